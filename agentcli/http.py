@@ -36,6 +36,16 @@ class CutOffError(ServiceError):
     """The connection broke before the reply was complete."""
 
 
+class RefusalError(ServiceError):
+    """A service's own words for a failure. `status` is 200 if they came within a stream."""
+
+    def __init__(self, service: str, response: httpx.Response, reason: str, hint: str) -> None:
+        self.status = response.status_code
+        self.headers = response.headers
+        self.reason = reason or f"HTTP {self.status}"
+        super().__init__(f"{service}: {one_line(self.reason, 300).rstrip('.')}.", hint)
+
+
 @dataclass(frozen=True)
 class Response:
     url: str
@@ -64,6 +74,11 @@ def is_loopback(url: str) -> bool:
 def host_of(url: str) -> str:
     """The host and port, without credentials: the part of a URL that messages may show."""
     return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def remote_host(url: str) -> str:
+    """The host, unless it is this machine."""
+    return "" if is_loopback(url) else host_of(url)
 
 
 class Http:
@@ -127,7 +142,8 @@ class Http:
                 if attempt == retries:
                     raise
             else:
-                wait = _retry_after(response.headers, default=wait)
+                asked = retry_after(response.headers)
+                wait = wait if asked is None else asked
                 hopeless = attempt == retries or wait > MAX_RETRY_WAIT_SECONDS
                 if response.status not in RETRY_STATUSES or hopeless:
                     break
@@ -168,19 +184,25 @@ def read_body(response: httpx.Response, max_bytes: int, deadline: float) -> byte
     return bytes(body)
 
 
-def _retry_after(headers: Mapping[str, str], default: float) -> float:
+def retry_after(headers: Mapping[str, str]) -> float | None:
     """The wait that a server asks for, which it gives as seconds or as a date."""
+    if _is_number(milliseconds := headers.get("retry-after-ms", "")):
+        return float(milliseconds) / 1000
     value = headers.get("retry-after", "").strip()
     if not value:
-        return default
-    if value.isdecimal():
+        return None
+    if _is_number(value):
         return float(value)
     from email.utils import parsedate_to_datetime
 
     try:
         return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
     except ValueError:
-        return default
+        return None
+
+
+def _is_number(text: str) -> bool:
+    return text.replace(".", "", 1).isdecimal()
 
 
 def _cause(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """The words that the loop, the providers and the tools share."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,6 +11,18 @@ class ToolCall:
     arguments: dict[str, Any]
     id: str = ""
 
+    def __str__(self) -> str:
+        values = (json.dumps(value, ensure_ascii=False) for value in self.arguments.values())
+        return f"{self.name}({', '.join(values)})"
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """A reply in a service's own form, which that service wants back unchanged."""
+
+    origin: str
+    blocks: tuple[dict[str, Any], ...]
+
 
 @dataclass(frozen=True)
 class Message:
@@ -17,6 +30,14 @@ class Message:
     content: str
     calls: tuple[ToolCall, ...] = ()
     answers: ToolCall | None = None  # the call whose result a tool message holds
+    verbatim: Verbatim | None = None
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    text: str
+    real_path: str = ""  # unless it was piped
 
 
 @dataclass(frozen=True)

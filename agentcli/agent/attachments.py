@@ -3,33 +3,32 @@
 import contextlib
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from agentcli.agent.events import Notice
 from agentcli.errors import UsageError
+from agentcli.messages import Attachment
 from agentcli.workspace.access import Workspace
 
 MAX_NAMED_FILES = 10
 _NOTES_FILE = "AGENTS.md"
 _QUOTED_OR_WORD = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|([^\s`"(),;<>]+)""")
 _LOOKS_LIKE_FILE = re.compile(r"@|.*[./\\]\w|[A-Z]\w*file$|[A-Z]{4,}$")
+# Within a line, and with a short suffix: `@app.route` and `@app.get("/")` are decorators.
+_MENTION = re.compile(r"(?<=[^\s] )@([\w./-]+\.[a-z]{1,4})(?=[,.?!:]?(?:\s|$))")
 _AFTER_NAME = re.compile(r"(?:'s|:\d+(?:[-:]\d+)?)?[.:?!'\]]*$")
 
 
-@dataclass(frozen=True)
-class Attachment:
-    name: str
-    text: str
-    path: Path | None = None
-
-
 def named_files(
-    question: str, workspace: Workspace, skip: Container[Path | None]
+    question: str, workspace: Workspace, skip: Container[str]
 ) -> Iterator[Attachment | Notice]:
     """The files that a question names. It may be pasted text, so the model's limits apply."""
     found = filter(None, (_existing(name, workspace) for name in _possible_names(question)))
-    paths = [path for real, path in {it.resolve(): it for it in found}.items() if real not in skip]
+    distinct = {str(path.resolve()): path for path in found}
+    paths = [path for real, path in distinct.items() if real not in skip]
+    for name in _MENTION.findall(question) if "```" not in question else ():
+        if not _existing(name, workspace):
+            yield Notice(f"Not attached: there is no file {name}.")
     if len(paths) > MAX_NAMED_FILES:
         yield Notice(f"Only the first {MAX_NAMED_FILES} files in the question are attached.")
     for path in paths[:MAX_NAMED_FILES]:
@@ -45,7 +44,7 @@ def _attach(path: Path, workspace: Workspace) -> Attachment | Notice:
     name = workspace.name_of(path)
     try:
         workspace.check(path, name)
-        return Attachment(name, workspace.read(path), path.resolve())
+        return Attachment(name, workspace.read(path), str(path.resolve()))
     except UsageError as error:
         return Notice(f"Not attached: {error.message} To send a text file anyway, use -f.")
 

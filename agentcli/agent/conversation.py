@@ -8,91 +8,130 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agentcli.agent import prompts
-from agentcli.agent.attachments import Attachment
-from agentcli.agent.events import Notice
-from agentcli.agent.tokens import count_tokens, exceeds, excerpt
+from agentcli.agent.events import Compacted, Notice
+from agentcli.agent.history import History
+from agentcli.agent.tokens import cost_of, count_tokens, exceeds, excerpt
 from agentcli.errors import UsageError
-from agentcli.messages import Message, ToolCall
+from agentcli.messages import Attachment, Message, ToolCall
 
 PREAMBLE_TOKENS = 600  # the most that the system prompt and the tools take
 MAX_RESULT_TOKENS = 2000
-_TOKENS_PER_MESSAGE = 8
 _SMALLEST_EXCERPT = 60
+Cut = Notice | Compacted
 
 
 class Conversation:
-    def __init__(self, window: int) -> None:
-        self.messages = [Message("system", prompts.SYSTEM)]
+    """`counted` is the server's own count of the history and all before it, if there is one."""
+
+    def __init__(self, window: int, history: History, counted: int) -> None:
+        self.turn: list[Message] = []  # from the question on
+        self.used = counted or PREAMBLE_TOKENS + cost_of(history.messages)
+        self._system = Message("system", prompts.SYSTEM)
+        self._history = history
+        self._is_counted = bool(counted)
         self._window = window
         self._reply_reserve = min(window // 4, 2048)
-        self._used = PREAMBLE_TOKENS
         self._question = ""
-        self._question_index = 0
         self._attachments: list[Attachment] = []
 
     @property
+    def messages(self) -> tuple[Message, ...]:
+        return (self._system, *self._history.messages, *self.turn)
+
+    @property
     def reply_tokens(self) -> int:
-        return max(min(self._window - self._used, self._window // 2), self._reply_reserve)
+        return max(min(self._window - self.used, self._window // 2), self._reply_reserve)
+
+    @property
+    def is_full(self) -> bool:
+        return self._room < self._window // 16
 
     @property
     def _room(self) -> int:
-        return self._window - self._reply_reserve - self._used
+        return self._window - self._reply_reserve - self.used
 
     def add(self, message: Message) -> None:
-        self.messages.append(message)
-        self._used += _cost(message)
+        self.turn.append(message)
+        self.used += cost_of([message])
 
     def add_notes(self, notes: Attachment) -> Iterator[Notice]:
         kept = excerpt(notes.text.strip(), self._window // 12)
-        self.messages[0] = Message("system", prompts.project_notes(kept.text))
-        self._used += count_tokens(kept.text)
+        self._system = Message("system", prompts.project_notes(kept.text))
+        self.used += 0 if self._is_counted else count_tokens(kept.text)
         yield from self._tell(notes.name, kept.left_out)
 
-    def add_question(self, question: str, attachments: Sequence[Attachment]) -> Iterator[Notice]:
+    def add_question(self, question: str, attachments: Sequence[Attachment]) -> Iterator[Cut]:
+        texts = "".join([question, *(each.text for each in self._unseen(attachments))])
+        if self.is_full or exceeds(texts, self._room * 4 // 5):
+            yield from filter(None, [self.compact()])
         if exceeds(question, self._room + self._reply_reserve // 2):
             raise self._too_long()
-        self._question, self._attachments = question, list(attachments)
-        self._question_index = len(self.messages)
+        self._question, self._attachments = question, self._unseen(attachments)
         self.add(Message("user", question))
         yield from self._fit_attachments(self._room * 4 // 5)  # The rest is for tool results.
 
-    def add_result(self, call: ToolCall, text: str, still_to_come: int) -> Iterator[Notice]:
-        if self._room < self._window // 16:
+    def add_result(self, call: ToolCall, text: str, still_to_come: int) -> Iterator[Cut]:
+        def share() -> int:
+            return min(self._room * 2 // 3 // (1 + still_to_come), MAX_RESULT_TOKENS)
+
+        if share() < min(self._window // 8, MAX_RESULT_TOKENS) and exceeds(text, share()):
+            yield from filter(None, [self.compact()])
+        if self.is_full:
             yield from self._drop_results()
-        share = min(self._room * 2 // 3 // (1 + still_to_come), MAX_RESULT_TOKENS)
-        kept = excerpt(text, max(share, _SMALLEST_EXCERPT))
+        kept = excerpt(text, max(share(), _SMALLEST_EXCERPT))
         self.add(Message("tool", kept.text, answers=call))
         yield from self._tell(f"The result of {call.name}", kept.left_out)
 
     def measured(self, prompt_tokens: int) -> None:
         """Takes the server's own count of the messages so far over our estimate."""
-        self._used = prompt_tokens or self._used
+        self.used = prompt_tokens or self.used
 
-    def shrink(self) -> list[Notice]:
+    def compact(self) -> Compacted | None:
+        if compacted := self._history.compact():
+            notes = count_tokens(self._system.content.removeprefix(prompts.SYSTEM))
+            self.used = PREAMBLE_TOKENS + notes + compacted.after + cost_of(self.turn)
+        return compacted
+
+    def shrink(self) -> list[Cut]:
         """Makes room after the server has refused a prompt that we thought would fit."""
-        notices = list(self._drop_results())
-        attached = _cost(self.messages[self._question_index]) - count_tokens(self._question)
-        if not notices and attached > 2 * _SMALLEST_EXCERPT:
-            notices += self._fit_attachments(attached // 2)
-        if not notices and (last := self.messages[-1]).answers:
+        cuts: list[Cut] = [it] if (it := self.compact()) else list(self._drop_results())
+        attached = cost_of(self.turn[:1]) - count_tokens(self._question)
+        if not cuts and attached > 2 * _SMALLEST_EXCERPT:
+            cuts += self._fit_attachments(attached // 2)
+        if not cuts and (last := self.turn[-1]).answers:
             kept = excerpt(last.content, count_tokens(last.content) // 2)
-            self._replace(len(self.messages) - 1, kept.text)
-            notices += self._tell(f"The result of {last.answers.name}", kept.left_out)
-        if not notices:
+            self._replace(-1, kept.text)
+            cuts += self._tell(f"The result of {last.answers.name}", kept.left_out)
+        if not cuts:
             raise self._too_long()
-        return notices
+        return cuts
 
     def forget_calls(self) -> None:
         """Leaves only the question and what the tools gave, since a small model copies calls."""
-        asked, *rest = self.messages[self._question_index :]
+        asked, *rest = self.turn
         results = [
             prompts.known_result(message.answers, message.content)
             for message in rest
             if message.answers and message.content not in prompts.PLACEHOLDERS
         ]
-        del self.messages[self._question_index + 1 :]
-        self._used -= sum(map(_cost, rest))
-        self._replace(self._question_index, "\n\n".join([*results, asked.content]))
+        del self.turn[1:]
+        self.used -= cost_of(rest)
+        self._replace(0, "\n\n".join([*results, asked.content]))
+
+    def finish(self, answer: str) -> tuple[Message, ...]:
+        """The turn as later ones see it: the answer as repaired, and none of our own urging."""
+        self._replace(-1, answer)
+        return (self.turn[0], *(message for message in self.turn[1:] if message.role != "user"))
+
+    def _unseen(self, attachments: Sequence[Attachment]) -> list[Attachment]:
+        """A file that the model has before it, whole and unchanged, need not be read again."""
+        earlier = [message.content for message in self._history.messages if message.role == "user"]
+        blocks = {each: prompts.attachment(each.name, each.text) for each in attachments}
+        return [
+            each
+            for each, block in blocks.items()
+            if block not in next((it for it in reversed(earlier) if f"{each.name}:\n`" in it), "")
+        ]
 
     def _fit_attachments(self, tokens: int) -> Iterator[Notice]:
         """Small ones stay whole, and the large ones share what is left."""
@@ -104,16 +143,16 @@ class Conversation:
             tokens -= count_tokens(texts[each])
             yield from self._tell(each.name, kept.left_out)
         parts = [*(texts[each] for each in self._attachments), self._question]
-        self._replace(self._question_index, "\n\n".join(parts))
+        self._replace(0, "\n\n".join(parts))
 
     def _drop_results(self) -> Iterator[Notice]:
         """Drops the results that the model has already read and acted on."""
-        roles = [message.role for message in self.messages]
+        roles = [message.role for message in self.turn]
         last_reply = max((at for at, role in enumerate(roles) if role == "assistant"), default=0)
         old = [
             at
             for at in range(last_reply)
-            if roles[at] == "tool" and exceeds(self.messages[at].content, _SMALLEST_EXCERPT)
+            if roles[at] == "tool" and exceeds(self.turn[at].content, _SMALLEST_EXCERPT)
         ]
         for at in old:
             self._replace(at, prompts.DROPPED_RESULT)
@@ -121,8 +160,8 @@ class Conversation:
             yield Notice(f"The model's window is full; earlier tool results dropped: {len(old)}.")
 
     def _replace(self, index: int, content: str) -> None:
-        self._used += count_tokens(content) - count_tokens(self.messages[index].content)
-        self.messages[index] = replace(self.messages[index], content=content)
+        self.used += count_tokens(content) - count_tokens(self.turn[index].content)
+        self.turn[index] = replace(self.turn[index], content=content)
 
     def _tell(self, name: str, left_out: str) -> Iterator[Notice]:
         if left_out:
@@ -131,10 +170,5 @@ class Conversation:
     def _too_long(self) -> UsageError:
         return UsageError(
             f"The question does not fit the model's window of {self._window:,} tokens.",
-            "Shorten it, give the long part with -f, or raise `context` in the settings.",
+            "Shorten it, give the long part as a file, or raise `context` in the settings.",
         )
-
-
-def _cost(message: Message) -> int:
-    calls = "".join(f"{call.name} {call.arguments}" for call in message.calls)
-    return count_tokens(message.content + calls) + _TOKENS_PER_MESSAGE

@@ -3,19 +3,21 @@
 from dataclasses import dataclass
 
 from agentcli.messages import Source, ToolCall, Usage
-from agentcli.providers.base import Retraction, Text, Thinking
+from agentcli.providers.base import Retraction, Searched, Text, Thinking
 from agentcli.verify.findings import Report
 
 __all__ = [
     "Answer",
     "Attached",
     "Checking",
+    "Compacted",
     "Event",
     "Grounded",
     "Notice",
     "Repair",
     "Retraction",
     "Revised",
+    "Searched",
     "Step",
     "Text",
     "Thinking",
@@ -64,6 +66,16 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Compacted:
+    """The earlier turns were made into a digest."""
+
+    turns: int
+    kept: int  # with their answers
+    before: int  # tokens
+    after: int
+
+
+@dataclass(frozen=True)
 class Checking:
     """The text so far is being checked."""
 
@@ -95,5 +107,7 @@ class Answer:
     repairs: tuple[Repair, ...]
 
 
-Progress = Attached | Grounded | Waiting | ToolStarted | Step | Checking | Notice
+Progress = (
+    Attached | Grounded | Waiting | ToolStarted | Step | Searched | Checking | Notice | Compacted
+)
 Event = Progress | Text | Thinking | Retraction | Revised | Answer

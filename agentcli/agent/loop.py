@@ -1,15 +1,16 @@
 """ReAct: the model calls tools and reads their results until it answers or its steps run out."""
 
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
 
 from agentcli.agent import prompts
-from agentcli.agent.attachments import Attachment, named_files, project_notes
+from agentcli.agent.attachments import named_files, project_notes
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.events import Answer, Attached, Event, Grounded, Notice, Step, ToolStarted
 from agentcli.agent.grounding import facts_for, subjects_of
 from agentcli.agent.repair import Attempt, Repairer
 from agentcli.agent.replies import NoUsableReplyError, Replies
-from agentcli.messages import Message, Source, ToolCall
+from agentcli.messages import Attachment, Message, Source, ToolCall
 from agentcli.providers.base import Provider, Reply
 from agentcli.tools.base import Context, Result
 from agentcli.tools.toolbox import Toolbox
@@ -19,28 +20,39 @@ MAX_CALLS_PER_STEP = 8
 MAX_IDLE_STEPS = 2  # steps that only repeat earlier calls
 
 
+@dataclass(frozen=True)
+class Question:
+    text: str
+    given: Sequence[Attachment] = ()
+    background: str = ""  # the questions before it, which may name the classes that it is about
+    is_retry: bool = False
+
+
 class Agent:
     """Answers one question."""
 
-    def __init__(self, provider: Provider, context: Context, question: str) -> None:
+    def __init__(
+        self, provider: Provider, context: Context, conversation: Conversation, question: Question
+    ) -> None:
         self._question = question
         self._provider = provider
         self._context = context
-        self._toolbox = Toolbox(context, question)
-        self._conversation = Conversation(provider.window)
+        self._toolbox = Toolbox(context, question.text)
+        self._conversation = conversation
         self._max_steps = context.settings.agent.max_steps
         tools = self._toolbox.specs if self._max_steps else ()
-        self._replies = Replies(provider, self._conversation, tools)
+        self._replies = Replies(provider, conversation, tools, must_vary=question.is_retry)
         self._steps: list[Step] = []
         self._sources: dict[str, Source] = {}
 
-    def answer(self, attachments: Sequence[Attachment], verify: bool) -> Iterator[Event]:
-        yield from self._ground(self._question, attachments)
+    def answer(self, verify: bool) -> Iterator[Event]:
+        yield from self._add_notes()
+        yield from self._ground(self._question.text, self._question.given)
         reply = yield from self._work()
         if reply is None:
             if self._max_steps:
                 self._conversation.add(Message("user", prompts.LAST_ANSWER))
-            reply = yield from self._replies.next(may_call=False)
+            reply = yield from self._reply(may_call=False)
         if reply.hit_limit:
             yield Notice("The answer reached its length limit; raise `context` for a longer one.")
         if reply.is_runaway:
@@ -56,12 +68,18 @@ class Agent:
             checked.repairs if checked else (),
         )
 
+    def warm_up(self) -> None:
+        """Sends all that will stand before the next question."""
+        list(self._add_notes())
+        self._conversation.add(Message("user", self._question.text))
+        self._replies.warm_up()
+
     def _work(self) -> Generator[Event, None, Reply | None]:
         """The answer, or `None` if the model has to be made to give one."""
         idle_steps = 0
         for _ in range(self._max_steps):
             try:
-                reply = yield from self._replies.next(may_call=True)
+                reply = yield from self._reply(may_call=True)
             except NoUsableReplyError as error:
                 yield Notice(f"{error.message} Asking for an answer without tools.")
                 return None
@@ -76,9 +94,18 @@ class Agent:
             yield Notice(f"The limit of {self._max_steps} steps is reached. Asking for an answer.")
         return None
 
+    def _reply(self, may_call: bool) -> Generator[Event, None, Reply]:
+        reply = yield from self._replies.next(may_call)
+        self._steps += (Step(it.call, it.result, it.ok) for it in reply.searches)
+        found = [source for search in reply.searches for source in search.found]
+        self._toolbox.admit(found)
+        self._sources |= {source.location: source for source in reply.citations or found}
+        return reply
+
     def _repair(self, text: str) -> Generator[Event, None, Attempt]:
         library = self._context.library
-        verifier = Verifier(library, subjects=subjects_of(self._question, library))
+        asked = f"{self._question.background}\n{self._question.text}"
+        verifier = Verifier(library, subjects=subjects_of(asked, library))
         return Repairer(verifier, self._replies).repair(text)
 
     def _run(self, calls: Sequence[ToolCall]) -> Iterator[Event]:
@@ -93,7 +120,7 @@ class Agent:
             still_to_come = min(len(calls), MAX_CALLS_PER_STEP) - position
             cuts = list(self._conversation.add_result(call, result.text, max(still_to_come, 0)))
             self._sources |= {source.location: source for source in result.sources}
-            self._steps.append(Step(call, self._conversation.messages[-1].content, result.ok))
+            self._steps.append(Step(call, self._conversation.turn[-1].content, result.ok))
             yield self._steps[-1]
             yield from cuts
 
@@ -101,28 +128,30 @@ class Agent:
         """Whether the model can still read the result of the same call."""
         earlier = (
             message.content
-            for message in self._conversation.messages
+            for message in self._conversation.turn
             if message.answers
             and (message.answers.name, message.answers.arguments) == (call.name, call.arguments)
         )
         return bool(set(earlier) - prompts.PLACEHOLDERS)
 
-    def _ground(self, question: str, given: Sequence[Attachment]) -> Iterator[Event]:
-        workspace = self._context.workspace
-        notes = project_notes(workspace)
+    def _add_notes(self) -> Iterator[Event]:
+        notes = project_notes(self._context.workspace)
         if isinstance(notes, Notice):
             yield notes
         elif notes and notes.text.strip():
             yield from self._conversation.add_notes(notes)
+
+    def _ground(self, question: str, given: Sequence[Attachment]) -> Iterator[Event]:
+        workspace = self._context.workspace
         attachments = list(given)
-        for found in named_files(question, workspace, skip={each.path for each in given}):
+        for found in named_files(question, workspace, skip={each.real_path for each in given}):
             if isinstance(found, Notice):
                 yield found
             else:
                 attachments.append(found)
         for each in attachments:
             yield Attached(each.name, len(each.text.splitlines()))
-            if each.path:
+            if each.real_path:
                 self._sources[each.name] = Source(each.name, each.name)
         facts = facts_for(question, self._context.library)
         self._sources |= {fact.source.location: fact.source for fact in facts if fact.source}

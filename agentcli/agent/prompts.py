@@ -24,6 +24,10 @@ def with_facts(question: str, facts: list[str]) -> str:
     return "\n".join([*facts, "", question]) if facts else question
 
 
+def after_earlier(questions: str, question: str) -> str:
+    return f"Earlier I said:\n{questions}\n\n{question}"
+
+
 def fault(message: str, suggestions: tuple[str, ...], help: str) -> str:
     offers = [it for it in suggestions if it not in message]
     return " ".join(

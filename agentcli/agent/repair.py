@@ -2,6 +2,7 @@
 
 Told of its mistake, a small model makes it again. So where there is evidence for the right name,
 the answer is cut at the wrong one and the model goes on from the right one, on a cached prefix.
+Where a service cannot go on from a cut, only a name that fits the same place is put in.
 """
 
 import re
@@ -50,9 +51,11 @@ class Repairer:
             while attempts[-1].report.errors and len(attempts) <= MAX_ROUNDS:
                 last = attempts[-1]
                 if imports := [it for it in last.report.errors if it.fix and _is_import(it.fix)]:
-                    attempts.append((yield from self._add_imports(last, imports)))
-                elif finding := _first_rewind(last.report):
+                    attempts.append((yield from self._put_in(last, imports)))
+                elif self._replies.can_continue and (finding := _first_rewind(last.report)):
                     attempts.append((yield from self._rewind(last, finding)))
+                elif renames := [it for it in last.report.errors if it.fix and _is_rename(it.fix)]:
+                    attempts.append((yield from self._put_in(last, renames)))
                 elif asks_left:
                     asks_left -= 1
                     attempts.append((yield from self._ask_again(last)))
@@ -62,12 +65,14 @@ class Repairer:
             yield Notice(f"The repair broke off. {error.message}")
         return min(attempts, key=lambda attempt: attempt.badness)
 
-    def _add_imports(
-        self, last: Attempt, findings: list[Finding]
-    ) -> Generator[Event, None, Attempt]:
+    def _put_in(self, last: Attempt, findings: list[Finding]) -> Generator[Event, None, Attempt]:
         fixes = placed(_document(last.text), findings)
         text = apply(last.text, fixes)
-        made = (Repair(fix.old, fix.new, f"{fix.old} was not imported.") for fix in fixes)
+        made = dict.fromkeys(
+            Repair(fix.old, fix.new, it.message if fix.edit else f"{fix.old} was not imported.")
+            for it in findings
+            if (fix := it.fix)
+        )
         yield Revised(text)
         return (yield from self._checked(text, (*last.repairs, *made)))
 
@@ -84,7 +89,7 @@ class Repairer:
         errors = last.report.errors
         facts = [prompts.fault(it.message, it.suggestions, it.help) for it in errors]
         turns = Message("assistant", last.text), Message("user", prompts.write_again(facts))
-        fence = _FENCE.search(last.text)
+        fence = self._replies.can_continue and _FENCE.search(last.text)
         names = ", ".join(dict.fromkeys(error.name or "a syntax error" for error in errors))
         repair = Repair(names, "new code", errors[0].message)
         return (yield from self._go_on(last, fence[0] if fence else "", turns, repair))
@@ -107,6 +112,10 @@ def _document(text: str) -> Document:
 
 def _is_import(fix: Fix) -> bool:
     return bool(fix.import_line) and fix.edit is None and fix.new == fix.import_line
+
+
+def _is_rename(fix: Fix) -> bool:
+    return fix.edit is not None and fix.is_drop_in
 
 
 def _first_rewind(report: Report) -> Finding | None:

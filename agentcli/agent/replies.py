@@ -1,7 +1,7 @@
 """Getting one usable reply out of a model, through a bounded number of mishaps."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 from agentcli.agent import prompts
 from agentcli.agent.conversation import Conversation
@@ -21,7 +21,7 @@ from agentcli.providers.repetition import without_circles
 
 MAX_RETRIES = 2
 MAX_SHRINKS = 4
-RETRY_PAUSE_SECONDS = 0.25
+RETRY_PAUSE_SECONDS = 0.5
 
 
 class NoUsableReplyError(ServiceError):
@@ -30,9 +30,15 @@ class NoUsableReplyError(ServiceError):
 
 class Replies:
     def __init__(
-        self, provider: Provider, conversation: Conversation, tools: Sequence[ToolSpec]
+        self,
+        provider: Provider,
+        conversation: Conversation,
+        tools: Sequence[ToolSpec],
+        must_vary: bool,
     ) -> None:
         self.usage = Usage()
+        self.can_continue = provider.can_continue
+        self._must_vary = must_vary
         self._provider = provider
         self._conversation = conversation
         self._tools = tools
@@ -52,28 +58,39 @@ class Replies:
                     if isinstance(error, BrokenCallError):
                         raise NoUsableReplyError(error.message, error.hint) from error
                     raise
-                yield Notice(f"{error.message} Asking again.")
-                self._prepare_retry(error, may_call)
-        self._conversation.add(Message("assistant", reply.text, reply.calls))
+                if isinstance(error, BrokenCallError | NoUsableReplyError):
+                    yield Notice(f"{error.message} Asking again.")
+                    self._change_prompt(error, may_call)
+                else:
+                    yield from _wait(error, tries=MAX_RETRIES - retries_left)
+        self._conversation.add(Message("assistant", reply.text, reply.calls, None, reply.verbatim))
         return reply
+
+    def warm_up(self) -> None:
+        list(self._provider.stream(Request(self._conversation.messages, self._tools, max_tokens=1)))
 
     def go_on(self, start: str, turns: Sequence[Message]) -> Generator[Event, None, str]:
         """The last reply, written anew from `start` after any `turns`."""
         messages = (*self._prompt, *turns, *([Message("assistant", start)] if start else []))
         request = Request(messages, self._tools, self._conversation.reply_tokens, may_think=False)
         yield Waiting(self._provider.model)
-        reply = yield from without_circles(self._provider.stream(request))
+        if start:  # In the middle of code, nothing is reasoning or a call.
+            reply = yield from without_circles(self._provider.stream(request))
+        else:
+            reply = yield from clean_stream(self._provider, request)
         self.usage += reply.usage
         if reply.calls or reply.is_runaway or reply.hit_limit:
             raise NoUsableReplyError("The model did not finish its code.")
-        return (start + reply.text).rstrip()
+        return (start + reply.text.removeprefix(start)).rstrip()  # Some servers echo it.
 
     def _fitting_reply(self, may_call: bool) -> Generator[Event, None, Reply]:
         conversation = self._conversation
         for shrinks_left in range(MAX_SHRINKS, -1, -1):
             yield Waiting(self._provider.model)
-            messages, tokens = tuple(conversation.messages), conversation.reply_tokens
-            request = Request(messages, self._tools, tokens, may_call, self._may_think)
+            messages, tokens = conversation.messages, conversation.reply_tokens
+            request = Request(
+                messages, self._tools, tokens, may_call, self._may_think, self._must_vary
+            )
             try:
                 reply = yield from clean_stream(self._provider, request)
                 break
@@ -84,7 +101,8 @@ class Replies:
                 yield from conversation.shrink()
         self._prompt = messages
         self.usage += reply.usage
-        conversation.measured(reply.usage.prompt_tokens)
+        if not reply.searches:  # Each search counts the whole prompt once more.
+            conversation.measured(reply.usage.prompt_tokens)
         return reply
 
     def _check(self, reply: Reply, may_call: bool) -> None:
@@ -99,14 +117,19 @@ class Replies:
             cause = "The model's reply was empty."
         raise NoUsableReplyError(cause, "Reword the question, or try another model with --model.")
 
-    def _prepare_retry(self, error: ServiceError, may_call: bool) -> None:
-        """The same prompt would only give the same reply, unless the server was at fault."""
-        if not isinstance(error, BrokenCallError | NoUsableReplyError):
-            time.sleep(RETRY_PAUSE_SECONDS)
-        elif not may_call:
+    def _change_prompt(self, error: ServiceError, may_call: bool) -> None:
+        """The same prompt would only give the same reply."""
+        if not may_call:
             self._conversation.forget_calls()
             self._tools = ()  # Their examples would be copied too.
         elif isinstance(error, BrokenCallError):
             self._conversation.add(Message("user", prompts.BROKEN_CALL))
         else:
             self._conversation.add(Message("user", prompts.EMPTY_REPLY))
+
+
+def _wait(error: BrokenReplyError, tries: int) -> Iterator[Notice]:
+    asked = error.wait_seconds
+    seconds = RETRY_PAUSE_SECONDS * 4**tries if asked is None else asked
+    yield Notice(f"{error.message} Asking again{f' in {seconds:.0f} s' if seconds >= 1 else ''}.")
+    time.sleep(seconds)

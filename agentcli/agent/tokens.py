@@ -1,16 +1,25 @@
 """Estimating tokens without the model's tokenizer, and cutting text to a number of them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from agentcli.messages import Message
 
 # Errs on the high side: a short run of letters, a digit, a mark or a line break is one token.
 _TOKEN = re.compile(r" ?[A-Za-z]{1,6}| ?[^\s\w]{1,2}|\s{1,8}|.", re.DOTALL)
 _MAX_TOKEN_LENGTH = 8
 _MARKER_TOKENS = 30
+_TOKENS_PER_MESSAGE = 8
 
 
 def count_tokens(text: str) -> int:
     return len(_TOKEN.findall(text)) + (len(text.encode(errors="replace")) - len(text)) // 2
+
+
+def cost_of(messages: Iterable[Message]) -> int:
+    texts = (it.content + "".join(f"{c.name} {c.arguments}" for c in it.calls) for it in messages)
+    return sum(count_tokens(text) + _TOKENS_PER_MESSAGE for text in texts)
 
 
 def exceeds(text: str, tokens: int) -> bool:

@@ -15,12 +15,13 @@ from agentcli.text import printable, read_text
 from agentcli.ui.screen import Screen
 
 if TYPE_CHECKING:
-    from agentcli.agent.attachments import Attachment
+    from agentcli.messages import Attachment
 
 EXAMPLES = (
     'agent ask "How do I retry a request with httpx?"',
     'agent ask "What does src/app.py do?"',
     'pytest 2>&1 | agent ask -f - "Why does this fail?"',
+    'agent ask -c "Now make it async"',
     'agent ask -x "Write a script that counts words" > count.py',
 )
 
@@ -35,7 +36,10 @@ def ask(
         Option("-f", "--file", metavar="FILE", help="Attach a file; - waits for piped input."),
     ] = None,
     code: Annotated[bool, Option("-x", "--code", help="Print only the answer's code.")] = False,
-    no_verify: Annotated[bool, Option("--no-verify", help="Do not check the answer.")] = False,
+    resume: options.Continue = False,
+    session_id: options.SessionId = None,
+    no_save: options.NoSave = False,
+    no_verify: options.NoVerify = False,
     strict: Annotated[bool, Option("--strict", help="Exit with 1 if errors remain.")] = False,
     model: options.Model = None,
     provider: options.Provider = None,
@@ -52,8 +56,9 @@ def ask(
 
     Files that the question names, and piped input, are attached.
     """
-    from agentcli.agent.loop import Agent
-    from agentcli.cli.wiring import open_provider, tool_context
+    from agentcli.agent.chat import Chat
+    from agentcli.agent.loop import Question
+    from agentcli.cli.wiring import open_provider, open_session, tool_context
     from agentcli.config.load import load_config
     from agentcli.http import Http
     from agentcli.ui.answer_json import answer_json
@@ -63,16 +68,20 @@ def ask(
         raise UsageError("-x and --json ask for different output.", "Choose one.")
     if strict and no_verify:
         raise UsageError("--strict needs the check that --no-verify turns off.", "Choose one.")
-    config = load_config(config_file, model=model, provider=provider, max_steps=max_steps)
+    save = False if no_save else None
+    config = load_config(
+        config_file, model=model, provider=provider, max_steps=max_steps, save=save
+    )
     with Screen(quiet=quiet, yes=yes, offline=offline) as screen, closing(Http()) as http:
-        text, attachments = _gather(question or [], files or [], screen)
+        session = open_session(config, screen, resume, session_id)
+        asked = Question(*_gather(question or [], files or [], screen))
         context = tool_context(config, http, screen, offline, python)
-        agent = Agent(open_provider(config, http, screen), context, text)
+        chat = Chat(session, open_provider(config, http, screen), lambda: context, not no_verify)
         streams = sys.stdout.isatty() and not (code or as_json)
         transcript = Transcript(screen, stream=streams, holds_code=not no_verify, verbose=verbose)
-        answer = transcript.follow(agent.answer(attachments, verify=not no_verify))
+        answer = transcript.follow(chat.ask(asked))
         if as_json:
-            screen.json(answer_json(answer))
+            screen.json(answer_json(answer, session.id if session.is_saved else None))
         elif not streams:
             screen.result(_only_code(answer.text, screen) if code else answer.text)
         transcript.footer(answer)
@@ -80,11 +89,11 @@ def ask(
 
 
 def _gather(words: list[str], files: list[Path], screen: Screen) -> tuple[str, list[Attachment]]:
-    from agentcli.agent.attachments import Attachment
     from agentcli.cli.stdin import NAME, read_stdin
+    from agentcli.messages import Attachment
 
     attachments = [
-        Attachment(path.as_posix(), read_text(path), path.resolve())
+        Attachment(path.as_posix(), read_text(path), str(path.resolve()))
         for path in dict.fromkeys(files)
         if path != Path("-")
     ]

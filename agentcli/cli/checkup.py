@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from agentcli.cli.wiring import ollama_url
+from agentcli.cli.wiring import ollama_url, open_provider
 from agentcli.config.load import DEFAULT, Config
 from agentcli.environment.installed import Installed
 from agentcli.errors import AgentError
@@ -18,7 +18,9 @@ from agentcli.providers.ollama import window_for
 from agentcli.runtime import server
 from agentcli.runtime.api import Ollama
 from agentcli.runtime.models import RECOMMENDED, find_model
+from agentcli.text import one_line
 from agentcli.tools.base import Context
+from agentcli.web.search import WebSearch
 
 _FIRST_RUN = "`agent ask` offers to download it."
 
@@ -37,16 +39,17 @@ def checkup(config: Config, http: Http, context: Context) -> Iterator[Check]:
     yield Check("Settings", "ok", ", ".join(origins) or "the defaults")
     yield _storage()
     yield _python(installed)
+    is_ollama = config.provider.type == "ollama"
     try:
-        yield from _ollama(config, http)
+        yield from _ollama(config, http) if is_ollama else [_provider(config, http, context)]
     except AgentError as error:
-        yield Check("Ollama", "error", error.message, error.hint)
+        yield Check("Ollama" if is_ollama else "Model", "error", error.message, error.hint)
     if not context.library.fetcher.offline:
         fetcher = Fetcher(http, revalidate=True, retries=0)
         packages = PackageChecker(config.settings.packages, fetcher, installed)
         yield _registry(packages, Wanted(Ecosystem.PYPI, "pip"))
         yield _registry(packages, Wanted(Ecosystem.NPM, "semver"))
-    yield _search(context)
+    yield _search(context, http)
 
 
 def _storage() -> Check:
@@ -87,6 +90,17 @@ def _model(ollama: Ollama, config: Config) -> Check:
     return Check("Model", "ok", f"{model.name}: {window:,} tokens, {calls} tool calls{place}")
 
 
+def _provider(config: Config, http: Http, context: Context) -> Check:
+    provider = open_provider(config, http, context.library.feedback)
+    message = f"{provider.model}: {provider.window:,} tokens, through {config.settings.provider}"
+    if not (models := provider.models()):
+        return Check("Model", "warning", f"{message}, which lists no models", "Check base_url.")
+    if not any(name.startswith(provider.model) for name in models):
+        hint = f"It has {one_line(', '.join(models))}"
+        return Check("Model", "warning", f"{message}, which does not list it", hint)
+    return Check("Model", "ok", message)
+
+
 def _python(installed: Installed) -> Check:
     if installed.python is None:
         return Check("Python", "warning", "no environment found", "Name one with --python.")
@@ -102,11 +116,12 @@ def _registry(packages: PackageChecker, known: Wanted) -> Check:
     return Check(name, "ok", f"{host_of(index.url) or index.url} answers")
 
 
-def _search(context: Context) -> Check:
-    if context.search is None:
+def _search(context: Context, http: Http) -> Check:
+    if context.library.fetcher.offline or not context.settings.search.is_on:
         return Check("Web search", "ok", "off")
     try:
-        context.search.search("python documentation")
+        WebSearch(context.settings.search, http, cached=False).search("python documentation")
     except AgentError as error:
-        return Check("Web search", "warning", error.message, "AGENTCLI_WEB_SEARCH=off skips it.")
+        hint = error.hint or "AGENTCLI_WEB_SEARCH=off skips it."
+        return Check("Web search", "warning", error.message, hint)
     return Check("Web search", "ok", context.settings.search.backend)

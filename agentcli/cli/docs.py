@@ -14,6 +14,7 @@ from agentcli.ui.screen import Screen
 
 if TYPE_CHECKING:
     from agentcli.config.schema import Search
+    from agentcli.http import Http
     from agentcli.languages import Language
     from agentcli.library.entry import Entry
 
@@ -64,9 +65,8 @@ def docs(
         if not found.entries and not offline and settings.search.backend != "off":
             screen.status("Searching the web")
             words = f"{wanted.name} {text}" if wanted else text
-            found.entries = _from_the_web(settings.search, known or "python", words, found.gaps)[
-                :count
-            ]
+            hits = _from_the_web(settings.search, http, known or "python", words, found.gaps)
+            found.entries = hits[:count]
             found.is_match = bool(found.entries)
         if as_json:
             screen.json([docs_json(entry) for entry in found.entries])
@@ -85,17 +85,15 @@ def docs(
     return Exit.FINDING if found.searched and found.is_certain else Exit.UNKNOWN
 
 
-def _from_the_web(settings: Search, language: Language, query: str, gaps: list[str]) -> list[Entry]:
+def _from_the_web(
+    settings: Search, http: Http, language: Language, query: str, gaps: list[str]
+) -> list[Entry]:
     from agentcli.errors import AgentError
     from agentcli.library.entry import Entry
-    from agentcli.web.domains import DomainFilter
     from agentcli.web.search import WebSearch
 
     try:
-        search = WebSearch(
-            settings, DomainFilter(settings.allowed_domains, settings.blocked_domains)
-        )
-        hits = search.search(query, getattr(settings.doc_sites, language))
+        hits = WebSearch(settings, http).search(query, getattr(settings.doc_sites, language))
     except AgentError as error:
         gaps.append(str(error))
         return []

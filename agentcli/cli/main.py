@@ -8,27 +8,33 @@ from typing import Annotated, NoReturn
 import typer
 
 from agentcli import __version__
-from agentcli.cli import ask, check, check_pkg, config, docs, doctor, stop
+from agentcli.cli import ask, chat, check, check_pkg, config, docs, doctor, sessions, stop
+from agentcli.cli.failures import as_our_errors
 from agentcli.cli.options import examples
-from agentcli.errors import AgentError, Exit, UsageError
+from agentcli.errors import AgentError, Exit
 from agentcli.text import redact
 from agentcli.ui.screen import Screen
 
 app = typer.Typer(
     name="agent",
     help="A coding agent for people who run their own models.",
-    epilog=examples(ask.EXAMPLES[0], check_pkg.EXAMPLES[0], docs.EXAMPLES[0], "agent doctor"),
+    epilog=examples(
+        chat.EXAMPLES[0], ask.EXAMPLES[0], check_pkg.EXAMPLES[0], docs.EXAMPLES[0], "agent doctor"
+    ),
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command("ask", epilog=examples(*ask.EXAMPLES))(ask.ask)
+app.command("chat", epilog=examples(*chat.EXAMPLES))(chat.chat)
 app.command("check", epilog=examples(*check.EXAMPLES))(check.check)
 app.command("check-pkg", epilog=examples(*check_pkg.EXAMPLES))(check_pkg.check_pkg)
 app.command("docs", epilog=examples(*docs.EXAMPLES))(docs.docs)
 app.command("doctor")(doctor.doctor)
 app.command("stop")(stop.stop)
 app.add_typer(config.app, name="config")
+app.add_typer(sessions.app, name="sessions")
+_OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
 
 
 @app.callback(invoke_without_command=True)
@@ -43,24 +49,26 @@ def _root(
 
 def main(arguments: list[str]) -> int:
     try:
-        return int(app(arguments, prog_name="agent", standalone_mode=False) or Exit.OK)
+        with as_our_errors():
+            code = app(_with_command(arguments), prog_name="agent", standalone_mode=False)
+        return int(code or Exit.OK)
     except AgentError as error:
         failure = error
-    except typer.TyperException as error:
-        command = getattr(getattr(error, "ctx", None), "command_path", "agent")
-        failure = UsageError(error.format_message(), f"See `{command} --help`.")
     except (KeyboardInterrupt, typer.Abort):
         return Exit.INTERRUPTED
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        failure = UsageError(
-            f"{place}{error.strerror or error}.",
-            "Check the disk and its permissions; AGENTCLI_HOME moves our own files elsewhere.",
-        )
     if "--json" in arguments:
         Screen().json({"error": {"message": redact(failure.message), "hint": redact(failure.hint)}})
     Screen().error(failure)
     return failure.exit_code
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    """`agent` and `agent -c` mean `agent chat`. A script's bare `agent` gets the help."""
+    if not arguments:
+        return ["chat"] if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else []
+    first = arguments[0]
+    is_for_chat = first.startswith("-") and first not in (*_OWN_OPTIONS, "--")
+    return ["chat", *arguments] if is_for_chat else arguments
 
 
 def run() -> NoReturn:

@@ -9,8 +9,11 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 ConfigFile = Annotated[
     Path | None, Option("--config", metavar="FILE", help="Use this settings file.")
 ]
+# For commands that read no settings, so that a wrapper may pass it to all.
+IgnoredConfigFile = Annotated[Path | None, Option("--config", hidden=True)]
 Model = Annotated[
-    str | None, Option("-m", "--model", metavar="NAME", help="An Ollama model, or hf:OWNER/NAME.")
+    str | None,
+    Option("-m", "--model", metavar="NAME", help="A model; for Ollama, also hf:OWNER/NAME."),
 ]
 Provider = Annotated[
     str | None, Option("-p", "--provider", metavar="NAME", help="A provider from the settings.")
@@ -20,6 +23,14 @@ Yes = Annotated[bool, Option("-y", "--yes", help="Agree to downloading Ollama or
 MaxSteps = Annotated[
     int | None, Option("--max-steps", metavar="N", help="Rounds of tool calls (default 8).")
 ]
+Continue = Annotated[
+    bool, Option("-c", "--continue", help="Continue this project's last conversation.")
+]
+SessionId = Annotated[
+    str | None, Option("--session", metavar="ID", help="Continue this conversation.")
+]
+NoSave = Annotated[bool, Option("--no-save", help="Do not save the conversation.")]
+NoVerify = Annotated[bool, Option("--no-verify", help="Do not check the answer.")]
 Quiet = Annotated[bool, Option("-q", "--quiet", help="Show only the result and warnings.")]
 Verbose = Annotated[bool, Option("-v", "--verbose", help="Show every detail.")]
 Strict = Annotated[bool, Option("--strict", help="Exit with 1 for a warning too.")]

@@ -4,15 +4,20 @@ from pathlib import Path
 
 from agentcli.cli.services import open_library
 from agentcli.config.load import Config
+from agentcli.config.schema import Search
 from agentcli.errors import UsageError
 from agentcli.feedback import Feedback
-from agentcli.http import Http, host_of, is_loopback
+from agentcli.http import Http
+from agentcli.keys import find_key
 from agentcli.paths import PROJECT_SETTINGS, project_root
 from agentcli.providers.base import Provider
 from agentcli.providers.ollama import OllamaProvider
 from agentcli.runtime import server
 from agentcli.runtime.models import is_cloud_name, obtain_model
+from agentcli.sessions import store
+from agentcli.sessions.session import Session
 from agentcli.tools.base import Context
+from agentcli.web.backends import SCAVIO_KEY
 from agentcli.web.domains import DomainFilter
 from agentcli.web.pages import Pages
 from agentcli.web.search import WebSearch
@@ -25,35 +30,70 @@ def tool_context(
     settings = config.settings
     search = settings.search
     domains = DomainFilter(search.allowed_domains, search.blocked_domains)
-    may_search = not offline and search.backend != "off" and search.max_uses > 0
     return Context(
         settings,
         Workspace(project_root(), settings.files.allow),
         open_library(settings, http, feedback, offline=offline, python=python),
         pages=None if offline else Pages(http, domains),
-        search=WebSearch(search, domains) if may_search else None,
+        search=_web_search(search, http, feedback) if search.is_on and not offline else None,
     )
+
+
+def _web_search(settings: Search, http: Http, feedback: Feedback) -> WebSearch | None:
+    try:
+        return WebSearch(settings, http)
+    except UsageError as error:  # Most questions need no search.
+        feedback.notice(f"Web search is off. {error}", once=True)
+        return None
+
+
+def open_session(
+    config: Config, feedback: Feedback, resume: bool = False, session_id: str | None = None
+) -> Session:
+    if resume and session_id is not None:
+        raise UsageError("-c and --session each name a conversation.", "Choose one.")
+    if session_id is not None:
+        folder = store.named(session_id)
+    else:
+        folder = (store.latest if resume else store.new_folder)(project_root())
+    variables = {SCAVIO_KEY, *(it.api_key_env for it in config.settings.providers.values())}
+    keys = [find_key(variable) for variable in variables]
+    return Session(folder, feedback, saves=config.settings.sessions.save, keys=keys)
+
+
+def open_provider(config: Config, http: Http, feedback: Feedback) -> Provider:
+    _refuse_cloud_from_project(config, is_cloud_name(config.model))
+    provider = _PROVIDERS[config.provider.type](config, http, feedback)
+    if provider.place:
+        feedback.notice(f"The question leaves this machine, for {provider.place}.")
+    return provider
 
 
 def ollama_url(config: Config) -> str:
     """The address that the user named, or nothing."""
-    if config.provider.type != "ollama":
-        raise UsageError(
-            f"This release cannot use a provider of type {config.provider.type}.",
-            "Use --provider ollama.",
-        )
     return server.named_url(config.provider, is_built_in=config.settings.provider == "ollama")
 
 
-def open_provider(config: Config, http: Http, feedback: Feedback) -> Provider:
+def _ollama(config: Config, http: Http, feedback: Feedback) -> Provider:
     ollama = server.connect(http, config.provider, ollama_url(config), feedback)
-    _refuse_cloud_from_project(config, is_cloud_name(config.model))
     model = obtain_model(ollama, config.model, feedback)
     _refuse_cloud_from_project(config, model.is_cloud)
-    if model.is_cloud or not is_loopback(ollama.url):
-        place = "Ollama's cloud" if model.is_cloud else host_of(ollama.url)
-        feedback.notice(f"The question leaves this machine, for {place}.")
     return OllamaProvider(ollama, model, config.provider)
+
+
+def _openai(config: Config, http: Http, _: Feedback) -> Provider:
+    from agentcli.providers.openai.provider import OpenAIProvider
+
+    return OpenAIProvider(http, config)
+
+
+def _anthropic(config: Config, http: Http, feedback: Feedback) -> Provider:
+    from agentcli.providers.anthropic.provider import AnthropicProvider
+
+    return AnthropicProvider(http, config, feedback)
+
+
+_PROVIDERS = {"ollama": _ollama, "openai": _openai, "anthropic": _anthropic}
 
 
 def _refuse_cloud_from_project(config: Config, is_cloud: bool) -> None:

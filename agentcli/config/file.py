@@ -33,7 +33,9 @@ def check_value(key: Key, value: Any, origin: str) -> None:
         to_settings({key: value})
     except msgspec.ValidationError as error:
         problem = str(error).partition(" - at ")[0].replace("`", "").replace(" | null", "")
-        if "regex" in problem:
+        if "web_search_" in problem:
+            problem = "Expected a name such as web_search_20250305"
+        elif "regex" in problem:
             problem = "Expected an address that starts with http:// or https://"
         raise UsageError(
             f"{origin}: {'.'.join(key)} has a bad value.", f"{problem}{_choices(key)}."

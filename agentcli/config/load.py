@@ -18,6 +18,7 @@ _FLAG_KEYS = {
     "model": ("model",),
     "provider": ("provider",),
     "max_steps": ("agent", "max_steps"),
+    "save": ("sessions", "save"),
 }
 
 
@@ -37,6 +38,10 @@ class Config:
     @property
     def model_origin(self) -> str:
         return self.origins.get(self._model_key, DEFAULT)
+
+    def is_set(self, name: str) -> bool:
+        """Whether the user gave this setting of the provider a value."""
+        return self.origins.get(("providers", self.settings.provider, name), DEFAULT) != DEFAULT
 
     @property
     def _model_key(self) -> Key:

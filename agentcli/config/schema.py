@@ -19,6 +19,7 @@ class Provider(Struct, frozen=True):
     timeout: Annotated[float, Meta(gt=0, le=86_400)] = 600.0
     native_tools: bool = True
     native_search: bool = True
+    web_search_tool: Annotated[str, Meta(pattern=r"^web_search_\w+$")] = "web_search_20250305"
 
 
 class Agent(Struct, frozen=True):
@@ -40,6 +41,10 @@ class Search(Struct, frozen=True):
     blocked_domains: tuple[str, ...] = ()
     doc_sites: DocSites = field(default_factory=DocSites)
 
+    @property
+    def is_on(self) -> bool:
+        return self.backend != "off" and self.max_uses > 0
+
 
 class Packages(Struct, frozen=True):
     pypi_index: Address = ""
@@ -53,6 +58,10 @@ class Files(Struct, frozen=True):
     allow: tuple[str, ...] = ()
 
 
+class Sessions(Struct, frozen=True):
+    save: bool = True
+
+
 class Settings(Struct, frozen=True):
     format: int = FORMAT_VERSION
     provider: str = "ollama"
@@ -62,6 +71,7 @@ class Settings(Struct, frozen=True):
     search: Search = field(default_factory=Search)
     packages: Packages = field(default_factory=Packages)
     files: Files = field(default_factory=Files)
+    sessions: Sessions = field(default_factory=Sessions)
 
 
 BUILT_IN_PROVIDERS = {

@@ -30,6 +30,12 @@ class PythonEnvironment:
     def __str__(self) -> str:
         return f"Python {self.version[0]}.{self.version[1]} in {self.prefix} ({self.origin})"
 
+    @property
+    def in_brief(self) -> str:
+        is_named = any((self.prefix / mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
+        name = self.prefix.name if is_named else "system"
+        return f"{name} (Python {self.version[0]}.{self.version[1]})"
+
 
 def find_python(named: Path | None = None) -> PythonEnvironment | None:
     if named:

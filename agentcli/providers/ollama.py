@@ -7,32 +7,27 @@ from typing import Any
 from msgspec import Struct, field
 
 from agentcli.config import schema
-from agentcli.errors import AgentError, UsageError
-from agentcli.http import CutOffError
-from agentcli.messages import Message, ToolCall, ToolSpec, Usage
+from agentcli.errors import UsageError
+from agentcli.http import CutOffError, RefusalError, remote_host
+from agentcli.messages import Message, ToolCall, Usage
 from agentcli.providers.base import (
-    BrokenCallError,
+    MAX_CHARACTERS_PER_TOKEN,
     BrokenReplyError,
     Reply,
     ReplyStream,
     Request,
     Text,
     Thinking,
-    WindowOverflowError,
 )
 from agentcli.providers.call_syntax import as_arguments
-from agentcli.providers.prompted import without_native_tools
-from agentcli.runtime.api import Ollama, OllamaError
+from agentcli.providers.prompted import with_readable_tools
+from agentcli.providers.refusals import classify, rejects_tools
+from agentcli.providers.wire import function_tool
+from agentcli.runtime.api import Ollama
 from agentcli.runtime.models import Model
 
 DEFAULT_WINDOW = 8192
 KEEP_ALIVE = "30m"
-# No token is this long, so a server that sends more than this a token has run away.
-MAX_CHARACTERS_PER_TOKEN = 100
-
-_OVERFLOW = re.compile(r"context length|exceed_context_size|context size")
-_BAD_CALL = re.compile(r"pars(e|ing)|tool call|syntax error|unexpected (end|EOF)|invalid character")
-_PASSING_FAULT = re.compile(r"unexpectedly stopped|while running the model|server busy")
 
 
 class _Function(Struct):
@@ -65,19 +60,25 @@ class OllamaProvider:
             raise UsageError(f"{model.name} cannot chat.", "Choose a chat model with --model.")
         self.model = model.name
         self.window = window_for(model, settings)
+        self.place = "Ollama's cloud" if model.is_cloud else remote_host(ollama.url)
+        self.can_continue = True
+        self.wants_warm_up = not model.is_cloud
         self._ollama = ollama
         self._model = model
         self._temperature = settings.temperature
         self._native_tools = settings.native_tools and model.can("tools")
+
+    def models(self) -> list[str]:
+        return [entry.name for entry in self._ollama.installed()]
 
     def stream(self, request: Request) -> ReplyStream:
         try:
             return (yield from self._read(request))
         except CutOffError as error:
             raise BrokenReplyError(error.message, error.hint) from error
-        except OllamaError as error:
-            if not (self._native_tools and "does not support tools" in error.reason):
-                raise _classify(error) from None
+        except RefusalError as error:
+            if not (self._native_tools and rejects_tools(error)):
+                raise classify(error) from None
         self._native_tools = False
         return (yield from self.stream(request))
 
@@ -106,8 +107,7 @@ class OllamaProvider:
         raise BrokenReplyError("Ollama's reply never came to an end.", "Try again.")
 
     def _body(self, request: Request) -> dict[str, Any]:
-        if not self._native_tools:
-            request = without_native_tools(request)
+        request = with_readable_tools(request, self._native_tools)
         body: dict[str, Any] = {
             "model": self._model.tag,
             "messages": [_write_message(message) for message in request.messages],
@@ -118,11 +118,11 @@ class OllamaProvider:
             "options": {
                 "num_ctx": self.window,
                 "num_predict": request.max_tokens,
-                "temperature": self._temperature,
+                "temperature": request.temperature(self._temperature),
             },
         }
         if request.tools and request.may_call:
-            body["tools"] = [_write_tool(tool) for tool in request.tools]
+            body["tools"] = [function_tool(tool) for tool in request.tools]
         if self._model.can("thinking") and not request.may_think:
             body["think"] = False
         return body
@@ -135,16 +135,6 @@ def window_for(model: Model, settings: schema.Provider) -> int:
     facts = model.info.model_info or {}
     trained = facts.get(f"{facts.get('general.architecture')}.context_length")
     return min(wanted, trained) if isinstance(trained, int) and trained > 0 else wanted
-
-
-def _classify(error: OllamaError) -> AgentError:
-    if _OVERFLOW.search(error.reason):
-        return WindowOverflowError(error.message, "Raise `context` in the settings.")
-    if error.status in (200, 500) and _BAD_CALL.search(error.reason):
-        return BrokenCallError(error.message, "Try again, or use another model.")
-    if _PASSING_FAULT.search(error.reason):
-        return BrokenReplyError(error.message, error.hint)
-    return error
 
 
 def _read_call(call: _Call) -> ToolCall:
@@ -161,14 +151,3 @@ def _write_message(message: Message) -> dict[str, Any]:
     if message.answers:
         wire |= {"tool_name": message.answers.name, "tool_call_id": message.answers.id}
     return wire
-
-
-def _write_tool(tool: ToolSpec) -> dict[str, Any]:
-    return {
-        "type": "function",
-        "function": {
-            "name": tool.name,
-            "description": tool.description,
-            "parameters": tool.json_schema(),
-        },
-    }

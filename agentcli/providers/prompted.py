@@ -25,9 +25,12 @@ _DIRECT_ANSWERS = (
 )
 
 
-def without_native_tools(request: Request) -> Request:
-    """The same request, with its tools, calls and results as plain messages."""
-    if not request.tools:
+def with_readable_tools(request: Request, native: bool) -> Request:
+    """The request, with its tools, calls and results in a form that the model can read."""
+    if not request.tools:  # Shown earlier calls, it would make more.
+        talk = [it for it in request.messages if not (it.calls or it.answers)]
+        return replace(request, messages=talk)
+    if native:
         return request
     system, *rest = request.messages
     listing = "\n".join(f"{tool.signature}: {tool.description}" for tool in request.tools)

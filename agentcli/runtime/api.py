@@ -10,25 +10,17 @@ import msgspec
 from msgspec import Struct
 
 from agentcli.errors import ServiceError
-from agentcli.http import CutOffError, Http, UnreachableError, host_of, read_body
-from agentcli.text import MEGABYTE, one_line
+from agentcli.http import CutOffError, Http, RefusalError, UnreachableError, host_of, read_body
+from agentcli.keys import Key
+from agentcli.text import MEGABYTE
 
 T = TypeVar("T")
 MAX_LINE_BYTES = 10 * MEGABYTE
-
-
-class OllamaError(ServiceError):
-    """Ollama's own refusal. `status` is 200 when it came in the middle of a stream."""
-
-    def __init__(self, status: int, reason: str) -> None:
-        super().__init__(f"Ollama: {one_line(reason, 300).rstrip('.')}.", _hint(status, reason))
-        self.status = status
-        self.reason = reason
+_OF_A_GATEWAY = (401, 429, 502, 503, 504)  # A shared server stands behind one.
 
 
 class Details(Struct):
     family: str = ""
-    parameter_size: str = ""
 
 
 class Installed(Struct):
@@ -64,10 +56,11 @@ class _Failure(Struct):
 
 
 class Ollama:
-    def __init__(self, http: Http, url: str, key: str = "", timeout: float = 600) -> None:
+    def __init__(self, http: Http, url: str, key: Key, timeout: float = 600) -> None:
         self.url = url
         self.http = http
-        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._key = key
+        self._headers = key.as_bearer()
         self._timeout = timeout
 
     def version(self) -> str:
@@ -86,7 +79,7 @@ class Ollama:
     def show(self, model: str) -> ModelInfo | None:
         try:
             return self._call("POST", "show", ModelInfo, json={"model": model})
-        except OllamaError as error:
+        except RefusalError as error:
             if error.status == 404:
                 return None
             raise
@@ -104,7 +97,7 @@ class Ollama:
         with self._request("POST", path, json=body, read_seconds=self._timeout) as response:
             for line in _lines(response.iter_bytes()):
                 if failure := self._decode(line, _Failure).error:
-                    raise OllamaError(200, failure)
+                    raise self._refusal(response, failure)
                 yield self._decode(line, shape)
 
     def _call(self, method: str, path: str, shape: type[T], **options: Any) -> T:
@@ -119,9 +112,21 @@ class Ollama:
                 try:
                     reason = msgspec.json.decode(_body(response), type=_Failure).error
                 except (ValueError, RecursionError):
-                    raise self._not_ollama(f"answered HTTP {response.status_code}") from None
-                raise OllamaError(response.status_code, reason or f"HTTP {response.status_code}")
+                    if response.status_code not in _OF_A_GATEWAY:
+                        raise self._not_ollama(f"answered HTTP {response.status_code}") from None
+                    reason = ""
+                raise self._refusal(response, reason)
             yield response
+
+    def _refusal(self, response: httpx.Response, reason: str) -> RefusalError:
+        hint = "Try again; `agent doctor` checks the set-up."
+        if response.status_code in (401, 403):
+            hint = f"{self._key.hint} For a cloud model, run `ollama signin`."
+        elif "memory" in reason:
+            hint = "Choose a smaller model with --model, or lower `context` in the settings."
+        elif response.status_code in (429, 503):
+            hint = "Try again in a moment."
+        return RefusalError("Ollama", response, self._key.hidden_in(reason), hint)
 
     def _decode(self, data: bytes, shape: type[T]) -> T:
         try:
@@ -149,13 +154,3 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
             raise ServiceError("Ollama sent a line without end.", "Check OLLAMA_HOST and base_url.")
     if pending.strip():
         yield pending
-
-
-def _hint(status: int, reason: str) -> str:
-    if status in (401, 403):
-        return "Set OLLAMA_API_KEY, or run `ollama signin`."
-    if "memory" in reason:
-        return "Choose a smaller model with --model, or lower `context` in the settings."
-    if status == 503:
-        return "Try again in a moment."
-    return "Try again; `agent doctor` checks the set-up."

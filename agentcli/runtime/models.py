@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from agentcli.errors import ServiceError
 from agentcli.feedback import Feedback
+from agentcli.http import RefusalError
 from agentcli.runtime import huggingface
-from agentcli.runtime.api import Installed, ModelInfo, Ollama, OllamaError, Progress
+from agentcli.runtime.api import Installed, ModelInfo, Ollama, Progress
 
 RECOMMENDED = "qwen3:4b-instruct"
 FALLBACK = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -72,7 +73,7 @@ def _pull(ollama: Ollama, name: str, question: str, feedback: Feedback) -> None:
     try:
         for line in ollama.stream("pull", {"model": name}, Progress):
             feedback.status(f"Downloading {name}", line.completed, line.total)
-    except OllamaError as error:
+    except RefusalError as error:
         if _NO_SUCH_MODEL.search(error.reason):
             raise ServiceError(
                 f"Ollama's registry has no model named {name}.", "See https://ollama.com/library."

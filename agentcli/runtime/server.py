@@ -14,6 +14,7 @@ from agentcli.config.schema import Provider
 from agentcli.errors import ServiceError, UsageError
 from agentcli.feedback import Feedback
 from agentcli.http import Http, host_of, is_web_address
+from agentcli.keys import read_key
 from agentcli.paths import data_dir, write_atomically
 from agentcli.runtime import host
 from agentcli.runtime.api import Ollama
@@ -40,7 +41,7 @@ def _checked(url: str, setting: str) -> str:
 
 
 def client(http: Http, provider: Provider, url: str) -> Ollama:
-    key = os.environ.get(provider.api_key_env, "").strip()
+    key = read_key(provider.api_key_env)
     return Ollama(http, url or host.parse_host(""), key, provider.timeout)
 
 

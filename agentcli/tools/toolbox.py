@@ -1,9 +1,10 @@
 """Offering the tools, and running a model's call with its arguments put right."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from agentcli.errors import AgentError, UsageError
-from agentcli.messages import ToolCall, ToolSpec
+from agentcli.messages import Source, ToolCall, ToolSpec
 from agentcli.text import printable
 from agentcli.tools import (
     calculate,
@@ -47,10 +48,14 @@ class Toolbox:
             return _failure(str(error))
         except OSError as error:
             return _failure(f"{error.strerror}.")
-        if self._context.pages:
-            self._context.pages.supply(" ".join(source.location for source in result.sources))
+        self.admit(result.sources)
         note = f"\n({tool.spec.signature} ignored {', '.join(ignored)}.)" if ignored else ""
         return Result(printable(result.text + note), result.sources, result.ok)
+
+    def admit(self, sources: Iterable[Source]) -> None:
+        """Lets the model read the pages that a search or a registry has named."""
+        if self._context.pages:
+            self._context.pages.supply(" ".join(source.location for source in sources))
 
 
 def _failure(reason: str) -> Result:

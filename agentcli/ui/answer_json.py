@@ -8,11 +8,11 @@ from agentcli.ui.findings import report_json
 from agentcli.verify.findings import Report
 
 
-def answer_json(answer: Answer) -> dict[str, Any]:
+def answer_json(answer: Answer, session: str | None) -> dict[str, Any]:
     return {
         "answer": answer.text,
         "model": answer.model,
-        "session": None,
+        "session": session,
         "steps": [
             {
                 "tool": step.call.name,

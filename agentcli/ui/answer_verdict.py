@@ -7,7 +7,7 @@ from agentcli.ui.screen import Screen
 
 def show_verdict(screen: Screen, answer: Answer, verbose: bool) -> None:
     report = answer.report
-    if not (report and (report.checked or report.findings or report.unchecked)):
+    if report is None or report.is_empty:
         return
     for repair in answer.repairs:
         screen.detail(("↻ ", "green"), f"{repair.old} → {repair.new}")

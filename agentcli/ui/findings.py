@@ -27,13 +27,8 @@ def finding_line(finding: Finding, place: str) -> list[Span]:
     return [(f"{place}: ", "bold"), label, finding.message + advice]
 
 
-def finding_json(finding: Finding) -> dict[str, Any]:
-    fields = ("path", "line", "name", "kind", "severity", "message", "suggestions")
-    return {name: getattr(finding, name) for name in fields}
-
-
 def report_json(report: Report) -> dict[str, Any]:
     return {
-        "findings": list(map(finding_json, report.findings)),
+        "findings": [finding.as_json() for finding in report.findings],
         "unchecked": [{"name": name, "reason": why} for name, why in report.unchecked.items()],
     }

@@ -27,6 +27,7 @@ class Screen:
         self._offline = offline
         self._status_line: StatusLine | None = None
         self._last_progress = ("", 0)
+        self._noticed: set[str] = set()
 
     def __enter__(self) -> Screen:
         return self
@@ -52,14 +53,15 @@ class Screen:
 
     def indented(self, indent: int, text: str, style: str = "") -> None:
         """A part of the result. In a terminal it wraps under its indent; a URL stays whole."""
-        lines = [text] if text else []
-        if sys.stdout.isatty():
-            import textwrap
-
-            width = max(self.out.width - indent, 20)
-            lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
-        for line in lines:
+        for line in self._wrapped(text, indent):
             self.result(" " * indent, (line, style))
+
+    def table(self, rows: dict[str, str]) -> None:
+        """Names, each with a text beside it."""
+        indent = max(map(len, rows), default=0) + 2
+        for name, text in rows.items():
+            for position, line in enumerate(self._wrapped(text, indent)):
+                self.result((("" if position else name).ljust(indent), "cyan"), line)
 
     def json(self, document: Any) -> None:
         self.clear_status()
@@ -74,7 +76,10 @@ class Screen:
         """A line on standard error that even -q shows."""
         self._write(sys.stderr, spans)
 
-    def notice(self, text: str) -> None:
+    def notice(self, text: str, once: bool = False) -> None:
+        if once and text in self._noticed:
+            return
+        self._noticed.add(text)
         self._write(sys.stderr, [("! ", "bold yellow"), (text, "yellow")])
 
     def error(self, error: AgentError) -> None:
@@ -105,12 +110,25 @@ class Screen:
         if self._yes:
             self.detail(f"{action} Yes (--yes).")
             return
-        if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        if not _can_ask():
             raise ServiceError(f"{action} There is no terminal to ask.", f"Add --yes. {hint}")
-        self.clear_status()
-        print(f"{printable(action)} [y/N] ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        if not self.confirms(action):
             raise ServiceError("Nothing was downloaded.", hint)
+
+    def confirms(self, question: str) -> bool:
+        if self._yes or not _can_ask():
+            return self._yes
+        self.clear_status()
+        print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    def _wrapped(self, text: str, indent: int) -> list[str]:
+        if not sys.stdout.isatty():
+            return [text] if text else []
+        import textwrap
+
+        width = max(self.out.width - indent, 20)
+        return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
 
     def _write(self, stream: TextIO, spans: tuple[Span, ...] | list[Span]) -> None:
         self.clear_status()
@@ -123,6 +141,10 @@ class Screen:
             console.print(Text.assemble(*clean), soft_wrap=True)
         else:
             print("".join(text for text, _ in clean), file=stream, flush=True)
+
+
+def _can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
 def _console(stream: TextIO) -> Console:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from agentcli.agent import events
-from agentcli.messages import ToolCall
 from agentcli.text import one_line, plural
 from agentcli.ui.answer_verdict import show_verdict
 from agentcli.ui.screen import Screen
@@ -53,11 +51,7 @@ class Transcript:
         self._screen.detail((f"{answer.model} · {tokens} · {seconds:.1f} s", "dim"))
 
     def _show(self, event: events.Event) -> None:
-        if isinstance(event, events.Progress):
-            self._make_room(event)
         match event:
-            case events.Checking():
-                self._screen.status("Checking the code")
             case events.Revised(text) if self._markdown:
                 self._markdown.revise(text)
             case events.Text(text):
@@ -66,13 +60,23 @@ class Transcript:
                 self._show_thinking(text)
             case events.Retraction():
                 self._retract()
+            case _ if isinstance(event, events.Progress):
+                self._make_room(event)
+                self._show_progress(event)
+
+    def _show_progress(self, event: events.Progress) -> None:
+        match event:
+            case events.Checking():
+                self._screen.status("Checking the code")
+            case events.Compacted():
+                show_compacted(self._screen, event)
             case events.Waiting(model):
                 self._screen.status(f"{model} is loading or reading")
             case events.Attached() | events.Grounded():
                 self._show_given(event)
             case events.ToolStarted(call):
-                self._screen.status(one_line(_call_text(call), 70))
-            case events.Step():
+                self._screen.status(one_line(str(call), 70))
+            case events.Step() | events.Searched():
                 self._show_step(event)
             case events.Notice(text):
                 self._screen.notice(text)
@@ -132,9 +136,9 @@ class Transcript:
             self._screen.detail(("".join(self._thoughts).strip(), "dim italic"))
         self._thoughts.clear()
 
-    def _show_step(self, step: events.Step) -> None:
+    def _show_step(self, step: events.Step | events.Searched) -> None:
         mark = ("✓ ", "green") if step.ok else ("✗ ", "red")
-        call = _call_text(step.call)
+        call = str(step.call)
         if self._verbose:
             self._screen.detail(mark, call, ("\n  " + step.result.replace("\n", "\n  "), "dim"))
             return
@@ -145,6 +149,10 @@ class Transcript:
         self._screen.detail(mark, call, (f" → {one_line(outcome, room)}", "dim"))
 
 
-def _call_text(call: ToolCall) -> str:
-    values = (json.dumps(value, ensure_ascii=False) for value in call.arguments.values())
-    return f"{call.name}({', '.join(values)})"
+def show_compacted(screen: Screen, done: events.Compacted) -> None:
+    turns = plural(done.turns, "turn")
+    others = " and the other questions" if done.kept < done.turns else ""
+    screen.notice(
+        f"Compacted {turns}, from about {done.before:,} tokens to {done.after:,}. The model keeps "
+        f"the last {done.kept}{others}; name a file again if it needs one."
+    )

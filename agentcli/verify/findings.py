@@ -1,7 +1,7 @@
 """What a check finds."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from agentcli.text import plural
 
@@ -41,6 +41,10 @@ class Finding:
     fix: Fix | None = None
     help: str = ""  # signatures and quotes, for a model that must write it again
 
+    def as_json(self) -> dict[str, Any]:
+        fields = ("path", "line", "name", "kind", "severity", "message", "suggestions")
+        return {name: getattr(self, name) for name in fields}
+
 
 @dataclass
 class Report:
@@ -52,6 +56,10 @@ class Report:
     @property
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.checked or self.findings or self.unchecked)
 
     def in_words(self, repaired: int = 0) -> str:
         origins = ", ".join(filter(None, dict.fromkeys(self.checked.values())))

@@ -18,6 +18,15 @@ class DomainFilter:
             return False
         return not self.allowed or any(_covers(entry, place) for entry in self.allowed)
 
+    def as_one_list(self) -> dict[str, list[str]] | None:
+        """The same filter as `allowed_domains` or `blocked_domains` alone, if that can say it."""
+        if not self.allowed:
+            return {"blocked_domains": _written(self._blocked)} if self._blocked else {}
+        left = [it for it in self.allowed if not any(_covers(ban, it) for ban in self._blocked)]
+        if not left or any(_overlap(entry, ban) for entry in left for ban in self._blocked):
+            return None
+        return {"allowed_domains": _written(left)}
+
 
 def _place(url: str) -> tuple[str, str] | None:
     """The host and path as the HTTP client will see them, so that no spelling slips past."""
@@ -39,3 +48,12 @@ def _parse_entry(entry: str) -> tuple[str, str]:
 
 def _covers(entry: tuple[str, str], place: tuple[str, str]) -> bool:
     return f".{place[0]}".endswith(f".{entry[0]}") and f"{place[1]}/".startswith(f"{entry[1]}/")
+
+
+def _overlap(one: tuple[str, str], other: tuple[str, str]) -> bool:
+    narrowest = max(one[0], other[0], key=len), max(one[1], other[1], key=len)
+    return _covers(one, narrowest) and _covers(other, narrowest)
+
+
+def _written(entries: list[tuple[str, str]]) -> list[str]:
+    return list(dict.fromkeys(host + path for host, path in entries))

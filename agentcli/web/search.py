@@ -1,59 +1,33 @@
 """Web search: a backend, held to a budget, a deadline and the domain filters."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Sequence
 
+from agentcli.cache import Cache
 from agentcli.config import schema
-from agentcli.errors import ServiceError, UsageError
+from agentcli.errors import UsageError
+from agentcli.http import Http
 from agentcli.threads import Task
+from agentcli.web.backends import BACKENDS, Hit, SearchUnavailableError
 from agentcli.web.domains import DomainFilter
 
 MAX_RESULTS = 5
 MAX_SECONDS = 20
 MAX_QUERY_LENGTH = 400
-# Left to itself, ddgs asks encyclopedias first, which know little about code.
-_DDGS_ENGINES = "duckduckgo,brave,mojeek,startpage,yahoo"
-
-
-@dataclass(frozen=True)
-class Hit:
-    title: str
-    url: str
-    snippet: str
-
-
-class SearchUnavailableError(ServiceError):
-    def __init__(self, cause: str) -> None:
-        super().__init__(f"Web search is unavailable: {cause}.")
-
-
-def _duckduckgo(query: str) -> list[Hit]:
-    from ddgs import DDGS
-
-    try:
-        rows = DDGS(timeout=8).text(query, max_results=3 * MAX_RESULTS, backend=_DDGS_ENGINES)
-    except Exception:  # ddgs lets its engines' own errors through.
-        rows = []
-    if not rows:  # Being blocked looks exactly like finding nothing.
-        raise SearchUnavailableError("the engines gave no reply, and may be blocking us")
-    return [Hit(row.get("title", ""), row.get("href", ""), row.get("body", "")) for row in rows]
-
-
-_BACKENDS: dict[str, Callable[[str], list[Hit]]] = {"duckduckgo": _duckduckgo}
+FRESH_SECONDS = 24 * 3600
+_MAX_LENGTH_WITH_HINT = 500  # Scavio's limit
 
 
 class WebSearch:
     """The searches of one question."""
 
-    def __init__(self, settings: schema.Search, domains: DomainFilter) -> None:
-        if settings.backend not in _BACKENDS:
-            raise UsageError(
-                f"This release cannot search through {settings.backend}.",
-                f"Set search.backend to {' or '.join(_BACKENDS)}, or off.",
-            )
-        self._backend = _BACKENDS[settings.backend]
-        self._domains = domains
+    def __init__(self, settings: schema.Search, http: Http, *, cached: bool = True) -> None:
+        self._backend = BACKENDS[settings.backend](settings, http)
+        self._domains = DomainFilter(settings.allowed_domains, settings.blocked_domains)
         self._uses_left = settings.max_uses
+        self._service = settings.backend, settings.base_url
+        self._fresh_seconds = FRESH_SECONDS if cached else 0
+        self._cache = Cache("searches-1")
 
     def search(self, query: str, sites: Sequence[str] = ()) -> list[Hit]:
         if self._uses_left <= 0:
@@ -64,9 +38,21 @@ class WebSearch:
         scope = DomainFilter(allowed=sites)
         # Engines take `site:` as a hint at best, so the results are filtered as well.
         hint = " OR ".join(f"site:{host}" for host, _ in scope.allowed or self._domains.allowed)
-        try:
-            hits = Task(lambda: self._backend(f"{query} {hint}".strip())).result(MAX_SECONDS)
-        except TimeoutError:
-            raise SearchUnavailableError(f"no reply within {MAX_SECONDS} s") from None
+        hinted = f"{query} {hint}".strip()
+        hits = self._hits(hinted if len(hinted) <= _MAX_LENGTH_WITH_HINT else query)
         permitted = [it for it in hits if self._domains.permits(it.url) and scope.permits(it.url)]
         return permitted[:MAX_RESULTS]
+
+    def _hits(self, query: str) -> list[Hit]:
+        """Cached before they are filtered, since the filters may change."""
+        key = self._service, query
+        stored, hits = self._cache.load(key, tuple[float, list[Hit]]) or (0.0, [])
+        if 0 <= time.time() - stored < self._fresh_seconds:
+            return hits
+        try:
+            hits = Task(lambda: self._backend(query)).result(MAX_SECONDS)
+        except TimeoutError:
+            raise SearchUnavailableError(f"no reply within {MAX_SECONDS} s") from None
+        if hits:
+            self._cache.store(key, (time.time(), hits))
+        return hits

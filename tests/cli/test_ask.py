@@ -1,3 +1,5 @@
+from unittest import mock
+
 import pytest
 
 from tests.support.files import saved_as, write
@@ -20,7 +22,7 @@ def test_json_holds_the_whole_run(agent, ollama, project):
     assert agent("ask", "--json", "Go").json == {
         "answer": "Hi",
         "model": "tiny:1b",
-        "session": None,
+        "session": mock.ANY,
         "steps": [
             {"tool": "read_file", "arguments": {"path": "a.txt"}, "result": "hello", "ok": True}
         ],

@@ -1,0 +1,103 @@
+"""A conversation: each question goes through the loop, and each answer becomes a saved turn."""
+
+import contextlib
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from agentcli.agent.conversation import Conversation
+from agentcli.agent.events import Answer, Compacted, Event
+from agentcli.agent.history import History
+from agentcli.agent.loop import Agent, Question
+from agentcli.agent.tokens import excerpt
+from agentcli.errors import AgentError
+from agentcli.messages import Attachment, ToolSpec
+from agentcli.providers.base import Provider
+from agentcli.sessions.session import Session
+from agentcli.sessions.turn import Turn
+from agentcli.threads import Task
+from agentcli.tools.base import Context
+from agentcli.tools.toolbox import Toolbox
+from agentcli.verify.findings import Report
+
+RECENT_QUESTIONS = 3
+
+
+@dataclass
+class Chat:
+    session: Session
+    provider: Provider
+    new_context: Callable[[], Context]  # Between two questions, the user may install a package.
+    verify: bool = True
+
+    def ask(self, question: Question, replaces: Turn | None = None) -> Generator[Event]:
+        """The session changes only when there is an answer, so a failure leaves it valid."""
+        turns = [turn for turn in self.session.turns if turn is not replaces]
+        context, conversation = self._context(turns), self._conversation(turns)
+        background = "\n".join(turn.question for turn in turns[-RECENT_QUESTIONS:])
+        question = replace(question, background=background, is_retry=bool(replaces))
+        for event in Agent(self.provider, context, conversation, question).answer(self.verify):
+            if isinstance(event, Answer):
+                self.session.add(self._turn(question, event, conversation, context))
+                if replaces:
+                    self.session.remove(replaces)
+            yield event
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        return Toolbox(self._context(self.session.turns), "").specs
+
+    @property
+    def fullness(self) -> float:
+        return self._conversation(self.session.turns).used / self.provider.window
+
+    def compact(self, only_if_full: bool = False) -> Compacted | None:
+        conversation = self._conversation(self.session.turns)
+        return conversation.compact() if conversation.is_full or not only_if_full else None
+
+    def warm_up(self) -> None:
+        """Has the server load the model and read the conversation, while the user types."""
+        if not self.provider.wants_warm_up:
+            return
+        turns = self.session.turns
+        agent = Agent(self.provider, self._context(turns), self._conversation(turns), Question("?"))
+
+        def read() -> None:
+            with contextlib.suppress(AgentError):  # The real question will meet it and say so.
+                agent.warm_up()
+
+        Task(read)
+
+    def _context(self, turns: Sequence[Turn]) -> Context:
+        context = self.new_context()
+        if context.pages:
+            for turn in turns:
+                context.pages.supply(
+                    " ".join([turn.question, *(it.location for it in turn.sources)])
+                )
+        return context
+
+    def _conversation(self, turns: Sequence[Turn]) -> Conversation:
+        history = History(self.session, list(turns), self.provider.window)
+        return Conversation(self.provider.window, history, history.counted_by(self.provider.model))
+
+    def _turn(
+        self, question: Question, answer: Answer, conversation: Conversation, context: Context
+    ) -> Turn:
+        report = answer.report or Report()
+        return Turn(
+            self.session.next_turn_id(),
+            datetime.now(UTC).isoformat(timespec="seconds"),
+            str(context.workspace.root),
+            question.text,
+            tuple(self._as_kept(attachment) for attachment in question.given),
+            conversation.finish(answer.text),
+            answer.model,
+            conversation.used,
+            answer.sources,
+            "" if report.is_empty else report.in_words(len(answer.repairs)),
+            tuple(finding.as_json() for finding in report.findings),
+        )
+
+    def _as_kept(self, attachment: Attachment) -> Attachment:
+        return replace(attachment, text=excerpt(attachment.text, self.provider.window).text)

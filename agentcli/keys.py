@@ -1,0 +1,47 @@
+"""API keys: read from the environment, sent in a header, and never shown."""
+
+import os
+from dataclasses import dataclass, field
+
+from agentcli.errors import UsageError
+
+_SHORTEST_SECRET = 8  # Local servers take a placeholder such as "none", which is ordinary text.
+
+
+@dataclass(frozen=True)
+class Key:
+    variable: str
+    value: str = field(repr=False)
+
+    @property
+    def hint(self) -> str:
+        """The fix for a refused key."""
+        if not self.variable:
+            return "Set `api_key_env` in the settings to the variable that holds the key."
+        return f"Check the key in {self.variable}." if self.value else f"Set {self.variable}."
+
+    def as_bearer(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.value}"} if self.value else {}
+
+    def hidden_in(self, text: str) -> str:
+        is_secret = len(self.value) >= _SHORTEST_SECRET
+        return text.replace(self.value, f"[{self.variable}]") if is_secret else text
+
+
+def find_key(variable: str) -> Key:
+    return Key(variable, os.environ.get(variable, "").strip())
+
+
+def read_key(variable: str, needed_by: str = "") -> Key:
+    """A key that is fit to send. With `needed_by`, there must be one."""
+    if variable and not variable.isidentifier():  # It may well be the key itself.
+        raise UsageError(
+            "`api_key_env` is not the name of a variable.",
+            "Put the key in an environment variable, and give that variable's name.",
+        )
+    key = find_key(variable)
+    if needed_by and not key.value:
+        raise UsageError(f"{needed_by} needs a key.", f"Set the variable {variable} to it.")
+    if not (key.value.isascii() and key.value.isprintable()):
+        raise UsageError(f"{variable} holds a character that no key has.", "Copy the key again.")
+    return key
