@@ -3,7 +3,7 @@ import json
 import os
 import socket
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
 import pytest
@@ -14,11 +14,14 @@ from tests.support.environments import make_venv
 from tests.support.ollama import FakeOllama, call
 from tests.support.registry import FakeRegistry
 from tests.support.server import Server
+from tests.support.services import FakeAnthropic, FakeOpenAI
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
-_OUTSIDE_SETTINGS = ("AGENTCLI_", "OLLAMA_", "PIP_", "UV_", "NPM_", "CARGO_", "XDG_", "HF_")
+_OUTSIDE_SETTINGS = tuple(
+    f"{name}_" for name in "AGENTCLI OLLAMA OPENAI ANTHROPIC SCAVIO PIP UV NPM CARGO XDG HF".split()
+)
 
 
 @dataclass
@@ -98,6 +101,32 @@ def ollama(monkeypatch):
     with closing(FakeOllama()) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         yield server
+
+
+@pytest.fixture
+def provider(settings, monkeypatch):
+    """Starts a fake service, and makes it the provider in use. Its table in the settings is last."""
+    with ExitStack() as stack:
+
+        def start(fake, model="tiny:1b"):
+            service = stack.enter_context(closing(fake()))
+            name = f"my-{service.type}"
+            monkeypatch.setenv("AGENTCLI_PROVIDER", name)
+            settings(f'[providers.{name}]\ntype = "{service.type}"\nbase_url = "{service.url}"')
+            settings(f'model = "{model}"' if model else "")
+            return service
+
+        yield start
+
+
+@pytest.fixture
+def openai(provider):
+    return provider(FakeOpenAI)
+
+
+@pytest.fixture
+def anthropic(provider):
+    return provider(FakeAnthropic, "claude-test")
 
 
 @pytest.fixture

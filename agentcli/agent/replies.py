@@ -1,7 +1,7 @@
 """Getting one usable reply out of a model, through a bounded number of mishaps."""
 
-import time
 from collections.abc import Generator, Iterator, Sequence
+from time import sleep
 
 from agentcli.agent import prompts
 from agentcli.agent.conversation import Conversation
@@ -132,4 +132,4 @@ def _wait(error: BrokenReplyError, tries: int) -> Iterator[Notice]:
     asked = error.wait_seconds
     seconds = RETRY_PAUSE_SECONDS * 4**tries if asked is None else asked
     yield Notice(f"{error.message} Asking again{f' in {seconds:.0f} s' if seconds >= 1 else ''}.")
-    time.sleep(seconds)
+    sleep(seconds)

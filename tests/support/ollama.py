@@ -30,6 +30,11 @@ def call(tool, /, **arguments):
 
 
 class FakeOllama(Server):
+    type = "ollama"
+    overflow = "the input length exceeds the context length"
+    say = staticmethod(say)
+    call = staticmethod(call)
+
     def __init__(self, port=0):
         super().__init__(port)
         self.models = {}
@@ -50,8 +55,27 @@ class FakeOllama(Server):
     def will(self, *replies):
         self.script += [say(each) if isinstance(each, str) else each for each in replies]
 
+    def think(self, thought, text):
+        return lines(delta(thinking=thought), done(content=text))
+
+    def run_out(self, text):
+        return lines(done("length", content=text))
+
+    def break_off(self, text):
+        return lines(delta(content=text))
+
+    def refuse(self, status, message, **headers):
+        return Reply({"error": message}, status, headers)
+
     @property
     def chats(self):
+        return [chat for chat in self._all_chats() if not _is_warm_up(chat)]
+
+    @property
+    def warm_ups(self):
+        return [chat for chat in self._all_chats() if _is_warm_up(chat)]
+
+    def _all_chats(self):
         return [request.json for request in self.requests if request.path == "/api/chat"]
 
     def _show(self, request):
@@ -61,7 +85,13 @@ class FakeOllama(Server):
         return Reply({"error": f"model '{name}' not found"}, 404)
 
     def _chat(self, request):
+        if _is_warm_up(request.json):
+            return self.run_out("I")
         if not self.script:
             return Reply({"error": "the test's script has run out"}, 418)
         reply = self.script.pop(0)
         return reply(request) if callable(reply) else reply
+
+
+def _is_warm_up(chat):
+    return chat["options"]["num_predict"] == 1
