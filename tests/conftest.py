@@ -105,7 +105,7 @@ def ollama(monkeypatch):
 
 @pytest.fixture
 def provider(settings, monkeypatch):
-    """Starts a fake service, and makes it the provider in use. Its table in the settings is last."""
+    """Starts a fake service as the provider in use. Its table comes last in the settings."""
     with ExitStack() as stack:
 
         def start(fake, model="tiny:1b"):

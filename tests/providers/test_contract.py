@@ -91,7 +91,7 @@ def test_a_wrong_name_is_repaired(agent, service, site):
 
 def test_a_fault_with_no_known_fix_goes_back_to_the_model(agent, service, site):
     good = "import os\nos.getcwd()\n```"
-    service.will("```python\nimport os\nos.frobnicate()\n```")
+    service.will("```python\nimport os\nos.getcwd(1)\n```")
     service.will(good if service.type == "ollama" else f"```python\n{good}")
     assert agent("ask", "--strict", "Go").out == f"```python\n{good}\n"
 

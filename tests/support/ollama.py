@@ -1,6 +1,7 @@
 """A scripted model behind Ollama's wire format."""
 
 import json
+import random
 
 from tests.support.server import Reply, Server
 
@@ -19,6 +20,12 @@ def done(reason="stop", **message):
 
 def say(*chunks):
     return lines(*(delta(content=chunk) for chunk in chunks), done())
+
+
+def prose(words):
+    """Text that does not go round in circles, at a token a word."""
+    choice = random.Random(words).choice
+    return " ".join(choice("here are quite a few more words".split()) for _ in range(words))
 
 
 def native_call(tool, /, **arguments):
