@@ -61,7 +61,19 @@ def attempt(mode, environment, question, test):
         for target, value in {**patches, "sys.stdin": None}.items():
             stack.enter_context(mock.patch(target, value))
         started = time.monotonic()
-        agent(["ask", "--json", "-m", FALLBACK, "--python", str(environment), *flags, question])
+        agent(
+            [
+                "ask",
+                "--json",
+                "--no-save",
+                "-m",
+                FALLBACK,
+                "--python",
+                str(environment),
+                *flags,
+                question,
+            ]
+        )
         seconds = time.monotonic() - started
     reply = {"answer": "", "findings": [], "repairs": []} | json.loads(out.getvalue())
     fault = run(environment, main_code(reply["answer"]), test)

@@ -54,7 +54,7 @@ def ask(model, question, aided=False):
         stack.enter_context(mock.patch("sys.stdin", None))
         for aid in () if aided else ("named_files", "facts_for"):
             stack.enter_context(mock.patch(f"agentcli.agent.loop.{aid}", return_value=[]))
-        agent(["ask", "--json", "-q", "--no-verify", "-m", model, question])
+        agent(["ask", "--json", "-q", "--no-save", "--no-verify", "-m", model, question])
     return {"answer": "", "steps": []} | json.loads(out.getvalue())
 
 

@@ -15,6 +15,8 @@ from agentcli.library.mentions import dotted_names, named_packages
 from agentcli.library.package import PythonPackage
 from agentcli.library.releases.history import Sought
 from agentcli.messages import Source
+from agentcli.packages.popular import popular_names
+from agentcli.packages.wanted import Ecosystem, Wanted
 from agentcli.text import one_line
 from agentcli.tools.arithmetic import evaluate
 
@@ -27,6 +29,11 @@ _NUMBER = r"\d{1,30}(?:\.\d{1,30})?"
 _SUM = re.compile(
     rf"(?:^|(?<=[a-z:] )){_NUMBER}(?:(?: ?(?:\*\*?|[+^]) ?| [-/] ){_NUMBER})++"
     r"(?=[?.]?(?:$| [A-Za-z]))"
+)
+_LATEST = re.compile(
+    r"\b(?:latest|newest|current|most recent) (?:(?:version|release) (?:of|for) (?:the )?"
+    r"|(?=\S+ (?:version|release)\b))`?([a-z](?:[\w.-]{0,60}\w)?)",
+    re.IGNORECASE | re.ASCII,
 )
 _BARE_NAME = re.compile(r"(?<![\w.])(?:`(\w+)`|(\w+)\(|([A-Z][a-z]+[A-Z]\w*|[a-z]+_\w+))", re.ASCII)
 
@@ -50,6 +57,18 @@ def facts_for(question: str, library: Library) -> list[Fact]:
                 Fact(text, Source(f"{entry.origin}: {entry.name}", entry.location or entry.name))
             )
     return facts
+
+
+def latest_versions(question: str, library: Library) -> Iterator[Fact]:
+    """For follow-ups: far from its examples, a small model stops calling and invents a version."""
+    for name in _LATEST.findall(question)[:MAX_PACKAGES]:
+        for wanted in (Wanted(it, name.lower()) for it in (Ecosystem.PYPI, Ecosystem.NPM)):
+            # Any other word may be no package at all, or a private one.
+            if wanted.key in popular_names(wanted.ecosystem):
+                with contextlib.suppress(AgentError):
+                    if package := library.packages.find(wanted).package:
+                        where = wanted.ecosystem.label
+                        yield Fact(f"The latest {name} on {where} is {package.latest}.")
 
 
 def subjects_of(question: str, library: Library) -> dict[str, str]:

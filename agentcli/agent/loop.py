@@ -7,7 +7,7 @@ from agentcli.agent import prompts
 from agentcli.agent.attachments import named_files, project_notes
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.events import Answer, Attached, Event, Grounded, Notice, Step, ToolStarted
-from agentcli.agent.grounding import facts_for, subjects_of
+from agentcli.agent.grounding import facts_for, latest_versions, subjects_of
 from agentcli.agent.repair import Attempt, Repairer
 from agentcli.agent.replies import NoUsableReplyError, Replies
 from agentcli.messages import Attachment, Message, Source, ToolCall
@@ -24,7 +24,7 @@ MAX_IDLE_STEPS = 2  # steps that only repeat earlier calls
 class Question:
     text: str
     given: Sequence[Attachment] = ()
-    background: str = ""  # the questions before it, which may name the classes that it is about
+    background: str = ""  # the last few questions before it
     is_retry: bool = False
 
 
@@ -154,6 +154,8 @@ class Agent:
             if each.real_path:
                 self._sources[each.name] = Source(each.name, each.name)
         facts = facts_for(question, self._context.library)
+        if self._question.background:
+            facts += latest_versions(question, self._context.library)
         self._sources |= {fact.source.location: fact.source for fact in facts if fact.source}
         yield from (Grounded(fact.text) for fact in facts)
         asked = prompts.with_facts(question, [fact.text for fact in facts])

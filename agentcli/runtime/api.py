@@ -32,6 +32,7 @@ class Installed(Struct):
 
 class ModelInfo(Struct):
     capabilities: list[str] | None = None
+    modelfile: str = ""
     parameters: str = ""
     remote_host: str = ""
     model_info: dict[str, Any] | None = None
@@ -83,6 +84,10 @@ class Ollama:
             if error.status == 404:
                 return None
             raise
+
+    def delete(self, model: str) -> None:
+        with self._request("DELETE", "delete", json={"model": model}):
+            pass
 
     def has_blob(self, digest: str) -> bool:
         url = f"{self.url}/api/blobs/{digest}"

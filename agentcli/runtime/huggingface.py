@@ -1,5 +1,6 @@
 """Importing a Hugging Face model's safetensors into Ollama, once."""
 
+import hashlib
 import re
 import shutil
 from collections.abc import Iterator
@@ -8,7 +9,9 @@ from typing import Any
 
 from agentcli.errors import ServiceError, UsageError
 from agentcli.feedback import Feedback
+from agentcli.http import is_loopback
 from agentcli.paths import cache_dir
+from agentcli.runtime import tokenizer
 from agentcli.runtime.api import Ollama, Progress
 from agentcli.runtime.hub import Repository
 from agentcli.text import MEGABYTE
@@ -46,7 +49,11 @@ def import_model(ollama: Ollama, name: str, feedback: Feedback) -> None:
         weights = repository.download(".safetensors")
         if not weights:
             raise UsageError(f"{name} has no safetensors weights.", "Choose another model.")
-        _create(ollama, name, small_files | weights, template, feedback)
+        request = _upload(ollama, small_files | weights, feedback) | {"template": template}
+        if pre_tokenizer := tokenizer.unknown_to_ollama(folder):
+            _create_mended(ollama, name, request, pre_tokenizer, feedback)
+        else:
+            _create(ollama, name, request, feedback)
         shutil.rmtree(folder)  # Ollama has its own copy now.
 
 
@@ -61,23 +68,44 @@ def _chat_template(name: str, folder: Path) -> str:
     return Path(__file__).with_name("chatml.gotmpl").read_text(encoding="utf-8")
 
 
-def _create(
-    ollama: Ollama, name: str, digests: dict[Path, str], template: str, feedback: Feedback
-) -> None:
+def _upload(ollama: Ollama, digests: dict[Path, str], feedback: Feedback) -> dict[str, Any]:
+    """Hands the files over, and gives the request that makes a model of them."""
     for path, digest in digests.items():
         if not ollama.has_blob(digest):
             ollama.upload_blob(digest, _chunks(path, feedback))
     request: dict[str, Any] = {
-        "model": tag_for(name),
         "files": {path.name: digest for path, digest in digests.items()},
-        "template": template,
         # Code repeats itself on purpose, and a penalty for that garbles it.
         "parameters": {"stop": ["<|im_end|>", "<|im_start|>"], "repeat_penalty": 1.0},
     }
     if sum(path.stat().st_size for path in digests) >= _QUANTISE_FROM_BYTES:
         request["quantize"] = "q4_K_M"
+    return request
+
+
+def _create_mended(
+    ollama: Ollama, name: str, request: dict[str, Any], pre_tokenizer: str, feedback: Feedback
+) -> None:
+    draft = f"{tag_for(name)}:importing"  # An interruption must not leave it under its own name.
+    _create(ollama, name, request | {"model": draft}, feedback)
+    info = ollama.show(draft) if is_loopback(ollama.url) else None  # Its paths must be ours.
+    if weights := info and tokenizer.misnamed_weights(info):
+        feedback.status(f"Importing {name} (tokenizer)")
+        digest = hashlib.sha256()
+        for chunk in tokenizer.renamed(weights, pre_tokenizer):
+            digest.update(chunk)
+        blob = f"sha256:{digest.hexdigest()}"
+        ollama.upload_blob(blob, tokenizer.renamed(weights, pre_tokenizer))
+        kept = {key: request[key] for key in ("template", "parameters")}
+        _create(ollama, name, kept | {"files": {"model.gguf": blob}}, feedback)
+    else:
+        _create(ollama, name, {"from": draft}, feedback)
+    ollama.delete(draft)
+
+
+def _create(ollama: Ollama, name: str, request: dict[str, Any], feedback: Feedback) -> None:
     line = Progress()
-    for line in ollama.stream("create", request, Progress):
+    for line in ollama.stream("create", {"model": tag_for(name)} | request, Progress):
         step = line.status.partition(" ")[0]
         feedback.status(f"Importing {name} ({step})", line.completed, line.total)
     if line.status != "success":

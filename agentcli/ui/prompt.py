@@ -1,5 +1,7 @@
 """The REPL's input line and status line."""
 
+import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,6 +22,7 @@ from agentcli.ui.completion import Completions
 _STYLE = Style.from_dict({"prompt": "bold ansicyan", "bottom-toolbar": "noreverse dim"})
 _MENU_LINES = 6
 _SHORTEST_MODEL = 12
+_FENCE = re.compile(r"^[ \t]*```|```\w*[ \t]*$")
 
 
 @dataclass(frozen=True)
@@ -64,15 +67,19 @@ class Prompt:
             key_bindings=_keys(),
             enable_suspend=True,
             style=_STYLE,
-            output=create_output(always_prefer_tty=True),
+            output=None if sys.stdout.isatty() else create_output(sys.stderr),
         )
 
     def read(self, status: Status) -> str:
         """Raises `EOFError` for Ctrl-D, and `KeyboardInterrupt` for Ctrl-C."""
         self._completions.forget()
-        return self._session.prompt(
-            bottom_toolbar=lambda: status.fitted(get_app().output.get_size().columns)
-        )
+
+        def status_line() -> str:
+            if _is_in_code(self._session.default_buffer.text):
+                return "Close the code with ``` to send it."
+            return status.fitted(get_app().output.get_size().columns)
+
+        return self._session.prompt(bottom_toolbar=status_line)
 
 
 def _keys() -> KeyBindings:
@@ -88,7 +95,7 @@ def _keys() -> KeyBindings:
         elif buffer.document.text_before_cursor.endswith("\\"):
             buffer.delete_before_cursor()
             buffer.newline(copy_margin=False)
-        elif sum(line.count("```") for line in buffer.document.lines) % 2:
+        elif _is_in_code(buffer.text):
             buffer.newline(copy_margin=False)
         elif buffer.text.strip():
             buffer.validate_and_handle()
@@ -98,6 +105,11 @@ def _keys() -> KeyBindings:
         event.current_buffer.newline(copy_margin=False)
 
     return keys
+
+
+def _is_in_code(text: str) -> bool:
+    """A fence stands at an edge of its line. Backticks within a sentence open nothing."""
+    return sum(line.count("```") for line in text.split("\n") if _FENCE.search(line)) % 2 == 1
 
 
 def _in_thousands(tokens: int) -> str:

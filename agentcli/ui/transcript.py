@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from agentcli.agent import events
+from agentcli.http import is_web_address
 from agentcli.text import one_line, plural
 from agentcli.ui.answer_verdict import show_verdict
 from agentcli.ui.screen import Screen
@@ -39,16 +40,22 @@ class Transcript:
             self._end_text()
         raise AssertionError("The loop always ends with an answer.")
 
-    def footer(self, answer: events.Answer) -> None:
+    def footer(self, answer: events.Answer, brief: bool = False) -> None:
+        """A `brief` one leaves out what the steps above it and the status line already show."""
         self._screen.detail("")
         show_verdict(self._screen, answer, self._verbose)
         for source in answer.sources:
+            if brief and not is_web_address(source.location):
+                continue
             title = "" if source.title == source.location else f"{one_line(source.title, 60)}  "
             self._screen.detail((f"Source: {title}{source.location}", "dim"))
         usage = answer.usage
-        tokens = f"{usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
-        seconds = time.monotonic() - self._started
-        self._screen.detail((f"{answer.model} · {tokens} · {seconds:.1f} s", "dim"))
+        cost = (
+            f"{answer.model} · {usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
+        )
+        if brief:
+            cost = plural(usage.completion_tokens, "token")
+        self._screen.detail((f"{cost} · {time.monotonic() - self._started:.1f} s", "dim"))
 
     def _show(self, event: events.Event) -> None:
         match event:
@@ -71,7 +78,7 @@ class Transcript:
             case events.Compacted():
                 show_compacted(self._screen, event)
             case events.Waiting(model):
-                self._screen.status(f"{model} is loading or reading")
+                self._screen.status(f"{model.rpartition('/')[2]} is loading or reading")
             case events.Attached() | events.Grounded():
                 self._show_given(event)
             case events.ToolStarted(call):

@@ -1,9 +1,18 @@
+import os
+
+import httpx
+import msgspec
 import pytest
 
+from agentcli.runtime.api import ModelInfo
+from agentcli.runtime.host import parse_host
+from agentcli.runtime.huggingface import tag_for
+from agentcli.runtime.tokenizer import misnamed_weights
 from benchmarks.native_twin import create_native_twin
 from tests.live.conftest import SMALL_MODEL
 
 pytestmark = [pytest.mark.live, pytest.mark.xdist_group("ollama")]  # They share one server.
+URL = parse_host(os.environ.get("OLLAMA_HOST", ""))
 
 
 @pytest.fixture
@@ -40,3 +49,24 @@ def test_long_input_is_cut_by_us_and_accepted_by_ollama(agent, first_answer, tmp
     run = agent("ask", *flags, "Say hi.", stdin=b"0f3a9c 71be04 qzx\n" * 20_000)
     assert run.code == 0, run.err
     assert "standard input was cut" in run.err
+
+
+def test_the_import_splits_text_as_the_model_was_trained_to(first_answer):
+    shown = httpx.post(f"{URL}/api/show", json={"model": tag_for(SMALL_MODEL)}, trust_env=False)
+    weights = misnamed_weights(msgspec.json.decode(shown.content, type=ModelInfo))
+    assert (shown.status_code, weights) == (200, None)
+
+
+@pytest.mark.parametrize("native", [False, True], ids=["prompted", "native"])
+@pytest.mark.parametrize("kind", ["openai", "anthropic"])
+def test_a_conversation_moves_to_ollamas_other_apis(agent, first_answer, tmp_path, kind, native):
+    model = create_native_twin(SMALL_MODEL) if native else tag_for(SMALL_MODEL)
+    (settings := tmp_path / "other.toml").write_text(
+        f'provider = "it"\n[search]\nbackend = "off"\n[packages]\nadvisories = false\n'
+        f'[providers.it]\ntype = "{kind}"\nbase_url = "{URL}"\nmodel = "{model}"\ncontext = 1400'
+    )
+    flags = ["--config", settings, "--offline", "--no-verify", "--max-steps", "1"]
+    run = agent("ask", "-c", "--json", *flags, "And the capital of Italy?")
+    assert run.code == 0, run.err
+    assert run.json["answer"] and run.json["session"] == first_answer.json["session"]
+    assert run.json["usage"]["prompt_tokens"] > first_answer.json["usage"]["prompt_tokens"] + 200

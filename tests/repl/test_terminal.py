@@ -65,7 +65,7 @@ def test_a_tool_call_an_interruption_a_failure_and_a_resume(start, ollama):
     terminal.enter("/retry", until="It is 43.")
     history = ["Six sevens?", "", "42", "It is 42.", "Plus one?"]
     assert said(ollama) == history
-    assert (terminal.leave(), "agent -c" in terminal.text) == (0, True)
+    assert (terminal.leave(), "agent --session" in terminal.text) == (0, True)
 
     terminal = start("-c")
     assert "2 turns" in terminal.text and "It is 43." in terminal.text
@@ -90,6 +90,7 @@ def test_typing(start, agent, ollama, project):
     assert sent(f"one{ALT_ENTER}two\\\rthree") == "one\ntwo\nthree"
     assert sent("Fix\\\r```\r  a\r\r```") == "Fix\n```\n  a\n\n```"
     assert sent("\x1b[200~pasted\r\n/exit\r\x1b[31mred\x1b[201~") == "pasted\n/exit\nred"
+    assert sent("Is ``` a fence?") == "Is ``` a fence?"
     assert sent(f"{CTRL_R}walr\r") == "An old question about walruses"
     terminal.type(f"dropped{CTRL_C}", until="dropped")
     terminal.wait_for_prompt()

@@ -1,4 +1,5 @@
 import hashlib
+import struct
 
 import pytest
 
@@ -82,6 +83,54 @@ def test_an_unreachable_registry_falls_back_to_hugging_face_once(agent, ollama, 
     assert model_used(agent, ollama) == REPOSITORY.lower()
     assert model_used(agent, ollama, "-m", f"hf:{REPOSITORY}") == f"hf:{REPOSITORY}"
     assert not hub.requests
+
+
+def gguf_entry(key, value):
+    key, value = (struct.pack("<Q", len(it)) + it.encode() for it in (key, value))
+    return key + struct.pack("<I", 8) + value
+
+
+@pytest.mark.parametrize("is_readable", [True, False])
+@pytest.mark.parametrize(
+    ("declared", "name"),
+    [
+        ({"type": "ByteLevel"}, "gpt-2"),
+        ({"pretokenizers": [{"type": "Digits"}, {"type": "ByteLevel"}]}, "smollm"),
+    ],
+)
+def test_an_import_names_the_pre_tokenizer(
+    agent, ollama, hub, tmp_path, declared, name, is_readable
+):
+    hub.routes[f"/api/models/{REPOSITORY}/tree/main"].body.append({"path": "tokenizer.json"})
+    hub.routes[f"/{REPOSITORY}/resolve/main/tokenizer.json"] = Reply({"pre_tokenizer": declared})
+    blob, draft = tmp_path / f"sha256-{'0' * 64}", f"{REPOSITORY.lower()}:importing"
+    gguf = (
+        b"GGUF"
+        + struct.pack("<IQQ", 3, 0, 1)
+        + gguf_entry("tokenizer.ggml.pre", "default")
+        + WEIGHTS
+    )
+    if is_readable:
+        blob.write_bytes(gguf)
+    shown = {"modelfile": f"FROM {blob}\n", "model_info": {"tokenizer.ggml.pre": "default"}}
+    known = ollama.respond
+
+    def respond(request):
+        if request.path.startswith(("/api/blobs/", "/api/delete")):
+            return Reply()
+        return Reply(shown) if request.body and request.json == {"model": draft} else known(request)
+
+    ollama.respond = respond
+    assert model_used(agent, ollama, "--yes", "-m", f"hf:{REPOSITORY}")
+    final = [it.json for it in ollama.requests if it.path == "/api/create"][-1]
+    assert [it.json for it in ollama.requests if it.method == "DELETE"] == [{"model": draft}]
+    if not is_readable:
+        assert final == {"model": REPOSITORY.lower(), "from": draft}
+        return
+    (mended,) = (it.body for it in ollama.requests if it.body.startswith(b"GGUF"))
+    assert final["files"] == {"model.gguf": f"sha256:{hashlib.sha256(mended).hexdigest()}"}
+    assert mended[16:].startswith(struct.pack("<Q", 2) + gguf_entry("tokenizer.ggml.pre", name))
+    assert mended.endswith(WEIGHTS) and (len(mended) - len(gguf)) % 32 == 0
 
 
 def test_a_broken_download_resumes(agent, ollama, hub):

@@ -75,7 +75,7 @@ class _Handler(BaseHTTPRequestHandler):
             for chunk in body if self.command != "HEAD" else []:
                 self.wfile.write(chunk)
 
-    do_GET = do_POST = do_HEAD = _serve  # noqa: N815
+    do_GET = do_POST = do_HEAD = do_DELETE = _serve  # noqa: N815
 
     def _read_body(self):
         if self.headers["Transfer-Encoding"] != "chunked":

@@ -38,7 +38,7 @@ def converse(repl: Repl) -> Exit:
             if repl.unanswered is not before:
                 screen.detail((f"Nothing is lost: {_KEPT}", "dim"))
     if (session := repl.chat.session).is_saved:
-        screen.detail((f"Saved as {session.id}. `agent -c` continues it.", "dim"))
+        screen.detail((f"Saved. To go on: agent --session {session.id}", "dim"))
     return Exit.OK
 
 

@@ -92,4 +92,4 @@ class Repl:
         self.unanswered, self.is_cold = None, False
         if not streams:
             self.screen.result(answer.text)
-        transcript.footer(answer)
+        transcript.footer(answer, brief=not self.flags.verbose)
