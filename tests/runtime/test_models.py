@@ -1,4 +1,5 @@
 import hashlib
+import json
 import struct
 
 import pytest
@@ -101,8 +102,11 @@ def gguf_entry(key, value):
 def test_an_import_names_the_pre_tokenizer(
     agent, ollama, hub, tmp_path, declared, name, is_readable
 ):
-    hub.routes[f"/api/models/{REPOSITORY}/tree/main"].body.append({"path": "tokenizer.json"})
-    hub.routes[f"/{REPOSITORY}/resolve/main/tokenizer.json"] = Reply({"pre_tokenizer": declared})
+    tokenizer = json.dumps({"pre_tokenizer": declared}).encode()
+    hub.routes[f"/api/models/{REPOSITORY}/tree/main"].body.append(
+        {"path": "tokenizer.json", "size": len(tokenizer)}
+    )
+    hub.routes[f"/{REPOSITORY}/resolve/main/tokenizer.json"] = Reply(tokenizer)
     blob, draft = tmp_path / f"sha256-{'0' * 64}", f"{REPOSITORY.lower()}:importing"
     gguf = (
         b"GGUF"
