@@ -39,9 +39,11 @@ class CutOffError(ServiceError):
 class RefusalError(ServiceError):
     """A service's own words for a failure. `status` is 200 if they came within a stream."""
 
-    def __init__(self, service: str, response: httpx.Response, reason: str, hint: str) -> None:
-        self.status = response.status_code
-        self.headers = response.headers
+    def __init__(
+        self, service: str, status: int, headers: Mapping[str, str], reason: str, hint: str
+    ) -> None:
+        self.status = status
+        self.headers = headers
         self.reason = reason or f"HTTP {self.status}"
         super().__init__(f"{service}: {one_line(self.reason, 300).rstrip('.')}.", hint)
 

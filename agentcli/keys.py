@@ -1,11 +1,13 @@
 """API keys: read from the environment, sent in a header, and never shown."""
 
 import os
+import re
 from dataclasses import dataclass, field
 
 from agentcli.errors import UsageError
 
-_SHORTEST_SECRET = 8  # Local servers take a placeholder such as "none", which is ordinary text.
+_SHORTEST_HIDDEN = 6
+_PLACEHOLDER = re.compile(r"[A-Za-z_ -]{0,24}|.{0,11}")
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,17 @@ class Key:
             return "Set `api_key_env` in the settings to the variable that holds the key."
         return f"Check the key in {self.variable}." if self.value else f"Set {self.variable}."
 
+    @property
+    def is_secret(self) -> bool:
+        """Local servers take words such as "not-needed", which an answer may hold too."""
+        return not _PLACEHOLDER.fullmatch(self.value)
+
     def as_bearer(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.value}"} if self.value else {}
 
     def hidden_in(self, text: str) -> str:
-        is_secret = len(self.value) >= _SHORTEST_SECRET
-        return text.replace(self.value, f"[{self.variable}]") if is_secret else text
+        is_long = len(self.value) >= _SHORTEST_HIDDEN
+        return text.replace(self.value, f"[{self.variable}]") if is_long else text
 
 
 def find_key(variable: str) -> Key:

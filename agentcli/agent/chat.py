@@ -1,6 +1,5 @@
 """A conversation: each question goes through the loop, and each answer becomes a saved turn."""
 
-import contextlib
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -10,8 +9,7 @@ from agentcli.agent.events import Answer, Compacted, Event
 from agentcli.agent.history import History
 from agentcli.agent.loop import Agent, Question
 from agentcli.agent.tokens import excerpt
-from agentcli.errors import AgentError
-from agentcli.messages import Attachment, ToolSpec
+from agentcli.messages import Attachment, Message, ToolSpec
 from agentcli.providers.base import Provider
 from agentcli.sessions.session import Session
 from agentcli.sessions.turn import Turn
@@ -39,6 +37,7 @@ class Chat:
         for event in Agent(self.provider, context, conversation, question).answer(self.verify):
             if isinstance(event, Answer):
                 self.session.add(self._turn(question, event, conversation, context))
+                self.session.compact(conversation.history.compaction)
                 if replaces:
                     self.session.remove(replaces)
             yield event
@@ -51,9 +50,13 @@ class Chat:
     def fullness(self) -> float:
         return self._conversation(self.session.turns).used / self.provider.window
 
-    def compact(self, only_if_full: bool = False) -> Compacted | None:
+    def compact(self, is_wanted: bool) -> Compacted | None:
+        """Unless the user wants it, only a full conversation is compacted."""
         conversation = self._conversation(self.session.turns)
-        return conversation.compact() if conversation.is_full or not only_if_full else None
+        history = conversation.history
+        if compacted := history.compact(is_wanted) if is_wanted or conversation.is_full else None:
+            self.session.compact(history.compaction)
+        return compacted
 
     def warm_up(self) -> None:
         """Has the server load the model and read the conversation, while the user types."""
@@ -61,12 +64,7 @@ class Chat:
             return
         turns = self.session.turns
         agent = Agent(self.provider, self._context(turns), self._conversation(turns), Question("?"))
-
-        def read() -> None:
-            with contextlib.suppress(AgentError):  # The real question will meet it and say so.
-                agent.warm_up()
-
-        Task(read)
+        Task(agent.warm_up)  # If it fails, so will the next question, which will say why.
 
     def _context(self, turns: Sequence[Turn]) -> Context:
         context = self.new_context()
@@ -78,7 +76,7 @@ class Chat:
         return context
 
     def _conversation(self, turns: Sequence[Turn]) -> Conversation:
-        history = History(self.session, list(turns), self.provider.window)
+        history = History(list(turns), self.session.compaction, self.provider.window)
         return Conversation(self.provider.window, history, history.counted_by(self.provider.model))
 
     def _turn(
@@ -96,6 +94,9 @@ class Chat:
             conversation.used,
             answer.sources,
             "" if report.is_empty else report.in_words(len(answer.repairs)),
+            tuple(
+                Message("tool", it.result, answers=it.call) for it in answer.steps if it.is_native
+            ),
             tuple(finding.as_json() for finding in report.findings),
         )
 

@@ -27,7 +27,7 @@ class Conversation:
         self.turn: list[Message] = []  # from the question on
         self.used = counted or PREAMBLE_TOKENS + cost_of(history.messages)
         self._system = Message("system", prompts.SYSTEM)
-        self._history = history
+        self.history = history
         self._is_counted = bool(counted)
         self._window = window
         self._reply_reserve = min(window // 4, 2048)
@@ -36,7 +36,7 @@ class Conversation:
 
     @property
     def messages(self) -> tuple[Message, ...]:
-        return (self._system, *self._history.messages, *self.turn)
+        return (self._system, *self.history.messages, *self.turn)
 
     @property
     def reply_tokens(self) -> int:
@@ -63,10 +63,10 @@ class Conversation:
     def add_question(self, question: str, attachments: Sequence[Attachment]) -> Iterator[Cut]:
         texts = "".join([question, *(each.text for each in self._unseen(attachments))])
         if self.is_full or exceeds(texts, self._room * 4 // 5):
-            yield from filter(None, [self.compact()])
+            yield from self._compact()
         if exceeds(question, self._room + self._reply_reserve // 2):
             raise self._too_long()
-        self._question, self._attachments = question, self._unseen(attachments)
+        self._question, self._attachments = question, list(attachments)
         self.add(Message("user", question))
         yield from self._fit_attachments(self._room * 4 // 5)  # The rest is for tool results.
 
@@ -75,7 +75,7 @@ class Conversation:
             return min(self._room * 2 // 3 // (1 + still_to_come), MAX_RESULT_TOKENS)
 
         if share() < min(self._window // 8, MAX_RESULT_TOKENS) and exceeds(text, share()):
-            yield from filter(None, [self.compact()])
+            yield from self._compact()
         if self.is_full:
             yield from self._drop_results()
         kept = excerpt(text, max(share(), _SMALLEST_EXCERPT))
@@ -86,15 +86,9 @@ class Conversation:
         """Takes the server's own count of the messages so far over our estimate."""
         self.used = prompt_tokens or self.used
 
-    def compact(self) -> Compacted | None:
-        if compacted := self._history.compact():
-            notes = count_tokens(self._system.content.removeprefix(prompts.SYSTEM))
-            self.used = PREAMBLE_TOKENS + notes + compacted.after + cost_of(self.turn)
-        return compacted
-
     def shrink(self) -> list[Cut]:
         """Makes room after the server has refused a prompt that we thought would fit."""
-        cuts: list[Cut] = [it] if (it := self.compact()) else list(self._drop_results())
+        cuts: list[Cut] = list(self._compact()) or list(self._drop_results())
         attached = cost_of(self.turn[:1]) - count_tokens(self._question)
         if not cuts and attached > 2 * _SMALLEST_EXCERPT:
             cuts += self._fit_attachments(attached // 2)
@@ -123,9 +117,19 @@ class Conversation:
         self._replace(-1, answer)
         return (self.turn[0], *(message for message in self.turn[1:] if message.role != "user"))
 
+    def _compact(self) -> Iterator[Cut]:
+        unseen = self._unseen(self._attachments)
+        if not (compacted := self.history.compact()):
+            return
+        notes = count_tokens(self._system.content.removeprefix(prompts.SYSTEM))
+        self.used = PREAMBLE_TOKENS + notes + compacted.after + cost_of(self.turn)
+        yield compacted
+        if unseen != self._unseen(self._attachments):  # The question's own file went with it.
+            yield from self._fit_attachments((self._room + cost_of(self.turn[:1])) * 2 // 3)
+
     def _unseen(self, attachments: Sequence[Attachment]) -> list[Attachment]:
         """A file that the model has before it, whole and unchanged, need not be read again."""
-        earlier = [message.content for message in self._history.messages if message.role == "user"]
+        earlier = [message.content for message in self.history.messages if message.role == "user"]
         blocks = {each: prompts.attachment(each.name, each.text) for each in attachments}
         return [
             each
@@ -136,13 +140,14 @@ class Conversation:
     def _fit_attachments(self, tokens: int) -> Iterator[Notice]:
         """Small ones stay whole, and the large ones share what is left."""
         texts = {}
-        by_size = sorted(self._attachments, key=lambda each: len(each.text))
+        attachments = self._unseen(self._attachments)
+        by_size = sorted(attachments, key=lambda each: len(each.text))
         for done, each in enumerate(by_size):
             kept = excerpt(each.text, max(tokens, 0) // (len(by_size) - done))
             texts[each] = prompts.attachment(each.name, kept.text)
             tokens -= count_tokens(texts[each])
             yield from self._tell(each.name, kept.left_out)
-        parts = [*(texts[each] for each in self._attachments), self._question]
+        parts = [*(texts[each] for each in attachments), self._question]
         self._replace(0, "\n\n".join(parts))
 
     def _drop_results(self) -> Iterator[Notice]:

@@ -56,6 +56,7 @@ class Step:
     call: ToolCall
     result: str  # as the model saw it
     ok: bool
+    is_native: bool = False  # The service ran it.
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from agentcli.agent import prompts
 from agentcli.agent.events import Compacted
 from agentcli.agent.tokens import cost_of, excerpt
 from agentcli.messages import Message
-from agentcli.sessions.session import Session
 from agentcli.sessions.turn import Compaction, Turn
 from agentcli.text import one_line
 
@@ -21,32 +20,31 @@ _QUESTION_WIDTH = 300
 
 
 class History:
-    """`turns` are those of the session that the next question follows."""
-
-    def __init__(self, session: Session, turns: Sequence[Turn], window: int) -> None:
-        self._session = session
+    def __init__(self, turns: Sequence[Turn], compaction: Compaction, window: int) -> None:
         self._turns = turns
+        self._window = window
         self._largest_digest = window // 8
-        self.messages = self._view(session.compaction)
+        is_outgrown = 0 < compaction.window < window
+        self.compaction = Compaction() if is_outgrown else compaction
+        self.messages = self._view(self.compaction)
 
     def counted_by(self, model: str) -> int:
         """The size of the whole prompt, if this model has just counted it. Else 0."""
         last = self._turns[-1] if self._turns else None
-        is_current = last and last.model == model and last.id > self._session.compaction.through
+        is_current = last and last.model == model and last.id > self.compaction.through
         return last.tokens if last and is_current else 0
 
-    def compact(self) -> Compacted | None:
+    def compact(self, is_wanted: bool = False) -> Compacted | None:
         """`None` if it would gain too little to be worth the server's reading it all again."""
         if not self._turns:
             return None
         before = cost_of(self.messages)
         tokens = min(max(before // 4, SMALLEST_DIGEST), self._largest_digest)
-        compaction = Compaction(self._turns[-1].id, tokens)
+        compaction = Compaction(self._turns[-1].id, tokens, 0 if is_wanted else self._window)
         digest = self._view(compaction)
         if cost_of(digest) > before * 2 // 3:
             return None
-        self.messages = digest
-        self._session.compact(compaction)
+        self.messages, self.compaction = digest, compaction
         kept = sum(message.role == "user" for message in digest)
         return Compacted(len(self._turns), kept, before, cost_of(digest))
 

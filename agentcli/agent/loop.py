@@ -96,7 +96,7 @@ class Agent:
 
     def _reply(self, may_call: bool) -> Generator[Event, None, Reply]:
         reply = yield from self._replies.next(may_call)
-        self._steps += (Step(it.call, it.result, it.ok) for it in reply.searches)
+        self._steps += (Step(it.call, it.result, it.ok, is_native=True) for it in reply.searches)
         found = [source for search in reply.searches for source in search.found]
         self._toolbox.admit(found)
         self._sources |= {source.location: source for source in reply.citations or found}

@@ -11,7 +11,7 @@ from agentcli import __version__
 from agentcli.cli import ask, chat, check, check_pkg, config, docs, doctor, sessions, stop
 from agentcli.cli.failures import as_our_errors
 from agentcli.cli.options import examples
-from agentcli.errors import AgentError, Exit
+from agentcli.errors import AgentError, Exit, UsageError
 from agentcli.text import redact
 from agentcli.ui.screen import Screen
 
@@ -68,6 +68,11 @@ def _with_command(arguments: list[str]) -> list[str]:
         return ["chat"] if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else []
     first = arguments[0]
     is_for_chat = first.startswith("-") and first not in (*_OWN_OPTIONS, "--")
+    commands = {it.name for it in app.registered_commands} | {
+        it.name for it in app.registered_groups
+    }
+    if is_for_chat and (late := next((it for it in arguments if it in commands), None)):
+        raise UsageError("Options go after the command.", f"Write: agent {late} {first} ...")
     return ["chat", *arguments] if is_for_chat else arguments
 
 

@@ -25,6 +25,7 @@ app = typer.Typer(
         "agent sessions delete 3f9a",
     ),
 )
+_SHORTEST_ID_TO_DELETE = 4
 Everywhere = Annotated[bool, Option("-a", "--all", help="Those of every project.")]
 Id = Annotated[
     str | None, Argument(metavar="[ID]", help="An id, or its start; else this project's last.")
@@ -116,12 +117,17 @@ def delete(
     if bool(ids) == everywhere:
         raise UsageError("Give either ids or --all.", "`agent sessions` lists the ids.")
     screen = Screen(yes=yes)
-    folders = list(dict.fromkeys(map(store.named, ids))) if ids else store.saved(None)
+    if any(len(it) < _SHORTEST_ID_TO_DELETE for it in ids or []):
+        raise UsageError("That is too short an id to delete by.", "Give at least 4 characters.")
+    folders = list(dict.fromkeys(map(store.named, ids)) if ids else store.folders(None))
     count = plural(len(folders), "conversation")
     if everywhere and folders and not screen.confirms(f"Delete {count}, of every project?"):
         raise UsageError("Nothing was deleted.", "Add --yes to agree.")
     for folder in folders:
+        title = folder.summary().title
         folder.delete()
+        if ids:
+            screen.detail((f"{folder.id}  {title}", "dim"))
     if as_json:
         screen.json({"deleted": [folder.id for folder in folders]})
     else:

@@ -47,9 +47,15 @@ class Config:
     def _model_key(self) -> Key:
         """The top-level model or the provider's own, whichever the stronger source set."""
         own_key = ("providers", self.settings.provider, "model")
-        return next(
-            (key for key in reversed(self.origins) if key in (("model",), own_key)), own_key
-        )
+        keys = (own_key,) if self._is_model_for_another() else (("model",), own_key)
+        return next((key for key in reversed(self.origins) if key in keys), own_key)
+
+    def _is_model_for_another(self) -> bool:
+        """`-p anthropic` must not ask Anthropic for the local model that a settings file names."""
+        is_in_a_file = self.origins.get(("model",)) not in ("--model", "AGENTCLI_MODEL")
+        is_switched = self.origins.get(("provider",)) in ("--provider", "AGENTCLI_PROVIDER")
+        is_anthropic = self.provider.type == "anthropic" and not self.provider.base_url
+        return is_in_a_file and is_switched and is_anthropic and "claude" not in self.settings.model
 
 
 def user_settings_path(given: Path | None = None) -> Path:

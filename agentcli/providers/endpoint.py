@@ -1,7 +1,7 @@
 """A service that takes JSON and streams server-sent events, as OpenAI's and Anthropic's do."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -28,6 +28,7 @@ from agentcli.text import MEGABYTE
 T = TypeVar("T")
 MAX_STREAM_BYTES = 30 * MEGABYTE
 _BODY_SECONDS = 30
+_NOT_NOW = (401, 429, 502, 503, 504)
 
 
 class Endpoint:
@@ -48,12 +49,11 @@ class Endpoint:
 
     def get(self, url: str, shape: type[T]) -> T | None:
         """An optional page: a server that lacks it may still answer questions."""
-        try:
-            with self._request("GET", url) as response, suppress(ValueError, RecursionError):
-                return msgspec.json.decode(_body(response), type=shape)
-        except RefusalError as error:
-            if error.status == 401:
-                raise
+        page = self._http.fetch(url, headers=self._headers, retries=2)
+        if page.status in _NOT_NOW:
+            raise self._refusal(page.status, page.headers, _reason(page.body))
+        with suppress(ValueError, RecursionError):
+            return msgspec.json.decode(page.body, type=shape) if page.status == 200 else None
         return None
 
     def events(self, path: str, body: dict[str, Any], shape: type[T]) -> Generator[T | None]:
@@ -90,11 +90,15 @@ class Endpoint:
                     heard_at = time.monotonic()
         except SSEError:
             reason = _reason(_body(response))
-            raise (self._refusal(response, reason) if reason else self._nonsense()) from None
+            raise (
+                self._refusal(response.status_code, response.headers, reason)
+                if reason
+                else self._nonsense()
+            ) from None
 
     def _read(self, data: str, shape: type[T], response: httpx.Response) -> T:
         if '"error"' in data and (reason := _reason(data.encode())):
-            raise self._refusal(response, reason)
+            raise self._refusal(response.status_code, response.headers, reason)
         try:
             return msgspec.json.decode(data, type=shape)
         except (ValueError, RecursionError) as error:
@@ -104,20 +108,24 @@ class Endpoint:
     def _request(self, method: str, url: str, **options: Any) -> Iterator[httpx.Response]:
         with self._http.stream(method, url, headers=self._headers, **options) as response:
             if not response.is_success:
-                raise self._refusal(response, _reason(_body(response)))
+                raise self._refusal(
+                    response.status_code, response.headers, _reason(_body(response))
+                )
             yield response
 
-    def _refusal(self, response: httpx.Response, reason: str) -> RefusalError:
+    def _refusal(self, status: int, headers: Mapping[str, str], reason: str) -> RefusalError:
         hint = "Try again later; `agent doctor` checks the set-up."
-        if response.status_code in (401, 403):
+        if status in (401, 403):
             hint = self._key.hint
-        elif response.status_code == 404 and "model" in reason:
-            hint = "Name another model with --model, or with `model` in the provider's settings."
-        elif response.is_redirect or response.status_code in (404, 405):
-            hint = "Check base_url."
         elif "insufficient_quota" in reason:
             hint = "Add credit to the account, or use another provider."
-        return RefusalError(self.host, response, self._key.hidden_in(reason), hint)
+        elif status == 404 and "model" in reason:
+            hint = "Name another model with --model, or with `model` in the provider's settings."
+        elif 300 <= status < 400 or status in (404, 405):
+            hint = "Check base_url."
+        elif status in (400, 422):
+            hint = "Check the provider's settings, or use another model."
+        return RefusalError(self.host, status, headers, self._key.hidden_in(reason), hint)
 
     def _nonsense(self) -> ServiceError:
         return ServiceError(

@@ -131,7 +131,8 @@ class Ollama:
             hint = "Choose a smaller model with --model, or lower `context` in the settings."
         elif response.status_code in (429, 503):
             hint = "Try again in a moment."
-        return RefusalError("Ollama", response, self._key.hidden_in(reason), hint)
+        reason = self._key.hidden_in(reason)
+        return RefusalError("Ollama", response.status_code, response.headers, reason, hint)
 
     def _decode(self, data: bytes, shape: type[T]) -> T:
         try:

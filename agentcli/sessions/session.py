@@ -22,7 +22,7 @@ class Session:
         self._folder = folder
         self._feedback = feedback
         self._saves = saves
-        self._keys = keys
+        self._keys = [key for key in keys if key.is_secret]
         self._unsaved: list[Turn | Compaction] = []
 
     @property
@@ -40,8 +40,9 @@ class Session:
         self._save(turn)
 
     def compact(self, compaction: Compaction) -> None:
-        self.compaction = compaction
-        self._save(compaction)
+        if compaction != self.compaction:
+            self.compaction = compaction
+            self._save(compaction)
 
     def remove(self, turn: Turn) -> None:
         self.turns.remove(turn)
@@ -52,6 +53,11 @@ class Session:
                 self._folder.remove(turn)
             except OSError as error:
                 self._feedback.notice(f"The turn stays in the saved copy: {error.strerror}.")
+        elif turn.id in self._folder.turn_ids():
+            self._feedback.notice("The turn stays in the saved copy, since saving is off.")
+
+    def without_keys(self, text: str) -> str:
+        return reduce(lambda hidden, key: key.hidden_in(hidden), self._keys, text)
 
     def _save(self, record: Turn | Compaction) -> None:
         if not self._saves:
@@ -60,7 +66,7 @@ class Session:
         self._unsaved.append(record)
         try:
             while self._unsaved:
-                self._folder.write(self._unsaved[0], self._without_keys)
+                self._folder.write(self._unsaved[0], self.without_keys)
                 del self._unsaved[0]
         except OSError as error:
             if not was_failing:
@@ -68,9 +74,6 @@ class Session:
                     f"The conversation is not saved: {error.strerror}. "
                     "Free some space, or set AGENTCLI_HOME to a writable folder."
                 )
-
-    def _without_keys(self, text: str) -> str:
-        return reduce(lambda hidden, key: key.hidden_in(hidden), self._keys, text)
 
 
 def _read_turns(folder: Folder, feedback: Feedback) -> list[Turn]:

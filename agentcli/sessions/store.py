@@ -116,20 +116,20 @@ def new_folder(project: Path) -> Folder:
 
 def saved(project: Path | None) -> list[Folder]:
     """The conversations of one project, or of all. The latest comes first."""
-    dated = [(ids[-1], folder) for folder in _folders(project) if (ids := folder.turn_ids())]
+    dated = [(ids[-1], folder) for folder in folders(project) if (ids := folder.turn_ids())]
     return [folder for _, folder in sorted(dated, key=lambda pair: pair[0], reverse=True)]
 
 
 def latest(project: Path) -> Folder:
-    if folders := saved(project):
-        return folders[0]
+    if found := saved(project):
+        return found[0]
     raise UsageError("This project has no saved conversation.", _LIST_HINT)
 
 
 def named(written: str) -> Folder:
     """The conversation with this id, or with the only id that starts like this."""
     start = written.strip().lower()
-    found = [it for it in _folders(None) if it.id.startswith(start)] if _ID.fullmatch(start) else []
+    found = [it for it in folders(None) if it.id.startswith(start)] if _ID.fullmatch(start) else []
     if not found:
         raise UsageError(f"There is no conversation {written!r}.", _LIST_HINT)
     if len(found) > 1:
@@ -143,7 +143,7 @@ def past_questions(project: Path) -> Iterator[str]:
         yield from (turn.question for turn in folder.readable_turns(folder.turn_ids()[::-1]))
 
 
-def _folders(project: Path | None) -> Iterator[Folder]:
+def folders(project: Path | None) -> Iterator[Folder]:
     homes = [_home_of(project)] if project else [_root() / name for name in _names_in(_root())]
     for home in homes:
         yield from (Folder(home / name) for name in _names_in(home) if _ID.fullmatch(name))

@@ -22,6 +22,7 @@ class Turn:
     tokens: int  # of the whole conversation so far, as this model counts them
     sources: tuple[Source, ...] = ()
     verdict: str = ""
+    searches: tuple[Message, ...] = ()  # that the service made itself, as tool results
     findings: tuple[dict[str, Any], ...] = ()
 
     @property
@@ -39,3 +40,4 @@ class Compaction:
 
     through: Annotated[str, Meta(pattern=r"^$|^\d{20}-")] = ""
     tokens: int = 0
+    window: int = 0  # If a window forced it, a larger one does without it.

@@ -90,7 +90,7 @@ def session_json(session: Session) -> dict[str, Any]:
 
 
 def _steps(turn: Turn) -> Iterator[tuple[ToolCall, Message]]:
-    return ((message.answers, message) for message in turn.messages if message.answers)
+    return ((it.answers, it) for it in (*turn.messages, *turn.searches) if it.answers)
 
 
 def _check_lines(turn: Turn) -> Iterator[str]:

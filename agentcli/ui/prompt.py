@@ -42,7 +42,7 @@ class Status:
             (short_model, self.environment),
             (short_model, self.environment.partition(" (")[0]),
         ):
-            rest = " · ".join(filter(None, ["", environment, fullness]))
+            rest = " · ".join(filter(None, [environment, fullness]))
             start = f"{place} · " if place else ""
             if len(start + model + rest) + 3 < width:
                 break

@@ -102,7 +102,7 @@ def _scavio(settings: Search, http: Http) -> Backend:
         if response.status in (401, 403):
             raise SearchUnavailableError("Scavio refused the key", key.hint)
         if response.status == 402:
-            raise SearchUnavailableError("the Scavio account is out of credits")
+            raise SearchUnavailableError("Scavio is out of credits", "Add some to the account.")
         results = _decode(response, _ScavioReply).organic_results
         return [Hit(it.title or "", it.link or "", it.snippet or "") for it in results]
 

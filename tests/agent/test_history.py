@@ -123,3 +123,27 @@ def test_a_follow_up_is_given_the_latest_version(agent, ollama, registry, questi
     ollama.will("Ok", "Ok")
     agent("chat", stdin=f"Hello\n{question}".encode())
     assert fact in ollama.chats[1]["messages"][-1]["content"] if fact else not registry.requests
+
+
+def test_a_question_that_fails_compacts_nothing(agent, ollama):
+    ollama.will(*[LONG] * 5)
+    agent("chat", stdin=b"a\nb\nc\nd")
+    assert agent("ask", "-c", prose(9000)).code == 2
+    assert agent("ask", "-c", "e").code == 0
+    assert extends(*ollama.chats[-2:])
+
+
+def test_a_larger_window_does_without_a_forced_digest(agent, ollama, settings):
+    ollama.add_model("small:1b", parameters="num_ctx 2048")
+    ollama.will(f"First. {prose(1500)}", "Second.", "Third.", "Fourth.")
+    run = agent("chat", "-m", "tiny:1b", stdin=b"a\nb\n/model small:1b\nc\n/model tiny:1b\nd")
+    assert "Compacted" in run.err
+    assert [prose(1500) in str(chat) for chat in ollama.chats] == [False, True, False, True]
+
+
+def test_the_questions_own_file_outlives_a_compaction_within_the_turn(agent, ollama, project):
+    write(project, {"a.txt": "own words\n" * 200, "b.txt": "other words\n" * 500})
+    ollama.will(prose(2000), prose(1800), call("read_file", path="b.txt"), "Ok")
+    run = agent("chat", stdin=b"Read a.txt\nMore\nCompare a.txt with the other")
+    assert "Compacted" in run.err
+    assert [str(chat).count("own words") for chat in ollama.chats] == [200] * 4

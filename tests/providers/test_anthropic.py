@@ -105,6 +105,7 @@ def test_a_search_is_a_step_and_its_citations_are_the_sources(agent, anthropic):
         ("web_search", {"query": "q"}, True)
     ]
     assert 'web_search("q")' in run.err and PAGE["url"] in run.err
+    assert 'web_search("q")' in agent("sessions", "show").out
 
 
 def test_encrypted_blocks_go_back_unchanged_but_only_to_their_model(agent, anthropic):
@@ -192,7 +193,8 @@ def test_a_refusal_is_no_answer(agent, anthropic):
 
 
 @respx.mock
-def test_anthropic_itself(agent, monkeypatch):
+def test_anthropic_itself(agent, settings, monkeypatch):
+    settings('model = "local:1b"')
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-test")
     reply = b"".join(FakeAnthropic.stream(text_block("Ok")).body)
     chat = respx.post("https://api.anthropic.com/v1/messages")
@@ -204,4 +206,11 @@ def test_anthropic_itself(agent, monkeypatch):
         "sk-test",
         "2023-06-01",
     )
-    assert "temperature" not in json.loads(request.content)
+    body = json.loads(request.content)
+    assert (body["model"], "temperature" in body) == ("claude-sonnet-5", False)
+
+
+def test_thinking_that_leaves_no_answer_is_switched_off(agent, anthropic):
+    anthropic.will(anthropic.think("Hmm", ""), "Ok")
+    agent("ask", "Go")
+    assert [chat.get("thinking") for chat in anthropic.chats] == [None, {"type": "disabled"}]

@@ -173,3 +173,15 @@ def test_openai_itself(agent, monkeypatch):
     assert (run.out, "leaves this machine, for api.openai.com" in run.err) == ("Ok\n", True)
     assert chat.calls.last.request.headers["Authorization"] == "Bearer sk-test"
     assert json.loads(chat.calls.last.request.content)["max_completion_tokens"] == 16_000
+
+
+def test_a_server_that_is_still_loading_is_not_taken_for_a_small_one(agent, openai):
+    openai.routes["/v1/models"] = openai.refuse(503, "Loading model", **{"Retry-After": "0"})
+    run = agent("ask", "Go")
+    assert (run.code, "Loading model" in run.err, len(openai.requests)) == (3, True, 3)
+
+
+def test_a_low_cap_on_the_reply_is_obeyed(agent, openai):
+    refusal = "max_tokens is too large: 2048. This model supports at most 1000 completion tokens."
+    openai.will(openai.refuse(400, refusal), "Ok")
+    assert (agent("ask", "Go").out, openai.chats[1]["max_tokens"]) == ("Ok\n", 1000)

@@ -116,7 +116,7 @@ def test_docs_and_pkg_use_the_runs_environment_and_no_model(
     monkeypatch.delenv("VIRTUAL_ENV")
     run = chat("/docs widgets.spin", "/pkg -l javascript no-such", flags=["--python", environment])
     assert "Turns it round." in run.out and "missing" in run.out
-    assert (run.code, ollama.chats) == (0, [])
+    assert (run.code, ollama.chats) == (1, [])
 
 
 def test_a_package_installed_between_two_questions_is_seen(chat, ollama, site):
@@ -135,3 +135,4 @@ def test_plain_agent_takes_chats_options_and_without_a_terminal_gives_help(agent
     agent("ask", "a")
     assert agent("-c", stdin=b"b").out == "B\n"
     assert "Usage:" in agent().out
+    assert "after the command" in agent("-v", "ask", "hi").err

@@ -60,6 +60,8 @@ def test_a_tool_call_an_interruption_a_failure_and_a_resume(start, ollama):
     terminal.wait_for_prompt()
     assert hung_up.wait(10)
 
+    terminal.enter("/undo", until="1 turn left")
+
     ollama.will(Reply({"error": "out of system memory"}, 500), "It is 43.")
     terminal.enter("Plus one?", until="/retry")
     terminal.enter("/retry", until="It is 43.")

@@ -64,10 +64,11 @@ def test_what_is_not_there_cannot_be_continued(agent, ollama, flags):
 
 
 def test_an_id_that_fits_two_conversations_is_refused(agent, ask, store):
-    for name in ("aa01", "aa02"):
+    for name in ("aaaa01", "aaaa02"):
         folder = next(store.glob(f"*/{ask('q')}"))
         folder.rename(folder.with_name(name))
-    assert "Several" in agent("sessions", "delete", "aa").err
+    assert "Several" in agent("sessions", "delete", "aaaa").err
+    assert "too short" in agent("sessions", "delete", "a").err
     assert len(agent("sessions", "--json").json) == 2
 
 
@@ -108,11 +109,19 @@ def test_only_the_user_can_read_them(ask, store):
     assert {path.stat().st_mode & 0o077 for path in (store, *store.rglob("*"))} == {0}
 
 
-def test_a_key_is_never_saved(ask, store, monkeypatch):
+@pytest.mark.parametrize("word", ["placeholder", "lm-studio", "sk-no-key-required", "1234"])
+def test_a_placeholder_key_is_ordinary_text(agent, ask, monkeypatch, word):
+    monkeypatch.setenv("OPENAI_API_KEY", word)
+    ask(word)
+    assert questions(agent) == [word]
+
+
+def test_a_key_is_never_saved(agent, ollama, store, project, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "SK-0123456789")
-    ask("Why is SK-0123456789 refused?")
-    (saved,) = (path.read_text() for path in store.rglob("*.json"))
-    assert "0123456789" not in saved and "[OPENAI_API_KEY]" in saved
+    ollama.will("No idea.")
+    agent("chat", stdin=b"Why is SK-0123456789 refused?\n/save out.md")
+    for path in (next(store.rglob("*.json")), project / "out.md"):
+        assert "0123456789" not in path.read_text() and "[OPENAI_API_KEY]" in path.read_text()
 
 
 @pytest.mark.parametrize("way", ["flag", "setting", "project"])

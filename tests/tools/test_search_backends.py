@@ -2,6 +2,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from tests.support.ollama import call
 from tests.support.server import Reply
 
 URLS = ["https://docs.example/a", "https://bad.example/b"]
@@ -82,3 +83,10 @@ def test_a_backend_that_is_not_set_up_is_not_offered(agent, ollama, settings, ba
     ollama.will("Ok")
     run = agent("ask", "Go")
     assert (run.out, fix in run.err, "web_search" in str(ollama.chats)) == ("Ok\n", True, False)
+
+
+@pytest.mark.parametrize("backend", ["scavio"])
+def test_what_only_the_user_can_mend_is_told_in_full(agent, ollama, engine):
+    engine.replies = [Reply(b"", 401)]
+    ollama.will(call("web_search", query="q"), "Ok")
+    assert "SCAVIO_API_KEY" in agent("ask", "-q", "Go").err

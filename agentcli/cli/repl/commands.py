@@ -13,7 +13,7 @@ from agentcli.cli.check_pkg import check_pkg
 from agentcli.cli.docs import docs
 from agentcli.cli.output import write_file
 from agentcli.cli.repl.state import Repl
-from agentcli.errors import UsageError
+from agentcli.errors import Exit, UsageError
 from agentcli.markdown import main_code
 from agentcli.sessions.turn import Turn
 from agentcli.text import one_line, plural
@@ -93,7 +93,7 @@ def _clear(repl: Repl, _: str) -> None:
 
 
 def _compact(repl: Repl, _: str) -> None:
-    if compacted := repl.chat.compact():
+    if compacted := repl.chat.compact(is_wanted=True):
         show_compacted(repl.screen, compacted)
         repl.is_cold = True
     else:
@@ -101,11 +101,13 @@ def _compact(repl: Repl, _: str) -> None:
 
 
 def _undo(repl: Repl, _: str) -> None:
-    turn = _last_turn(repl)
-    repl.chat.session.remove(turn)
-    repl.unanswered = None
-    left = plural(len(repl.chat.session.turns), "turn")
-    repl.screen.detail(f"Took back “{one_line(turn.question, 50)}”; {left} left.")
+    if repl.unanswered:
+        what = f"the unanswered “{one_line(repl.unanswered[0].text, 40)}”"
+        repl.unanswered = None
+    else:
+        repl.chat.session.remove(turn := _last_turn(repl))
+        what = f"“{one_line(turn.question, 50)}”"
+    repl.screen.detail(f"Took back {what}; {plural(len(repl.chat.session.turns), 'turn')} left.")
 
 
 def _retry(repl: Repl, _: str) -> None:
@@ -120,7 +122,7 @@ def _save(repl: Repl, argument: str) -> None:
     session = repl.chat.session
     _last_turn(repl)
     name = _unquoted(argument) or f"conversation-{session.id}.md"
-    write_file(Path(name), as_markdown(session.turns), repl.screen)
+    write_file(Path(name), session.without_keys(as_markdown(session.turns)), repl.screen)
 
 
 def _code(repl: Repl, argument: str) -> None:
@@ -147,7 +149,11 @@ def _as_command(name: str, function: Callable[..., object]) -> Callable[[Repl, s
             "config_file": flags.config_file,
             "offline": flags.offline,
         }
-        app(_words(argument), prog_name=f"/{name}", standalone_mode=False, default_map=shared)
+        words = _words(argument)
+        code = app(words, prog_name=f"/{name}", standalone_mode=False, default_map=shared)
+        if code == Exit.INTERRUPTED:
+            raise KeyboardInterrupt
+        repl.exit_codes.add(Exit(code or Exit.OK))
 
     return run
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from agentcli import __version__
@@ -59,12 +60,11 @@ def _follow_script(repl: Repl) -> Exit:
         _act_on(line, repl)
         if repl.is_over:
             break
-    return Exit.OK
+    return min(repl.exit_codes - {Exit.OK}, default=Exit.OK)
 
 
 def _typed_lines(repl: Repl) -> Iterator[str]:
-    repl.chat.warm_up()  # First, since all that follows takes a moment.
-    repl.is_cold = False
+    _get_ready(repl)  # First, since all that follows takes a moment.
     from agentcli.ui.completion import Completions
     from agentcli.ui.prompt import Prompt, Status
 
@@ -90,11 +90,12 @@ def _typed_lines(repl: Repl) -> Iterator[str]:
 
 def _get_ready(repl: Repl) -> None:
     """Compacts now rather than at the next question, so the server reads while the user types."""
-    if compacted := repl.chat.compact(only_if_full=True):
+    if compacted := repl.chat.compact(is_wanted=False):
         show_compacted(repl.screen, compacted)
     if compacted or repl.is_cold:
-        repl.chat.warm_up()
         repl.is_cold = False
+        with suppress(AgentError):  # The next question will meet it and say so.
+            repl.chat.warm_up()
 
 
 def _model_choices(repl: Repl) -> list[str]:

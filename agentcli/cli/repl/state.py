@@ -10,6 +10,7 @@ from agentcli.agent.chat import Chat
 from agentcli.agent.loop import Question
 from agentcli.cli.wiring import open_provider, open_session, tool_context
 from agentcli.config.load import Config, load_config
+from agentcli.errors import Exit
 from agentcli.http import Http, UnreachableError
 from agentcli.sessions.turn import Turn
 from agentcli.tools.base import Context
@@ -51,6 +52,7 @@ class Repl:
         self.config = config
         self.screen = screen
         self.is_over = False
+        self.exit_codes: set[Exit] = set()  # of /docs and /pkg
         self.is_cold = True  # The server has yet to read the conversation as it now is.
         self.unanswered: tuple[Question, Turn | None] | None = None
         self._http = http

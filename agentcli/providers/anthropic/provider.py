@@ -43,6 +43,7 @@ class AnthropicProvider:
         self.place = self._endpoint.place_of(self.model)
         self.can_continue = self.wants_warm_up = False
         self._feedback = feedback
+        self._has_thought = False
         self._native_tools = settings.native_tools
         # Recent Claude models refuse any temperature.
         is_wanted = config.is_set("temperature") or not is_claude
@@ -82,6 +83,7 @@ class AnthropicProvider:
                 yield from draft.read(events)
             if not draft.is_paused:
                 reply = draft.reply()
+                self._has_thought |= reply.thought
                 self._check_filter([it.location for each in reply.searches for it in each.found])
                 return replace(reply, verbatim=Verbatim(origin, tuple(draft.blocks)))
             body["messages"] = [*asked, {"role": "assistant", "content": list(draft.blocks)}]
@@ -105,6 +107,8 @@ class AnthropicProvider:
                 body["tool_choice"] = {"type": "none"}
         if self._temperature is not None:
             body["temperature"] = request.temperature(self._temperature)
+        if self._has_thought and not request.may_think and not self._is_official:
+            body["thinking"] = {"type": "disabled"}  # Some Claude models refuse this.
         if self._is_official:
             body["cache_control"] = {"type": "ephemeral"}
         return body

@@ -1,6 +1,7 @@
 """Streaming chat through /v1/chat/completions: llama.cpp, LM Studio, vLLM, Ollama and OpenAI."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import closing
 from typing import Any
@@ -19,6 +20,7 @@ from agentcli.providers.wire import MAX_REPLY_TOKENS, function_tool, with_usable
 OFFICIAL_URL = "https://api.openai.com/v1"
 OFFICIAL_WINDOW = 128_000
 _PATH = "chat/completions"
+_OUTPUT_CAP = re.compile(r"at most (\d{1,9}) completion tokens")
 _DISPENSABLE = ("temperature", "reasoning_effort", "stream_options")
 
 
@@ -38,6 +40,7 @@ class OpenAIProvider:
         self._server = server
         self._native_tools = settings.native_tools and server.takes_tools
         self._temperature = settings.temperature
+        self._limit = MAX_REPLY_TOKENS
         self._limit_name = "max_completion_tokens" if is_official else "max_tokens"
         self._refused: set[str] = set()
         self._has_thought = False
@@ -67,6 +70,10 @@ class OpenAIProvider:
         if "max_tokens" in body and "Use 'max_completion_tokens'" in error.reason:
             self._limit_name = "max_completion_tokens"
             return True
+        cap = _OUTPUT_CAP.search(error.reason)
+        if cap and 0 < int(cap[1]) < body[self._limit_name]:
+            self._limit = int(cap[1])
+            return True
         refused = {name for name in _DISPENSABLE if name in body and name in error.reason}
         self._refused |= refused
         return bool(refused)
@@ -79,7 +86,7 @@ class OpenAIProvider:
             "stream": True,
             "stream_options": {"include_usage": True},
             "temperature": request.temperature(self._temperature),
-            self._limit_name: min(request.max_tokens, MAX_REPLY_TOKENS),
+            self._limit_name: min(request.max_tokens, self._limit),
         }
         if request.tools and request.may_call:
             body["tools"] = [function_tool(tool) for tool in request.tools]
