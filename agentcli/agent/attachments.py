@@ -16,6 +16,7 @@ _QUOTED_OR_WORD = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|([^\
 _LOOKS_LIKE_FILE = re.compile(r"@|.*[./\\]\w|[A-Z]\w*file$|[A-Z]{4,}$")
 # Within a line, and with a short suffix: `@app.route` and `@app.get("/")` are decorators.
 _MENTION = re.compile(r"(?<=[^\s] )@([\w./-]+\.[a-z]{1,4})(?=[,.?!:]?(?:\s|$))")
+_MARKED = re.compile(r'(?<!\S)@(?:"([^"\n]{1,999})"|([^\s`"(),;<>]{1,999}))')
 _AFTER_NAME = re.compile(r"(?:'s|:\d+(?:[-:]\d+)?)?[.:?!'\]]*$")
 
 
@@ -33,6 +34,16 @@ def named_files(
         yield Notice(f"Only the first {MAX_NAMED_FILES} files in the question are attached.")
     for path in paths[:MAX_NAMED_FILES]:
         yield _attach(path, workspace)
+
+
+def without_marks(question: str, workspace: Workspace) -> str:
+    """The question without the @ before a file's name, which a small model would explain."""
+
+    def unmarked(mention: re.Match[str]) -> str:
+        name = mention[1] or _AFTER_NAME.sub("", mention[2], 1)
+        return mention[0][1:] if _existing(name, workspace) else mention[0]
+
+    return _MARKED.sub(unmarked, question, MAX_NAMED_FILES)
 
 
 def project_notes(workspace: Workspace) -> Attachment | Notice | None:

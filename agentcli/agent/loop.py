@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
 from agentcli.agent import prompts
-from agentcli.agent.attachments import named_files, project_notes
+from agentcli.agent.attachments import named_files, project_notes, without_marks
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.events import Answer, Attached, Event, Grounded, Notice, Step, ToolStarted
 from agentcli.agent.grounding import facts_for, latest_versions, subjects_of
@@ -158,5 +158,7 @@ class Agent:
             facts += latest_versions(question, self._context.library)
         self._sources |= {fact.source.location: fact.source for fact in facts if fact.source}
         yield from (Grounded(fact.text) for fact in facts)
-        asked = prompts.with_facts(question, [fact.text for fact in facts])
+        asked = prompts.with_facts(
+            without_marks(question, workspace), [fact.text for fact in facts]
+        )
         yield from self._conversation.add_question(asked, attachments)

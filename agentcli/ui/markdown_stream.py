@@ -8,7 +8,7 @@ import time
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
-from rich.console import Console, ConsoleOptions, RenderResult
+from rich.console import Console, ConsoleOptions, OverflowMethod, RenderResult
 from rich.live import Live
 from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement
 from rich.segment import Segment, SegmentLines
@@ -27,8 +27,11 @@ class _CopyableCode(CodeBlock):
         code = str(self.text).rstrip()
         highlighted = Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code)
         highlighted.rstrip()
-        highlighted.justify = "default"
-        yield highlighted
+        if options.max_width < console.width or options.overflow == "fold":
+            highlighted.justify, highlighted.no_wrap = "default", False
+            yield highlighted
+        else:  # The terminal wraps a long line, so that it is copied as one.
+            yield from highlighted.render(console, end="\n")
 
 
 class _LeftHeading(Heading):
@@ -112,18 +115,21 @@ class MarkdownStream:
         height = max(1, min(MAX_TAIL_LINES, self._console.height - 3))
         fences = [line for line in lines[: -2 * height] if line.lstrip().startswith("```")]
         visible = [*fences[len(fences) // 2 * 2 :], *lines[-2 * height :]]
-        tail = self._render("\n".join(visible))[-height:]
+        tail = self._render("\n".join(visible), overflow="fold")[-height:]
         for line in tail[:-1]:
             line.append(Segment.line())
         self._live.update(SegmentLines(tail), refresh=True)
 
     def _print(self, source: str) -> None:
         if source.strip():
-            self._console.print(SegmentLines(self._render(source), new_lines=True), end="")
+            lines = SegmentLines(self._render(source, overflow=None), new_lines=True)
+            self._console.print(lines, end="", crop=False)
             self._has_printed = True
 
-    def _render(self, source: str) -> list[list[Segment]]:
-        lines = self._console.render_lines(PlainMarkdown(source), pad=False)
+    def _render(self, source: str, overflow: OverflowMethod | None) -> list[list[Segment]]:
+        """The tail is folded, since it can be erased only if its height is known."""
+        options = self._console.options.update(overflow=overflow)
+        lines = list(Segment.split_lines(self._console.render(PlainMarkdown(source), options)))
         while lines and not any(segment.text.strip() for segment in lines[0]):
             del lines[0]
         return [[], *lines] if self._has_printed else lines

@@ -138,7 +138,12 @@ class Screen:
             from rich.text import Text
 
             console = self.out if stream is sys.stdout else self._err
-            console.print(Text.assemble(*clean), soft_wrap=True)
+            line = Text.assemble(*clean)
+            # A remark wraps between words. A result or a long address stays one line, for copying.
+            wraps = stream is sys.stderr and all(
+                len(it) < console.width for it in line.plain.split()
+            )
+            console.print(line, soft_wrap=not wraps)
         else:
             print("".join(text for text, _ in clean), file=stream, flush=True)
 

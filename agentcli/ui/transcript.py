@@ -157,9 +157,9 @@ class Transcript:
 
 
 def show_compacted(screen: Screen, done: events.Compacted) -> None:
-    turns = plural(done.turns, "turn")
-    others = " and the other questions" if done.kept < done.turns else ""
+    answers = "answer" if done.kept == 1 else f"{done.kept} answers"
     screen.notice(
-        f"Compacted {turns}, from about {done.before:,} tokens to {done.after:,}. The model keeps "
-        f"the last {done.kept}{others}; name a file again if it needs one."
+        f"Compacted {plural(done.turns, 'turn')}, from about {done.before:,} tokens to "
+        f"{done.after:,}. The model keeps your questions and the last {answers}; "
+        "name a file again if it needs one."
     )

@@ -56,3 +56,14 @@ def test_consent_is_asked_and_no_means_no(ollama):
     process.sendline("")
     assert b"Nothing was downloaded" in process.read()
     assert "/api/pull" not in ollama.paths()
+
+
+def test_nothing_is_cut_off_in_a_narrow_window(ollama):
+    words = [f"word{n}" for n in range(30)]
+    code, url = f"call({', '.join(words)})", f"https://docs.example/{'/'.join(words)}"
+    nested = f"1. Item\n\n   ```text\n   {code}\n   ```\n"
+    ollama.will(slowly(f"```text\n{code}\n```\n\n{nested}\n> {code}\n\n## {code}\n\n{url}\n\nEnd."))
+    output = spawn("ask", "Go", columns=30).read()
+    seen = re.sub(r"[\s▌]", "", "".join(scrollback(output, columns=30)))
+    assert (seen.count(code.replace(" ", "")), seen.count(url)) == (4, 1)
+    assert code.encode() in re.sub(rb"\x1b\[[\d;]*m", b"", output)
