@@ -54,7 +54,8 @@ class Chat:
         """Unless the user wants it, only a full conversation is compacted."""
         conversation = self._conversation(self.session.turns)
         history = conversation.history
-        if compacted := history.compact(is_wanted) if is_wanted or conversation.is_full else None:
+        compacted = history.compact(is_wanted) if is_wanted or conversation.is_full else None
+        if compacted:
             self.session.compact(history.compaction)
         return compacted
 
@@ -70,9 +71,8 @@ class Chat:
         context = self.new_context()
         if context.pages:
             for turn in turns:
-                context.pages.supply(
-                    " ".join([turn.question, *(it.location for it in turn.sources)])
-                )
+                locations = (source.location for source in turn.sources)
+                context.pages.supply(" ".join([turn.question, *locations]))
         return context
 
     def _conversation(self, turns: Sequence[Turn]) -> Conversation:
@@ -83,21 +83,21 @@ class Chat:
         self, question: Question, answer: Answer, conversation: Conversation, context: Context
     ) -> Turn:
         report = answer.report or Report()
+        searches = (step for step in answer.steps if step.is_native)
+        messages = conversation.finish(answer.text)
         return Turn(
-            self.session.next_turn_id(),
-            datetime.now(UTC).isoformat(timespec="seconds"),
-            str(context.workspace.root),
-            question.text,
-            tuple(self._as_kept(attachment) for attachment in question.given),
-            conversation.finish(answer.text),
-            answer.model,
-            conversation.used,
-            answer.sources,
-            "" if report.is_empty else report.in_words(len(answer.repairs)),
-            tuple(
-                Message("tool", it.result, answers=it.call) for it in answer.steps if it.is_native
-            ),
-            tuple(finding.as_json() for finding in report.findings),
+            id=self.session.next_turn_id(),
+            time=datetime.now(UTC).isoformat(timespec="seconds"),
+            project=str(context.workspace.root),
+            question=question.text,
+            given=tuple(self._as_kept(attachment) for attachment in question.given),
+            messages=messages,
+            model=answer.model,
+            tokens=conversation.used,
+            sources=answer.sources,
+            verdict="" if report.is_empty else report.in_words(len(answer.repairs)),
+            searches=tuple(Message("tool", it.result, answers=it.call) for it in searches),
+            findings=tuple(finding.as_json() for finding in report.findings),
         )
 
     def _as_kept(self, attachment: Attachment) -> Attachment:

@@ -106,7 +106,7 @@ class Agent:
         library = self._context.library
         asked = f"{self._question.background}\n{self._question.text}"
         verifier = Verifier(library, subjects=subjects_of(asked, library))
-        return Repairer(verifier, self._replies).repair(text)
+        return Repairer(verifier, self._replies, self._conversation.history.messages).repair(text)
 
     def _run(self, calls: Sequence[ToolCall]) -> Iterator[Event]:
         for position, call in enumerate(calls, 1):

@@ -6,7 +6,7 @@ Where a service cannot go on from a cut, only a name that fits the same place is
 """
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 
 from agentcli.agent import prompts
@@ -22,6 +22,7 @@ from agentcli.verify.verifier import Verifier
 MAX_ROUNDS = 5
 MAX_ASKS = 1
 ANSWER = "answer"
+_DEFINITION = re.compile(r"^(?:async def|def|class) (\w+)", re.MULTILINE)
 _FENCE = re.compile(r"^ {0,3}(?:```|~~~).*\n", re.MULTILINE)
 
 
@@ -40,7 +41,10 @@ class Attempt:
 
 
 class Repairer:
-    def __init__(self, verifier: Verifier, replies: Replies) -> None:
+    """An answer may use the functions and classes that the `earlier` messages define."""
+
+    def __init__(self, verifier: Verifier, replies: Replies, earlier: Iterable[Message]) -> None:
+        self._defined = {name for it in earlier for name in _DEFINITION.findall(it.content)}
         self._verifier = verifier
         self._replies = replies
 
@@ -103,7 +107,13 @@ class Repairer:
 
     def _checked(self, text: str, repairs: tuple[Repair, ...]) -> Generator[Event, None, Attempt]:
         yield Checking()
-        return Attempt(text, self._verifier.check([_document(text)]), repairs)
+        report = self._verifier.check([_document(text)])
+        report.findings = [
+            it
+            for it in report.findings
+            if it.kind != "undefined-name" or it.name not in self._defined
+        ]
+        return Attempt(text, report, repairs)
 
 
 def _document(text: str) -> Document:

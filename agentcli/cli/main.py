@@ -19,7 +19,7 @@ app = typer.Typer(
     name="agent",
     help="A coding agent for people who run their own models.",
     epilog=examples(
-        chat.EXAMPLES[0], ask.EXAMPLES[0], check_pkg.EXAMPLES[0], docs.EXAMPLES[0], "agent doctor"
+        *chat.EXAMPLES[:2], ask.EXAMPLES[0], check_pkg.EXAMPLES[0], docs.EXAMPLES[0], "agent doctor"
     ),
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -34,6 +34,7 @@ app.command("doctor")(doctor.doctor)
 app.command("stop")(stop.stop)
 app.add_typer(config.app, name="config")
 app.add_typer(sessions.app, name="sessions")
+_COMMANDS = [it.name for it in app.registered_commands] + [it.name for it in app.registered_groups]
 _OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
 
 
@@ -67,13 +68,11 @@ def _with_command(arguments: list[str]) -> list[str]:
     if not arguments:
         return ["chat"] if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else []
     first = arguments[0]
-    is_for_chat = first.startswith("-") and first not in (*_OWN_OPTIONS, "--")
-    commands = {it.name for it in app.registered_commands} | {
-        it.name for it in app.registered_groups
-    }
-    if is_for_chat and (late := next((it for it in arguments if it in commands), None)):
+    if not first.startswith("-") or first in (*_OWN_OPTIONS, "--"):
+        return arguments
+    if late := next((it for it in arguments if it in _COMMANDS), None):
         raise UsageError("Options go after the command.", f"Write: agent {late} {first} ...")
-    return ["chat", *arguments] if is_for_chat else arguments
+    return ["chat", *arguments]
 
 
 def run() -> NoReturn:

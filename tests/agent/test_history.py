@@ -148,3 +148,11 @@ def test_the_questions_own_file_outlives_a_compaction_within_the_turn(agent, oll
     run = agent("chat", stdin=b"Read a.txt\nMore\nCompare a.txt with the other")
     assert "Compacted" in run.err
     assert [str(chat).count("own words") for chat in ollama.chats] == [200] * 4
+
+
+def test_a_follow_up_may_call_what_an_earlier_answer_defined(agent, ollama, site):
+    ollama.will("```python\ndef tidy(rows): ...\n```", "```python\nprint(tidy([]), other([]))\n```")
+    agent("ask", "Write tidy")
+    assert [it["name"] for it in agent("ask", "-c", "--json", "Use it").json["findings"]] == [
+        "other"
+    ]
