@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from agentcli.cache import Cache
 from agentcli.cli.main import main
 from tests.support.environments import make_venv
 from tests.support.ollama import FakeOllama, call
@@ -55,6 +56,21 @@ def project(request, tmp_path, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", _loopback_only)
     monkeypatch.setattr("agentcli.agent.replies.RETRY_PAUSE_SECONDS", 0)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _shared_work(monkeypatch, tmp_path_factory):
+    """Python's own library is outlined once for all tests, and our bytecode compiled once."""
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    shared, own_path = tmp_path_factory.getbasetemp() / "outlines", Cache.path
+
+    def path(cache, key):
+        own = own_path(cache, key)
+        is_outline = own.parent.name.startswith("outlines")
+        is_ours = is_outline and key[1].startswith((sys.prefix, sys.base_prefix))
+        return shared / own.name if is_ours else own
+
+    monkeypatch.setattr(Cache, "path", path)
 
 
 def _loopback_only(host, *arguments, resolve=socket.getaddrinfo, **options):

@@ -3,6 +3,8 @@
 import io
 import os
 import sys
+from collections.abc import Callable
+from functools import cache
 from typing import Annotated, NoReturn
 
 import typer
@@ -15,30 +17,42 @@ from agentcli.errors import AgentError, Exit, UsageError
 from agentcli.text import redact
 from agentcli.ui.screen import Screen
 
-app = typer.Typer(
-    name="agent",
-    help="A coding agent for people who run their own models.",
-    epilog=examples(
-        *chat.EXAMPLES[:2], ask.EXAMPLES[0], check_pkg.EXAMPLES[0], docs.EXAMPLES[0], "agent doctor"
-    ),
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-app.command("ask", epilog=examples(*ask.EXAMPLES))(ask.ask)
-app.command("chat", epilog=examples(*chat.EXAMPLES))(chat.chat)
-app.command("check", epilog=examples(*check.EXAMPLES))(check.check)
-app.command("check-pkg", epilog=examples(*check_pkg.EXAMPLES))(check_pkg.check_pkg)
-app.command("docs", epilog=examples(*docs.EXAMPLES))(docs.docs)
-app.command("doctor")(doctor.doctor)
-app.command("stop")(stop.stop)
-app.add_typer(config.app, name="config")
-app.add_typer(sessions.app, name="sessions")
-_COMMANDS = [it.name for it in app.registered_commands] + [it.name for it in app.registered_groups]
+_COMMANDS: dict[str, tuple[Callable[..., object], tuple[str, ...]]] = {
+    "ask": (ask.ask, ask.EXAMPLES),
+    "chat": (chat.chat, chat.EXAMPLES),
+    "check": (check.check, check.EXAMPLES),
+    "check-pkg": (check_pkg.check_pkg, check_pkg.EXAMPLES),
+    "docs": (docs.docs, docs.EXAMPLES),
+    "doctor": (doctor.doctor, ()),
+    "stop": (stop.stop, ()),
+}
+_GROUPS = {"config": config.app, "sessions": sessions.app}
+_NAMES = (*_COMMANDS, *_GROUPS)
 _OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
+_EXAMPLES = (*chat.EXAMPLES[:2], ask.EXAMPLES[0], check_pkg.EXAMPLES[0], docs.EXAMPLES[0])
 
 
-@app.callback(invoke_without_command=True)
+@cache
+def _command_line(*names: str) -> Callable[..., int | None]:
+    """Typer takes some milliseconds over each command, so a run builds only the one it needs."""
+    app = typer.Typer(
+        name="agent",
+        help="A coding agent for people who run their own models.",
+        epilog=examples(*_EXAMPLES, "agent doctor"),
+        callback=_root,
+        invoke_without_command=True,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in names:
+        if name in _GROUPS:
+            app.add_typer(_GROUPS[name], name=name)
+        else:
+            function, shown = _COMMANDS[name]
+            app.command(name, epilog=examples(*shown) if shown else None)(function)
+    return typer.main.get_command(app)
+
+
 def _root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
@@ -50,9 +64,10 @@ def _root(
 
 def main(arguments: list[str]) -> int:
     try:
+        words = _with_command(arguments)
+        command_line = _command_line(*[it for it in words[:1] if it in _NAMES] or _NAMES)
         with as_our_errors():
-            code = app(_with_command(arguments), prog_name="agent", standalone_mode=False)
-        return int(code or Exit.OK)
+            return command_line(words, prog_name="agent", standalone_mode=False) or Exit.OK
     except AgentError as error:
         failure = error
     except (KeyboardInterrupt, typer.Abort):
@@ -70,7 +85,7 @@ def _with_command(arguments: list[str]) -> list[str]:
     first = arguments[0]
     if not first.startswith("-") or first in (*_OWN_OPTIONS, "--"):
         return arguments
-    if late := next((it for it in arguments if it in _COMMANDS), None):
+    if late := next((it for it in arguments if it in _NAMES), None):
         raise UsageError("Options go after the command.", f"Write: agent {late} {first} ...")
     return ["chat", *arguments]
 
