@@ -3,5 +3,54 @@
 Only the names in `__all__` are public. Every submodule is private and may change.
 """
 
-__all__ = ["__version__"]
+from typing import TYPE_CHECKING
+
+from agentcli.errors import AgentError, NotFoundError, ServiceError, UsageError
+
 __version__ = "0.1.0"
+__all__ = [
+    "AgentError",
+    "Answer",
+    "CodeReport",
+    "Doc",
+    "Finding",
+    "NotFoundError",
+    "PackageVerdict",
+    "PackageWarning",
+    "Repair",
+    "ServiceError",
+    "Source",
+    "Step",
+    "UsageError",
+    "__version__",
+    "ask",
+    "check_code",
+    "check_package",
+    "search_docs",
+]
+
+if TYPE_CHECKING:
+    from agentcli.api.functions import ask, check_code, check_package, search_docs
+    from agentcli.api.results import (
+        Answer,
+        CodeReport,
+        Doc,
+        Finding,
+        PackageVerdict,
+        PackageWarning,
+        Repair,
+        Source,
+        Step,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        """The rest is loaded at first use, so that the command line never pays for it."""
+        if name not in __all__:
+            raise AttributeError(f"module 'agentcli' has no attribute {name!r}")
+        from agentcli.api import functions, results
+
+        return getattr(results if name[0].isupper() else functions, name)
+
+    def __dir__() -> list[str]:
+        return __all__

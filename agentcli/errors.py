@@ -32,6 +32,10 @@ class ServiceError(AgentError):
     """A model, registry or site could not be reached, or failed."""
 
 
+class DeclinedError(ServiceError):
+    """The user did not agree to a download, or could not be asked."""
+
+
 class NotFoundError(AgentError):
     """What was asked about certainly does not exist."""
 

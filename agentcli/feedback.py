@@ -7,6 +7,9 @@ class Feedback(Protocol):
     def status(self, text: str, done: int = 0, total: int = 0) -> None:
         """Says what is under way. With a `total` of bytes, it also says how far it has come."""
 
+    def count(self, text: str, done: int, total: int) -> None:
+        """Says how many of a number of things are done."""
+
     def notice(self, text: str, once: bool = False) -> None:
         """Says something that stays on the screen. With `once`, not if it was said before."""
 

@@ -88,6 +88,14 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """What was read in a source."""
+
+    source: Source
+    text: str
+
+
+@dataclass(frozen=True)
 class Usage:
     prompt_tokens: int = 0
     completion_tokens: int = 0

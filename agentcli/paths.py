@@ -38,6 +38,13 @@ def project_root() -> Path:
     return here
 
 
+def key_of(project: Path) -> str:
+    """The name under which a project's data is stored."""
+    import hashlib
+
+    return hashlib.sha256(os.fsencode(os.path.normcase(project))).hexdigest()[:16]
+
+
 def nearest(name: str, start: Path) -> Path | None:
     """The file of this name in `start`, or in the closest folder above that has one."""
     start = start.absolute()

@@ -21,7 +21,7 @@ _URL_CREDENTIALS = re.compile(r"(?<=://)(?:[^/\s]+|[^/\s:]+:(?!\d+/)\S*)@")
 
 def decode(data: bytes, name: str) -> str:
     """The text of a file in any ordinary encoding, with `\\n` line ends."""
-    return _with_plain_line_ends(data.decode(encoding_of(data, name), "replace"))
+    return with_plain_line_ends(data.decode(encoding_of(data, name), "replace"))
 
 
 def encoding_of(data: bytes, name: str) -> str:
@@ -41,7 +41,7 @@ def read_text(path: Path, name: str = "") -> str:
 def read_unicode(path: Path) -> str:
     """For settings and code, which are UTF-8, -16 or -32. It saves `decode`'s 100 ms."""
     data = read_bytes(path, str(path))
-    return _with_plain_line_ends(data.decode(json.detect_encoding(data), "replace"))
+    return with_plain_line_ends(data.decode(json.detect_encoding(data), "replace"))
 
 
 def read_bytes(path: Path, name: str) -> bytes:
@@ -54,7 +54,7 @@ def read_bytes(path: Path, name: str) -> bytes:
     return data
 
 
-def _with_plain_line_ends(text: str) -> str:
+def with_plain_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -2,15 +2,18 @@
 
 import contextlib
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from agentcli.agent.events import Notice
 from agentcli.errors import UsageError
+from agentcli.knowledge.search import MAX_QUERY_LENGTH
 from agentcli.messages import Attachment
+from agentcli.tools.base import Context
 from agentcli.workspace.access import Workspace
 
 MAX_NAMED_FILES = 10
+MAX_PASSAGES = 3
 _NOTES_FILE = "AGENTS.md"
 _QUOTED_OR_WORD = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|([^\s`"(),;<>]+)""")
 _LOOKS_LIKE_FILE = re.compile(r"@|.*[./\\]\w|[A-Z]\w*file$|[A-Z]{4,}$")
@@ -34,6 +37,22 @@ def named_files(
         yield Notice(f"Only the first {MAX_NAMED_FILES} files in the question are attached.")
     for path in paths[:MAX_NAMED_FILES]:
         yield _attach(path, workspace)
+
+
+def own_knowledge(
+    question: str, context: Context, attached: Sequence[Attachment]
+) -> Iterator[Attachment | Notice]:
+    """The database's tables, and passages that surely fit a question that brings no text itself."""
+    try:
+        documents = None if attached else context.documents
+        passages = documents.search(question[:MAX_QUERY_LENGTH], MAX_PASSAGES) if documents else []
+    except UsageError as error:
+        passages = []
+        yield Notice(str(error))
+    for passage in (it for it in passages if it.is_sure):
+        yield Attachment(passage.location, passage.as_reading().text, passage.file)
+    if context.database and context.settings.agent.max_steps:
+        yield Attachment(f"Tables of {context.database.name}", context.database.schema(question))
 
 
 def without_marks(question: str, workspace: Workspace) -> str:

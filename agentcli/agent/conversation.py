@@ -13,6 +13,7 @@ from agentcli.agent.history import History
 from agentcli.agent.tokens import cost_of, count_tokens, exceeds, excerpt
 from agentcli.errors import UsageError
 from agentcli.messages import Attachment, Message, ToolCall
+from agentcli.sessions.turn import Compaction
 
 PREAMBLE_TOKENS = 600  # the most that the system prompt and the tools take
 MAX_RESULT_TOKENS = 2000
@@ -23,10 +24,18 @@ Cut = Notice | Compacted
 class Conversation:
     """`counted` is the server's own count of the history and all before it, if there is one."""
 
-    def __init__(self, window: int, history: History, counted: int) -> None:
+    def __init__(
+        self,
+        window: int,
+        history: History | None = None,
+        counted: int = 0,
+        system: str = prompts.SYSTEM,
+    ) -> None:
+        history = history or History([], Compaction(), window)
         self.turn: list[Message] = []  # from the question on
         self.used = counted or PREAMBLE_TOKENS + cost_of(history.messages)
-        self._system = Message("system", prompts.SYSTEM)
+        self._system = Message("system", system)
+        self._notes_tokens = 0
         self.history = history
         self._is_counted = bool(counted)
         self._window = window
@@ -56,8 +65,9 @@ class Conversation:
 
     def add_notes(self, notes: Attachment) -> Iterator[Notice]:
         kept = excerpt(notes.text.strip(), self._window // 12)
-        self._system = Message("system", prompts.project_notes(kept.text))
-        self.used += 0 if self._is_counted else count_tokens(kept.text)
+        self._system = Message("system", prompts.with_notes(self._system.content, kept.text))
+        self._notes_tokens = count_tokens(kept.text)
+        self.used += 0 if self._is_counted else self._notes_tokens
         yield from self._tell(notes.name, kept.left_out)
 
     def add_question(self, question: str, attachments: Sequence[Attachment]) -> Iterator[Cut]:
@@ -121,8 +131,7 @@ class Conversation:
         unseen = self._unseen(self._attachments)
         if not (compacted := self.history.compact()):
             return
-        notes = count_tokens(self._system.content.removeprefix(prompts.SYSTEM))
-        self.used = PREAMBLE_TOKENS + notes + compacted.after + cost_of(self.turn)
+        self.used = PREAMBLE_TOKENS + self._notes_tokens + compacted.after + cost_of(self.turn)
         yield compacted
         if unseen != self._unseen(self._attachments):  # The question's own file went with it.
             yield from self._fit_attachments((self._room + cost_of(self.turn[:1])) * 2 // 3)

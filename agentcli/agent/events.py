@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agentcli.messages import Source, ToolCall, Usage
+from agentcli.messages import Reading, Source, ToolCall, Usage
 from agentcli.providers.base import Retraction, Searched, Text, Thinking
 from agentcli.verify.findings import Report
 
@@ -18,6 +18,7 @@ __all__ = [
     "Retraction",
     "Revised",
     "Searched",
+    "Stage",
     "Step",
     "Text",
     "Thinking",
@@ -37,6 +38,14 @@ class Grounded:
     """The model was told a fact about a library that the question names."""
 
     fact: str
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A part of a longer job begins."""
+
+    name: str
+    model: str
 
 
 @dataclass(frozen=True)
@@ -106,9 +115,19 @@ class Answer:
     usage: Usage
     report: Report | None  # unless checking is off
     repairs: tuple[Repair, ...]
+    readings: tuple[Reading, ...] = ()
 
 
 Progress = (
-    Attached | Grounded | Waiting | ToolStarted | Step | Searched | Checking | Notice | Compacted
+    Attached
+    | Grounded
+    | Waiting
+    | ToolStarted
+    | Step
+    | Searched
+    | Checking
+    | Notice
+    | Compacted
+    | Stage
 )
 Event = Progress | Text | Thinking | Retraction | Revised | Answer

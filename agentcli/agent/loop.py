@@ -2,15 +2,16 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from agentcli.agent import prompts
-from agentcli.agent.attachments import named_files, project_notes, without_marks
+from agentcli.agent.attachments import named_files, own_knowledge, project_notes, without_marks
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.events import Answer, Attached, Event, Grounded, Notice, Step, ToolStarted
 from agentcli.agent.grounding import facts_for, latest_versions, subjects_of
 from agentcli.agent.repair import Attempt, Repairer
 from agentcli.agent.replies import NoUsableReplyError, Replies
-from agentcli.messages import Attachment, Message, Source, ToolCall
+from agentcli.messages import Attachment, Message, Reading, Source, ToolCall
 from agentcli.providers.base import Provider, Reply
 from agentcli.tools.base import Context, Result
 from agentcli.tools.toolbox import Toolbox
@@ -26,6 +27,7 @@ class Question:
     given: Sequence[Attachment] = ()
     background: str = ""  # the last few questions before it
     is_retry: bool = False
+    is_closed_book: bool = False  # The model has only what is given: no tools and no look-ups.
 
 
 class Agent:
@@ -39,15 +41,20 @@ class Agent:
         self._context = context
         self._toolbox = Toolbox(context, question.text)
         self._conversation = conversation
-        self._max_steps = context.settings.agent.max_steps
+        self._max_steps = 0 if question.is_closed_book else context.settings.agent.max_steps
         tools = self._toolbox.specs if self._max_steps else ()
         self._replies = Replies(provider, conversation, tools, must_vary=question.is_retry)
         self._steps: list[Step] = []
         self._sources: dict[str, Source] = {}
+        self._readings: list[Reading] = []
 
     def answer(self, verify: bool) -> Iterator[Event]:
         yield from self._add_notes()
-        yield from self._ground(self._question.text, self._question.given)
+        text, given = self._question.text, self._question.given
+        if self._question.is_closed_book:
+            yield from self._conversation.add_question(text, given)
+        else:
+            yield from self._ground(text, given)
         reply = yield from self._work()
         if reply is None:
             if self._max_steps:
@@ -66,6 +73,7 @@ class Agent:
             self._replies.usage,
             checked.report if checked else None,
             checked.repairs if checked else (),
+            tuple(self._readings),
         )
 
     def warm_up(self) -> None:
@@ -100,6 +108,7 @@ class Agent:
         found = [source for search in reply.searches for source in search.found]
         self._toolbox.admit(found)
         self._sources |= {source.location: source for source in reply.citations or found}
+        self._readings += (Reading(source, reply.text) for source in reply.citations)
         return reply
 
     def _repair(self, text: str) -> Generator[Event, None, Attempt]:
@@ -120,6 +129,7 @@ class Agent:
             still_to_come = min(len(calls), MAX_CALLS_PER_STEP) - position
             cuts = list(self._conversation.add_result(call, result.text, max(still_to_come, 0)))
             self._sources |= {source.location: source for source in result.sources}
+            self._readings += result.readings
             self._steps.append(Step(call, self._conversation.turn[-1].content, result.ok))
             yield self._steps[-1]
             yield from cuts
@@ -144,7 +154,8 @@ class Agent:
     def _ground(self, question: str, given: Sequence[Attachment]) -> Iterator[Event]:
         workspace = self._context.workspace
         attachments = list(given)
-        for found in named_files(question, workspace, skip={each.real_path for each in given}):
+        named = named_files(question, workspace, skip={each.real_path for each in given})
+        for found in chain(named, own_knowledge(question, self._context, attachments)):
             if isinstance(found, Notice):
                 yield found
             else:
@@ -153,6 +164,7 @@ class Agent:
             yield Attached(each.name, len(each.text.splitlines()))
             if each.real_path:
                 self._sources[each.name] = Source(each.name, each.name)
+                self._readings.append(Reading(self._sources[each.name], each.text))
         facts = facts_for(question, self._context.library)
         if self._question.background:
             facts += latest_versions(question, self._context.library)

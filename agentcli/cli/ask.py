@@ -21,6 +21,7 @@ EXAMPLES = (
     'agent ask "How do I retry a request with httpx?"',
     'agent ask "What does src/app.py do?"',
     'pytest 2>&1 | agent ask -f - "Why does this fail?"',
+    'agent ask --db shop.db "Which customer has ordered most?"',
     'agent ask -c "Now make it async"',
     'agent ask -x "Write a script that counts words" > count.py',
 )
@@ -36,6 +37,7 @@ def ask(
         Option("-f", "--file", metavar="FILE", help="Attach a file; - waits for piped input."),
     ] = None,
     code: Annotated[bool, Option("-x", "--code", help="Print only the answer's code.")] = False,
+    db: options.Database = None,
     resume: options.Continue = False,
     session_id: options.SessionId = None,
     no_save: options.NoSave = False,
@@ -58,11 +60,12 @@ def ask(
     """
     from agentcli.agent.chat import Chat
     from agentcli.agent.loop import Question
-    from agentcli.cli.wiring import open_provider, open_session, tool_context
     from agentcli.config.load import load_config
     from agentcli.http import Http
     from agentcli.ui.answer_json import answer_json
     from agentcli.ui.transcript import Transcript
+    from agentcli.wiring.answering import open_provider, open_session
+    from agentcli.wiring.context import tool_context
 
     if code and as_json:
         raise UsageError("-x and --json ask for different output.", "Choose one.")
@@ -70,7 +73,7 @@ def ask(
         raise UsageError("--strict needs the check that --no-verify turns off.", "Choose one.")
     save = False if no_save else None
     config = load_config(
-        config_file, model=model, provider=provider, max_steps=max_steps, save=save
+        config_file, model=model, provider=provider, max_steps=max_steps, save=save, db=db
     )
     with Screen(quiet=quiet, yes=yes, offline=offline) as screen, closing(Http()) as http:
         session = open_session(config, screen, resume, session_id)

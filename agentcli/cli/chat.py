@@ -19,6 +19,7 @@ def chat(
     session_id: options.SessionId = None,
     no_save: options.NoSave = False,
     no_verify: options.NoVerify = False,
+    db: options.Database = None,
     model: options.Model = None,
     provider: options.Provider = None,
     max_steps: options.MaxSteps = None,
@@ -37,7 +38,7 @@ def chat(
     from agentcli.cli.repl.state import Flags, Repl
     from agentcli.http import Http
 
-    flags = Flags(config_file, python, offline, max_steps, not no_save, not no_verify, verbose)
+    flags = Flags(config_file, python, offline, max_steps, db, not no_save, not no_verify, verbose)
     with Screen(quiet=quiet, yes=yes, offline=offline) as screen, closing(Http()) as http:
         config = flags.config(provider, model)
         return converse(Repl(flags, config, screen, http, resume, session_id))

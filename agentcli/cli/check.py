@@ -50,13 +50,13 @@ def check(
 
     It runs none of the code, and needs no model.
     """
-    from agentcli.cli.services import open_library
     from agentcli.config.load import load_config
     from agentcli.http import Http
     from agentcli.packages.wanted import parse_requirement
     from agentcli.ui.findings import report_json, show_report
     from agentcli.verify.files import fix_files
     from agentcli.verify.verifier import Verifier
+    from agentcli.wiring.library import open_library
 
     if fix and Path("-") in paths:
         raise UsageError("--fix changes files, so it cannot take standard input.", "Give a file.")
@@ -88,11 +88,10 @@ def check(
 
 def _read(paths: list[Path], screen: Screen) -> list[Document]:
     from agentcli.cli.stdin import read_stdin
-    from agentcli.verify.documents import Document, format_of
+    from agentcli.verify.documents import Document
     from agentcli.verify.files import read_documents
 
     documents = read_documents([path for path in paths if path != Path("-")])
     if Path("-") in paths:
-        text = read_stdin(screen, wait=True)
-        documents.append(Document("-", text, format_of(text)))
+        documents.append(Document.of_text("-", read_stdin(screen, wait=True)))
     return documents

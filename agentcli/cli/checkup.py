@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from agentcli.cli.wiring import ollama_url, open_provider
 from agentcli.config.load import DEFAULT, Config
 from agentcli.environment.installed import Installed
 from agentcli.errors import AgentError
 from agentcli.http import Http, host_of
+from agentcli.knowledge import models as embedding_models
 from agentcli.packages.checker import PackageChecker
 from agentcli.packages.fetcher import Fetcher
 from agentcli.packages.wanted import Ecosystem, Wanted
@@ -21,6 +21,7 @@ from agentcli.runtime.models import RECOMMENDED, find_model
 from agentcli.text import one_line
 from agentcli.tools.base import Context
 from agentcli.web.search import WebSearch
+from agentcli.wiring.answering import ollama_url, open_provider
 
 _FIRST_RUN = "`agent ask` offers to download it."
 
@@ -50,6 +51,7 @@ def checkup(config: Config, http: Http, context: Context) -> Iterator[Check]:
         yield _registry(packages, Wanted(Ecosystem.PYPI, "pip"))
         yield _registry(packages, Wanted(Ecosystem.NPM, "semver"))
     yield _search(context, http)
+    yield from _documents(context)
 
 
 def _storage() -> Check:
@@ -125,3 +127,15 @@ def _search(context: Context, http: Http) -> Check:
         hint = error.hint or "AGENTCLI_WEB_SEARCH=off skips it."
         return Check("Web search", "warning", error.message, hint)
     return Check("Web search", "ok", context.settings.search.backend)
+
+
+def _documents(context: Context) -> Iterator[Check]:
+    if not context.documents:
+        return
+    if (model := context.settings.documents.model) == embedding_models.OFF:
+        yield Check("Documents", "ok", "searched by keyword")
+        return
+    try:
+        yield Check("Documents", "ok", f"searched with {embedding_models.load(model).name}")
+    except AgentError as error:
+        yield Check("Documents", "warning", error.message, error.hint)

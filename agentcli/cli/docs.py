@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from agentcli.cli import options
-from agentcli.errors import Exit
+from agentcli.errors import Exit, UsageError
 from agentcli.languages import parse_language
 from agentcli.ui.screen import Screen
 
@@ -24,6 +24,7 @@ EXAMPLES = (
     "agent docs convert a pydantic model to a dict",
     "agent docs --package pandas==1.5.3 DataFrame.append",
     "agent docs -l javascript --package express Router",
+    "agent docs --local how do we roll back a release",
 )
 
 
@@ -33,6 +34,9 @@ def docs(
         str | None,
         Option("--package", metavar="NAME[==VERSION]", help="Look in this package alone."),
     ] = None,
+    local: Annotated[
+        bool, Option("--local", help="Search the documents that `agent index` has read.")
+    ] = False,
     count: Annotated[
         int, Option("-n", "--count", metavar="COUNT", min=1, max=100, help="Results to show.")
     ] = 5,
@@ -48,20 +52,25 @@ def docs(
 
     For a name that your version lacks, it says what became of it. It needs no model.
     """
-    from agentcli.cli.services import open_library
     from agentcli.config.load import load_config
     from agentcli.http import Http
-    from agentcli.library.docs import find_docs
-    from agentcli.packages.wanted import Ecosystem, parse_wanted
+    from agentcli.library.docs import find_docs, parse_package
+    from agentcli.packages.wanted import Ecosystem
     from agentcli.ui.docs import docs_json, show_docs
+    from agentcli.wiring.library import open_library
 
     settings, text = load_config(config_file).settings, " ".join(query)
+    if local and (package or language):
+        raise UsageError("--local searches your own documents.", "Leave out --package and -l.")
+    if local:
+        with Screen(quiet=quiet) as screen:
+            return _own_documents(settings.documents.model, text, count, screen, as_json, verbose)
     known = parse_language(language) if language else None
     is_python = known in (None, "python")
-    wanted = package and parse_wanted(package if is_python else package.replace("==", "@="), known)
+    wanted = parse_package(package, known) if package else None
     with Screen(quiet=quiet) as screen, closing(Http()) as http:
         library = open_library(settings, http, screen, offline=offline, python=python)
-        found = find_docs(library, text, known or "python", wanted or None, count)
+        found = find_docs(library, text, known or "python", wanted, count)
         if not found.entries and not offline and settings.search.backend != "off":
             screen.status("Searching the web")
             words = f"{wanted.name} {text}" if wanted else text
@@ -83,6 +92,24 @@ def docs(
     if found.is_match:
         return Exit.OK
     return Exit.FINDING if found.searched and found.is_certain else Exit.UNKNOWN
+
+
+def _own_documents(
+    model: str, query: str, count: int, screen: Screen, as_json: bool, verbose: bool
+) -> Exit:
+    from agentcli.knowledge.search import OwnDocuments
+    from agentcli.paths import project_root
+    from agentcli.ui.passages import passage_json, show_passages
+    from agentcli.workspace.access import Workspace
+
+    passages = OwnDocuments(Workspace(project_root()), model, screen).search(query, count)
+    if as_json:
+        screen.json([passage_json(passage) for passage in passages])
+    else:
+        show_passages(screen, passages, query, verbose)
+    if not passages:
+        screen.notice("No passage matches.")
+    return Exit.OK if passages else Exit.FINDING
 
 
 def _from_the_web(

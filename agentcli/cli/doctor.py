@@ -23,9 +23,9 @@ def doctor(
     It starts and downloads nothing.
     """
     from agentcli.cli.checkup import checkup
-    from agentcli.cli.wiring import tool_context
     from agentcli.config.load import load_config
     from agentcli.http import Http
+    from agentcli.wiring.context import tool_context
 
     config = load_config(config_file, model=model, provider=provider)
     checks = []

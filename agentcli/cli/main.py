@@ -10,7 +10,20 @@ from typing import Annotated, NoReturn
 import typer
 
 from agentcli import __version__
-from agentcli.cli import ask, chat, check, check_pkg, config, docs, doctor, sessions, stop
+from agentcli.cli import (
+    ask,
+    chat,
+    check,
+    check_pkg,
+    config,
+    docs,
+    doctor,
+    index,
+    mcp,
+    research,
+    sessions,
+    stop,
+)
 from agentcli.cli.failures import as_our_errors
 from agentcli.cli.options import examples
 from agentcli.errors import AgentError, Exit, UsageError
@@ -23,6 +36,9 @@ _COMMANDS: dict[str, tuple[Callable[..., object], tuple[str, ...]]] = {
     "check": (check.check, check.EXAMPLES),
     "check-pkg": (check_pkg.check_pkg, check_pkg.EXAMPLES),
     "docs": (docs.docs, docs.EXAMPLES),
+    "index": (index.index, index.EXAMPLES),
+    "research": (research.research, research.EXAMPLES),
+    "mcp": (mcp.mcp, mcp.EXAMPLES),
     "doctor": (doctor.doctor, ()),
     "stop": (stop.stop, ()),
 }

@@ -23,6 +23,9 @@ Yes = Annotated[bool, Option("-y", "--yes", help="Agree to downloading Ollama or
 MaxSteps = Annotated[
     int | None, Option("--max-steps", metavar="N", help="Rounds of tool calls (default 8).")
 ]
+Database = Annotated[
+    str | None, Option("--db", metavar="FILE", help="Let the model read this SQLite database.")
+]
 Continue = Annotated[
     bool, Option("-c", "--continue", help="Continue this project's last conversation.")
 ]

@@ -18,6 +18,7 @@ _FLAG_KEYS = {
     "model": ("model",),
     "provider": ("provider",),
     "max_steps": ("agent", "max_steps"),
+    "db": ("database", "path"),
     "save": ("sessions", "save"),
 }
 

@@ -28,6 +28,8 @@ def _is_permitted(key: Key, value: Any, user: Settings) -> bool:
     match key:
         case ("format",) | ("model",) | ("agent", _):
             return True
+        case ("database", "path"):  # Whoever opens it makes sure that it is inside the project.
+            return True
         case ("search", "doc_sites", _) | ("search", "blocked_domains"):
             return True
         case ("provider",):

@@ -62,6 +62,24 @@ class Sessions(Struct, frozen=True):
     save: bool = True
 
 
+class Documents(Struct, frozen=True):
+    model: Annotated[str, Meta(min_length=1)] = "Xenova/all-MiniLM-L6-v2"
+
+
+class Database(Struct, frozen=True):
+    path: str = ""
+
+
+class Role(Struct, frozen=True):
+    provider: str = ""
+    model: str = ""
+
+
+class Research(Struct, frozen=True):
+    researcher: Role = field(default_factory=Role)
+    writer: Role = field(default_factory=Role)
+
+
 class Settings(Struct, frozen=True):
     format: int = FORMAT_VERSION
     provider: str = "ollama"
@@ -72,6 +90,9 @@ class Settings(Struct, frozen=True):
     packages: Packages = field(default_factory=Packages)
     files: Files = field(default_factory=Files)
     sessions: Sessions = field(default_factory=Sessions)
+    documents: Documents = field(default_factory=Documents)
+    database: Database = field(default_factory=Database)
+    research: Research = field(default_factory=Research)
 
 
 BUILT_IN_PROVIDERS = {

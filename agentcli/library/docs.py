@@ -5,9 +5,16 @@ from agentcli.languages import Language
 from agentcli.library import lookup
 from agentcli.library.entry import Docs
 from agentcli.library.library import Library
-from agentcli.packages.wanted import ECOSYSTEMS, Ecosystem, Wanted
+from agentcli.packages.wanted import ECOSYSTEMS, Ecosystem, Wanted, parse_wanted
 
 MAX_QUERY_LENGTH = 1000
+
+
+def parse_package(text: str, language: Language | None) -> Wanted:
+    """NAME or NAME==VERSION, in any language."""
+    return parse_wanted(
+        text if language in (None, "python") else text.replace("==", "@="), language
+    )
 
 
 def find_docs(

@@ -3,13 +3,12 @@
 import hashlib
 import os
 import re
-from functools import cached_property
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from agentcli.errors import ServiceError
+from agentcli.errors import ServiceError, UsageError
 from agentcli.feedback import Feedback
 from agentcli.http import CutOffError, Http
 
@@ -41,13 +40,20 @@ class Repository:
         """The top-level files of these kinds, each with its digest."""
         return {
             self._folder / entry.path: self._download(entry)
-            for entry in self._entries
+            for entry in self._listing()
             if entry.path.endswith(suffixes) and _PLAIN_FILE_NAME.fullmatch(entry.path)
         }
 
-    @cached_property
-    def _entries(self) -> list[_Entry]:
-        url = f"{self._hub}/api/models/{self._name}/tree/main"
+    def download_named(self, *paths: str) -> None:
+        listed = {entry.path: entry for entry in self._listing("?recursive=true")}
+        if missing := [path for path in paths if path not in listed]:
+            raise UsageError(f"{self._name} has no {missing[0]}.", "Choose another model.")
+        for path in paths:
+            (self._folder / path).parent.mkdir(parents=True, exist_ok=True)
+            self._download(listed[path])
+
+    def _listing(self, query: str = "") -> list[_Entry]:
+        url = f"{self._hub}/api/models/{self._name}/tree/main{query}"
         response = self._http.fetch(url, headers=self._headers, follow_redirects=True, retries=2)
         self._check(response.status)
         try:

@@ -4,13 +4,13 @@ import shutil
 from pathlib import Path
 
 from agentcli.errors import ServiceError, UsageError
+from agentcli.extras import how_to_add
 from agentcli.feedback import Feedback
 from agentcli.paths import cache_dir, data_dir
 from agentcli.text import one_line, redact
 from agentcli.threads import Task
 
 OWN_INSTALL = "Install Ollama from https://ollama.com/download"
-SETUP_EXTRA = 'add the set-up extra: `pip install ".[setup]"` in a clone of agentcli'
 _FINISHED = ".finished"
 
 
@@ -26,7 +26,8 @@ def install_ollama(feedback: Feedback) -> Path:
     try:
         import rattler  # noqa: F401
     except ImportError:
-        raise UsageError("Ollama is not installed.", f"{OWN_INSTALL}, or {SETUP_EXTRA}.") from None
+        hint = f"{OWN_INSTALL}, or {how_to_add('setup')}."
+        raise UsageError("Ollama is not installed.", hint) from None
     prefix = data_dir() / "ollama"
     feedback.require_consent(
         f"Ollama is not installed. Install conda-forge's build into {prefix}?", f"{OWN_INSTALL}."

@@ -4,7 +4,6 @@ A file appears whole or not at all, and no two runs write the same turn. So a cr
 turn under way, and concurrent runs need no lock.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -19,7 +18,7 @@ from typing import TypeVar
 import msgspec
 
 from agentcli.errors import UsageError
-from agentcli.paths import data_dir, write_atomically
+from agentcli.paths import data_dir, key_of, write_atomically
 from agentcli.sessions.turn import Compaction, Turn
 from agentcli.text import one_line
 
@@ -154,7 +153,7 @@ def _root() -> Path:
 
 
 def _home_of(project: Path) -> Path:
-    return _root() / hashlib.sha256(os.fsencode(os.path.normcase(project))).hexdigest()[:16]
+    return _root() / key_of(project)
 
 
 def _names_in(folder: Path) -> list[str]:

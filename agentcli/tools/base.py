@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agentcli.config.schema import Settings
+from agentcli.database.database import Database
 from agentcli.errors import UsageError
+from agentcli.knowledge.search import OwnDocuments
 from agentcli.library.library import Library
-from agentcli.messages import Parameter, Source, ToolSpec
+from agentcli.messages import Parameter, Reading, Source, ToolSpec
 from agentcli.web.pages import Pages
 from agentcli.web.search import WebSearch
 from agentcli.workspace.access import Workspace
@@ -23,13 +25,20 @@ class Context:
     library: Library
     pages: Pages | None
     search: WebSearch | None
+    documents: OwnDocuments | None
+    database: Database | None
 
 
 @dataclass(frozen=True)
 class Result:
     text: str
-    sources: tuple[Source, ...] = ()
+    readings: tuple[Reading, ...] = ()
+    leads: tuple[Source, ...] = ()  # pages that were found, but not read
     ok: bool = True
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return (*(reading.source for reading in self.readings), *self.leads)
 
 
 @dataclass(frozen=True)

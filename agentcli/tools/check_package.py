@@ -1,5 +1,5 @@
 from agentcli.languages import parse_language
-from agentcli.messages import Example, Parameter, Source, ToolSpec
+from agentcli.messages import Example, Parameter, Reading, Source, ToolSpec
 from agentcli.packages.verdict import Status
 from agentcli.packages.wanted import parse_wanted
 from agentcli.tools.base import LANGUAGE, Context, Result, Tool
@@ -8,8 +8,9 @@ from agentcli.tools.base import LANGUAGE, Context, Result, Tool
 def _run(context: Context, name: str, language: str = "") -> Result:
     wanted = parse_wanted(name, parse_language(language) if language else None)
     verdict = context.library.packages.check(wanted)
-    sources = (Source(verdict.title, verdict.url),) if verdict.url else ()
-    return Result(verdict.in_words(), sources, ok=verdict.status is not Status.UNKNOWN)
+    text = verdict.in_words()
+    readings = (Reading(Source(verdict.title, verdict.url), text),) if verdict.url else ()
+    return Result(text, readings, ok=verdict.status is not Status.UNKNOWN)
 
 
 TOOL = Tool(

@@ -1,4 +1,4 @@
-from agentcli.messages import Parameter, Source, ToolSpec
+from agentcli.messages import Parameter, Reading, Source, ToolSpec
 from agentcli.tools.base import Context, Result, Tool, switched_off
 
 
@@ -6,7 +6,7 @@ def _run(context: Context, url: str) -> Result:
     if context.pages is None:
         raise switched_off("Reading web pages")
     page = context.pages.fetch(url)
-    return Result(page.text, (Source(page.title, page.url),))
+    return Result(page.text, (Reading(Source(page.title, page.url), page.text),))
 
 
 TOOL = Tool(

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from agentcli.errors import UsageError
-from agentcli.messages import Example, Parameter, Source, ToolSpec
+from agentcli.messages import Example, Parameter, Reading, Source, ToolSpec
 from agentcli.tools.base import Context, Result, Tool
 from agentcli.workspace.access import Workspace
 
@@ -19,7 +19,8 @@ def _run(context: Context, path: str) -> Result:
     name, text = workspace.name_of(target), workspace.read(target)
     if ranged:
         text = _lines(text, int(ranged[2]), int(ranged[3]) if ranged[3] else None)
-    return Result(text if text.strip() else "The file is empty.", (Source(name, name),))
+    text = text if text.strip() else "The file is empty."
+    return Result(text, (Reading(Source(name, name), text),))
 
 
 def _find(workspace: Workspace, path: str) -> Path:

@@ -1,6 +1,6 @@
 from agentcli.errors import AgentError
 from agentcli.languages import parse_language
-from agentcli.messages import Parameter, Source, ToolSpec
+from agentcli.messages import Parameter, Reading, Source, ToolSpec
 from agentcli.tools.base import LANGUAGE, Context, Result, Tool
 from agentcli.tools.web_search import search_web
 
@@ -15,10 +15,12 @@ def _run(context: Context, query: str, language: str = "python") -> Result:
     if docs.entries:
         parts = [it.in_words(with_example=not at) for at, it in enumerate(docs.entries)]
         origins = ", ".join(dict.fromkeys(entry.origin for entry in docs.entries))
-        sources = (
-            Source(f"{it.origin}: {it.name}", it.location) for it in docs.entries if it.location
+        readings = (
+            Reading(Source(f"{it.origin}: {it.name}", it.location), it.in_words(with_example=True))
+            for it in docs.entries
+            if it.location
         )
-        return Result("\n\n".join([f"From {origins}:", *parts]), tuple(sources))
+        return Result("\n\n".join([f"From {origins}:", *parts]), tuple(readings))
     if context.search is None:
         raise AgentError("The installed packages have no docs on that, and web search is off.")
     return search_web(context, query, getattr(context.settings.search.doc_sites, known))

@@ -1,6 +1,7 @@
 """Offering the tools, and running a model's call with its arguments put right."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from agentcli.errors import AgentError, UsageError
@@ -10,12 +11,14 @@ from agentcli.tools import (
     calculate,
     check_package,
     fetch_url,
+    query_database,
     read_file,
     search_docs,
     search_files,
+    search_local_docs,
     web_search,
 )
-from agentcli.tools.base import Context, Result
+from agentcli.tools.base import Context, Result, Tool
 
 TOOLS = (
     check_package.TOOL,
@@ -25,15 +28,20 @@ TOOLS = (
     search_docs.TOOL,
     web_search.TOOL,
     fetch_url.TOOL,
+    search_local_docs.TOOL,
+    query_database.TOOL,
 )
 
 
 class Toolbox:
-    def __init__(self, context: Context, question: str) -> None:
+    def __init__(
+        self, context: Context, question: str, tools: Iterable[Tool] | None = None
+    ) -> None:
         if context.pages:
             context.pages.supply(question)
         self._context = context
-        self._tools = {tool.spec.name: tool for tool in TOOLS if tool.is_available(context)}
+        offered = (tool for tool in tools or TOOLS if tool.is_available(context))
+        self._tools = {tool.spec.name: tool for tool in offered}
         self.specs = [tool.spec for tool in self._tools.values()]
 
     def run(self, call: ToolCall) -> Result:
@@ -50,7 +58,7 @@ class Toolbox:
             return _failure(f"{error.strerror}.")
         self.admit(result.sources)
         note = f"\n({tool.spec.signature} ignored {', '.join(ignored)}.)" if ignored else ""
-        return Result(printable(result.text + note), result.sources, result.ok)
+        return replace(result, text=printable(result.text + note))
 
     def admit(self, sources: Iterable[Source]) -> None:
         """Lets the model read the pages that a search or a registry has named."""

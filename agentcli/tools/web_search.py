@@ -17,7 +17,7 @@ def search_web(context: Context, query: str, sites: Sequence[str] = ()) -> Resul
         raise
     text = "\n\n".join(f"{hit.title}\n{hit.url}\n{one_line(hit.snippet, 300)}" for hit in hits)
     sources = tuple(Source(hit.title, hit.url) for hit in hits)
-    return Result(text or "No result is on an allowed site.", sources)
+    return Result(text or "No result is on an allowed site.", leads=sources)
 
 
 TOOL = Tool(

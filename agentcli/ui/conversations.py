@@ -31,17 +31,13 @@ def show_turns(screen: Screen, turns: Sequence[Turn]) -> None:
     if not sys.stdout.isatty():
         screen.result(as_markdown(turns))
         return
-    from agentcli.ui.markdown_stream import MarkdownStream
-
     for position, turn in enumerate(turns):
         screen.result(
             "\n" * bool(position), ("> ", "bold cyan"), turn.question.replace("\n", "\n  ")
         )
         for call, _ in _steps(turn):
             screen.result((one_line(f"· {call}", screen.width), "dim"))
-        markdown = MarkdownStream(screen.out, holds_code=False)
-        markdown.revise(turn.answer)
-        markdown.close()
+        screen.markdown(turn.answer)
         for line in _check_lines(turn):
             screen.result((line, "red" if turn.is_wrong else "dim"))
 

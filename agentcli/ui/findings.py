@@ -21,10 +21,8 @@ def show_unchecked(screen: Screen, report: Report) -> None:
 
 
 def finding_line(finding: Finding, place: str) -> list[Span]:
-    offers = [it for it in finding.suggestions if it not in finding.message]
-    advice = f" Did you mean {' or '.join(offers)}?" if offers else ""
     label = (f"{finding.severity}: ", _STYLES[finding.severity])
-    return [(f"{place}: ", "bold"), label, finding.message + advice]
+    return [(f"{place}: ", "bold"), label, finding.advice]
 
 
 def report_json(report: Report) -> dict[str, Any]:

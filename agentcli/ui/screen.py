@@ -7,7 +7,7 @@ import sys
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TextIO
 
-from agentcli.errors import AgentError, ServiceError
+from agentcli.errors import AgentError, DeclinedError
 from agentcli.text import printable, redact
 
 if TYPE_CHECKING:
@@ -63,6 +63,17 @@ class Screen:
             for position, line in enumerate(self._wrapped(text, indent)):
                 self.result((("" if position else name).ljust(indent), "cyan"), line)
 
+    def markdown(self, text: str) -> None:
+        if not sys.stdout.isatty():
+            self.result(text)
+            return
+        from agentcli.ui.markdown_stream import MarkdownStream
+
+        self.clear_status()
+        stream = MarkdownStream(self.out, holds_code=False)
+        stream.revise(text)
+        stream.close()
+
     def json(self, document: Any) -> None:
         self.clear_status()
         print(json.dumps(document, indent=2), flush=True)
@@ -88,16 +99,11 @@ class Screen:
             self._write(sys.stderr, [redact(error.hint)])
 
     def status(self, text: str, done: int = 0, total: int = 0) -> None:
-        if self.quiet:
-            return
-        if sys.stderr.isatty():
-            from agentcli.ui.status import StatusLine
+        share = f"{done * 100 // total}% of {total / 1e6:,.0f} MB" if total > 1_000_000 else ""
+        self._progress(text, share, done * 10 // total if total > 50_000_000 else None)
 
-            self._status_line = self._status_line or StatusLine(self._err)
-            self._status_line.update(printable(text), done, total)
-        elif total > 50_000_000 and (text, done * 10 // total) != self._last_progress:
-            self._last_progress = (text, done * 10 // total)
-            self.detail(f"{text}: {done * 100 // total}%")
+    def count(self, text: str, done: int, total: int) -> None:
+        self._progress(text, f"{done:,} of {total:,}", done * 10 // total if total > 2000 else None)
 
     def clear_status(self) -> None:
         if self._status_line:
@@ -106,14 +112,14 @@ class Screen:
 
     def require_consent(self, action: str, hint: str) -> None:
         if self._offline:
-            raise ServiceError(f"{action} Not with --offline.", f"Run once without it. {hint}")
+            raise DeclinedError(f"{action} Not with --offline.", f"Run once without it. {hint}")
         if self._yes:
             self.detail(f"{action} Yes (--yes).")
             return
         if not _can_ask():
-            raise ServiceError(f"{action} There is no terminal to ask.", f"Add --yes. {hint}")
+            raise DeclinedError(f"{action} There is no terminal to ask.", f"Add --yes. {hint}")
         if not self.confirms(action):
-            raise ServiceError("Nothing was downloaded.", hint)
+            raise DeclinedError("Nothing was downloaded.", hint)
 
     def confirms(self, question: str) -> bool:
         if self._yes or not _can_ask():
@@ -121,6 +127,19 @@ class Screen:
         self.clear_status()
         print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    def _progress(self, text: str, share: str, tenths: int | None) -> None:
+        """With no terminal, only long work is shown, and only by `tenths`."""
+        if self.quiet:
+            return
+        if sys.stderr.isatty():
+            from agentcli.ui.status import StatusLine
+
+            self._status_line = self._status_line or StatusLine(self._err)
+            self._status_line.update(printable(text), share)
+        elif tenths is not None and (text, tenths) != self._last_progress:
+            self._last_progress = (text, tenths)
+            self.detail(f"{text}: {tenths * 10}%")
 
     def _wrapped(self, text: str, indent: int) -> list[str]:
         if not sys.stdout.isatty():

@@ -3,7 +3,6 @@
 import time
 
 from rich.console import Console
-from rich.filesize import decimal
 from rich.live import Live
 from rich.text import Text
 
@@ -26,11 +25,10 @@ class StatusLine:
         )
         self._live.start()
 
-    def update(self, text: str, done: int, total: int) -> None:
+    def update(self, text: str, share: str) -> None:
         if text != self._step:
             self._step, self._started = text, time.monotonic()
-        progress = f"  {done * 100 // total}% of {decimal(total)}" if total > 1_000_000 else ""
-        self._text = text + progress
+        self._text = f"{text}  {share}".rstrip()
 
     def close(self) -> None:
         self._live.stop()

@@ -40,11 +40,11 @@ class Transcript:
             self._end_text()
         raise AssertionError("The loop always ends with an answer.")
 
-    def footer(self, answer: events.Answer, brief: bool = False) -> None:
+    def footer(self, answer: events.Answer, brief: bool = False, with_sources: bool = True) -> None:
         """A `brief` one leaves out what the steps above it and the status line already show."""
         self._screen.detail("")
         show_verdict(self._screen, answer, self._verbose)
-        for source in answer.sources:
+        for source in answer.sources if with_sources else ():
             if brief and not is_web_address(source.location):
                 continue
             title = "" if source.title == source.location else f"{one_line(source.title, 60)}  "
@@ -77,6 +77,8 @@ class Transcript:
                 self._screen.status("Checking the code")
             case events.Compacted():
                 show_compacted(self._screen, event)
+            case events.Stage(name, model):
+                self._screen.detail((name, "bold"), (f"  {model}", "dim"))
             case events.Waiting(model):
                 self._screen.status(f"{model.rpartition('/')[2]} is loading or reading")
             case events.Attached() | events.Grounded():

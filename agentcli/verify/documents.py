@@ -13,6 +13,7 @@ from typing import Literal
 from agentcli.errors import UsageError
 from agentcli.languages import LANGUAGES
 from agentcli.markdown import SHELL_LANGUAGES, CodeBlock, code_blocks
+from agentcli.text import check_size, with_plain_line_ends
 
 Format = Literal["python", "markdown", "notebook"]
 FORMATS: dict[str, Format] = {
@@ -38,6 +39,13 @@ class Document:
     format: Format
     folder: Path = field(default_factory=Path.cwd)
 
+    @classmethod
+    def of_text(cls, name: str, text: str) -> "Document":
+        """For text that comes from no file."""
+        check_size(len(text), name)
+        text = with_plain_line_ends(text.removeprefix("\ufeff"))
+        return cls(name, text, format_of(text))
+
     def blocks(self) -> list[CodeBlock]:
         """With one name for each language, and `shell` for every shell."""
         if self.format == "python":
@@ -62,7 +70,6 @@ class Document:
 
 
 def format_of(text: str) -> Format:
-    """For text that has no file name."""
     if text.lstrip().startswith("{") and '"cell_type"' in text:
         return "notebook"
     has_fence = re.search(r"^\s*(?:```|~~~)", text, re.MULTILINE)

@@ -41,6 +41,12 @@ class Finding:
     fix: Fix | None = None
     help: str = ""  # signatures and quotes, for a model that must write it again
 
+    @property
+    def advice(self) -> str:
+        """The message, with the suggestions that it does not already make."""
+        offers = [it for it in self.suggestions if it not in self.message]
+        return self.message + (f" Did you mean {' or '.join(offers)}?" if offers else "")
+
     def as_json(self) -> dict[str, Any]:
         fields = ("path", "line", "name", "kind", "severity", "message", "suggestions")
         return {name: getattr(self, name) for name in fields}

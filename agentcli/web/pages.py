@@ -42,8 +42,7 @@ class Pages:
 
     def supply(self, text: str) -> None:
         """Admits the URLs in a text that came from the user, a search result or a registry."""
-        for url in _URL.findall(text):
-            self._supplied[_key(url)] = url.rstrip(".,;:!?")
+        self._supplied |= {_key(url): url for url in urls_in(text)}
 
     def fetch(self, url: str) -> Page:
         supplied = self._supplied.get(_key(url))
@@ -80,6 +79,10 @@ class Pages:
         return self._http.fetch(
             str(url), max_bytes=MAX_PAGE_BYTES, max_seconds=MAX_SECONDS, **options
         )
+
+
+def urls_in(text: str) -> list[str]:
+    return list(dict.fromkeys(url.rstrip(".,;:!?") for url in _URL.findall(text)))
 
 
 def _key(url: str) -> str:

@@ -16,7 +16,7 @@ _Rules = list[tuple[Path, GitIgnoreSpec]]
 
 def walk(root: Path) -> Iterator[Path]:
     """Files that no .gitignore excludes, shallow ones first. Links to folders are not followed."""
-    folders: list[tuple[Path, _Rules]] = [(root, _rules_in(root, ".git/info/exclude"))]
+    folders: list[tuple[Path, _Rules]] = [(root, _rules_above(root))]
     for folder, inherited in folders:
         rules = inherited + _rules_in(folder, ".gitignore")
         for entry in _entries(folder):
@@ -26,6 +26,16 @@ def walk(root: Path) -> Iterator[Path]:
                     folders.append((path, rules))
             elif os.path.isfile(path) and not _is_ignored(path, "", rules):  # noqa: PTH113
                 yield path
+
+
+def _rules_above(folder: Path) -> _Rules:
+    """Those of its repository, unless they ignore the very folder that was asked for."""
+    chain = [folder, *folder.parents]
+    top = next((at for at, it in enumerate(chain) if (it / ".git").exists()), 0)
+    rules = _rules_in(chain[top], ".git/info/exclude")
+    for parent in chain[top:0:-1]:
+        rules += _rules_in(parent, ".gitignore")
+    return [] if top and _is_ignored(folder, "/", rules) else rules
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

@@ -10,17 +10,12 @@ from functools import partial
 
 import pytest
 
-import agentcli
 from agentcli.cli import stdin
 from agentcli.cli.main import main
 from tests.support.server import Reply
 
 AGENT = [sys.executable, "-m", "agentcli"]
 PIPES = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-
-
-def test_the_public_api_is_small():
-    assert agentcli.__all__ == ["__version__"]
 
 
 def test_help_has_examples_and_loads_nothing_heavy(monkeypatch):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from agentcli.agent.chat import Chat
 from agentcli.agent.loop import Question
-from agentcli.cli.wiring import open_provider, open_session, tool_context
 from agentcli.config.load import Config, load_config
 from agentcli.errors import Exit
 from agentcli.http import Http, UnreachableError
@@ -17,6 +16,8 @@ from agentcli.tools.base import Context
 from agentcli.ui.screen import Screen
 from agentcli.ui.terminal import muted_keyboard
 from agentcli.ui.transcript import Transcript
+from agentcli.wiring.answering import open_provider, open_session
+from agentcli.wiring.context import tool_context
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Flags:
     python: Path | None
     offline: bool
     max_steps: int | None
+    db: str | None
     save: bool
     verify: bool
     verbose: bool
@@ -34,7 +36,12 @@ class Flags:
     def config(self, provider: str | None, model: str | None) -> Config:
         save = None if self.save else False
         return load_config(
-            self.config_file, model=model, provider=provider, max_steps=self.max_steps, save=save
+            self.config_file,
+            model=model,
+            provider=provider,
+            max_steps=self.max_steps,
+            save=save,
+            db=self.db,
         )
 
 

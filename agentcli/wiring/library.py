@@ -1,4 +1,4 @@
-"""Building the parts that need no model. `wiring` builds those that do, and is slower to load."""
+"""The library of packages, kept apart so that commands with no model load quickly."""
 
 from pathlib import Path
 

@@ -1,10 +1,6 @@
-"""Building the lower layers from the settings."""
+"""The provider and the conversation that a question goes to."""
 
-from pathlib import Path
-
-from agentcli.cli.services import open_library
 from agentcli.config.load import Config
-from agentcli.config.schema import Search
 from agentcli.errors import UsageError
 from agentcli.feedback import Feedback
 from agentcli.http import Http
@@ -16,35 +12,7 @@ from agentcli.runtime import server
 from agentcli.runtime.models import is_cloud_name, obtain_model
 from agentcli.sessions import store
 from agentcli.sessions.session import Session
-from agentcli.tools.base import Context
 from agentcli.web.backends import SCAVIO_KEY
-from agentcli.web.domains import DomainFilter
-from agentcli.web.pages import Pages
-from agentcli.web.search import WebSearch
-from agentcli.workspace.access import Workspace
-
-
-def tool_context(
-    config: Config, http: Http, feedback: Feedback, offline: bool, python: Path | None
-) -> Context:
-    settings = config.settings
-    search = settings.search
-    domains = DomainFilter(search.allowed_domains, search.blocked_domains)
-    return Context(
-        settings,
-        Workspace(project_root(), settings.files.allow),
-        open_library(settings, http, feedback, offline=offline, python=python),
-        pages=None if offline else Pages(http, domains),
-        search=_web_search(search, http, feedback) if search.is_on and not offline else None,
-    )
-
-
-def _web_search(settings: Search, http: Http, feedback: Feedback) -> WebSearch | None:
-    try:
-        return WebSearch(settings, http)
-    except UsageError as error:  # Most questions need no search.
-        feedback.notice(f"Web search is off. {error}", once=True)
-        return None
 
 
 def open_session(

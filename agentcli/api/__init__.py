@@ -1,0 +1,1 @@
+"""What `agentcli` exports. This package itself is private."""

@@ -1,0 +1,1 @@
+"""The user's SQLite database, which can be read and never changed."""

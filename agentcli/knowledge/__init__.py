@@ -1,0 +1,1 @@
+"""The user's own documents: reading, indexing and searching them."""

@@ -1,0 +1,1 @@
+"""Each kind of document, read into paragraphs under their headings."""

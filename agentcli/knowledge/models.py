@@ -1,0 +1,78 @@
+"""Finding the embedding model: in a folder that the user chose, or from Hugging Face."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentcli.errors import UsageError
+from agentcli.extras import MissingExtraError
+from agentcli.feedback import Feedback
+from agentcli.http import Http
+from agentcli.paths import cache_dir
+
+if TYPE_CHECKING:
+    from agentcli.knowledge.embedder import Embedder
+
+OFF = "off"
+_WEIGHTS, _TOKENIZER = "onnx/model.onnx", "tokenizer.json"
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+def load(name: str) -> Embedder:
+    """It never downloads."""
+    _require_extra()
+    folder = _folder_of(name)
+    weights = next((it for it in (folder / _WEIGHTS, folder / "model.onnx") if it.is_file()), None)
+    if weights and (folder / _TOKENIZER).is_file():
+        return _loaded(name, weights, folder / _TOKENIZER, weights.stat().st_mtime_ns)
+    if _REPOSITORY.fullmatch(name):
+        raise UsageError(f"{name} is not downloaded.", "`agent index` fetches it.")
+    raise UsageError(
+        f"{name} is no folder with model.onnx and {_TOKENIZER}.",
+        "Under [documents], set `model` to such a folder's whole path, or to OWNER/NAME.",
+    )
+
+
+def obtain(name: str, http: Http, feedback: Feedback) -> Embedder:
+    _require_extra()
+    if _REPOSITORY.fullmatch(name) and not _folder_of(name).exists():
+        _download(name, http, feedback)
+    feedback.status(f"Loading {name}")
+    return load(name)
+
+
+@cache
+def _loaded(name: str, weights: Path, tokenizer: Path, _version: int) -> Embedder:
+    from agentcli.knowledge.embedder import Embedder
+
+    return Embedder(name, weights, tokenizer)
+
+
+def _require_extra() -> None:
+    if not all(map(find_spec, ("onnxruntime", "tokenizers"))):
+        raise MissingExtraError("Search by meaning", "documents")
+
+
+def _folder_of(name: str) -> Path:
+    if _REPOSITORY.fullmatch(name):
+        return cache_dir() / "embedders" / name.lower()
+    return Path(name).expanduser()
+
+
+def _download(name: str, http: Http, feedback: Feedback) -> None:
+    from filelock import FileLock
+
+    from agentcli.runtime.hub import Repository
+
+    feedback.require_consent(f"Download the embedding model {name} from Hugging Face?", "")
+    folder = _folder_of(name)
+    partial = folder.with_name(f"{folder.name}.part")
+    partial.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():  # Another run may have fetched it while we waited.
+            Repository(http, name, partial, feedback).download_named(_WEIGHTS, _TOKENIZER)
+            partial.rename(folder)

@@ -1,0 +1,21 @@
+"""The words of a text that say what it is about."""
+
+import re
+
+_COMMON = frozenset(
+    """
+    a about after all also am an and any are as at be been before but by can could did do does each
+    for from get had has have how i if in into is it its long many may me much must my no not of on
+    or our s should so some such t tell than that the their them then there these they this those to
+    us use used was we were what when where which while who whom whose why will with would you your
+    """.split()
+)
+
+
+def telling_words(text: str) -> list[str]:
+    return [word for word in dict.fromkeys(re.findall(r"\w+", text.lower())) if word not in _COMMON]
+
+
+def stems(text: str) -> set[str]:
+    """Crude, but enough for "retries" to meet "retried"."""
+    return {word.rstrip("s")[:5] for word in telling_words(text)}

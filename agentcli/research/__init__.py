@@ -1,0 +1,1 @@
+"""A researcher gathers notes with the tools, and a writer makes a cited report of them."""
