@@ -47,6 +47,7 @@ class Parameter:
     name: str
     hint: str = ""
     required: bool = True
+    may_be_empty: bool = False
 
 
 @dataclass(frozen=True)

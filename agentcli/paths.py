@@ -18,6 +18,10 @@ def data_dir() -> Path:
     return _folder("data", under_home="data")
 
 
+def own_folders() -> list[Path]:
+    return [folder.resolve() for folder in (config_dir(), cache_dir(), data_dir())]
+
+
 def _folder(kind: str, under_home: str) -> Path:
     if home := os.environ.get("AGENTCLI_HOME"):
         return Path(home).expanduser().absolute() / under_home

@@ -98,6 +98,7 @@ class Chat:
             verdict="" if report.is_empty else report.in_words(len(answer.repairs)),
             searches=tuple(Message("tool", it.result, answers=it.call) for it in searches),
             findings=tuple(finding.as_json() for finding in report.findings),
+            edited=tuple(edit.name for edit in answer.edits),
         )
 
     def _as_kept(self, attachment: Attachment) -> Attachment:

@@ -122,10 +122,17 @@ class Conversation:
         self.used -= cost_of(rest)
         self._replace(0, "\n\n".join([*results, asked.content]))
 
+    def object_to(self, answer: str, objection: str) -> None:
+        self._replace(-1, answer)
+        self.add(Message("user", objection))
+
     def finish(self, answer: str) -> tuple[Message, ...]:
         """The turn as later ones see it: the answer as repaired, and none of our own urging."""
+        if self.turn[-1].role != "assistant" or self.turn[-1].calls:  # A repair broke off.
+            self.add(Message("assistant", answer))
         self._replace(-1, answer)
-        return (self.turn[0], *(message for message in self.turn[1:] if message.role != "user"))
+        steps = (message for message in self.turn[1:-1] if message.calls or message.answers)
+        return (self.turn[0], *steps, self.turn[-1])
 
     def _compact(self) -> Iterator[Cut]:
         unseen = self._unseen(self._attachments)

@@ -1,7 +1,9 @@
 """What the loop tells whoever is watching. Streamed text uses the providers' own pieces."""
 
 from dataclasses import dataclass
+from typing import Literal
 
+from agentcli.editing.saved import Edit
 from agentcli.messages import Reading, Source, ToolCall, Usage
 from agentcli.providers.base import Retraction, Searched, Text, Thinking
 from agentcli.verify.findings import Report
@@ -17,12 +19,14 @@ __all__ = [
     "Repair",
     "Retraction",
     "Revised",
+    "Running",
     "Searched",
     "Stage",
     "Step",
     "Text",
     "Thinking",
     "ToolStarted",
+    "Trial",
     "Waiting",
 ]
 
@@ -91,6 +95,21 @@ class Checking:
 
 
 @dataclass(frozen=True)
+class Running:
+    what: str
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How an answer fared when it was run."""
+
+    status: Literal["passed", "ran", "loaded", "failed", "unfinished", "not-run"]
+    command: str  # the user's test, or nothing for the answer's own code
+    output: str
+    example: str = ""  # the model's call of that code
+
+
+@dataclass(frozen=True)
 class Revised:
     """The text so far is now this. More may follow."""
 
@@ -116,6 +135,13 @@ class Answer:
     report: Report | None  # unless checking is off
     repairs: tuple[Repair, ...]
     readings: tuple[Reading, ...] = ()
+    trial: Trial | None = None
+    edits: tuple[Edit, ...] = ()  # They are yet to be approved.
+
+    @property
+    def is_wrong(self) -> bool:
+        has_failed = self.trial is not None and self.trial.status == "failed"
+        return has_failed or bool(self.report and self.report.errors)
 
 
 Progress = (
@@ -129,5 +155,7 @@ Progress = (
     | Notice
     | Compacted
     | Stage
+    | Running
+    | Trial
 )
 Event = Progress | Text | Thinking | Retraction | Revised | Answer

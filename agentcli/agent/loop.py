@@ -2,19 +2,32 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 from agentcli.agent import prompts
 from agentcli.agent.attachments import named_files, own_knowledge, project_notes, without_marks
 from agentcli.agent.conversation import Conversation
-from agentcli.agent.events import Answer, Attached, Event, Grounded, Notice, Step, ToolStarted
+from agentcli.agent.events import (
+    Answer,
+    Attached,
+    Event,
+    Grounded,
+    Notice,
+    Retraction,
+    Step,
+    ToolStarted,
+)
 from agentcli.agent.grounding import facts_for, latest_versions, subjects_of
 from agentcli.agent.repair import Attempt, Repairer
 from agentcli.agent.replies import NoUsableReplyError, Replies
+from agentcli.agent.trials import Trials
 from agentcli.messages import Attachment, Message, Reading, Source, ToolCall
 from agentcli.providers.base import Provider, Reply
+from agentcli.tools import edit_file
 from agentcli.tools.base import Context, Result
 from agentcli.tools.toolbox import Toolbox
+from agentcli.verify.findings import Report
 from agentcli.verify.verifier import Verifier
 
 MAX_CALLS_PER_STEP = 8
@@ -47,6 +60,8 @@ class Agent:
         self._steps: list[Step] = []
         self._sources: dict[str, Source] = {}
         self._readings: list[Reading] = []
+        self._trials = Trials(context, self._replies)
+        self._edited_at = 0  # the place in the turn of the latest edit
 
     def answer(self, verify: bool) -> Iterator[Event]:
         yield from self._add_notes()
@@ -55,6 +70,33 @@ class Agent:
             yield from self._conversation.add_question(text, given)
         else:
             yield from self._ground(text, given)
+        attempt = yield from self._attempt(verify)
+        trial = None
+        if self._context.runner or self._context.drafts:
+            attempt, trial = yield from self._trials.settle(
+                attempt, partial(self._again, verify=verify)
+            )
+        drafts = self._context.drafts
+        yield Answer(
+            attempt.text,
+            self._provider.model,
+            tuple(self._steps),
+            tuple(self._sources.values()),
+            self._replies.usage,
+            attempt.report if verify else None,
+            attempt.repairs,
+            tuple(self._readings),
+            trial,
+            drafts.edits if drafts and self._context.may_edit else (),
+        )
+
+    def warm_up(self) -> None:
+        """Sends all that will stand before the next question."""
+        list(self._add_notes())
+        self._conversation.add(Message("user", self._question.text))
+        self._replies.warm_up()
+
+    def _attempt(self, verify: bool) -> Generator[Event, None, Attempt]:
         reply = yield from self._work()
         if reply is None:
             if self._max_steps:
@@ -64,23 +106,16 @@ class Agent:
             yield Notice("The answer reached its length limit; raise `context` for a longer one.")
         if reply.is_runaway:
             yield Notice("The model went round in circles, so its answer was stopped.")
-        checked = (yield from self._repair(reply.text)) if verify else None
-        yield Answer(
-            checked.text if checked else reply.text,
-            self._provider.model,
-            tuple(self._steps),
-            tuple(self._sources.values()),
-            self._replies.usage,
-            checked.report if checked else None,
-            checked.repairs if checked else (),
-            tuple(self._readings),
+        return (
+            (yield from self._repair(reply.text)) if verify else Attempt(reply.text, Report(), ())
         )
 
-    def warm_up(self) -> None:
-        """Sends all that will stand before the next question."""
-        list(self._add_notes())
-        self._conversation.add(Message("user", self._question.text))
-        self._replies.warm_up()
+    def _again(
+        self, failed: Attempt, objection: str, verify: bool
+    ) -> Generator[Event, None, Attempt]:
+        yield Retraction()
+        self._conversation.object_to(failed.text, objection)
+        return (yield from self._attempt(verify))
 
     def _work(self) -> Generator[Event, None, Reply | None]:
         """The answer, or `None` if the model has to be made to give one."""
@@ -115,7 +150,12 @@ class Agent:
         library = self._context.library
         asked = f"{self._question.background}\n{self._question.text}"
         verifier = Verifier(library, subjects=subjects_of(asked, library))
-        return Repairer(verifier, self._replies, self._conversation.history.messages).repair(text)
+        drafts = self._context.drafts
+        files = (
+            [it.text for it in drafts.seen.values() if it.path.suffix == ".py"] if drafts else []
+        )
+        earlier = self._conversation.history.messages
+        return Repairer(verifier, self._replies, earlier, files).repair(text)
 
     def _run(self, calls: Sequence[ToolCall]) -> Iterator[Event]:
         for position, call in enumerate(calls, 1):
@@ -126,6 +166,8 @@ class Agent:
             else:
                 yield ToolStarted(call)
                 result = self._toolbox.run(call)
+                if result.ok and call.name == edit_file.TOOL.spec.name:
+                    self._edited_at = len(self._conversation.turn)
             still_to_come = min(len(calls), MAX_CALLS_PER_STEP) - position
             cuts = list(self._conversation.add_result(call, result.text, max(still_to_come, 0)))
             self._sources |= {source.location: source for source in result.sources}
@@ -135,10 +177,10 @@ class Agent:
             yield from cuts
 
     def _is_repeat(self, call: ToolCall) -> bool:
-        """Whether the model can still read the result of the same call."""
+        """Whether the model can still read the result of the same call, on the same files."""
         earlier = (
             message.content
-            for message in self._conversation.turn
+            for message in self._conversation.turn[self._edited_at :]
             if message.answers
             and (message.answers.name, message.answers.arguments) == (call.name, call.arguments)
         )
@@ -160,6 +202,7 @@ class Agent:
                 yield found
             else:
                 attachments.append(found)
+        attachments += yield from self._trials.survey(attachments)
         for each in attachments:
             yield Attached(each.name, len(each.text.splitlines()))
             if each.real_path:

@@ -20,6 +20,7 @@ EMPTY_REPLY = "Your reply was empty. Answer my question."
 BROKEN_CALL = "That was not a valid tool call. Write the call again, or answer my question."
 REPEATED_CALL = "You already made this call; its result is above. Answer the question."
 TOO_MANY_CALLS = "Error: too many calls at once, so this one was not run."
+NO_EDIT = "That changes nothing, so the tests still fail. Write the whole corrected function."
 DROPPED_RESULT = "[dropped to make room]"
 PLACEHOLDERS = {REPEATED_CALL, TOO_MANY_CALLS, DROPPED_RESULT}  # what stands in for a result
 
@@ -53,6 +54,14 @@ def fault(message: str, suggestions: tuple[str, ...], help: str) -> str:
 def write_again(faults: list[str]) -> str:
     listed = "\n".join(list(dict.fromkeys(faults))[:MAX_FAULTS])
     return f"That code fails.\n{listed}\nWrite it again, another way."
+
+
+def failed(failure: str) -> str:
+    return f"That fails:\n{failure}\nCorrect it, and write the whole function again."
+
+
+def write_call(names: list[str]) -> str:
+    return f"Write only one short call of {' or '.join(names[:3])}, with made-up values."
 
 
 def known_result(call: ToolCall, result: str) -> str:

@@ -23,6 +23,7 @@ MAX_ROUNDS = 5
 MAX_ASKS = 1
 ANSWER = "answer"
 _DEFINITION = re.compile(r"^(?:async def|def|class) (\w+)", re.MULTILINE)
+_USED_NAME = re.compile(r"(?<![\w.])\w+")
 _FENCE = re.compile(r"^ {0,3}(?:```|~~~).*\n", re.MULTILINE)
 
 
@@ -41,10 +42,13 @@ class Attempt:
 
 
 class Repairer:
-    """An answer may use the functions and classes that the `earlier` messages define."""
+    """An answer may use what `earlier` messages define, and any name of the `files` it edits."""
 
-    def __init__(self, verifier: Verifier, replies: Replies, earlier: Iterable[Message]) -> None:
+    def __init__(
+        self, verifier: Verifier, replies: Replies, earlier: Iterable[Message], files: Iterable[str]
+    ) -> None:
         self._defined = {name for it in earlier for name in _DEFINITION.findall(it.content)}
+        self._defined.update(name for text in files for name in _USED_NAME.findall(text))
         self._verifier = verifier
         self._replies = replies
 

@@ -38,7 +38,7 @@ class Replies:
     ) -> None:
         self.usage = Usage()
         self.can_continue = provider.can_continue
-        self._must_vary = must_vary
+        self.must_vary = must_vary
         self._provider = provider
         self._conversation = conversation
         self._tools = tools
@@ -69,10 +69,22 @@ class Replies:
     def warm_up(self) -> None:
         list(self._provider.stream(Request(self._conversation.messages, self._tools, max_tokens=1)))
 
-    def go_on(self, start: str, turns: Sequence[Message]) -> Generator[Event, None, str]:
+    def aside(self, start: str, turns: Sequence[Message], tokens: int) -> str:
+        """Like `go_on`, but for our own use, so nobody sees it written."""
+        events = self.go_on(start, turns, tokens)
+        try:
+            while True:
+                next(events)
+        except StopIteration as end:
+            return str(end.value)
+
+    def go_on(
+        self, start: str, turns: Sequence[Message], tokens: int = 0
+    ) -> Generator[Event, None, str]:
         """The last reply, written anew from `start` after any `turns`."""
         messages = (*self._prompt, *turns, *([Message("assistant", start)] if start else []))
-        request = Request(messages, self._tools, self._conversation.reply_tokens, may_think=False)
+        tokens = tokens or self._conversation.reply_tokens
+        request = Request(messages, self._tools, tokens, may_think=False)
         yield Waiting(self._provider.model)
         if start:  # In the middle of code, nothing is reasoning or a call.
             reply = yield from without_circles(self._provider.stream(request))
@@ -89,7 +101,7 @@ class Replies:
             yield Waiting(self._provider.model)
             messages, tokens = conversation.messages, conversation.reply_tokens
             request = Request(
-                messages, self._tools, tokens, may_call, self._may_think, self._must_vary
+                messages, self._tools, tokens, may_call, self._may_think, self.must_vary
             )
             try:
                 reply = yield from clean_stream(self._provider, request)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,7 @@ EXAMPLES = (
     'agent ask "What does src/app.py do?"',
     'pytest 2>&1 | agent ask -f - "Why does this fail?"',
     'agent ask --db shop.db "Which customer has ordered most?"',
+    'agent ask --edit --test "pytest -q" "Fix the bug in src/dates.py"',
     'agent ask -c "Now make it async"',
     'agent ask -x "Write a script that counts words" > count.py',
 )
@@ -38,6 +40,9 @@ def ask(
     ] = None,
     code: Annotated[bool, Option("-x", "--code", help="Print only the answer's code.")] = False,
     db: options.Database = None,
+    edit: options.Edit = False,
+    run: options.Run = False,
+    test: options.Test = "",
     resume: options.Continue = False,
     session_id: options.SessionId = None,
     no_save: options.NoSave = False,
@@ -49,7 +54,7 @@ def ask(
     python: options.Python = None,
     config_file: options.ConfigFile = None,
     offline: options.Offline = False,
-    yes: options.Yes = False,
+    yes: options.YesToEdits = False,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     verbose: options.Verbose = False,
@@ -63,7 +68,9 @@ def ask(
     from agentcli.config.load import load_config
     from agentcli.http import Http
     from agentcli.ui.answer_json import answer_json
+    from agentcli.ui.approval import Approval, agrees_unsandboxed
     from agentcli.ui.transcript import Transcript
+    from agentcli.wiring.abilities import Abilities, with_abilities
     from agentcli.wiring.answering import open_provider, open_session
     from agentcli.wiring.context import tool_context
 
@@ -78,17 +85,28 @@ def ask(
     with Screen(quiet=quiet, yes=yes, offline=offline) as screen, closing(Http()) as http:
         session = open_session(config, screen, resume, session_id)
         asked = Question(*_gather(question or [], files or [], screen))
-        context = tool_context(config, http, screen, offline, python)
+        context = with_abilities(
+            tool_context(config, http, screen, offline, python),
+            Abilities(edit, run, test.strip()),
+            config_file,
+            partial(agrees_unsandboxed, screen),
+        )
         chat = Chat(session, open_provider(config, http, screen), lambda: context, not no_verify)
         streams = sys.stdout.isatty() and not (code or as_json)
-        transcript = Transcript(screen, stream=streams, holds_code=not no_verify, verbose=verbose)
+        may_change = edit or run or bool(test) or not no_verify
+        transcript = Transcript(screen, stream=streams, holds_code=may_change, verbose=verbose)
         answer = transcript.follow(chat.ask(asked))
-        if as_json:
-            screen.json(answer_json(answer, session.id if session.is_saved else None))
-        elif not streams:
+        if not (streams or as_json):
             screen.result(_only_code(answer.text, screen) if code else answer.text)
         transcript.footer(answer)
-    return Exit.FINDING if strict and answer.report and answer.report.errors else Exit.OK
+        approval = Approval(screen, is_result=not (code or as_json))
+        approval.offer(answer.edits)
+        if as_json:
+            saved = session.id if session.is_saved else None
+            screen.json(answer_json(answer, saved, approval.written))
+    if approval.has_failed:
+        return Exit.USAGE
+    return Exit.FINDING if strict and answer.is_wrong else Exit.OK
 
 
 def _gather(words: list[str], files: list[Path], screen: Screen) -> tuple[str, list[Attachment]]:

@@ -14,8 +14,9 @@ from agentcli.ui.screen import Screen
 
 if TYPE_CHECKING:
     from agentcli.verify.documents import Document
+    from agentcli.verify.findings import Report
+    from agentcli.verify.verifier import Verifier
 
-FIX_PASSES = 3  # A name can be judged only once its import is there.
 EXAMPLES = (
     "agent check src README.md analysis.ipynb",
     "agent check --with pandas==1.5.3 report.py",
@@ -36,8 +37,10 @@ def check(
         Option("--with", metavar="NAME==VERSION", help="Check against this version instead."),
     ] = None,
     fix: Annotated[
-        bool, Option("--fix", help="Make the changes that there is evidence for.")
+        bool, Option("--fix", help="Offer the changes that there is evidence for.")
     ] = False,
+    dry_run: Annotated[bool, Option("--diff", help="Only show those changes.")] = False,
+    yes: Annotated[bool, Option("-y", "--yes", help="Make them without asking.")] = False,
     strict: options.Strict = False,
     python: options.Python = None,
     config_file: options.ConfigFile = None,
@@ -54,28 +57,23 @@ def check(
     from agentcli.http import Http
     from agentcli.packages.wanted import parse_requirement
     from agentcli.ui.findings import report_json, show_report
-    from agentcli.verify.files import fix_files
     from agentcli.verify.verifier import Verifier
     from agentcli.wiring.library import open_library
 
+    fix |= dry_run
     if fix and Path("-") in paths:
         raise UsageError("--fix changes files, so it cannot take standard input.", "Give a file.")
     settings = load_config(config_file).settings
     wanted = [parse_requirement(text) for text in versions or []]
-    with Screen(quiet=quiet) as screen, closing(Http()) as http:
+    with Screen(quiet=quiet, yes=yes) as screen, closing(Http()) as http:
         documents = _read(paths, screen)
         library = open_library(settings, http, screen, offline=offline, python=python)
         verifier = Verifier(library, [library.package(each) for each in wanted])
         screen.status("Checking")
         report = verifier.check(documents)
-        repaired = 0
-        for _ in range(FIX_PASSES if fix else 0):
-            if not (fixed := fix_files(documents, report, screen)):
-                break
-            for at, made in fixed:
-                screen.detail(("↻ ", "green"), f"{at.path}:{at.line}: {made.old} → {made.new}")
-            repaired += len(fixed)
-            report = verifier.check(documents := _read(paths, screen))
+        repaired = _fix(verifier, documents, report, screen, dry_run) if fix else 0
+        if repaired:
+            report = verifier.check(_read(paths, screen))
         if as_json:
             screen.json(report_json(report))
         else:
@@ -84,6 +82,24 @@ def check(
     if report.findings if strict else report.errors:
         return Exit.FINDING
     return Exit.UNKNOWN if report.is_incomplete else Exit.OK
+
+
+def _fix(
+    verifier: Verifier, documents: list[Document], report: Report, screen: Screen, dry_run: bool
+) -> int:
+    """How many findings were mended. In a script, --fix is itself the approval."""
+    from agentcli.ui.approval import Approval, show_diff
+    from agentcli.verify.upgrade import draft_fixes
+
+    drafted, approval = draft_fixes(verifier, documents, report, screen), Approval(screen, False)
+    for edit, findings in drafted.items():
+        for at, made in ((it, it.fix) for it in findings if it.fix):
+            screen.detail(("↻ ", "green"), f"{at.path}:{at.line}: {made.old} → {made.new}")
+        if dry_run:
+            show_diff(screen, edit)
+        else:
+            approval.offer([edit], is_approved=not screen.can_ask)
+    return sum(len(drafted[edit]) for edit in approval.written)
 
 
 def _read(paths: list[Path], screen: Screen) -> list[Document]:

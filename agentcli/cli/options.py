@@ -26,6 +26,12 @@ MaxSteps = Annotated[
 Database = Annotated[
     str | None, Option("--db", metavar="FILE", help="Let the model read this SQLite database.")
 ]
+YesToEdits = Annotated[bool, Option("-y", "--yes", help="Agree to downloads and to edits.")]
+Edit = Annotated[bool, Option("--edit", help="Let the model change files, if you approve.")]
+Run = Annotated[bool, Option("--run", help="Run the answer's Python, in a sandbox.")]
+Test = Annotated[
+    str, Option("--test", metavar="COMMAND", help="Run this check of yours; implies --run.")
+]
 Continue = Annotated[
     bool, Option("-c", "--continue", help="Continue this project's last conversation.")
 ]

@@ -90,4 +90,4 @@ def research(
         transcript.footer(report, with_sources=False)
         if output:
             write_as_agreed(output, report.text, screen)
-    return Exit.FINDING if strict and report.report and report.report.errors else Exit.OK
+    return Exit.FINDING if strict and report.is_wrong else Exit.OK

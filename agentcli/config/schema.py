@@ -70,6 +70,13 @@ class Database(Struct, frozen=True):
     path: str = ""
 
 
+class Run(Struct, frozen=True):
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 30.0
+    test_timeout: Annotated[float, Meta(gt=0, le=86_400)] = 300.0
+    memory_mb: Annotated[int, Meta(ge=16, le=10_000_000)] = 4096
+    readable: tuple[str, ...] = ()
+
+
 class Role(Struct, frozen=True):
     provider: str = ""
     model: str = ""
@@ -93,6 +100,7 @@ class Settings(Struct, frozen=True):
     documents: Documents = field(default_factory=Documents)
     database: Database = field(default_factory=Database)
     research: Research = field(default_factory=Research)
+    run: Run = field(default_factory=Run)
 
 
 BUILT_IN_PROVIDERS = {

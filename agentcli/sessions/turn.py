@@ -24,6 +24,7 @@ class Turn:
     verdict: str = ""
     searches: tuple[Message, ...] = ()  # that the service made itself, as tool results
     findings: tuple[dict[str, Any], ...] = ()
+    edited: tuple[str, ...] = ()  # the files that it offered to change
 
     @property
     def answer(self) -> str:

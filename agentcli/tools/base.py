@@ -1,7 +1,10 @@
 """What a tool is, and what it has to work with."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from agentcli.config.schema import Settings
 from agentcli.database.database import Database
@@ -12,6 +15,10 @@ from agentcli.messages import Parameter, Reading, Source, ToolSpec
 from agentcli.web.pages import Pages
 from agentcli.web.search import WebSearch
 from agentcli.workspace.access import Workspace
+
+if TYPE_CHECKING:
+    from agentcli.editing.drafts import Drafts
+    from agentcli.sandbox.runner import Runner
 
 LANGUAGE = Parameter("language", "python, javascript or rust", required=False)
 
@@ -27,6 +34,9 @@ class Context:
     search: WebSearch | None
     documents: OwnDocuments | None
     database: Database | None
+    runner: Runner | None = None
+    drafts: Drafts | None = None  # the workspace itself, if it holds edits
+    may_edit: bool = False
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def _find(workspace: Workspace, path: str) -> Path:
     """Small models invent folders, so a miss names the files that they may have meant."""
     try:
         target = workspace.resolve(path)
-        if not target.exists():
+        if not workspace.exists(target):
             raise UsageError(f"There is no file {path}.")
     except UsageError as error:
         from agentcli.workspace.search import files_named

@@ -10,9 +10,11 @@ from agentcli.text import printable
 from agentcli.tools import (
     calculate,
     check_package,
+    edit_file,
     fetch_url,
     query_database,
     read_file,
+    run_command,
     search_docs,
     search_files,
     search_local_docs,
@@ -30,6 +32,8 @@ TOOLS = (
     fetch_url.TOOL,
     search_local_docs.TOOL,
     query_database.TOOL,
+    edit_file.TOOL,
+    run_command.TOOL,
 )
 
 
@@ -72,7 +76,12 @@ def _failure(reason: str) -> Result:
 
 def _fit_arguments(given: dict[str, Any], spec: ToolSpec) -> tuple[dict[str, str], list[str]]:
     """The arguments that the tool takes, and the names of those that it does not."""
-    given = {name.lower(): value for name, value in given.items() if value not in (None, "")}
+    may_be_empty = {each.name for each in spec.parameters if each.may_be_empty}
+    given = {
+        name.lower(): value
+        for name, value in given.items()
+        if value is not None and (value != "" or name.lower() in may_be_empty)
+    }
     names = [parameter.name for parameter in spec.parameters]
     unknown = [name for name in given if name not in names]
     missing = [each.name for each in spec.parameters if each.required and each.name not in given]

@@ -1,14 +1,18 @@
 """An answer as the JSON that scripts rely on."""
 
+from collections.abc import Container
 from dataclasses import asdict
 from typing import Any
 
 from agentcli.agent.events import Answer
+from agentcli.editing.saved import Edit
 from agentcli.ui.findings import report_json
 from agentcli.verify.findings import Report
 
 
-def answer_json(answer: Answer, session: str | None) -> dict[str, Any]:
+def answer_json(
+    answer: Answer, session: str | None, written: Container[Edit] = ()
+) -> dict[str, Any]:
     return {
         "answer": answer.text,
         "model": answer.model,
@@ -26,4 +30,8 @@ def answer_json(answer: Answer, session: str | None) -> dict[str, Any]:
         "repairs": [{"from": it.old, "to": it.new, "reason": it.reason} for it in answer.repairs],
         "sources": [asdict(source) for source in answer.sources],
         "usage": asdict(answer.usage),
+        "run": asdict(answer.trial) if answer.trial else None,
+        "edits": [
+            {"path": it.name, "diff": it.diff, "written": it in written} for it in answer.edits
+        ],
     }

@@ -1,11 +1,21 @@
 """What the check of an answer found, and what was repaired."""
 
 from agentcli.agent.events import Answer
+from agentcli.editing.drafts import is_test
 from agentcli.ui.findings import finding_line, show_unchecked
 from agentcli.ui.screen import Screen
+from agentcli.ui.trials import show_trial
 
 
 def show_verdict(screen: Screen, answer: Answer, verbose: bool) -> None:
+    _show_check(screen, answer, verbose)
+    if answer.trial:
+        show_trial(screen, answer.trial, verbose)
+        if tests := [it.name for it in answer.edits if is_test(it.name) and it.before.data]:
+            screen.notice(f"The edits change the tests themselves: {', '.join(tests)}.")
+
+
+def _show_check(screen: Screen, answer: Answer, verbose: bool) -> None:
     report = answer.report
     if report is None or report.is_empty:
         return

@@ -30,6 +30,7 @@ class Status:
     provider: Provider
     environment: str
     fullness: float
+    abilities: str = ""
 
     def fitted(self, width: int) -> str:
         """In a narrow window the names give way; where a question goes never does."""
@@ -42,7 +43,7 @@ class Status:
             (short_model, self.environment),
             (short_model, self.environment.partition(" (")[0]),
         ):
-            rest = " · ".join(filter(None, [environment, fullness]))
+            rest = " · ".join(filter(None, [environment, self.abilities, fullness]))
             start = f"{place} · " if place else ""
             if len(start + model + rest) + 3 < width:
                 break

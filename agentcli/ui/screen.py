@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import sys
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TextIO
 
 from agentcli.errors import AgentError, DeclinedError
 from agentcli.text import printable, redact
+from agentcli.ui.terminal import listening_keyboard
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -48,8 +50,20 @@ class Screen:
         """Columns for a line on standard error."""
         return self._err.width if sys.stderr.isatty() else 160
 
+    @property
+    def can_ask(self) -> bool:
+        return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+    @property
+    def would_ask(self) -> bool:
+        return self.can_ask and not self._yes
+
     def result(self, *spans: Span) -> None:
         self._write(sys.stdout, spans)
+
+    def verbatim(self, spans: list[Span], is_result: bool) -> None:
+        """Lines that only the terminal wraps. Even -q shows them."""
+        self._write(sys.stdout if is_result else sys.stderr, spans, may_wrap=False)
 
     def indented(self, indent: int, text: str, style: str = "") -> None:
         """A part of the result. In a terminal it wraps under its indent; a URL stays whole."""
@@ -116,17 +130,22 @@ class Screen:
         if self._yes:
             self.detail(f"{action} Yes (--yes).")
             return
-        if not _can_ask():
+        if not self.can_ask:
             raise DeclinedError(f"{action} There is no terminal to ask.", f"Add --yes. {hint}")
         if not self.confirms(action):
             raise DeclinedError("Nothing was downloaded.", hint)
 
     def confirms(self, question: str) -> bool:
-        if self._yes or not _can_ask():
-            return self._yes
+        return self._yes or self.asks(question)
+
+    def asks(self, question: str) -> bool:
+        """Only a person can agree to this; --yes cannot."""
+        if not self.can_ask:
+            return False
         self.clear_status()
-        print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
-        return sys.stdin.readline().strip().lower() in ("y", "yes")
+        with listening_keyboard():
+            print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+            return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def _progress(self, text: str, share: str, tenths: int | None) -> None:
         """With no terminal, only long work is shown, and only by `tenths`."""
@@ -149,7 +168,7 @@ class Screen:
         width = max(self.out.width - indent, 20)
         return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
 
-    def _write(self, stream: TextIO, spans: tuple[Span, ...] | list[Span]) -> None:
+    def _write(self, stream: TextIO, spans: Sequence[Span], may_wrap: bool = True) -> None:
         self.clear_status()
         pairs = [(span, "") if isinstance(span, str) else span for span in spans]
         clean = [(printable(text), style) for text, style in pairs]
@@ -162,13 +181,9 @@ class Screen:
             wraps = stream is sys.stderr and all(
                 len(it) < console.width for it in line.plain.split()
             )
-            console.print(line, soft_wrap=not wraps)
+            console.print(line, soft_wrap=not (wraps and may_wrap))
         else:
             print("".join(text for text, _ in clean), file=stream, flush=True)
-
-
-def _can_ask() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
 def _console(stream: TextIO) -> Console:

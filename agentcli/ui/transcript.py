@@ -11,6 +11,7 @@ from agentcli.http import is_web_address
 from agentcli.text import one_line, plural
 from agentcli.ui.answer_verdict import show_verdict
 from agentcli.ui.screen import Screen
+from agentcli.ui.trials import show_trial_step
 
 if TYPE_CHECKING:
     from agentcli.ui.markdown_stream import MarkdownStream
@@ -32,7 +33,7 @@ class Transcript:
         try:
             for event in stream:
                 if isinstance(event, events.Answer):
-                    if self._markdown and event.report:
+                    if self._markdown and self._holds_code:
                         self._markdown.revise(event.text)
                     return event
                 self._show(event)
@@ -61,6 +62,8 @@ class Transcript:
         match event:
             case events.Revised(text) if self._markdown:
                 self._markdown.revise(text)
+            case events.Revised(text) if self._stream:
+                self._show_text(text)
             case events.Text(text):
                 self._show_text(text)
             case events.Thinking(text):
@@ -73,22 +76,20 @@ class Transcript:
 
     def _show_progress(self, event: events.Progress) -> None:
         match event:
-            case events.Checking():
-                self._screen.status("Checking the code")
+            case events.Trial():
+                show_trial_step(self._screen, event, self._verbose)
             case events.Compacted():
                 show_compacted(self._screen, event)
             case events.Stage(name, model):
                 self._screen.detail((name, "bold"), (f"  {model}", "dim"))
-            case events.Waiting(model):
-                self._screen.status(f"{model.rpartition('/')[2]} is loading or reading")
             case events.Attached() | events.Grounded():
                 self._show_given(event)
-            case events.ToolStarted(call):
-                self._screen.status(one_line(str(call), 70))
             case events.Step() | events.Searched():
                 self._show_step(event)
             case events.Notice(text):
                 self._screen.notice(text)
+            case _:
+                self._screen.status(_under_way(event))
 
     def _make_room(self, event: events.Progress) -> None:
         """Text that a tool call follows is finished. Any other may yet be repaired."""
@@ -156,6 +157,20 @@ class Transcript:
         call = one_line(call, self._screen.width * 3 // 5)
         room = max(self._screen.width - len(call) - 6, 10)
         self._screen.detail(mark, call, (f" → {one_line(outcome, room)}", "dim"))
+
+
+def _under_way(
+    event: events.Checking | events.Waiting | events.ToolStarted | events.Running,
+) -> str:
+    match event:
+        case events.Checking():
+            return "Checking the code"
+        case events.Waiting(model):
+            return f"{model.rpartition('/')[2]} is loading or reading"
+        case events.ToolStarted(call):
+            return one_line(str(call), 70)
+        case events.Running(what):
+            return one_line(what, 70)
 
 
 def show_compacted(screen: Screen, done: events.Compacted) -> None:

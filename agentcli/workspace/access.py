@@ -42,7 +42,14 @@ class Workspace:
             return False
         return True
 
+    def exists(self, path: Path) -> bool:
+        return path.exists()
+
     def read(self, path: Path) -> str:
+        """For a file that the model is shown."""
+        return self.glance(path)
+
+    def glance(self, path: Path) -> str:
         if not path.is_file():  # Opening a pipe or a device could block for ever.
             raise UsageError(f"{self.name_of(path)} is not a regular file.")
         return read_text(path, self.name_of(path))

@@ -81,7 +81,7 @@ def _matching_lines(
     workspace: Workspace, path: Path, expression: regex.Pattern[str], deadline: float
 ) -> Iterator[str]:
     try:
-        lines = workspace.read(path).split("\n")
+        lines = workspace.glance(path).split("\n")
     except UsageError:  # binary or unreadable
         return
     name = workspace.name_of(path)

@@ -17,9 +17,13 @@ _FILES = """
 _HARMLESS_SUFFIXES = (".example", ".sample", ".template", ".dist", ".pub")
 
 
+def plain_parts(path: PurePath) -> list[str]:
+    """Windows ignores a name's case, its trailing dots and spaces, and a `:stream` suffix."""
+    return [part.lower().partition(":")[0].rstrip(". ") for part in path.parts]
+
+
 def is_secret(path: PurePath) -> bool:
-    # Windows ignores a name's case, its trailing dots and spaces, and a `:stream` suffix.
-    parts = [part.lower().partition(":")[0].rstrip(". ") for part in path.parts]
+    parts = plain_parts(path)
     if _FOLDERS.intersection(parts) or parts[-2:] == ["gh", "hosts.yml"]:
         return True
     name = parts[-1] if parts else ""

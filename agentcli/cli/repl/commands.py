@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from agentcli.sessions.turn import Turn
 from agentcli.text import one_line, plural
 from agentcli.ui.conversations import as_markdown
 from agentcli.ui.transcript import show_compacted
+from agentcli.wiring.abilities import Abilities
 
 _MAX_LISTED_MODELS = 30
 _COMMAND = re.compile(r"\s*/([A-Za-z?]*)(?:\s+(.*))?", re.DOTALL)  # /etc/hosts starts a question.
@@ -86,6 +87,36 @@ def _tools(repl: Repl, _: str) -> None:
         repl.screen.result("The model is offered no tools, since max_steps is 0.")
 
 
+def _edit(repl: Repl, argument: str) -> None:
+    _switch(repl, replace(repl.abilities, edit=_is_on(argument, repl.abilities.edit)))
+
+
+def _run(repl: Repl, argument: str) -> None:
+    now = repl.abilities
+    is_on = _is_on(argument, now.run or bool(now.test))
+    _switch(repl, replace(now, run=is_on, test=now.test * is_on))
+
+
+def _test(repl: Repl, argument: str) -> None:
+    words = _words(argument)
+    command = words[0] if len(words) == 1 else argument or repl.abilities.test
+    _switch(repl, replace(repl.abilities, test="" if command.lower() == "off" else command))
+
+
+def _is_on(argument: str, now: bool) -> bool:
+    if argument.lower() not in ("", "on", "off"):
+        raise UsageError(f"{argument} is neither on nor off.", "Give one of those, or nothing.")
+    return argument.lower() == "on" if argument else not now
+
+
+def _switch(repl: Repl, abilities: Abilities) -> None:
+    repl.is_cold |= abilities != repl.abilities
+    repl.abilities = abilities
+    edit, run = ("on" if it else "off" for it in (abilities.edit, abilities.run or abilities.test))
+    tests = f"; your tests are: {abilities.test}" if abilities.test else "."
+    repl.screen.detail(f"Editing is {edit}, and running is {run}{tests}")
+
+
 def _clear(repl: Repl, _: str) -> None:
     old = repl.chat.session
     repl.start_anew()
@@ -105,7 +136,8 @@ def _undo(repl: Repl, _: str) -> None:
         what = f"the unanswered “{one_line(repl.unanswered[0].text, 40)}”"
         repl.unanswered = None
     else:
-        repl.chat.session.remove(turn := _last_turn(repl))
+        repl.restore_files(turn := _last_turn(repl))
+        repl.chat.session.remove(turn)
         what = f"“{one_line(turn.question, 50)}”"
     repl.screen.detail(f"Took back {what}; {plural(len(repl.chat.session.turns), 'turn')} left.")
 
@@ -114,7 +146,7 @@ def _retry(repl: Repl, _: str) -> None:
     if repl.unanswered:
         repl.ask(*repl.unanswered)
     else:
-        turn = _last_turn(repl)
+        repl.restore_files(turn := _last_turn(repl))
         repl.ask(Question(turn.question, turn.given), replaces=turn)
 
 
@@ -181,8 +213,11 @@ COMMANDS = {
     "help": Command(_help, "Show this list"),
     "model": Command(_model, "Show or change the model or the provider", "[NAME]"),
     "tools": Command(_tools, "List what the model may call"),
+    "edit": Command(_edit, "Let the model change files, if you approve", "[on|off]"),
+    "run": Command(_run, "Run each answer's Python, in a sandbox", "[on|off]"),
+    "test": Command(_test, "Name your own check, or off", "[COMMAND]"),
     "retry": Command(_retry, "Ask the last question again"),
-    "undo": Command(_undo, "Take back the last question and its answer"),
+    "undo": Command(_undo, "Take back the last question, its answer and its edits"),
     "compact": Command(_compact, "Shorten what the model remembers"),
     "clear": Command(_clear, "Start a new conversation"),
     "code": Command(_code, "Print the last code, or write it to a file", "[FILE]"),

@@ -78,7 +78,7 @@ def _typed_lines(repl: Repl) -> Iterator[str]:
         try:
             _get_ready(repl)
             chat = repl.chat
-            status = Status(chat.provider, environment, chat.fullness)
+            status = Status(chat.provider, environment, chat.fullness, repl.abilities.in_brief)
             repl.screen.detail("")
             if line := _tidy(prompt.read(status)):
                 yield line

@@ -1,0 +1,1 @@
+"""Changing the user's files: drafts first, and the disk only after approval."""

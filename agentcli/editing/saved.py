@@ -1,0 +1,133 @@
+"""A file as it was saved, and a change of it that keeps its encoding, line ends and mode."""
+
+import codecs
+import difflib
+import io
+import os
+import shutil
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from agentcli.errors import UsageError
+from agentcli.text import encoding_of, read_bytes, with_plain_line_ends
+
+_BYTE_ORDERS = {codecs.BOM_UTF32_BE: "utf-32-be", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+@dataclass(frozen=True)
+class SavedFile:
+    path: Path
+    name: str
+    data: bytes | None  # None if there is no such file
+
+    @classmethod
+    def read(cls, path: Path, name: str) -> "SavedFile":
+        if path.exists() and not path.is_file():
+            raise UsageError(f"{name} is not a regular file.")
+        return cls(path, name, read_bytes(path, name) if path.exists() else None)
+
+    @cached_property
+    def text(self) -> str:
+        return with_plain_line_ends(self._as_saved.removeprefix("\ufeff"))
+
+    def encode(self, text: str) -> bytes:
+        """A line that stays keeps its own line end. A new one gets the commonest."""
+        saved = _lines(self._as_saved.removeprefix("\ufeff"))
+        ends = Counter(line[len(line.rstrip("\r\n")) :] for line in saved)
+        end = max(("\n", "\r\n", "\r"), key=ends.__getitem__)
+        lines = [line.replace("\n", end) for line in _lines(text)]
+        if len(set(ends) - {""}) > 1:
+            matcher = difflib.SequenceMatcher(None, _lines(self.text), _lines(text))
+            for old, new, size in matcher.get_matching_blocks():
+                lines[new : new + size] = saved[old : old + size]
+        mark = "\ufeff" * self._as_saved.startswith("\ufeff")
+        try:
+            if self.data and self._as_saved.encode(self._encoding) != self.data:
+                raise UnicodeError
+            return (mark + "".join(lines)).encode(self._encoding)
+        except UnicodeError:
+            cause = f"{self.name} cannot be written back as {self._encoding}."
+            raise UsageError(cause, "Save it as UTF-8.") from None
+
+    @cached_property
+    def _as_saved(self) -> str:
+        return (self.data or b"").decode(self._encoding, "replace")
+
+    @cached_property
+    def _encoding(self) -> str:
+        data = self.data or b""
+        ordered = (name for mark, name in _BYTE_ORDERS.items() if data.startswith(mark))
+        encoding = next(ordered, "") or encoding_of(data, self.name)
+        return "utf-8" if data.isascii() and b"\0" not in data else encoding
+
+
+@dataclass(frozen=True)
+class Edit:
+    before: SavedFile
+    text: str
+
+    @property
+    def name(self) -> str:
+        return self.before.name
+
+    @cached_property
+    def data(self) -> bytes:
+        return self.before.encode(self.text)
+
+    @cached_property
+    def diff(self) -> str:
+        old_name = "/dev/null" if self.before.data is None else f"a/{self.name}"
+        old, new = _lines(self.before.text), _lines(self.text)
+        return "".join(
+            line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+            for line in difflib.unified_diff(old, new, old_name, f"b/{self.name}")
+        )
+
+    def require_unchanged(self) -> None:
+        self._require(self.before.data, "has changed since it was read")
+
+    def require_as_written(self) -> None:
+        self._require(self.data, "has changed since the edit")
+
+    def write(self) -> None:
+        self.require_unchanged()
+        _put(self.before, self.data)
+
+    def undo(self) -> None:
+        self.require_as_written()
+        _put(self.before, self.before.data)
+
+    def _require(self, data: bytes | None, otherwise: str) -> None:
+        path = self.before.path
+        if SavedFile.read(path, self.name).data != data or path.resolve() != path:
+            raise UsageError(f"{self.name} {otherwise}, so it was left as it is.")
+
+
+def _put(file: SavedFile, data: bytes | None) -> None:
+    """Readers see the old content or the new, never a part."""
+    path = file.path
+    try:
+        if data is None:
+            path.unlink()
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".agent-", dir=path.parent) as folder:
+            draft = Path(folder, "draft")
+            with draft.open("wb") as opened:
+                opened.write(data)
+                opened.flush()
+                os.fsync(opened.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+    except OSError as error:
+        cause = f"Cannot write {file.name}: {error.strerror}."
+        raise UsageError(cause, "Check the disk and its permissions.") from error
+
+
+def _lines(text: str) -> list[str]:
+    """Unlike `splitlines`, this does not end a line at a form feed."""
+    return io.StringIO(text, newline="").readlines()

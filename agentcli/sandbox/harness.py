@@ -1,0 +1,106 @@
+"""Runs an answer, then a call of it, and words a failure for a model.
+
+The user's own interpreter runs this text, so it imports nothing of ours and suits Python 3.8.
+"""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import inspect
+import linecache
+import re
+import sys
+import traceback
+from contextlib import suppress
+from functools import reduce
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import Any
+
+FAILED, LACKS_SOMETHING, EXAMPLE_FAILED = 1, 90, 91
+ANSWER, EXAMPLE = "answer.py", ".example.py"
+MAX_FRAMES = 3
+
+
+def main() -> int:
+    sys.argv[:] = [ANSWER]
+    sources = {name: Path(name).read_text(encoding="utf-8") for name in (ANSWER, EXAMPLE)}
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    module.__file__ = ANSWER
+    try:
+        for name, source in sources.items():
+            linecache.cache[name] = (0, None, source.splitlines(True), name)
+            exec(compile(source, name, "exec", dont_inherit=True), vars(module))
+    except SystemExit as error:
+        return LACKS_SOMETHING if error.code == 2 else FAILED if error.code else 0  # 2 is usage.
+    except Exception as error:
+        frames = [it for it in traceback.walk_tb(error.__traceback__) if _file(it[0]) in sources]
+        print(_in_brief(error, frames, sources))
+        is_fragment = isinstance(error, NameError) and [_file(it) for it, _ in frames] == [ANSWER]
+        if _is_lack(error) or is_fragment:
+            return LACKS_SOMETHING
+        return EXAMPLE_FAILED if {_file(frame) for frame, _ in frames} == {EXAMPLE} else FAILED
+    return 0
+
+
+def _file(frame: FrameType) -> str:
+    return frame.f_code.co_filename
+
+
+def _is_lack(error: BaseException | None) -> bool:
+    """Whether it wants a file, the network, input or a package, which no repair could give."""
+    for _ in range(10):
+        is_package = isinstance(error, ModuleNotFoundError) and "." not in (error.name or "")
+        if is_package or isinstance(error, (OSError, EOFError)):
+            return True
+        error = error and (error.__cause__ or error.__context__)
+    return False
+
+
+def _in_brief(error: Exception, frames: list[tuple[FrameType, int]], code: dict[str, str]) -> str:
+    places = [(_file(frame), number) for frame, number in frames[-MAX_FRAMES:]]
+    lines = [
+        f"{'called as' if file == EXAMPLE else f'line {number}'}: "
+        + linecache.getline(file, number).strip()
+        for file, number in dict.fromkeys(places)
+    ]
+    lines.append(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
+    with suppress(Exception):  # Any object may raise anything when it is looked at.
+        frame, number = frames[-1]
+        lines += _near_names(error) or _signatures(error, frame, number, code[_file(frame)])
+    return "\n".join(lines)
+
+
+def _near_names(error: Exception) -> list[str]:
+    name, owner = getattr(error, "name", None), getattr(error, "obj", None)
+    if not (isinstance(error, AttributeError) and name):
+        return []
+    near = difflib.get_close_matches(name, [it for it in dir(owner) if it[0] != "_"], 4, 0.5)
+    return [f"These exist: {', '.join(near)}."] if near else []
+
+
+def _signatures(error: Exception, frame: FrameType, line: int, source: str) -> list[str]:
+    """Of the call that the error names, or else of the first two on the line."""
+    found = {}
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Call) and node.lineno <= line <= (node.end_lineno or 0):
+            name = ast.get_source_segment(source, node.func) or ""
+            with suppress(Exception):
+                first, *rest = name.split(".")
+                target = reduce(getattr, rest, {**frame.f_globals, **frame.f_locals}[first])
+                found[name] = f"The real signature: {name}{_parameters(target)}"[:300]
+    named = [
+        it for name, it in found.items() if re.search(rf"\b{name.split('.')[-1]}\b", str(error))
+    ]
+    return named[:1] or list(found.values())[:2]
+
+
+def _parameters(target: Any) -> inspect.Signature:
+    parameters = inspect.signature(target).parameters.values()
+    return inspect.Signature([it.replace(annotation=it.empty) for it in parameters])
+
+
+if __name__ == "__main__":
+    _own_module = sys.modules["__main__"]  # The answer takes its name, which would free it.
+    sys.exit(main())

@@ -1,0 +1,56 @@
+"""Showing the user what would be written or run, and doing only what they agree to."""
+
+from collections.abc import Sequence
+
+from agentcli.editing.saved import Edit
+from agentcli.errors import UsageError
+from agentcli.ui.screen import Screen, Span
+
+_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
+
+
+class Approval:
+    """With `is_result`, diffs go to standard output, unless they must be seen for a question."""
+
+    def __init__(self, screen: Screen, is_result: bool) -> None:
+        self.written: list[Edit] = []
+        self.has_failed = False  # A write that was approved could not be made.
+        self._screen = screen
+        self._is_result = is_result
+
+    def offer(self, edits: Sequence[Edit], is_approved: bool = False) -> None:
+        screen = self._screen
+        must_ask = screen.would_ask and not is_approved
+        for edit in edits:
+            show_diff(screen, edit, self._is_result and not must_ask)
+            try:
+                edit.require_unchanged()
+                if is_approved or screen.confirms(f"Write {edit.name}?"):
+                    edit.write()
+                    self.written.append(edit)
+                    screen.detail(("✓ ", "green"), f"Wrote {edit.name}.")
+                else:
+                    hint = "" if must_ask else " With no terminal, that needs --yes."
+                    screen.notice(f"{edit.name} was not written.{hint}")
+            except UsageError as error:
+                self.has_failed = True
+                screen.notice(str(error))
+
+
+def show_diff(screen: Screen, edit: Edit, is_result: bool = False) -> None:
+    """In one write, and never wrapped at a word, since each space of it counts."""
+    lines = edit.diff.removesuffix("\n").split("\n") if edit.diff else [f"+++ b/{edit.name}"]
+    spans: list[Span] = [
+        (f"\n{line}", "bold" if at < 2 else _STYLES.get(line[:1], ""))
+        for at, line in enumerate(lines)
+    ]
+    screen.verbatim(spans, is_result)
+
+
+def agrees_unsandboxed(screen: Screen, shown: str, edits: Sequence[Edit]) -> bool:
+    if not screen.can_ask:
+        return False
+    for edit in edits:
+        show_diff(screen, edit)
+    screen.verbatim([(f"\n{shown.strip()}", "bold")], is_result=False)
+    return screen.asks("Run this with no sandbox, and with all your rights?")
