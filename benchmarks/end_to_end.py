@@ -30,6 +30,7 @@ MODES = {  # what is switched off, and the flags
     "tools": ({NO_FACTS: lambda *_: []}, ["--no-verify"]),
     "grounded": ({}, ["--no-verify"]),
     "repaired": ({}, []),
+    "run": ({}, ["--run"]),  # The judging tests stay hidden.
 }
 MISSING_NAME = re.compile(r"AttributeError|ImportError|ModuleNotFound|NameError|unexpected keyword")
 # The answer's own demonstration is left out, since it may read files that are not there.

@@ -22,6 +22,7 @@ from agentcli.knowledge import models, store
 from agentcli.knowledge.indexer import text_to_embed
 from agentcli.knowledge.search import CANDIDATES, fused, nearest
 from agentcli.knowledge.words import telling_words
+from agentcli.paths import cache_dir
 from benchmarks.timing import AGENT, compile_bytecode, seconds
 
 INDEX = [AGENT, "index", "--yes"]
@@ -65,7 +66,7 @@ def indexing(folder):
     """The whole command, against the embedder alone on the same passages, at its best batch."""
     with tempfile.TemporaryDirectory() as name:
         project = Path(name).resolve()
-        ours = seconds([*INDEX, folder / "howto", folder / "reference"], cwd=project)
+        ours = seconds([*INDEX, folder / "howto"], cwd=project)
         with store.opened(store.path_for(project)) as index:
             numbers = range(1, index.summary().chunks + 1)
             texts = [text_to_embed(index.chunk(number)[0]) for number in numbers]
@@ -77,18 +78,22 @@ def indexing(folder):
 
 
 def bare_seconds(texts, size):
+    """ONNX Runtime as it comes, on all cores, with the texts sorted so that little is padded."""
     import numpy as np
-    from tokenizers import Truncation
+    from onnxruntime import InferenceSession
+    from tokenizers import Tokenizer, Truncation
 
-    embedder = models.load(Documents().model)
+    folder = cache_dir() / "embedders" / Documents().model.lower()
+    session = InferenceSession(folder / "onnx/model_quantized.onnx")
+    tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
     started = time.perf_counter()
     limits = {"padding": None, "truncation": Truncation(256)}
-    rows = sorted((embedder._tokenizer.encode(text, **limits).ids for text in texts), key=len)
+    rows = sorted((tokenizer.encode(text, **limits).ids for text in texts), key=len)
     for first in range(0, len(rows), size):
         batch = rows[first : first + size]
         ids = np.array([row + [0] * (len(batch[-1]) - len(row)) for row in batch])
         inputs = {"input_ids": ids, "attention_mask": np.sign(ids), "token_type_ids": 0 * ids}
-        embedder._session.run(None, inputs)
+        session.run(None, inputs)
     return round(time.perf_counter() - started, 1)
 
 

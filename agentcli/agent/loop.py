@@ -202,7 +202,7 @@ class Agent:
                 yield found
             else:
                 attachments.append(found)
-        attachments += yield from self._trials.survey(attachments)
+        attachments += yield from self._trials.survey(question, attachments)
         for each in attachments:
             yield Attached(each.name, len(each.text.splitlines()))
             if each.real_path:

@@ -10,6 +10,7 @@ from agentcli.agent.events import Event, Notice, Revised, Running, Trial
 from agentcli.agent.examples import example_for, uncalled
 from agentcli.agent.repair import Attempt
 from agentcli.agent.replies import Replies
+from agentcli.agent.suspects import suspects
 from agentcli.agent.tokens import excerpt
 from agentcli.editing.drafts import is_test
 from agentcli.errors import AgentError, DeclinedError, UsageError
@@ -38,7 +39,9 @@ class Trials:
         self._before: Trial | None = None  # the tests, on the files as they are
         self._last: Trial | None = None
 
-    def survey(self, given: Sequence[Attachment]) -> Generator[Event, None, list[Attachment]]:
+    def survey(
+        self, question: str, given: Sequence[Attachment]
+    ) -> Generator[Event, None, list[Attachment]]:
         """What fails before any edit, and the files that may be at fault."""
         runner, workspace = self._context.runner, self._context.workspace
         files = [Path(it.real_path) for it in given if Path(it.real_path).is_absolute()]
@@ -55,12 +58,8 @@ class Trials:
         if before.status == "passed":
             return []
         has_code = any(not is_test(workspace.name_of(path)) for path in files)
-        paths = [] if has_code else diagnosis.suspects(before.output, workspace)
-        suspects = [
-            Attachment(workspace.name_of(it), workspace.read(it), str(it))
-            for it in filter(workspace.allows, paths)
-        ]
-        return [*suspects, Attachment("Failing tests", _fitted(before.output))]
+        found = [] if has_code else suspects(before.output, question, workspace)
+        return [*found, Attachment("Failing tests", _fitted(before.output))]
 
     def settle(
         self, attempt: Attempt, again: Callable[[Attempt, str], Generator[Event, None, Attempt]]

@@ -41,7 +41,7 @@ def _indented_as(found: list[str], quoted: list[str], new: list[str]) -> list[st
     pairs = [(_margin(it), _margin(real)) for it, real in zip(quoted, found, strict=True) if it]
     if all(ours == real for ours, real in pairs):
         return new
-    if len(pairs) > 1 and all(ours == real for ours, real in pairs[1:]):  # It starts in mid-line.
+    if _lacks_only_first_margin(pairs, new):
         return [pairs[0][1] + new[0].lstrip(), *new[1:]]
     if len(pairs) == 1 and _margin(new[0]) == pairs[0][1]:
         return new
@@ -55,6 +55,15 @@ def _indented_as(found: list[str], quoted: list[str], new: list[str]) -> list[st
         return ("\t" * (width // TAB_WIDTH) if has_tabs else " " * width) + line.lstrip()
 
     return [moved(line) if line.strip() else "" for line in new]
+
+
+def _lacks_only_first_margin(pairs: list[tuple[str, str]], new: list[str]) -> bool:
+    """A quote may start at its first word, and be exact from there on."""
+    if len(pairs) > 1:
+        return all(ours == real for ours, real in pairs[1:])
+    (ours, real), later = pairs[0], [len(_margin(line)) for line in new[1:] if line.strip()]
+    opens_block = new[0].rstrip().endswith(tuple(":([{"))
+    return not ours and min(later, default=-1) >= len(real) and later[0] >= len(real) + opens_block
 
 
 def _margin(line: str) -> str:

@@ -34,15 +34,16 @@ class SavedFile:
         return with_plain_line_ends(self._as_saved.removeprefix("\ufeff"))
 
     def encode(self, text: str) -> bytes:
-        """A line that stays keeps its own line end. A new one gets the commonest."""
+        """A line keeps its own line end. An added one gets the commonest."""
         saved = _lines(self._as_saved.removeprefix("\ufeff"))
-        ends = Counter(line[len(line.rstrip("\r\n")) :] for line in saved)
+        ends = Counter(map(_end_of, saved))
         end = max(("\n", "\r\n", "\r"), key=ends.__getitem__)
         lines = [line.replace("\n", end) for line in _lines(text)]
         if len(set(ends) - {""}) > 1:
             matcher = difflib.SequenceMatcher(None, _lines(self.text), _lines(text))
-            for old, new, size in matcher.get_matching_blocks():
-                lines[new : new + size] = saved[old : old + size]
+            for _, first, last, start, stop in matcher.get_opcodes():
+                for old, at in zip(saved[first:last], range(start, stop), strict=False):
+                    lines[at] = lines[at].replace(end, _end_of(old) or end)
         mark = "\ufeff" * self._as_saved.startswith("\ufeff")
         try:
             if self.data and self._as_saved.encode(self._encoding) != self.data:
@@ -126,6 +127,10 @@ def _put(file: SavedFile, data: bytes | None) -> None:
     except OSError as error:
         cause = f"Cannot write {file.name}: {error.strerror}."
         raise UsageError(cause, "Check the disk and its permissions.") from error
+
+
+def _end_of(line: str) -> str:
+    return line[len(line.rstrip("\r\n")) :]
 
 
 def _lines(text: str) -> list[str]:

@@ -1,6 +1,8 @@
 """Texts to unit vectors, with a sentence-transformers model in ONNX form. It needs the extra."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from agentcli.errors import UsageError
 from agentcli.text import one_line
 
 MAX_TOKENS = 256
+MAX_THREADS = 8
 _PROBE = "Which of these few words tell one model from another?"
 _SAME_MODEL_SIMILARITY = 0.99
 _STORED_TYPE = "<f2"
@@ -24,6 +27,7 @@ class Embedder:
         self.name = name
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _ERRORS_ONLY
+        options.intra_op_num_threads = 1
         try:
             self._tokenizer = Tokenizer.from_file(tokenizer).compile()
             self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
@@ -35,8 +39,9 @@ class Embedder:
             ) from error
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
-        """One text at a time: on a CPU a batch is no faster, and its padding costs time."""
-        return [self._vector(text).astype(_STORED_TYPE).tobytes() for text in texts]
+        """A text to a core: on a CPU a batch is no faster, and a busy core would hold up all."""
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+            return [it.astype(_STORED_TYPE).tobytes() for it in pool.map(self._vector, texts)]
 
     def made(self, fingerprint: bytes) -> bool:
         """A model is known by what it makes of one sentence, whatever its name or place."""

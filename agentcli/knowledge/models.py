@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from agentcli.knowledge.embedder import Embedder
 
 OFF = "off"
-_WEIGHTS, _TOKENIZER = "onnx/model.onnx", "tokenizer.json"
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # the fastest first
+_TOKENIZER = "tokenizer.json"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -26,7 +27,7 @@ def load(name: str) -> Embedder:
     """It never downloads."""
     _require_extra()
     folder = _folder_of(name)
-    weights = next((it for it in (folder / _WEIGHTS, folder / "model.onnx") if it.is_file()), None)
+    weights = next((folder / it for it in _WEIGHTS if (folder / it).is_file()), None)
     if weights and (folder / _TOKENIZER).is_file():
         return _loaded(name, weights, folder / _TOKENIZER, weights.stat().st_mtime_ns)
     if _REPOSITORY.fullmatch(name):
@@ -74,5 +75,5 @@ def _download(name: str, http: Http, feedback: Feedback) -> None:
     partial.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not folder.exists():  # Another run may have fetched it while we waited.
-            Repository(http, name, partial, feedback).download_named(_WEIGHTS, _TOKENIZER)
+            Repository(http, name, partial, feedback).download_one_of_each(_WEIGHTS, [_TOKENIZER])
             partial.rename(folder)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -44,8 +45,9 @@ class Repository:
             if entry.path.endswith(suffixes) and _PLAIN_FILE_NAME.fullmatch(entry.path)
         }
 
-    def download_named(self, *paths: str) -> None:
+    def download_one_of_each(self, *choices: Sequence[str]) -> None:
         listed = {entry.path: entry for entry in self._listing("?recursive=true")}
+        paths = [next((it for it in names if it in listed), names[-1]) for names in choices]
         if missing := [path for path in paths if path not in listed]:
             raise UsageError(f"{self._name} has no {missing[0]}.", "Choose another model.")
         for path in paths:

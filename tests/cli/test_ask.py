@@ -20,6 +20,8 @@ def test_json_holds_the_whole_run(agent, ollama, project):
         call("read_file", path="a.txt"), lines(done(content="Hi") | {"prompt_eval_count": 9})
     )
     assert agent("ask", "--json", "Go").json == {
+        "run": None,
+        "edits": [],
         "answer": "Hi",
         "model": "tiny:1b",
         "session": mock.ANY,

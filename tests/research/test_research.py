@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from agentcli.messages import Reading, Source
 from agentcli.research.citations import Citations
+from tests.support.environments import install
 from tests.support.files import write
 from tests.support.ollama import call
 
@@ -58,11 +59,12 @@ def test_a_report_from_memory_says_so(research):
     assert "[1]" not in run.out and "may come from memory" in run.err
 
 
-def test_code_in_the_report_is_checked(research, ollama):
-    wrong = "```python\nimport json\njson.zzyzx()\n```"
-    ollama.will("import json\njson.zzyzx()\n```")
+def test_code_in_the_report_is_checked(research, ollama, site, registry):
+    install(site, "boats", "1.0", {"boats.py": "def sail(): ..."})
+    wrong = "```python\nimport boats\nboats.fly()\n```"
+    ollama.will("import boats\nboats.fly()\n```")
     run = research(wrong, "--strict", "--json")
-    assert (run.code, run.json["findings"][0]["name"]) == (1, "json.zzyzx")
+    assert (run.code, run.json["findings"][0]["name"]) == (1, "boats.fly")
 
 
 def test_each_role_may_have_its_own_model(research, ollama, settings):

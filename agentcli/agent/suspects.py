@@ -1,0 +1,77 @@
+"""Finding the code that a failing test points to. A small model cannot search for it."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agentcli.agent.diagnosis import text_of
+from agentcli.editing.drafts import is_test
+from agentcli.editing.splicing import Module
+from agentcli.messages import Attachment
+from agentcli.sandbox.failures import places_in
+from agentcli.workspace.access import Workspace
+from agentcli.workspace.walk import walk
+
+MAX_FUNCTIONS = 2
+MAX_WHOLE_LINES = 60
+MAX_SEARCHED_FILES = 500
+_NAMED = re.compile(r"(?<![\w.])(?:(?<=`)|(?=[\w.]+\(|[A-Za-z]+_))[A-Za-z_][\w.]*\w")
+Suspect = tuple[Path, int, int]  # with its first and last line
+
+
+def suspects(failure: str, question: str, workspace: Workspace) -> list[Attachment]:
+    """The functions that the question names, else those in the traceback, else those tested."""
+    places = [(name, line) for name, line in places_in(failure) if text_of(workspace, name)]
+    files = (it for it in walk(workspace.root) if it.suffix == ".py")
+    own = [it for it in files if not is_test(workspace.name_of(it))][:MAX_SEARCHED_FILES]
+    found = list(_defining(own, _NAMED.findall(question), workspace))
+    for name, line in reversed(places) if not found else ():
+        path, module = workspace.resolve(name), _module(workspace, name)
+        around = next((it for _, it in module.functions if it.lineno <= line <= _end(it)), None)
+        if around and not is_test(name):
+            found.append((path, around.lineno, _end(around)))
+        elif not found:
+            found += _defining(own, _called(around or module.tree, line), workspace)
+    shown = (_shown(*it, workspace) for it in list(dict.fromkeys(found))[:MAX_FUNCTIONS])
+    return list(dict.fromkeys(shown))
+
+
+def _called(test: ast.AST, line: int) -> list[str]:
+    """The names that a test calls up to its failing line, the nearest first."""
+    calls = (it for it in ast.walk(test) if isinstance(it, ast.Call) and it.lineno <= line + 3)
+    nearest = sorted(calls, key=lambda it: abs(it.lineno - line))
+    return [ast.unparse(it.func).rpartition(".")[2] for it in nearest]
+
+
+def _defining(files: list[Path], names: list[str], workspace: Workspace) -> Iterator[Suspect]:
+    """A name that is defined in several places says nothing."""
+    texts = {path: text_of(workspace, str(path)) for path in files} if names else {}
+    for name in dict.fromkeys(names):
+        holders = (it for it, text in texts.items() if f"def {name.split('.')[-1]}(" in text)
+        found = [
+            (path, node.lineno, _end(node))
+            for path in holders
+            for node in _module(workspace, str(path)).namesakes(name)
+        ]
+        yield from found if len(found) == 1 else ()
+
+
+def _shown(path: Path, first: int, last: int, workspace: Workspace) -> Attachment:
+    name, text = workspace.name_of(path), workspace.read(path)
+    if text.count("\n") <= MAX_WHOLE_LINES:
+        return Attachment(name, text, str(path))
+    function = textwrap.dedent("\n".join(text.split("\n")[first - 1 : last]))
+    return Attachment(f"{name}:{first}-{last}", function, str(path))
+
+
+def _module(workspace: Workspace, name: str) -> Module:
+    with suppress(SyntaxError):
+        return Module(text_of(workspace, name))
+    return Module("")
+
+
+def _end(node: ast.stmt) -> int:
+    return node.end_lineno or node.lineno

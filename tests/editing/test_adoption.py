@@ -1,0 +1,70 @@
+"""A model that calls no tool, but writes a function anew."""
+
+import pytest
+
+from tests.support.files import write
+
+SHAPES = '''"""Shapes."""
+
+import os
+
+
+class Box:
+    @property
+    def area(self):
+        """In square metres."""
+        return os.sep  # wrong
+
+    def name(self):
+        return "box"
+
+
+class Bag:
+    def name(self):
+        return "bag"
+'''
+
+
+@pytest.fixture
+def answered(agent, ollama, project):
+    write(project, {"shapes.py": SHAPES, "test_shapes.py": "def test_it():\n    assert 0\n"})
+
+    def run(*codes):
+        ollama.will(*(f"```python\n{code}\n```" for code in codes))
+        assert agent("ask", "--edit", "--yes", "Fix shapes.py and test_shapes.py").code == 0
+        assert not ollama.script and "assert 0" in (project / "test_shapes.py").read_text()
+        return (project / "shapes.py").read_text()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def area(self):\n    return os.pardir",
+        "    @property\n    def area(self):\n        return os.pardir",
+        "class Box:\n    def area(self):\n        return os.pardir\n    def name(self): ...\nBox()",
+    ],
+)
+def test_it_takes_its_namesakes_place_and_all_else_stays(answered, code):
+    assert answered(code) == SHAPES.replace("os.sep  # wrong", "os.pardir")
+
+
+def test_what_it_needs_comes_with_it_and_its_strings_stay(answered):
+    helper = "def half(x):\n    return math.floor(x)\n"
+    text = answered(f"import math\nimport sys\n{helper}def area(self):\n    half('''a\nb''')")
+    assert f"import os\nimport math\n\n\n{helper}\n\nclass Box" in text
+    assert "        half('''a\nb''')\n" in text and "sys" not in text
+
+
+@pytest.mark.parametrize(
+    "code", ["def area(self):\n    return os.sep", "def other(): 1", "def test_it():\n    assert 1"]
+)
+def test_a_quote_another_function_or_a_test_changes_nothing(answered, code):
+    assert answered(code) == SHAPES
+
+
+def test_a_name_that_fits_two_places_goes_back(answered, ollama):
+    text = answered("def name(self):\n  return 1", "class Bag:\n  def name(self):\n    return 1")
+    assert text.endswith("return 1\n") and '"box"' in text
+    assert "defined more than once" in ollama.chats[-1]["messages"][-1]["content"]
