@@ -45,7 +45,8 @@ def ranking(folder, part="held-out"):
         for question, *answer in questions:
             by_word = index.matches(telling_words(question), CANDIDATES)
             by_meaning = nearest(index, embedder.embed([question])[0], by_word)
-            orders = fused(by_word, by_meaning), fused({}, by_meaning), fused(by_word, {})
+            rankings = (by_word, by_meaning), ({}, by_meaning), (by_word, {})
+            orders = (fused(question, *scores) for scores in rankings)
             for found, order in zip(ranks.values(), orders, strict=True):
                 hits = (at for at, it in enumerate(order[:10], 1) if answers(index, it, *answer))
                 found.append(next(hits, float("inf")))

@@ -41,7 +41,9 @@ def unpack(environment, name, version, folder):
 def put_back(function, old_file, new_file):
     old, new = (Module(it.read_text(encoding="utf-8")) for it in (old_file, new_file))
     [faulty], [fixed] = old.namesakes(function), new.namesakes(function)
-    new.lines[fixed.lineno - 1 : fixed.end_lineno] = old.lines[faulty.lineno - 1 : faulty.end_lineno]
+    new.lines[fixed.lineno - 1 : fixed.end_lineno] = old.lines[
+        faulty.lineno - 1 : faulty.end_lineno
+    ]
     new_file.write_text("\n".join(new.lines), encoding="utf-8")
 
 

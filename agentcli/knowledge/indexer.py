@@ -6,6 +6,7 @@ from there. Keywords can be searched before the slow part has begun.
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 MAX_FILES = 100_000
 COMMIT_SECONDS = 1.0
 CHUNKS_AT_ONCE = 100
+_MARKUP = re.compile(r":[\w:]{1,20}:(?=`)|[`*|~]|[-=+]{3,}|\.\. [\w:]{1,20}::")
 
 
 @dataclass
@@ -153,7 +155,8 @@ class Indexer:
 
 
 def text_to_embed(chunk: Chunk) -> str:
-    return f"{chunk.heading}\n{chunk.text}"
+    """Markup only blurs the meaning, and headings at the start make a page's passages all alike."""
+    return " ".join(_MARKUP.sub(" ", f"{chunk.text}\n{chunk.heading}").split())
 
 
 def _is_under(path: Path, roots: Sequence[Path]) -> bool:

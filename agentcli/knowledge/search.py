@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -23,9 +24,11 @@ if TYPE_CHECKING:
 
 MAX_QUERY_LENGTH = 1000
 CANDIDATES = 100
-KEYWORD_WEIGHT = 0.3
+KEYWORD_WEIGHT = 0.1
+KEYWORD_WEIGHT_FOR_NAMES = 0.5
 RELATED_SIMILARITY = 0.25
 SURE_SIMILARITY = 0.5
+_NAME = re.compile(r"[A-Za-z][\d_]|[a-z][A-Z]|\w\w\.\w\w|\d{3}|`")
 Scores = dict[int, float]  # by the chunk's number
 
 
@@ -80,7 +83,7 @@ class OwnDocuments:
             index.begin_reading()
             by_word = index.matches(words, CANDIDATES)
             by_meaning = nearest(index, embedder.embed([query])[0], by_word) if embedder else {}
-            passages = self._passages(index, fused(by_word, by_meaning), by_meaning, words)
+            passages = self._passages(index, fused(query, by_word, by_meaning), by_meaning, words)
             return list(islice((it for it in passages if it.is_related), count))
 
     def _embedder(self, index: Store) -> Embedder | None:
@@ -132,10 +135,13 @@ def nearest(index: Store, query: bytes, also: Scores) -> Scores:
     return {number: score for score, number in best} | wanted
 
 
-def fused(by_word: Scores, by_meaning: Scores) -> list[int]:
+def fused(query: str, by_word: Scores, by_meaning: Scores) -> list[int]:
     """Scores rather than ranks are added, so that a clear winner of either kind stays one."""
     total = dict.fromkeys([*by_word, *by_meaning], 0.0)
-    for scores, weight in ((by_word, KEYWORD_WEIGHT), (by_meaning, 1 - KEYWORD_WEIGHT)):
+    # An embedding knows little of a code or an identifier.
+    seeks_name = len(telling_words(query)) <= 2 or _NAME.search(query)
+    share = KEYWORD_WEIGHT_FOR_NAMES if seeks_name else KEYWORD_WEIGHT
+    for scores, weight in ((by_word, share), (by_meaning, 1 - share)):
         top = max(scores.values(), default=0)
         for number, score in scores.items() if top > 0 else ():
             total[number] += weight * score / top
