@@ -141,6 +141,7 @@ def fused(query: str, by_word: Scores, by_meaning: Scores) -> list[int]:
     # An embedding knows little of a code or an identifier.
     seeks_name = len(telling_words(query)) <= 2 or _NAME.search(query)
     share = KEYWORD_WEIGHT_FOR_NAMES if seeks_name else KEYWORD_WEIGHT
+    by_word = {number: score**3 for number, score in by_word.items()}  # Weak matches are chance.
     for scores, weight in ((by_word, share), (by_meaning, 1 - share)):
         top = max(scores.values(), default=0)
         for number, score in scores.items() if top > 0 else ():
