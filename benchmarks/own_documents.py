@@ -135,7 +135,7 @@ def timed_query(project):
 
 def main(folder, *parts):
     compile_bytecode()
-    os.environ.pop("AGENTCLI_CONFIG", None)
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     named = {"ranking": ranking, "indexing": indexing, "scale": scale}
     for part in parts or named:
         (named | {"tuning": lambda it: ranking(it, "tuning")})[part](Path(folder).resolve())

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
@@ -24,6 +23,10 @@ _ERRORS_ONLY = 4  # We word them ourselves.
 
 class Embedder:
     def __init__(self, name: str, weights: Path, tokenizer: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Else, once imported, it reports to Microsoft.
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
         self.name = name
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _ERRORS_ONLY

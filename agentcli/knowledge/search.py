@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 MAX_QUERY_LENGTH = 1000
 CANDIDATES = 100
-KEYWORD_WEIGHT = 0.1
+KEYWORD_WEIGHT = 0.05
 KEYWORD_WEIGHT_FOR_NAMES = 0.5
 RELATED_SIMILARITY = 0.25
 SURE_SIMILARITY = 0.5
@@ -141,7 +141,6 @@ def fused(query: str, by_word: Scores, by_meaning: Scores) -> list[int]:
     # An embedding knows little of a code or an identifier.
     seeks_name = len(telling_words(query)) <= 2 or _NAME.search(query)
     share = KEYWORD_WEIGHT_FOR_NAMES if seeks_name else KEYWORD_WEIGHT
-    by_word = {number: score**3 for number, score in by_word.items()}  # Weak matches are chance.
     for scores, weight in ((by_word, share), (by_meaning, 1 - share)):
         top = max(scores.values(), default=0)
         for number, score in scores.items() if top > 0 else ():

@@ -215,9 +215,8 @@ class Store:
             yield numbers, vectors
 
     def matches(self, words: Sequence[str], count: int) -> dict[int, float]:
-        """BM25 scores. Headings count less, since all passages under one repeat it."""
-        query = """SELECT rowid, -bm25(words, 0.3, 1) AS score FROM words
-            WHERE words MATCH ? ORDER BY score DESC LIMIT ?"""
+        """The chunks that have any of the words, with their BM25 scores."""
+        query = "SELECT rowid, -rank FROM words WHERE words MATCH ? ORDER BY rank LIMIT ?"
         return dict(self._db.execute(query, (_any_of(words), count))) if words else {}
 
     def has_word(self, number: int, word: str) -> bool:

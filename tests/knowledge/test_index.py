@@ -2,6 +2,8 @@ import hashlib
 import os
 import sqlite3
 import stat
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -55,7 +57,7 @@ def test_a_second_run_handles_only_what_changed(agent, project, notes, model, pl
     write(project, {"docs/garage.md": "Fix it on Fridays.", "docs/new.md": "Lions."})
     done = agent("index", "--json").json
     assert [done[it] for it in ("added", "changed", "removed", "unchanged")] == [1, 1, 1, 1]
-    assert sorted(it.strip() for it in embedded) == ["Fix it on Fridays.", "Lions."]
+    assert sorted(embedded) == ["Fix it on Fridays.", "Lions."]
     assert places("zebras") == places("mondays") == []
 
 
@@ -114,6 +116,13 @@ def test_the_model_is_downloaded_only_with_consent(agent, notes, server, places,
     assert server.requests == []
     assert agent("index", "--yes").code == 0
     assert places("automobile") == ["docs/garage.md:3"]
+
+
+def test_the_embedder_keeps_no_telemetry(notes, model, tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    (tmp_path / "user").mkdir()
+    subprocess.run([sys.executable, "-m", "agentcli", "index", "docs"], check=True)
+    assert list((tmp_path / "user").iterdir()) == []
 
 
 def test_a_stale_passage_says_so(agent, project, notes, keywords_only, places):
