@@ -192,7 +192,7 @@ def test_fix_imports_in_the_block_that_needs_it_and_passes_over_a_legacy_file(ag
     assert "a.py is not Unicode" in agent("check", "--fix", ".").err
     assert (project / "a.py").read_bytes() == legacy
     assert (project / "b.md").read_bytes().decode() == text.format("import acme\n", "isin")
-    assert (project / "c.md").read_bytes().decode() == text.format("import acme\r\n", "isin")
+    assert (project / "c.md").read_bytes().decode() == text.format("import acme\n", "isin")
 
 
 @saved_as
