@@ -3,7 +3,7 @@
 Usage: python -m benchmarks.real_bugs ENVIRONMENT [held-out|tuning] [MODEL]
 
 Each project is the release that fixed the bug, with the one function put back as it was. The
-packages' tests and the model's fixes are run outside the sandbox, so use a machine that you can spare.
+tests and the model's fixes are judged outside the sandbox, so use a machine that you can spare.
 """
 
 import io

@@ -126,6 +126,9 @@ class Conversation:
         self._replace(-1, answer)
         self.add(Message("user", objection))
 
+    def withdraw_answer(self) -> None:
+        self.used -= cost_of([self.turn.pop()])
+
     def finish(self, answer: str) -> tuple[Message, ...]:
         """The turn as later ones see it: the answer as repaired, and none of our own urging."""
         if self.turn[-1].role != "assistant" or self.turn[-1].calls:  # A repair broke off.

@@ -33,9 +33,13 @@ def explain(done: Finished, context: Context, code: str = "") -> str:
     return "\n".join([brief or f"Exit code {done.code}.", *signatures])
 
 
+def names_answer(command: str) -> bool:
+    return bool(re.search(r"\banswer\b", command))
+
+
 def uses_answer(command: str, workspace: Workspace) -> bool:
     files = islice((it for it in walk(workspace.root) if it.suffix == ".py"), MAX_SEARCHED_FILES)
-    return bool(re.search(r"\banswer\b", command)) or any(
+    return names_answer(command) or any(
         _IMPORTS_ANSWER.search(text_of(workspace, str(path))) for path in files
     )
 

@@ -114,7 +114,10 @@ class Agent:
         self, failed: Attempt, objection: str, verify: bool
     ) -> Generator[Event, None, Attempt]:
         yield Retraction()
-        self._conversation.object_to(failed.text, objection)
+        if objection == prompts.FIND_BUG:  # Shown its own copy of the code, it would copy that.
+            self._conversation.withdraw_answer()
+        else:
+            self._conversation.object_to(failed.text, objection)
         return (yield from self._attempt(verify))
 
     def _work(self) -> Generator[Event, None, Reply | None]:
@@ -216,4 +219,5 @@ class Agent:
         asked = prompts.with_facts(
             without_marks(question, workspace), [fact.text for fact in facts]
         )
+        asked += f"\n{prompts.FIND_BUG}" * self._trials.has_failure
         yield from self._conversation.add_question(asked, attachments)

@@ -20,7 +20,7 @@ EMPTY_REPLY = "Your reply was empty. Answer my question."
 BROKEN_CALL = "That was not a valid tool call. Write the call again, or answer my question."
 REPEATED_CALL = "You already made this call; its result is above. Answer the question."
 TOO_MANY_CALLS = "Error: too many calls at once, so this one was not run."
-NO_EDIT = "That changes nothing, so the tests still fail. Write the whole corrected function."
+FIND_BUG = "Say in one sentence why the code fails that test. Then write the corrected function."
 DROPPED_RESULT = "[dropped to make room]"
 PLACEHOLDERS = {REPEATED_CALL, TOO_MANY_CALLS, DROPPED_RESULT}  # what stands in for a result
 

@@ -63,7 +63,12 @@ def _shown(path: Path, first: int, last: int, workspace: Workspace) -> Attachmen
     name, text = workspace.name_of(path), workspace.read(path)
     if text.count("\n") <= MAX_WHOLE_LINES:
         return Attachment(name, text, str(path))
-    function = textwrap.dedent("\n".join(text.split("\n")[first - 1 : last]))
+    module = _module(workspace, str(path))
+    node = next(it for _, it in module.functions if it.lineno == first)
+    lines, note = module.lines[first - 1 : last], node.body[0]
+    if ast.get_docstring(node) and note.lineno > first:  # It would be copied out, word by word.
+        del lines[note.lineno - first : _end(note) - first + 1]
+    function = textwrap.dedent("\n".join(lines))
     return Attachment(f"{name}:{first}-{last}", function, str(path))
 
 

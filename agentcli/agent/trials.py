@@ -36,7 +36,7 @@ class Trials:
         self._replies = replies
         self._example = ""
         self._tried_revision = 0
-        self._before: Trial | None = None  # the tests, on the files as they are
+        self._failure: Trial | None = None  # of the tests, on the files as they are
         self._last: Trial | None = None
 
     def survey(
@@ -51,12 +51,13 @@ class Trials:
         if not (runner and runner.test and self._context.may_edit):
             return []
         try:
-            self._before = before = yield from self._test(runner)
+            before = yield from self._test(runner)
         except DeclinedError:
             return []
         yield before
         if before.status == "passed":
             return []
+        self._failure = before
         has_code = any(not is_test(workspace.name_of(path)) for path in files)
         found = [] if has_code else suspects(before.output, question, workspace)
         return [*found, Attachment("Failing tests", _fitted(before.output))]
@@ -68,8 +69,9 @@ class Trials:
         objection = yield from self._objection(attempt.text)
         best = attempt, self._last
         for count in range(MAX_REPAIRS if objection else 0):
-            yield from [self._last] if self._last and self._last is not self._before else []
-            self._replies.must_vary |= count > 0  # Left as it is, it would say the same again.
+            yield from [self._last] if self._last and self._last is not self._failure else []
+            # Left as it is, it would say the same again.
+            self._replies.must_vary |= count > 0 or objection == prompts.FIND_BUG
             try:
                 attempt = yield from again(attempt, objection)
             except AgentError as error:
@@ -81,10 +83,16 @@ class Trials:
             objection = yield from self._objection(attempt.text)
             if self._has_edits or (self._last and self._last.status in ("passed", "ran")):
                 best = attempt, self._last
-            if not objection or (objection == prompts.NO_EDIT and not code_blocks(attempt.text)):
+            if not objection or (
+                objection == prompts.FIND_BUG and count and not code_blocks(attempt.text)
+            ):
                 break
         yield Revised(best[0].text)
         return best
+
+    @property
+    def has_failure(self) -> bool:
+        return self._failure is not None
 
     @property
     def _has_edits(self) -> bool:
@@ -98,16 +106,18 @@ class Trials:
         """What the model must be told, or nothing if the answer stands."""
         program, runner = Program(Document("answer", text, "markdown")), self._context.runner
         try:
-            if self._drafts and not self._has_new_edits:  # A model that has called needs no help.
-                adopt(program.text, self._context, self._drafts)
+            drafts = None if self._has_new_edits else self._drafts  # It has called the tool.
+            if drafts and (names := adopt(program.text, self._context, drafts)):
+                yield Notice(f"The edit leaves out the answer's {', '.join(names)}.")
         except UsageError as error:
             yield Notice(str(error))
-            self._last = self._last if self._has_edits else self._before
+            untried = Trial("not-run", "", error.message) if runner else None
+            self._last = self._last if self._has_edits else self._failure or untried
             return prompts.failed(str(error))
         self._tried_revision = self._drafts.revision if self._drafts else 0
-        if not self._has_edits and self._before and self._before.status == "failed":
-            self._last = self._before
-            return prompts.NO_EDIT
+        if not self._has_edits and self._failure:
+            self._last = self._failure
+            return prompts.FIND_BUG
         try:
             self._last = trial = (yield from self._try(runner, text, program)) if runner else None
         except DeclinedError as error:
@@ -125,9 +135,11 @@ class Trials:
         if not program.tree.body:
             return None
         if runner.test and diagnosis.uses_answer(runner.test, self._context.workspace):
-            return (yield from self._test(runner, program.text))
+            trial = yield from self._test(runner, program.text)
+            if trial.status != "not-run":
+                return trial
         if runner.test:
-            yield Notice("Your tests are not run: they import no `answer`, and no file changes.")
+            yield Notice("Your tests do not apply: they import no `answer`, and no file changes.")
         return (yield from self._script(runner, text, program))
 
     def _test(self, runner: Runner, code: str = "") -> Generator[Event, None, Trial]:
@@ -140,7 +152,8 @@ class Trials:
             )
         if done.code or done.stopped:
             return Trial("failed", runner.test, diagnosis.explain(done, self._context, code))
-        return Trial("passed", runner.test, done.output)
+        is_idle = code and not done.has_imported_answer and not diagnosis.names_answer(runner.test)
+        return Trial("not-run" if is_idle else "passed", runner.test, done.output)
 
     def _script(self, runner: Runner, text: str, program: Program) -> Generator[Event, None, Trial]:
         if (names := uncalled(program)) and not self._example:
@@ -153,7 +166,7 @@ class Trials:
             return Trial("unfinished", "", f"Stopped: {done.stopped}.", example)
         if done.code == harness.LACKS_SOMETHING:
             return Trial("unfinished", "", end, example)
-        if done.code == harness.EXAMPLE_FAILED or (names and not example and not done.code):
+        if done.code == harness.NOT_CALLED:
             return Trial("loaded", "", "")
         if done.code:
             return Trial("failed", "", end or f"Exit code {done.code}.", example)

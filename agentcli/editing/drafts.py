@@ -1,11 +1,10 @@
 """The project with a model's edits laid over it. Nothing here writes."""
 
 import re
-import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from agentcli.editing.saved import Edit, SavedFile
+from agentcli.editing.saved import Edit, SavedFile, require_writable
 from agentcli.errors import UsageError
 from agentcli.paths import PROJECT_SETTINGS, own_folders
 from agentcli.text import check_size
@@ -56,8 +55,7 @@ class Drafts(Workspace):
             or any(map(path.is_relative_to, self._ours))
         ):
             raise UsageError(f"{name} holds settings, history or secrets, so it is not written.")
-        if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
-            raise UsageError(f"{name} is read-only.")
+        require_writable(path, name)
         if any(it.is_file() or it in self._edits for it in path.parents):
             raise UsageError(f"{name} lies under a file.")
         return path

@@ -1,5 +1,8 @@
 """Finding the text that a model quotes. Its indentation may be off, but it must fit one place."""
 
+import re
+from itertools import islice
+
 from agentcli.errors import UsageError
 
 TAB_WIDTH = 4
@@ -9,20 +12,23 @@ def replaced(text: str, old: str, new: str) -> str:
     lines, quoted = text.split("\n"), old.strip("\n").split("\n")
     sought = "\n" + "\n".join(line.strip() for line in quoted) + "\n"
     stripped = "\n" + "\n".join(line.strip() for line in lines) + "\n"
-    by_line, exact = _places(stripped, sought), _places(text, old)
-    if len(by_line) == 1:
+    by_line = _places(stripped, sought)
+    whole_words = r"(?<!\w)" * old[0].isalnum() + re.escape(old) + r"(?!\w)" * old[-1].isalnum()
+    exact = [it.start() for it in islice(re.finditer(f"(?={whole_words})", text), 2)]
+    only_spaces_lines = old.strip("\n") == new.strip("\n") and len(exact) == 1
+    if len(by_line) == 1 and not only_spaces_lines:
         first = stripped.count("\n", 0, by_line[0])
         end = first + len(quoted)
         written = _indented_as(lines[first:end], quoted, new.strip("\n").split("\n")) if new else []
         return "\n".join([*lines[:first], *written, *lines[end:]])
     # Of lines that differ only in depth, a quote of the very depth still picks one.
     whole = _places(f"\n{text}\n", "\n" + old.strip("\n") + "\n") if old[0] in " \t" else []
-    if len(whole) == 1:
+    if len(whole) == 1 and not only_spaces_lines:
         return f"\n{text}\n".replace("\n" + old.strip("\n") + "\n", _as_lines(new), 1)[1:-1]
-    if by_line or len(exact) > 1:
+    if len(by_line) > 1 or len(exact) > 1:
         raise UsageError("`old` fits more than one place.", "Quote more lines around it.")
     if exact:
-        return text.replace(old, new)
+        return text[: exact[0]] + new + text[exact[0] + len(old) :]
     raise UsageError("`old` is not in the file.", _nearest(lines, quoted))
 
 

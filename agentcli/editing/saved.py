@@ -4,7 +4,9 @@ import codecs
 import difflib
 import io
 import os
+import re
 import shutil
+import stat
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
@@ -15,6 +17,7 @@ from agentcli.errors import UsageError
 from agentcli.text import encoding_of, read_bytes, with_plain_line_ends
 
 _BYTE_ORDERS = {codecs.BOM_UTF32_BE: "utf-32-be", codecs.BOM_UTF16_BE: "utf-16-be"}
+_LEGACY_CODING = re.compile(rb"(?i)(?:.*\n)?#.{0,80}coding[:=] *+(?!utf)")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,10 @@ class SavedFile:
         try:
             if self.data and self._as_saved.encode(self._encoding) != self.data:
                 raise UnicodeError
+            # A legacy encoding is a guess, which holds only for the characters that it was made on.
+            is_guess = not self._encoding.lower().startswith("utf")
+            if is_guess and not "".join(set(text) - set(self.text)).isascii():
+                raise UnicodeError
             return (mark + "".join(lines)).encode(self._encoding)
         except UnicodeError:
             cause = f"{self.name} cannot be written back as {self._encoding}."
@@ -62,7 +69,8 @@ class SavedFile:
         data = self.data or b""
         ordered = (name for mark, name in _BYTE_ORDERS.items() if data.startswith(mark))
         encoding = next(ordered, "") or encoding_of(data, self.name)
-        return "utf-8" if data.isascii() and b"\0" not in data else encoding
+        is_open = data.isascii() and b"\0" not in data and not _LEGACY_CODING.match(data)
+        return "utf-8" if is_open else encoding
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,7 @@ class Edit:
 
     def write(self) -> None:
         self.require_unchanged()
+        require_writable(self.before.path, self.name)
         _put(self.before, self.data)
 
     def undo(self) -> None:
@@ -105,6 +114,11 @@ class Edit:
         path = self.before.path
         if SavedFile.read(path, self.name).data != data or path.resolve() != path:
             raise UsageError(f"{self.name} {otherwise}, so it was left as it is.")
+
+
+def require_writable(path: Path, name: str) -> None:
+    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+        raise UsageError(f"{name} is read-only, so it is not written.")
 
 
 def _put(file: SavedFile, data: bytes | None) -> None:

@@ -4,14 +4,18 @@ A small model cannot be trusted to call a tool, but it can write a function anew
 """
 
 import ast
-import io
+import re
 import textwrap
-import tokenize
 import warnings
 from collections.abc import Iterator
+from itertools import takewhile
+
+from agentcli.errors import UsageError
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Change = tuple[int, int, list[str]]  # the lines from and up to, and those that replace them
+_MOVABLE = Function | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
+_GAP = re.compile(r"(?im)^\s*(?:#?\s*\.\.\.|#.*\b(?:rest of|unchanged|existing code|as before)\b)")
 
 
 class Module:
@@ -26,10 +30,14 @@ class Module:
             raise SyntaxError from error
         self.functions = list(_functions(self.tree, ""))
 
-    def namesakes(self, name: str) -> list[Function]:
-        """A method may come without its class."""
+    def namesakes(self, name: str, like: Function | None = None) -> list[Function]:
+        """A method may come without its class, but then with its `self`."""
         exact = [node for own, node in self.functions if own == name]
-        return exact or [node for own, node in self.functions if own.endswith(f".{name}")]
+        methods = (node for own, node in self.functions if own.endswith(f".{name}"))
+        return exact or [it for it in methods if not like or _receiver(it) == _receiver(like)]
+
+    def source_of(self, node: ast.stmt) -> str:
+        return "\n".join(self.lines[_first(node) : node.end_lineno])
 
     @property
     def imports(self) -> list[ast.Import | ast.ImportFrom]:
@@ -41,25 +49,56 @@ def spliced(file: Module, answer: Module, names: set[str]) -> str:
     changes: list[Change] = []
     used: set[str] = set()
     for name, new in dict(answer.functions).items():
-        if name in names and _is_other(old := file.namesakes(name)[0], new):
+        if name in names and _is_other(old := file.namesakes(name, new)[0], new):
+            if _gaps(answer, new) > _gaps(file, old):
+                raise UsageError(f"A part of {name} is left out.", "Write all of it.")
             changes.append(_replacement(file, old, answer, new))
-            used |= {it.id for it in ast.walk(new) if isinstance(it, ast.Name)}
+            used |= _globals_of(new)
     if not changes:
         return "\n".join(file.lines)
-    lacking = used - {name for node in file.tree.body for name in _bound_by(node)}
+    own = {name for node in file.tree.body for name in _bound_by(node)}
+    lacking = used - own
     top = next(it for it in reversed(file.tree.body) if _first(it) <= min(changes)[0])
     for node in reversed(answer.tree.body):
-        if lacking.intersection(_bound_by(node)):
+        if isinstance(node, _MOVABLE) and lacking.intersection(_bound_by(node)):
             lines = answer.lines[_first(node) : node.end_lineno]
             is_import = isinstance(node, ast.Import | ast.ImportFrom)
             at = _place_for_import(file) if is_import else _first(top)
             changes.append((at, at, lines + [""] * (0 if is_import and file.imports else 2)))
-            lacking |= {it.id for it in ast.walk(node) if isinstance(it, ast.Name)}
-            lacking -= {name for it in file.tree.body for name in _bound_by(it)}
+            lacking |= _globals_of(node) - own
     lines = list(file.lines)
     for first, end, new_lines in sorted(changes, key=lambda it: it[:2], reverse=True):
         lines[first:end] = new_lines
     return "\n".join(lines)
+
+
+def left_out(answer: Module, files: list[Module]) -> list[str]:
+    """The answer's definitions and constants that none of the files has as it has them."""
+    names = {name.rpartition(".")[2] for file in files for name, _ in file.functions}
+    names |= {it.name for file in files for it in file.tree.body if isinstance(it, ast.ClassDef)}
+    statements = {ast.dump(node) for file in files for node in file.tree.body}
+    used = {name for _, node in answer.functions for name in _globals_of(node)}
+    others = (it for it in answer.tree.body if ast.dump(it) not in statements)
+    values = (name for it in others if isinstance(it, ast.Assign) for name in _bound_by(it))
+    defined = [name for name, _ in answer.functions if name.rpartition(".")[2] not in names]
+    return [*defined, *(name for name in values if name in used)]
+
+
+def _gaps(module: Module, function: Function) -> int:
+    """A comment at the end of a function lies outside its node."""
+    after = takewhile(re.compile(r"\s+#|\s*$").match, module.lines[function.end_lineno :])
+    return len(_GAP.findall("\n".join([module.source_of(function), *after])))
+
+
+def _globals_of(node: ast.stmt) -> set[str]:
+    parts = list(ast.walk(node))
+    names = [it for it in parts if isinstance(it, ast.Name)]
+    bound = {it.id for it in names if isinstance(it.ctx, ast.Store)}
+    return {it.id for it in names} - bound - {it.arg for it in parts if isinstance(it, ast.arg)}
+
+
+def _receiver(function: Function) -> str:
+    return next((it.arg for it in function.args.args[:1] if it.arg in ("self", "cls")), "")
 
 
 def _functions(owner: ast.Module | ast.ClassDef, prefix: str) -> Iterator[tuple[str, Function]]:
@@ -73,9 +112,12 @@ def _functions(owner: ast.Module | ast.ClassDef, prefix: str) -> Iterator[tuple[
 def _is_other(old: Function, new: Function) -> bool:
     """A quote of the function is no change of it, and nor is `...` in place of its body."""
     is_elided = all(ast.unparse(it) in ("pass", "...") for it in _body(new))
-    old_code, new_code = ([ast.dump(it) for it in (f.args, *_body(f))] for f in (old, new))
-    is_documented = ast.get_docstring(new) and not ast.get_docstring(old)
-    return not is_elided and (old_code != new_code or bool(is_documented))
+    old_code, new_code = ([type(f), *map(ast.dump, (f.args, *_body(f)))] for f in (old, new))
+    old_extras, new_extras = (
+        {*map(ast.dump, filter(None, (f.returns, *f.decorator_list))), bool(ast.get_docstring(f))}
+        for f in (old, new)
+    )
+    return not is_elided and (old_code != new_code or bool(new_extras - old_extras - {False}))
 
 
 def _body(function: Function) -> list[ast.stmt]:
@@ -85,7 +127,7 @@ def _body(function: Function) -> list[ast.stmt]:
 def _replacement(file: Module, old: Function, answer: Module, new: Function) -> Change:
     """Decorators and a docstring that the model leaves out are kept."""
     margin = file.lines[old.lineno - 1][: old.col_offset]
-    lines = _moved(answer.lines[_first(new) : new.end_lineno], new.col_offset, margin)
+    lines = _moved(answer, new, margin)
     note, start = old.body[0], new.body[0]
     is_below = note.lineno > old.lineno and start.lineno > new.lineno
     if ast.get_docstring(old) and not ast.get_docstring(new) and is_below:
@@ -96,14 +138,15 @@ def _replacement(file: Module, old: Function, answer: Module, new: Function) -> 
     return _first(old) if new.decorator_list else old.lineno - 1, old.end_lineno or 0, lines
 
 
-def _moved(lines: list[str], depth: int, margin: str) -> list[str]:
+def _moved(module: Module, function: Function, margin: str) -> list[str]:
     """The inner lines of a string are its value, so they stay."""
-    tokens = tokenize.generate_tokens(io.StringIO("\n".join(lines) + "\n").readline)
-    strings = (it for it in tokens if it.start[0] < it.end[0] and it.line[: it.start[1]].strip())
-    inner = {at for token in strings for at in range(token.start[0], token.end[0])}
+    parts = (it for statement in _body(function) for it in ast.walk(statement))
+    strings = (it for it in parts if isinstance(it, ast.Constant | ast.JoinedStr))
+    inner = {at for it in strings for at in range(it.lineno, it.end_lineno or 0)}
+    old_margin = module.lines[function.lineno - 1][: function.col_offset]
     return [
-        line if at in inner else textwrap.indent(line.removeprefix(lines[0][:depth]), margin)
-        for at, line in enumerate(lines)
+        line if at in inner else textwrap.indent(line.removeprefix(old_margin), margin)
+        for at, line in enumerate(module.source_of(function).split("\n"), _first(function))
     ]
 
 

@@ -9,8 +9,10 @@ import ast
 import difflib
 import inspect
 import linecache
+import os
 import re
 import sys
+import threading
 import traceback
 from contextlib import suppress
 from functools import reduce
@@ -18,9 +20,10 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-FAILED, LACKS_SOMETHING, EXAMPLE_FAILED = 1, 90, 91
+FAILED, LACKS_SOMETHING, NOT_CALLED = 1, 90, 91
 ANSWER, EXAMPLE = "answer.py", ".example.py"
 MAX_FRAMES = 3
+RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 def main() -> int:
@@ -28,20 +31,50 @@ def main() -> int:
     sources = {name: Path(name).read_text(encoding="utf-8") for name in (ANSWER, EXAMPLE)}
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__file__ = ANSWER
+    calls = _calls_of_answer()
+    threading.excepthook = lambda fault: os._exit(_report(fault.exc_value, sources))
     try:
         for name, source in sources.items():
             linecache.cache[name] = (0, None, source.splitlines(True), name)
             exec(compile(source, name, "exec", dont_inherit=True), vars(module))
     except SystemExit as error:
-        return LACKS_SOMETHING if error.code == 2 else FAILED if error.code else 0  # 2 is usage.
+        if isinstance(error.code, str):
+            print(error.code)
+        if error.code:
+            is_usage = error.code == 2 or "usage" in str(error.code).lower()
+            return LACKS_SOMETHING if is_usage else FAILED
     except Exception as error:
-        frames = [it for it in traceback.walk_tb(error.__traceback__) if _file(it[0]) in sources]
-        print(_in_brief(error, frames, sources))
-        is_fragment = isinstance(error, NameError) and [_file(it) for it, _ in frames] == [ANSWER]
-        if _is_lack(error) or is_fragment:
-            return LACKS_SOMETHING
-        return EXAMPLE_FAILED if {_file(frame) for frame, _ in frames} == {EXAMPLE} else FAILED
-    return 0
+        return _report(error, sources)
+    has_functions = re.search(r"^\s*(?:async )?def ", sources[ANSWER], re.MULTILINE)
+    return NOT_CALLED if has_functions and not calls else 0
+
+
+def _calls_of_answer() -> list[str]:
+    """It gains a name when one of the answer's functions is entered."""
+    calls = []
+
+    def note(frame: FrameType, *_: object) -> None:
+        code = frame.f_code
+        is_function = code.co_flags & inspect.CO_OPTIMIZED and code.co_name[0] != "<"
+        # Throwing away a generator that never started enters it too.
+        is_unstarted = code.co_flags & RESUMABLE and frame.f_lineno == code.co_firstlineno
+        if _file(frame) == ANSWER and is_function and not is_unstarted:
+            calls.append(code.co_name)
+            sys.setprofile(None)
+
+    sys.setprofile(note)
+    threading.setprofile(note)
+    return calls
+
+
+def _report(error: Any, sources: dict[str, str]) -> int:
+    frames = [it for it in traceback.walk_tb(error.__traceback__) if _file(it[0]) in sources]
+    files = [_file(frame) for frame, _ in frames]
+    print(_in_brief(error, frames, sources))
+    is_fragment = isinstance(error, NameError) and files == [ANSWER]
+    if is_fragment or _is_lack(error):
+        return LACKS_SOMETHING
+    return NOT_CALLED if set(files) == {EXAMPLE} else FAILED
 
 
 def _file(frame: FrameType) -> str:

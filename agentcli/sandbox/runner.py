@@ -16,6 +16,8 @@ from agentcli.sandbox.walls import Layout, NoSandboxError, Walls, no_walls, wall
 from agentcli.sandbox.watch import Finished, Limits, watch
 
 ANSWER_FILE = "answer.py"
+_MARK = "answer-was-imported"
+_LEAVE_MARK = f"\nopen(__import__('tempfile').gettempdir() + '/{_MARK}', 'w').close()\n"
 _HARNESS = Path(__file__).with_name("harness.py")
 
 
@@ -34,7 +36,7 @@ class Runner:
 
     def tests(self, code: str = "") -> Finished:
         """They can import an answer's code as `answer`."""
-        files = {Path.cwd().resolve() / ANSWER_FILE: code.encode()} if code else {}
+        files = {Path.cwd().resolve() / ANSWER_FILE: (code + _LEAVE_MARK).encode()} if code else {}
         shown = f"{code}\n\n{self.test}".lstrip()
         return self._run(_in_shell(self.test), shown, self.settings.test_timeout, files)
 
@@ -51,16 +53,21 @@ class Runner:
     ) -> Finished:
         with tempfile.TemporaryDirectory(prefix="agentcli-", ignore_cleanup_errors=True) as name:
             layout = Layout(Path(name).resolve(), self.root, self._readable())
+            if any(it.is_relative_to(own) for it in self.drafts() for own in layout.readable):
+                raise DeclinedError("An edit lies in a folder that the sandbox sees only as saved.")
             walls = self._walls(layout, shown)
             copy, below = layout.scratch / "project", Path.cwd().resolve().relative_to(self.root)
             (copy / below).mkdir(parents=True)
             (layout.scratch / "tmp").mkdir()
             copy_project(self.root, copy, {**self.drafts(), **files}, self.feedback)
-            variables = toolchain.variables(self.python, walls.project, walls.temporary)
+            sources = [] if (copy / "src/__init__.py").exists() else [walls.project / "src"]
+            variables = toolchain.variables(self.python, [walls.project, *sources], walls.temporary)
             is_moved = walls.project != copy
             start = [*walls.prefix, *["--chdir", str(walls.project / below)] * is_moved, *command]
             done = watch(start, copy / below, variables, Limits(seconds, self.settings.memory_mb))
-        return replace(done, output=done.output.replace(f"{walls.project / below}{os.sep}", ""))
+            is_imported = (layout.scratch / "tmp" / _MARK).exists()
+        output = done.output.replace(f"{walls.project / below}{os.sep}", "")
+        return replace(done, output=output, has_imported_answer=is_imported)
 
     def _readable(self) -> list[Path]:
         named = (Path(os.path.expanduser(it)) for it in self.settings.readable)  # noqa: PTH111

@@ -21,12 +21,12 @@ def copy_project(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback:
     if Path.home().resolve().is_relative_to(root):
         feedback.notice(f"{root} is no project, so code runs without its files.", once=True)
     else:
-        _copy_files(root, copy, feedback)
+        _copy_files(root, copy, drafts, feedback)
     for path, data in drafts.items():
         _place_for(path, root, copy).write_bytes(data)
 
 
-def _copy_files(root: Path, copy: Path, feedback: Feedback) -> None:
+def _copy_files(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback: Feedback) -> None:
     project, ours, room = Workspace(root), own_folders(), MAX_BYTES
     for count, path in enumerate(_files(root)):
         if count == MAX_FILES or room < 0:
@@ -41,6 +41,8 @@ def _copy_files(root: Path, copy: Path, feedback: Feedback) -> None:
                 continue
             shutil.copy(path, target := _place_for(path, root, copy))
             target.chmod(target.stat().st_mode | 0o200)
+            if path.resolve() in drafts:  # A link must show the draft too.
+                target.write_bytes(drafts[path.resolve()])
             room -= size
 
 

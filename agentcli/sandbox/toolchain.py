@@ -31,12 +31,12 @@ def folders_of(python: PythonEnvironment) -> Iterator[Path]:
     yield from (it for it in python.sites if it.name in ("site-packages", "dist-packages"))
 
 
-def variables(python: PythonEnvironment, project: Path, temporary: Path) -> dict[str, str]:
+def variables(python: PythonEnvironment, imported: list[Path], temporary: Path) -> dict[str, str]:
     path = [str(interpreter_of(python).parent), os.environ.get("PATH", os.defpath)]
     return {name: os.environ[name] for name in _HARMLESS_VARIABLES if name in os.environ} | {
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(temporary)),
         "PATH": os.pathsep.join(path),
-        "PYTHONPATH": os.pathsep.join(map(str, (project, project / "src"))),
+        "PYTHONPATH": os.pathsep.join(map(str, imported)),
         "PYTHONUSERBASE": os.path.expanduser("~/.local"),  # noqa: PTH111 - pathlib's may raise
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONUNBUFFERED": "1",

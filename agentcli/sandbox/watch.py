@@ -35,6 +35,7 @@ class Finished:
     code: int
     output: str
     stopped: str = ""  # why, if it passed a limit
+    has_imported_answer: bool = False
 
 
 def watch(

@@ -1,13 +1,15 @@
 """The errors that an edit adds to a file. Those that it had before are not the model's."""
 
+import ast
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from agentcli.verify.documents import FORMATS, Document
+from agentcli.verify.documents import FORMATS, Document, parse
 from agentcli.verify.files import REQUIREMENTS
-from agentcli.verify.findings import Report
+from agentcli.verify.findings import Finding, Report
 from agentcli.verify.verifier import Verifier
 
 _REQUIREMENT = re.compile(r"^\s*([A-Za-z0-9][\w.\[\],=<>!~*-]*)(?=\s*(?:$|[#;]))", re.MULTILINE)
@@ -41,4 +43,20 @@ def _check(verifier: Verifier, path: Path, name: str, text: str) -> Report:
         kind, text = "markdown", "\n".join(["```sh", *installs, "```"])
     if not kind:
         return Report(unchecked={name: "That kind of file is not checked."})
-    return verifier.check([Document(name, text, kind, path.parent)]) if text.strip() else Report()
+    report = verifier.check([Document(name, text, kind, path.parent)]) if text.strip() else Report()
+    if kind == "python" and not any(it.kind == "syntax" for it in report.findings):
+        report.findings += _misplaced(name, text)
+    return report
+
+
+def _misplaced(name: str, text: str) -> list[Finding]:
+    """Such as a `return` outside a function, which parses but does not compile."""
+    tree = parse(text)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if isinstance(tree, ast.Module):
+                compile(text, name, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        message = f"This is not valid Python: {error.msg}."
+        return [Finding(name, error.lineno or 1, "", "syntax", "error", message)]
+    return []

@@ -58,7 +58,8 @@ def test_what_it_needs_comes_with_it_and_its_strings_stay(answered):
 
 
 @pytest.mark.parametrize(
-    "code", ["def area(self):\n    return os.sep", "def other(): 1", "def test_it():\n    assert 1"]
+    "code",
+    ["def area(self):\n    return os.sep", "def area(path): 1", "def test_it():\n    assert 1"],
 )
 def test_a_quote_another_function_or_a_test_changes_nothing(answered, code):
     assert answered(code) == SHAPES
@@ -68,3 +69,19 @@ def test_a_name_that_fits_two_places_goes_back(answered, ollama):
     text = answered("def name(self):\n  return 1", "class Bag:\n  def name(self):\n    return 1")
     assert text.endswith("return 1\n") and '"box"' in text
     assert "defined more than once" in ollama.chats[-1]["messages"][-1]["content"]
+
+
+def test_a_usage_example_stays_out(answered):
+    text = answered("def area(self):\n    size = 2\n    return size\nsize = input()\nself = 1")
+    assert "size = 2" in text and "input" not in text and "self = 1" not in text
+
+
+@pytest.mark.parametrize("gap", ["...", "# the rest of it is unchanged"])
+def test_a_function_with_a_gap_goes_back(answered, gap):
+    assert answered(f"def area(self):\n    print(1)\n    {gap}", "print(2)") == SHAPES
+
+
+def test_what_is_left_out_is_named(agent, ollama, project):
+    write(project, {"a.py": "K = 2\ndef f(): return 0\n"})
+    ollama.will("```python\nK = 3\ndef f(): return K\ndef g(): return 1\n```")
+    assert "leaves out the answer's g, K" in agent("ask", "--edit", "Fix a.py").err

@@ -85,7 +85,12 @@ def test_a_difference_of_indentation_is_tolerated(edit, project, old, new):
 
 @pytest.mark.parametrize(
     ("old", "cause"),
-    [("return", "more than one place"), ("return Nothing", "It has: return None"), ("", "exists")],
+    [
+        ("return", "more than one place"),
+        ("return Nothing", "It has: return None"),
+        ("", "exists"),
+        ("Non", "not in the file"),
+    ],
 )
 def test_a_quote_that_fits_no_one_place_is_refused(edit, old, cause):
     assert cause in refusal(edit(old=old))
@@ -112,6 +117,7 @@ def test_only_errors_that_the_edit_adds_go_back(edit, project, site, registry):
     write(project, {"a.py": f"import boats\nboats.fly()\n{CODE}"})
     assert "boats.dive" in refusal(edit(new="boats.dive()"))
     assert "not valid Python" in refusal(edit(new="("))
+    assert "outside function" in refusal(edit(new="1\nreturn 2"))
     assert edit().json["edits"][0]["written"]
 
 
@@ -155,3 +161,9 @@ def test_a_file_that_changed_since_it_was_read_is_left(agent, ollama, project):
     run = agent("ask", "--edit", "--yes", "Fix a.py")
     assert run.code == 2 and "has changed since it was read" in run.err
     assert (project / "a.py").read_text() == f"{CODE}# the user's\n"
+
+
+@pytest.mark.parametrize("data", [b"# Gr\xf6\xdfe\nx = None\n", b"# coding: latin-1\nx = None\n"])
+def test_no_new_character_is_written_in_a_guessed_encoding(edit, project, data):
+    write(project, {"a.py": data})
+    assert "Save it as UTF-8" in refusal(edit(new="'é'"))

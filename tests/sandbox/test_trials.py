@@ -91,7 +91,7 @@ def test_the_users_tests_can_import_the_answer(ask, project):
 
 def test_tests_that_never_meet_the_answer_are_not_said_to_pass(ask):
     run = ask(["--test", "true"], fenced("print(1)"))
-    assert run.json["run"]["status"] == "ran" and "Your tests are not run" in run.err
+    assert run.json["run"]["status"] == "ran" and "Your tests do not apply" in run.err
 
 
 def test_without_edit_an_answer_is_tested_in_place_but_never_written(ask, bug):
@@ -143,3 +143,47 @@ def test_a_broken_off_repair_keeps_the_answer(ask, ollama):
 def test_a_test_command_that_cannot_start_is_bad_usage(ask):
     run = ask(["--edit", "--test", "no-such-runner"])
     assert run.code == 2 and "no-such-runner: not found" in run.err
+
+
+def test_another_file_that_imports_answer_proves_nothing(ask, project):
+    write(project, {"old.py": "import answer"})
+    assert ask(["--test", "true"], fenced("print(1)")).json["run"]["status"] == "ran"
+
+
+def test_a_refused_edit_has_not_passed(ask, bug):
+    bug.write_text(FIX)
+    wrong = fenced("def double(number):\n    number += 1\n    ...")
+    run = ask(["--edit", "--test", PLAIN, "-f", "maths.py"], *[wrong] * 4)
+    assert (run.json["run"]["status"], run.json["edits"]) == ("not-run", [])
+
+
+def test_tests_see_an_edit_by_every_way_or_are_not_run(ask, project, settings):
+    write(project, {"data/a.txt": "good"})
+    (project / "link.txt").symlink_to("data/a.txt")
+    edit = {"path": "data/a.txt", "old": "good", "new": "bad"}
+    flags = ["--edit", "--test", "grep good link.txt"]
+    assert ask(flags, call("edit_file", **edit), *["Done."] * 4).json["run"]["status"] == "failed"
+    settings("[run]\nreadable = ['data']")
+    assert ask(flags, call("edit_file", **edit), "Done.").json["run"]["status"] == "not-run"
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [
+        ("def f():\n    yield 1 / 0\nf()", "loaded"),
+        ("def f():\n    yield 1\nnext(f())", "ran"),
+        ("import asyncio\nasync def f():\n    return 1\nasyncio.run(f())", "ran"),
+        ("def f():\n    1 / 0\nhandlers = [f]", "loaded"),
+        ("import sys\nsys.exit('usage: x FILE')", "unfinished"),
+        ("import threading\nt = threading.Thread(target=input)\nt.start(); t.join()", "unfinished"),
+    ],
+)
+def test_ran_means_that_it_ran(ask, project, code, status):
+    write(project, {"src/__init__.py": "", "src/types.py": ""})
+    assert ask(["--run", "--no-verify"], fenced(code)).json["run"]["status"] == status
+
+
+def test_a_mere_copy_of_the_faulty_code_is_asked_for_anew(ask, ollama, bug):
+    ask(["--edit", "--test", PLAIN], fenced(BUG), fenced(FIX))
+    first, second = ollama.chats
+    assert first["messages"] == second["messages"] and second["options"]["temperature"] > 0
