@@ -139,9 +139,12 @@ class Answer:
     edits: tuple[Edit, ...] = ()  # They are yet to be approved.
 
     @property
+    def has_failed_run(self) -> bool:
+        return self.trial is not None and self.trial.status == "failed"
+
+    @property
     def is_wrong(self) -> bool:
-        has_failed = self.trial is not None and self.trial.status == "failed"
-        return has_failed or bool(self.report and self.report.errors)
+        return self.has_failed_run or bool(self.report and self.report.errors)
 
 
 Progress = (

@@ -100,7 +100,7 @@ def ask(
             screen.result(_only_code(answer.text, screen) if code else answer.text)
         transcript.footer(answer)
         approval = Approval(screen, is_result=not (code or as_json))
-        approval.offer(answer.edits)
+        approval.offer(answer.edits, fails=answer.has_failed_run)
         if as_json:
             saved = session.id if session.is_saved else None
             screen.json(answer_json(answer, saved, approval.written))

@@ -7,6 +7,7 @@ from agentcli.errors import UsageError
 from agentcli.ui.screen import Screen, Span
 
 _STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
+_FAILS = " Your tests fail, so it must be approved in a terminal."
 
 
 class Approval:
@@ -18,20 +19,22 @@ class Approval:
         self._screen = screen
         self._is_result = is_result
 
-    def offer(self, edits: Sequence[Edit], is_approved: bool = False) -> None:
+    def offer(self, edits: Sequence[Edit], is_approved: bool = False, fails: bool = False) -> None:
+        """--yes does not cover edits that fail the user's tests: most of those do harm."""
         screen = self._screen
-        must_ask = screen.would_ask and not is_approved
+        must_ask = (screen.can_ask if fails else screen.would_ask) and not is_approved
+        agrees = screen.asks if fails else screen.confirms
+        hint = _FAILS if fails else " With no terminal, that needs --yes."
         for edit in edits:
             show_diff(screen, edit, self._is_result and not must_ask)
             try:
                 edit.require_unchanged()
-                if is_approved or screen.confirms(f"Write {edit.name}?"):
+                if is_approved or agrees(f"Write {edit.name}{' anyway' * fails}?"):
                     edit.write()
                     self.written.append(edit)
                     screen.detail(("✓ ", "green"), f"Wrote {edit.name}.")
                 else:
-                    hint = "" if must_ask else " With no terminal, that needs --yes."
-                    screen.notice(f"{edit.name} was not written.{hint}")
+                    screen.notice(f"{edit.name} was not written.{'' if must_ask else hint}")
             except UsageError as error:
                 self.has_failed = True
                 screen.notice(str(error))

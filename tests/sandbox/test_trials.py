@@ -108,6 +108,12 @@ def test_a_bug_is_fixed_from_the_failing_tests_alone(ask, ollama, bug):
     assert "assert 3 == 10" in last_said(ollama) and "=====" not in last_said(ollama)
 
 
+def test_yes_does_not_write_what_fails_the_tests(ask, bug):
+    run = ask(["--edit", "--test", PLAIN, "--yes"], *[fenced(BUG.replace("+", "-"))] * 4)
+    assert bug.read_text() == BUG and "Your tests fail" in run.err
+    assert [it["written"] for it in run.json["edits"]] == [False]
+
+
 def test_of_a_long_file_the_model_gets_the_function_at_fault(ask, ollama, bug):
     others = "".join(f"def other_{number}():\n    pass\n\n\n" for number in range(50))
     bug.write_text(others + BUG)

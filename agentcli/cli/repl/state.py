@@ -132,7 +132,7 @@ class Repl:
         transcript.footer(answer, brief=not self.flags.verbose)
         approval = Approval(self.screen, is_result=True)
         self._written[self.chat.session.turns[-1].id] = approval.written
-        approval.offer(answer.edits)
+        approval.offer(answer.edits, fails=answer.has_failed_run)
         self.exit_codes |= {Exit.USAGE} if approval.has_failed else set()
 
     def _unwritten(self, replaced: Turn | None) -> list[str]:
