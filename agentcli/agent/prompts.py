@@ -40,7 +40,7 @@ def after_earlier(questions: str, question: str) -> str:
 def write_report(question: str) -> str:
     return (
         "Write a short report on this question, from the sources above alone. End each statement "
-        f"with its source's number, such as [1]. Say what the sources leave open.\n\n{question}"
+        f"with its source's number, such as [1]. If they do not answer it, say so.\n\n{question}"
     )
 
 
