@@ -7,6 +7,8 @@ from agentcli.providers.base import Reply, ReplyStream, Text
 
 WINDOW = 1500  # characters
 MIN_REPEATS = 6
+LONG_WINDOW = 4500  # for whole functions and paragraphs, repeated word for word
+MIN_LONG_REPEATS = 3
 _CHECK_EVERY = 100
 _EDGE = 10  # The window's ends may cut a number in two.
 _NUMBER = re.compile(r"\d{1,9}")
@@ -32,14 +34,20 @@ class _Watch:
         self._unchecked = 0
 
     def is_stuck_after(self, text: str) -> bool:
-        self._tail = (self._tail + text)[-WINDOW:]
+        self._tail = (self._tail + text)[-LONG_WINDOW:]
         self._unchecked += len(text)
         if len(self._tail) < WINDOW or self._unchecked < _CHECK_EVERY:
             return False
         self._unchecked = 0
-        tail = _without_counting(self._tail)[_EDGE:-_EDGE]
-        period = tail.find(tail[: len(tail) // 2], 1)
-        return 0 < period <= WINDOW // MIN_REPEATS and tail[period:] == tail[:-period]
+        if len(self._tail) == LONG_WINDOW and _repeats(self._tail, LONG_WINDOW // MIN_LONG_REPEATS):
+            return True
+        end = _without_counting(self._tail[-WINDOW:])[_EDGE:-_EDGE]
+        return _repeats(end, WINDOW // MIN_REPEATS)
+
+
+def _repeats(text: str, longest_period: int) -> bool:
+    period = text.find(text[: len(text) // 2], 1)
+    return 0 < period <= longest_period and text[period:] == text[:-period]
 
 
 def _without_counting(text: str) -> str:

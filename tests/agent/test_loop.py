@@ -4,7 +4,7 @@ import json
 import pytest
 
 from tests.support.files import write
-from tests.support.ollama import call, delta, done, lines, native_call, say
+from tests.support.ollama import call, delta, done, lines, native_call, prose, say
 from tests.support.server import Reply
 
 both_modes = pytest.mark.parametrize("native", [True, False], ids=["native", "prompted"])
@@ -96,6 +96,13 @@ def test_a_model_that_goes_round_in_circles_is_stopped(agent, ollama, unit):
     run = agent("ask", "Go")
     assert (run.code, "circles" in run.err) == (0, True)
     assert len(run.out) < 3000
+
+
+@pytest.mark.parametrize("words", [60, 250])
+def test_so_is_one_that_repeats_whole_paragraphs(agent, ollama, words):
+    ollama.will(say(*[f"{prose(words)}\n\n"] * 40))
+    run = agent("ask", "Go")
+    assert "circles" in run.err and len(run.out) < 6000
 
 
 def test_a_long_table_of_numbers_is_no_circle(agent, ollama):
