@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -33,7 +34,11 @@ class PythonPackage:
         return f"{self.name} {self.version}"
 
     def owns(self, name: str) -> bool:
-        return any(f"{name}.".startswith(f"{root}.") for root in self.roots)
+        return f"{name}.".startswith(self._prefixes)
+
+    @cached_property
+    def _prefixes(self) -> tuple[str, ...]:
+        return tuple(f"{root}." for root in self.roots)
 
     def entry(self, symbol: Symbol, kind: str = "api") -> Entry:
         name = symbol.name.removeprefix("builtins.")

@@ -61,6 +61,7 @@ class MarkdownStream:
         self._open = ""
         self._has_printed = False
         self._drawn_at = 0.0
+        self._lines_parsed = 0
         self._live: Live | None = None
 
     def feed(self, text: str) -> None:
@@ -88,12 +89,16 @@ class MarkdownStream:
         return self._has_printed
 
     def _finished_lines(self, lines: list[str]) -> int:
+        # A long block is parsed again only when it has grown by an eighth, to keep this linear.
+        if self._lines_parsed <= len(lines) <= self._lines_parsed * 9 // 8:
+            return 0
         # The last line may yet change its meaning, so only whole lines can start a block.
         start = 0
         for token in _PARSER.parse("\n".join(lines[:-1])):
             start = token.map[0] if token.level == 0 and token.map else start
             if self._holds_code and token.type in ("fence", "code_block"):
                 break
+        self._lines_parsed = len(lines) - start
         return start
 
     def _draw(self) -> None:
