@@ -33,7 +33,7 @@ class ServiceError(AgentError):
 
 
 class DeclinedError(ServiceError):
-    """The user did not agree to a download, or could not be asked."""
+    """The user did not agree to a download or a run, or could not be asked."""
 
 
 class NotFoundError(AgentError):

@@ -62,7 +62,7 @@ class ToolServer:
         tools = [
             types.Tool(
                 name=spec.name,
-                description=spec.description + schema * (spec == query_database.TOOL.spec),
+                description=spec.description + (schema if spec == query_database.TOOL.spec else ""),
                 input_schema=spec.json_schema(),
                 annotations=types.ToolAnnotations(read_only_hint=True),
             )

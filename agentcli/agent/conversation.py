@@ -15,7 +15,7 @@ from agentcli.errors import UsageError
 from agentcli.messages import Attachment, Message, ToolCall
 from agentcli.sessions.turn import Compaction
 
-PREAMBLE_TOKENS = 600  # the most that the system prompt and the tools take
+PREAMBLE_TOKENS = 600  # the system prompt and the usual tools, until the server has counted
 MAX_RESULT_TOKENS = 2000
 _SMALLEST_EXCERPT = 60
 Cut = Notice | Compacted
@@ -67,7 +67,8 @@ class Conversation:
         kept = excerpt(notes.text.strip(), self._window // 12)
         self._system = Message("system", prompts.with_notes(self._system.content, kept.text))
         self._notes_tokens = count_tokens(kept.text)
-        self.used += 0 if self._is_counted else self._notes_tokens
+        if not self._is_counted:
+            self.used += self._notes_tokens
         yield from self._tell(notes.name, kept.left_out)
 
     def add_question(self, question: str, attachments: Sequence[Attachment]) -> Iterator[Cut]:
@@ -149,12 +150,12 @@ class Conversation:
     def _unseen(self, attachments: Sequence[Attachment]) -> list[Attachment]:
         """A file that the model has before it, whole and unchanged, need not be read again."""
         earlier = [message.content for message in self.history.messages if message.role == "user"]
-        blocks = {each: prompts.attachment(each.name, each.text) for each in attachments}
-        return [
-            each
-            for each, block in blocks.items()
-            if block not in next((it for it in reversed(earlier) if f"{each.name}:\n`" in it), "")
-        ]
+
+        def is_seen(file: Attachment) -> bool:
+            latest = next((it for it in reversed(earlier) if f"{file.name}:\n`" in it), "")
+            return prompts.attachment(file.name, file.text) in latest
+
+        return [each for each in dict.fromkeys(attachments) if not is_seen(each)]
 
     def _fit_attachments(self, tokens: int) -> Iterator[Notice]:
         """Small ones stay whole, and the large ones share what is left."""

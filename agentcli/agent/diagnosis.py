@@ -27,7 +27,8 @@ def explain(done: Finished, context: Context, code: str = "") -> str:
     if done.stopped:
         return f"{brief}\nStopped: {done.stopped}.".lstrip()
     signatures = []
-    for name, line in list(places_in(brief))[-1:]:
+    if places := list(places_in(brief)):
+        name, line = places[-1]
         text = code if code and name == ANSWER_FILE else text_of(context.workspace, name)
         signatures = list(islice(_signatures(context, text, line), MAX_SIGNATURES))
     return "\n".join([brief or f"Exit code {done.code}.", *signatures])

@@ -5,7 +5,8 @@ from collections.abc import Generator
 
 from agentcli.agent import prompts
 from agentcli.agent.events import Event, Running
-from agentcli.agent.replies import NoUsableReplyError, Replies
+from agentcli.agent.replies import Replies
+from agentcli.errors import ServiceError
 from agentcli.library.aliases import spelt_out
 from agentcli.messages import Message
 from agentcli.verify.documents import Document
@@ -27,8 +28,8 @@ def example_for(text: str, names: set[str], replies: Replies) -> Generator[Event
     yield Running("Writing a call to try the code with")
     turns = Message("assistant", text), Message("user", prompts.write_call(sorted(names)))
     try:
-        written = replies.aside("```python\n" * replies.can_continue, turns, MAX_TOKENS)
-    except NoUsableReplyError:
+        written = replies.aside("```python\n" if replies.can_continue else "", turns, MAX_TOKENS)
+    except ServiceError:  # The answer stands without an example.
         return ""
     tree = Program(Document("example", written, "markdown")).tree
     kept = [it for it in tree.body if not _hides(it, names)]

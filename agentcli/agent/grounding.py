@@ -22,12 +22,12 @@ from agentcli.tools.arithmetic import evaluate
 
 MAX_TOKENS = 200
 MAX_PACKAGES = 6
-MAX_NAMES = 8
+MAX_NAMES = 32
 MAX_SUMS = 2
 HISTORY_SECONDS = 5.0
 _NUMBER = r"\d{1,30}(?:\.\d{1,30})?"
 _SUM = re.compile(
-    rf"(?:^|(?<=[a-z:] )){_NUMBER}(?:(?: ?(?:\*\*?|[+^]) ?| [-/] ){_NUMBER})++"
+    rf"(?:^|(?<=[a-z:] )){_NUMBER}(?:(?: ?(?:\*\*?|\+) ?| [-/] ){_NUMBER})++"
     r"(?=[?.]?(?:$| [A-Za-z]))"
 )
 _LATEST = re.compile(
@@ -85,7 +85,9 @@ def subjects_of(question: str, library: Library) -> dict[str, str]:
 
 def _sums(question: str) -> Iterator[Fact]:
     """A small model would sooner guess a product than call for it."""
-    for expression in _SUM.findall(question) if "```" not in question else ():
+    if "```" in question or re.match(r"(?i)\s*why\b", question):  # There the sum is the subject.
+        return
+    for expression in _SUM.findall(question):
         with contextlib.suppress(AgentError):
             yield Fact(f"{expression} = {one_line(evaluate(expression), 60)}")
 
@@ -93,7 +95,7 @@ def _sums(question: str) -> Iterator[Fact]:
 def _entries(question: str, library: Library, packages: list[PythonPackage]) -> Iterator[Entry]:
     names = dotted_names(question)
     bare = dict.fromkeys(["".join(groups) for groups in _BARE_NAME.findall(question)])
-    for name in [*names, *bare][: 4 * MAX_NAMES]:
+    for name in [*names, *bare][:MAX_NAMES]:
         first = name.partition(".")[0]
         inside = (
             f"{root}.{name}"

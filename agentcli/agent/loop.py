@@ -219,5 +219,6 @@ class Agent:
         asked = prompts.with_facts(
             without_marks(question, workspace), [fact.text for fact in facts]
         )
-        asked += f"\n{prompts.FIND_BUG}" * self._trials.has_failure
+        if self._trials.has_failure:
+            asked += f"\n{prompts.FIND_BUG}"
         yield from self._conversation.add_question(asked, attachments)

@@ -1,4 +1,4 @@
-"""Every word that we say to the model. On a laptop each token costs about 30 ms to read."""
+"""What the loop says to the model. On a laptop each token costs about 30 ms to read."""
 
 from agentcli.messages import ToolCall
 

@@ -56,7 +56,8 @@ def _defining(files: list[Path], names: list[str], workspace: Workspace) -> Iter
             for path in holders
             for node in _module(workspace, str(path)).namesakes(name)
         ]
-        yield from found if len(found) == 1 else ()
+        if len(found) == 1:
+            yield found[0]
 
 
 def _shown(path: Path, first: int, last: int, workspace: Workspace) -> Attachment:

@@ -69,7 +69,8 @@ class Trials:
         objection = yield from self._objection(attempt.text)
         best = attempt, self._last
         for count in range(MAX_REPAIRS if objection else 0):
-            yield from [self._last] if self._last and self._last is not self._failure else []
+            if self._last and self._last is not self._failure:
+                yield self._last
             # Left as it is, it would say the same again.
             self._replies.must_vary |= count > 0 or objection == prompts.FIND_BUG
             try:

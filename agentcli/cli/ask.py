@@ -47,7 +47,7 @@ def ask(
     session_id: options.SessionId = None,
     no_save: options.NoSave = False,
     no_verify: options.NoVerify = False,
-    strict: Annotated[bool, Option("--strict", help="Exit with 1 if errors remain.")] = False,
+    strict: options.StrictAnswer = False,
     model: options.Model = None,
     provider: options.Provider = None,
     max_steps: options.MaxSteps = None,

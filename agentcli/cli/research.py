@@ -37,7 +37,7 @@ def research(
     ] = None,
     db: options.Database = None,
     no_verify: options.NoVerify = False,
-    strict: Annotated[bool, Option("--strict", help="Exit with 1 if errors remain.")] = False,
+    strict: options.StrictAnswer = False,
     model: options.Model = None,
     provider: options.Provider = None,
     max_steps: options.MaxSteps = None,

@@ -4,7 +4,7 @@ from agentcli.cli import options
 from agentcli.ui.screen import Screen
 
 
-def stop(as_json: options.Json = False) -> None:
+def stop(as_json: options.Json = False, _: options.IgnoredConfigFile = None) -> None:
     """Stop the Ollama server that agent started.
 
     A server that you started yourself is left alone.

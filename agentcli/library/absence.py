@@ -81,7 +81,8 @@ def explain(
 
 def guesses(library: Library, package: PythonPackage, sought: Sought) -> list[str]:
     """The same name elsewhere in the package, which takes its index, then near names."""
-    (owner, missing), near = package.api.walk(sought.name), near_names(package, sought)
+    owner, missing = package.api.walk(sought.name)
+    near = near_names(package, sought)
     if not (owner and missing):
         return near
     is_stdlib_class = package.name == STDLIB and owner.kind == "class"  # Its namesakes are noise.

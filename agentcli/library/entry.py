@@ -52,9 +52,10 @@ class Entry:
         """For a model, which pays for every token."""
         prose = one_line(self.text, 400) if self.kind in ("absent", "readme") else self.summary
         warning = self.deprecated and f"Deprecated: {one_line(plain(self.deprecated), 160)}"
-        guess = " (a guess)" * (self.kind == "guess")
-        head = f"{self.brief_signature() or self.name}{guess}" * (self.kind != "absent")
-        return "\n".join(filter(None, [head, warning, prose, self.example * with_example]))
+        guess = " (a guess)" if self.kind == "guess" else ""
+        head = "" if self.kind == "absent" else f"{self.brief_signature() or self.name}{guess}"
+        example = self.example if with_example else ""
+        return "\n".join(filter(None, [head, warning, prose, example]))
 
 
 @dataclass

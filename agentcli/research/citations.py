@@ -93,7 +93,7 @@ class Citations:
 
     def _marks(self, numbers: list[int]) -> str:
         new = sorted({self._numbers.setdefault(it, len(self._numbers) + 1) for it in numbers})
-        return " " * bool(new) + "".join(f"[{number}]" for number in new)
+        return " " + "".join(f"[{number}]" for number in new) if new else ""
 
     def _without_unread_urls(self, text: str) -> str:
         unread = {url for url in urls_in(text) if url.rstrip("/") not in self._known_urls}

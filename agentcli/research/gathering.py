@@ -30,7 +30,9 @@ class FirstLook:
         if context.documents:
             yield from self._call("search_local_docs", query=query)
         names = [name for name in dotted_names(self._question) if library.owner_of(name)]
-        for sought in names[:MAX_NAMES] or [query] * bool(named_packages(library, query)):
+        if not names and named_packages(library, query):
+            names = [query]
+        for sought in names[:MAX_NAMES]:
             yield from self._call("search_docs", query=sought)
         urls = urls_in(self._question) if context.pages else []
         if context.search and not urls:

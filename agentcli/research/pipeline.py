@@ -65,7 +65,8 @@ def _with_citations(report: Answer, read: Sequence[Reading]) -> Iterator[Event]:
     elif cited.uncited:
         yield Notice(f"No source is cited for {plural(cited.uncited, 'paragraph')}.")
     listed = "".join(
-        f"\n{at}. {it.location}" + (f" ({one_line(it.title, 100)})" * (it.title != it.location))
+        f"\n{at}. {it.location}"
+        + ("" if it.title == it.location else f" ({one_line(it.title, 100)})")
         for at, it in enumerate(cited.sources, 1)
     )
     text = cited.text + (listed and f"\n\n## Sources\n{listed}")

@@ -29,7 +29,7 @@ class Approval:
             show_diff(screen, edit, self._is_result and not must_ask)
             try:
                 edit.require_unchanged()
-                if is_approved or agrees(f"Write {edit.name}{' anyway' * fails}?"):
+                if is_approved or agrees(f"Write {edit.name}{' anyway' if fails else ''}?"):
                     edit.write()
                     self.written.append(edit)
                     screen.detail(("✓ ", "green"), f"Wrote {edit.name}.")

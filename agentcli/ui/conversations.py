@@ -33,7 +33,7 @@ def show_turns(screen: Screen, turns: Sequence[Turn]) -> None:
         return
     for position, turn in enumerate(turns):
         screen.result(
-            "\n" * bool(position), ("> ", "bold cyan"), turn.question.replace("\n", "\n  ")
+            "\n" if position else "", ("> ", "bold cyan"), turn.question.replace("\n", "\n  ")
         )
         for call, _ in _steps(turn):
             screen.result((one_line(f"· {call}", screen.width), "dim"))
@@ -46,7 +46,7 @@ def show_resumed(screen: Screen, session: Session, model: str) -> None:
     if not session.turns or screen.quiet:
         return
     last = session.turns[-1]
-    other = f" with {last.model}" * (last.model != model)
+    other = f" with {last.model}" if last.model != model else ""
     screen.detail(
         (f"Continuing {session.id}: {plural(len(session.turns), 'turn')}{other}.\n", "dim")
     )
@@ -93,7 +93,7 @@ def _check_lines(turn: Turn) -> Iterator[str]:
     for finding in turn.findings:
         yield f"Line {finding.get('line')}: {finding.get('severity')}: {finding.get('message')}"
     if turn.verdict:
-        yield "This answer is wrong. " * turn.is_wrong + turn.verdict
+        yield f"This answer is wrong. {turn.verdict}" if turn.is_wrong else turn.verdict
 
 
 def _fenced_off(text: str) -> str:

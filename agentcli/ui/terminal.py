@@ -25,7 +25,10 @@ def _keyboard(is_listening: bool) -> Iterator[None]:
     import termios
 
     usual, wanted = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
-    wanted[_LOCAL_MODES] = usual[_LOCAL_MODES] & ~termios.ECHO | termios.ECHO * is_listening
+    if is_listening:
+        wanted[_LOCAL_MODES] |= termios.ECHO
+    else:
+        wanted[_LOCAL_MODES] &= ~termios.ECHO
     try:
         termios.tcsetattr(sys.stdin, termios.TCSAFLUSH if is_listening else termios.TCSANOW, wanted)
         yield

@@ -27,7 +27,7 @@ def show_trial(screen: Screen, trial: Trial, verbose: bool) -> None:
         case "passed":
             screen.detail(("✓ ", "green"), f"Passed your tests: {trial.command}")
         case "ran":
-            how = " on made-up values" * bool(trial.example)
+            how = " on made-up values" if trial.example else ""
             screen.detail(("✓ ", "green"), f"Ran without an error{how}; no test judged the result.")
         case "loaded":
             screen.detail("· The code loads, but no call of it was run.")

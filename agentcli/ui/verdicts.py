@@ -74,7 +74,9 @@ class VerdictList:
         for message, count in Counter(
             it.message for it in remarks if it.code in _SAID_ONCE
         ).items():
-            self._screen.notice(message + (f" ({plural(count, 'package')})" * (self._count > 1)))
+            self._screen.notice(
+                message + (f" ({plural(count, 'package')})" if self._count > 1 else "")
+            )
         if self._count != 1:
             counts = Counter(verdict.status for verdict in verdicts)
             parts = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])

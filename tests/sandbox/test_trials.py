@@ -146,6 +146,12 @@ def test_a_broken_off_repair_keeps_the_answer(ask, ollama):
     assert (run.json["answer"], run.json["run"]["status"]) == (fenced("1 / 0"), "failed")
 
 
+@pytest.mark.parametrize("status", [400, 503])
+def test_a_failed_request_for_an_example_keeps_the_answer(ask, ollama, status):
+    run = ask(["--run"], fenced(FIX), ollama.refuse(status, "no"))
+    assert (run.json["answer"], run.json["run"]["status"]) == (fenced(FIX), "loaded")
+
+
 def test_a_test_command_that_cannot_start_is_bad_usage(ask):
     run = ask(["--edit", "--test", "no-such-runner"])
     assert run.code == 2 and "no-such-runner: not found" in run.err

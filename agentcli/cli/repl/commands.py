@@ -94,7 +94,7 @@ def _edit(repl: Repl, argument: str) -> None:
 def _run(repl: Repl, argument: str) -> None:
     now = repl.abilities
     is_on = _is_on(argument, now.run or bool(now.test))
-    _switch(repl, replace(now, run=is_on, test=now.test * is_on))
+    _switch(repl, replace(now, run=is_on, test=now.test if is_on else ""))
 
 
 def _test(repl: Repl, argument: str) -> None:
@@ -120,7 +120,8 @@ def _switch(repl: Repl, abilities: Abilities) -> None:
 def _clear(repl: Repl, _: str) -> None:
     old = repl.chat.session
     repl.start_anew()
-    repl.screen.detail("A new conversation." + old.is_saved * f" The last is saved as {old.id}.")
+    saved = f" The last is saved as {old.id}." if old.is_saved else ""
+    repl.screen.detail(f"A new conversation.{saved}")
 
 
 def _compact(repl: Repl, _: str) -> None:
@@ -211,7 +212,7 @@ def _unquoted(name: str) -> str:
 
 COMMANDS = {
     "help": Command(_help, "Show this list"),
-    "model": Command(_model, "Show or change the model or the provider", "[NAME]"),
+    "model": Command(_model, "Show or change the model or the provider", "[PROVIDER] [MODEL]"),
     "tools": Command(_tools, "List what the model may call"),
     "edit": Command(_edit, "Let the model change files, if you approve", "[on|off]"),
     "run": Command(_run, "Run each answer's Python, in a sandbox", "[on|off]"),

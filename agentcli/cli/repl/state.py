@@ -133,7 +133,8 @@ class Repl:
         approval = Approval(self.screen, is_result=True)
         self._written[self.chat.session.turns[-1].id] = approval.written
         approval.offer(answer.edits, fails=answer.has_failed_run)
-        self.exit_codes |= {Exit.USAGE} if approval.has_failed else set()
+        if approval.has_failed:
+            self.exit_codes.add(Exit.USAGE)
 
     def _unwritten(self, replaced: Turn | None) -> list[str]:
         """The model must not build on edits that the user has just declined."""

@@ -24,12 +24,14 @@ _LISTED_IN_OVERVIEW = re.compile(r"^[ *-]*(\w+)(?:\(.*?\))?(?:  +| --? |: )(\w.*
 
 
 def catalogue(package: PythonPackage, feedback: Feedback) -> Contents:
+    was_enabled = gc.isenabled()
     gc.disable()  # Collecting among so many syntax nodes would double the time.
     try:
         return _Cataloguer(package, feedback).contents()
     finally:
         gc.freeze()  # Else the first collection would walk through them all.
-        gc.enable()
+        if was_enabled:
+            gc.enable()
 
 
 class _Cataloguer:
@@ -84,7 +86,7 @@ class _Cataloguer:
     def _methods(self, owner: Symbol, usage: Usage, share: float) -> Iterator[Item]:
         for member in _members(owner):
             node = member.main
-            is_foreign = node.module.path == "builtins" != owner.name.partition(".")[0]
+            is_foreign = node.module.path == "builtins" and not owner.name.startswith("builtins.")
             is_accessor = bool(node.definition.argument) and owner.kind == "class"
             if is_foreign or (member.kind == "value" and not is_accessor):
                 continue
