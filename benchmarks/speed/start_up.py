@@ -1,0 +1,32 @@
+"""What a command costs when the model takes no time, against simonw/llm."""
+
+from contextlib import closing
+from functools import partial
+
+from benchmarks.speed.processes import in_pipe, in_terminal
+from benchmarks.speed.result import Result
+from benchmarks.timing import AGENT, medians
+from tests.support.ollama import FakeOllama, say
+
+ROUNDS = 21
+PROSE = "A tuple cannot change, and a list can."
+CODE = "```python\nimport json\n\nprint(json.dumps([1, 2]))\n```"
+
+
+def measure(llm):
+    with closing(FakeOllama()) as server:
+        (model, (tag, _)), *_ = server.models.items()
+        tag.update(model=model, digest="0" * 64)  # llm-ollama needs these too.
+        helps = [AGENT, "--help"], [llm, "--help"]
+        question = ["-m", model, "How does a tuple differ from a list?"]
+        asks = [AGENT, "ask", *question], [llm, *question]
+        for work, commands, run, answer, target in [
+            ("agent --help", helps, in_pipe, "", 0.25),
+            ("agent ask, into a pipe", asks, in_pipe, PROSE, 0.35),
+            ("agent ask, in a terminal", asks, in_terminal, PROSE, 0.35),
+            ("agent ask, and checking its code", asks, in_pipe, CODE, None),
+        ]:
+            server.routes["/api/chat"] = lambda _, answer=answer: say(answer)
+            runs = {it[0]: partial(run, it, server) for it in commands}
+            times = medians(runs, ROUNDS)
+            yield Result(work, "llm", times[AGENT], times[llm], "s", target)
