@@ -36,17 +36,24 @@ class SearchUnavailableError(ServiceError):
         super().__init__(f"Web search is unavailable: {cause}.", hint)
 
 
+class _DdgsResult(Struct):
+    href: str
+    title: str | None = None
+    body: str | None = None
+
+
 def _duckduckgo(_settings: Search, _http: Http) -> Backend:
     def search(query: str) -> list[Hit]:
         from ddgs import DDGS
 
         try:
-            rows = DDGS(timeout=8).text(query, max_results=_DDGS_RESULTS, backend=_DDGS_ENGINES)
+            found = DDGS(timeout=8).text(query, max_results=_DDGS_RESULTS, backend=_DDGS_ENGINES)
+            rows = msgspec.convert(found, list[_DdgsResult])
         except Exception:  # ddgs lets its engines' own errors through.
             rows = []
         if not rows:  # Being blocked looks exactly like finding nothing.
             raise SearchUnavailableError("the engines gave no reply, and may be blocking us")
-        return [Hit(it.get("title", ""), it.get("href", ""), it.get("body", "")) for it in rows]
+        return [Hit(it.title or "", it.href, it.body or "") for it in rows]
 
     return search
 

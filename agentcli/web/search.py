@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from agentcli.cache import Cache
 from agentcli.config import schema
-from agentcli.errors import UsageError
+from agentcli.errors import ServiceError, UsageError
 from agentcli.http import Http
 from agentcli.threads import Task
-from agentcli.web.backends import BACKENDS, Hit, SearchUnavailableError
+from agentcli.web.backends import BACKENDS, Backend, Hit, SearchUnavailableError
 from agentcli.web.domains import DomainFilter
 
 MAX_RESULTS = 5
@@ -22,12 +22,16 @@ class WebSearch:
     """The searches of one question."""
 
     def __init__(self, settings: schema.Search, http: Http, *, cached: bool = True) -> None:
-        self._backend = BACKENDS[settings.backend](settings, http)
+        self._settings = settings
+        self._http = http
         self._domains = DomainFilter(settings.allowed_domains, settings.blocked_domains)
         self._uses_left = settings.max_uses
-        self._service = settings.backend, settings.base_url
         self._fresh_seconds = FRESH_SECONDS if cached else 0
         self._cache = Cache("searches-1")
+
+    def backend(self) -> Backend:
+        """Raises if it lacks its key or its address."""
+        return BACKENDS[self._settings.backend](self._settings, self._http)
 
     def search(self, query: str, sites: Sequence[str] = ()) -> list[Hit]:
         if self._uses_left <= 0:
@@ -45,14 +49,19 @@ class WebSearch:
 
     def _hits(self, query: str) -> list[Hit]:
         """Cached before they are filtered, since the filters may change."""
-        key = self._service, query
+        backend = self.backend()
+        key = (self._settings.backend, self._settings.base_url), query
         stored, hits = self._cache.load(key, tuple[float, list[Hit]]) or (0.0, [])
         if 0 <= time.time() - stored < self._fresh_seconds:
             return hits
         try:
-            hits = Task(lambda: self._backend(query)).result(MAX_SECONDS)
+            hits = Task(lambda: backend(query)).result(MAX_SECONDS)
         except TimeoutError:
             raise SearchUnavailableError(f"no reply within {MAX_SECONDS} s") from None
+        except SearchUnavailableError:
+            raise
+        except ServiceError as error:
+            raise SearchUnavailableError(error.message.rstrip("."), error.hint) from error
         if hits:
             self._cache.store(key, (time.time(), hits))
         return hits

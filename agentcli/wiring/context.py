@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from agentcli.config.load import Config
-from agentcli.config.schema import Search
 from agentcli.database.database import Database
 from agentcli.errors import UsageError
 from agentcli.feedback import Feedback
@@ -32,18 +31,28 @@ def tool_context(
         workspace,
         open_library(settings, http, feedback, offline=offline, python=python),
         pages=None if offline else Pages(http, domains),
-        search=_web_search(search, http, feedback) if search.is_on and not offline else None,
+        search=_web_search(config, http, feedback) if search.is_on and not offline else None,
         documents=documents if documents.has_index else None,
         database=_database(config, workspace, feedback),
     )
 
 
-def _web_search(settings: Search, http: Http, feedback: Feedback) -> WebSearch | None:
+def _web_search(config: Config, http: Http, feedback: Feedback) -> WebSearch | None:
+    search = WebSearch(config.settings.search, http)
     try:
-        return WebSearch(settings, http)
+        search.backend()
     except UsageError as error:  # Most questions need no search.
-        feedback.notice(f"Web search is off. {error}", once=True)
-        return None
+        if not _searches_by_itself(config):
+            feedback.notice(f"Web search is off. {error}", once=True)
+            return None
+    return search
+
+
+def _searches_by_itself(config: Config) -> bool:
+    provider, search = config.provider, config.settings.search
+    domains = DomainFilter(search.allowed_domains, search.blocked_domains)
+    is_native = provider.type == "anthropic" and provider.native_search and provider.native_tools
+    return is_native and domains.as_one_list() is not None
 
 
 def _database(config: Config, workspace: Workspace, feedback: Feedback) -> Database | None:

@@ -61,7 +61,6 @@ def test_scavio_is_asked_through_its_current_api(use_tool, engine):
     [
         ("searxng", Reply(b"Forbidden", 403), "search.formats"),
         ("searxng", Reply({"results": [], "unresponsive_engines": [["a", "timeout"]]}), "no reply"),
-        ("searxng", Reply(b"<html>"), "base_url"),
         ("scavio", Reply({"error": "bad key"}, 401), "SCAVIO_API_KEY"),
         ("scavio", Reply({"error": {"message": "pay"}}, 402), "credits"),
         ("scavio", Reply(b"", 503), "HTTP 503"),

@@ -153,6 +153,11 @@ def test_a_blocked_or_slow_search_is_unavailable_not_empty(use_tool, engine, mon
     assert "unavailable" in use_tool("web_search", query="q")["result"]
 
 
+def test_malformed_results_are_unavailable(use_tool, engine):
+    engine.urls = [None]
+    assert "unavailable" in use_tool("web_search", query="q")["result"]
+
+
 @pytest.mark.parametrize(
     ("switch", "flags", "offered"),
     [
