@@ -6,9 +6,10 @@ httpx is imported on first use, so that an answer from a cache never pays for it
 from __future__ import annotations
 
 import ipaddress
+import json
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -105,7 +106,7 @@ class Http:
         host = host_of(url)
         try:
             client = self._client(url, redirects=options.get("follow_redirects", False))
-            with client.stream(method, url, timeout=timeout, **options) as response:
+            with client.stream(method, url, timeout=timeout, **_encoded(options)) as response:
                 yield response
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise UnreachableError(
@@ -165,6 +166,7 @@ class Http:
                         headers={"User-Agent": f"agentcli/{__version__}"},
                         verify=httpx.create_ssl_context() if may_use_tls else False,
                         trust_env=not direct,
+                        event_hooks={"response": [_tame_redirect]},
                     )
                 except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
                     raise ServiceError(
@@ -174,13 +176,57 @@ class Http:
             return self._clients[direct, may_use_tls]
 
 
+class StallWatch:
+    """Pings and drips keep a stream from timing out, though it has nothing new to say."""
+
+    def __init__(self, host: str, seconds: float) -> None:
+        self._host = host
+        self._seconds = seconds
+        self._state: object = None
+        self._changed_at = time.monotonic()
+
+    def note(self, state: object) -> None:
+        if state != self._state:
+            self._state, self._changed_at = state, time.monotonic()
+
+    def over(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            yield chunk
+            if time.monotonic() - self._changed_at > self._seconds:
+                cause = f"{self._host} made no progress for {self._seconds:g} s."
+                raise ServiceError(cause, "Try again later.")
+
+
+def _encoded(options: dict[str, Any]) -> dict[str, Any]:
+    """httpx refuses JSON with the surrogates that stand for a file name's undecodable bytes."""
+    if options.get("json") is None:
+        return options
+    text = json.dumps(options["json"], ensure_ascii=False, separators=(",", ":"))
+    headers = {"Content-Type": "application/json", **options.get("headers", {})}
+    return options | {"json": None, "content": text.encode(errors="replace"), "headers": headers}
+
+
+def _tame_redirect(response: httpx.Response) -> None:
+    """httpx would read its body without bound, and crash on some malformed addresses."""
+    import httpx
+
+    if response.has_redirect_location and isinstance(response.stream, httpx.SyncByteStream):
+        response.stream.close()
+        response.stream = httpx.ByteStream(b"")
+        try:
+            _ = urlsplit(response.headers["location"]).port
+        except ValueError as error:
+            raise httpx.InvalidURL("it redirects to a malformed address") from error
+
+
 def read_body(response: httpx.Response, max_bytes: int, deadline: float) -> bytes:
     host = host_of(str(response.url))
     body = bytearray()
     for chunk in response.iter_bytes():
         body += chunk
         if len(body) > max_bytes:
-            raise ServiceError(f"{host} sent more than the limit of {max_bytes / MEGABYTE:g} MB.")
+            cause = f"{host} sent more than the limit of {max_bytes / MEGABYTE:g} MB."
+            raise ServiceError(cause, "Check the address.")
         if time.monotonic() > deadline:
             raise ServiceError(f"{host} took too long to send its reply.", "Try again later.")
     return bytes(body)
@@ -199,7 +245,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 
     try:
         return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
 
 

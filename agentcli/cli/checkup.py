@@ -112,10 +112,14 @@ def _python(installed: Installed) -> Check:
 def _registry(packages: PackageChecker, known: Wanted) -> Check:
     name = known.ecosystem.label
     try:
-        index = packages.find(known).index
+        found = packages.find(known)
     except AgentError as error:
         return Check(name, "warning", error.message, error.hint)
-    return Check(name, "ok", f"{host_of(index.url) or index.url} answers")
+    answers = f"{host_of(found.index.url) or found.index.url} answers"
+    if found.package is None:  # A wrong path answers 404 too, and so makes every package missing.
+        hint = "Check its address, unless it holds only private packages."
+        return Check(name, "warning", f"{answers}, but has no {known.name}", hint)
+    return Check(name, "ok", answers)
 
 
 def _search(context: Context, http: Http) -> Check:

@@ -85,7 +85,11 @@ def _name_of(wanted: Wanted) -> str:
 
 
 def _read(response: Response) -> _Page:
-    return msgspec.json.decode(response.body, type=_Page)
+    """No advisories is `{}`, which another service's object must not pass for."""
+    fields = msgspec.json.decode(response.body, type=dict[str, Any])
+    if fields and fields.keys().isdisjoint(_Page.__struct_fields__):
+        raise ValueError("not a page of advisories")
+    return msgspec.convert(fields, _Page)
 
 
 def _with_fixes(record: _Record, wanted: Wanted) -> Advisory:

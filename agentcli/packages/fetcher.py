@@ -71,7 +71,8 @@ class Fetcher:
             validators = {
                 ask: response.headers[said]
                 for said, ask in _VALIDATORS.items()
-                if said in response.headers and value is not None
+                if said in response.headers and response.headers[said].isascii()
+                if value is not None
             }
         self._cache.store(
             key, _Entry(time.time(), validators, msgspec.Raw(msgspec.msgpack.encode(value)))

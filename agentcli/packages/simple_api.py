@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from html.parser import HTMLParser
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import unquote, urljoin
 
 import msgspec
@@ -21,7 +21,7 @@ class _File(msgspec.Struct, rename="kebab"):
     url: str
     hashes: dict[str, str] = {}
     requires_python: str | None = None
-    size: int | None = None
+    size: Annotated[int, msgspec.Meta(le=2**62)] | None = None
     upload_time: str | None = None
     yanked: bool | str | None = False
 

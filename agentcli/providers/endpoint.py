@@ -15,6 +15,7 @@ from agentcli.http import (
     CutOffError,
     Http,
     RefusalError,
+    StallWatch,
     host_of,
     is_web_address,
     read_body,
@@ -61,23 +62,22 @@ class Endpoint:
         url = f"{self.url}/{path}"
         try:
             with self._request("POST", url, json=body, read_seconds=self._timeout) as response:
-                for data in self._data(response):
-                    yield None if data == "[DONE]" else self._read(data, shape, response)
+                watch = StallWatch(self.host, self._timeout)
+                for data in self._data(response, watch):
+                    event = None if data == "[DONE]" else self._read(data, shape, response)
+                    yield event
+                    watch.note(event)
         except CutOffError as error:
             raise BrokenReplyError(error.message, error.hint) from error
 
-    def _data(self, response: httpx.Response) -> Iterator[str]:
+    def _data(self, response: httpx.Response, watch: StallWatch) -> Iterator[str]:
         """The library would read one line, or a server's pings, for ever."""
-        heard_at = time.monotonic()
 
         def bounded() -> Iterator[bytes]:
             room = MAX_STREAM_BYTES
-            for chunk in response.iter_bytes():
+            for chunk in watch.over(response.iter_bytes()):
                 if (room := room - len(chunk)) < 0:
                     raise BrokenReplyError(f"The reply of {self.host} has no end.", "Try again.")
-                if time.monotonic() - heard_at > self._timeout:
-                    cause = f"{self.host} sent no reply for {self._timeout:g} s."
-                    raise ServiceError(cause, "Try again later.")
                 yield chunk
 
         kind = {"content-type": response.headers.get("content-type", "")}
@@ -87,7 +87,6 @@ class Endpoint:
             ).iter_sse():
                 if event.data and event.event != "ping":
                     yield event.data
-                    heard_at = time.monotonic()
         except SSEError:
             reason = _reason(_body(response))
             raise (

@@ -130,7 +130,7 @@ class OllamaProvider:
 
 def window_for(model: Model, settings: schema.Provider) -> int:
     """Ollama silently caps the window at the trained length, so we must as well."""
-    own = re.search(r"^num_ctx\s+(\d+)", model.info.parameters, re.MULTILINE)
+    own = re.search(r"^num_ctx\s+([1-9]\d{0,9})", model.info.parameters, re.MULTILINE)
     wanted = settings.context or (int(own[1]) if own else DEFAULT_WINDOW)
     facts = model.info.model_info or {}
     trained = facts.get(f"{facts.get('general.architecture')}.context_length")

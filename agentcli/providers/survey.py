@@ -46,7 +46,7 @@ class Server:
     takes_tools: bool
 
     def window_for(self, wanted: int) -> int:
-        return min(filter(None, [wanted, self.window]), default=UNKNOWN_WINDOW)
+        return min((it for it in (wanted, self.window) if it > 0), default=UNKNOWN_WINDOW)
 
 
 def survey(endpoint: Endpoint, model: str) -> Server:

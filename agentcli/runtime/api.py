@@ -3,18 +3,27 @@
 import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import httpx
 import msgspec
 from msgspec import Struct
 
 from agentcli.errors import ServiceError
-from agentcli.http import CutOffError, Http, RefusalError, UnreachableError, host_of, read_body
+from agentcli.http import (
+    CutOffError,
+    Http,
+    RefusalError,
+    StallWatch,
+    UnreachableError,
+    host_of,
+    read_body,
+)
 from agentcli.keys import Key
 from agentcli.text import MEGABYTE
 
 T = TypeVar("T")
+ByteCount = Annotated[int, msgspec.Meta(ge=-1, le=2**62)]
 MAX_LINE_BYTES = 10 * MEGABYTE
 _OF_A_GATEWAY = (401, 429, 502, 503, 504)  # A shared server stands behind one.
 
@@ -24,7 +33,7 @@ class Details(Struct):
 
 
 class Installed(Struct):
-    name: str
+    name: Annotated[str, msgspec.Meta(min_length=1)]
     size: int = 0
     remote_host: str = ""
     details: Details = msgspec.field(default_factory=Details)
@@ -40,8 +49,8 @@ class ModelInfo(Struct):
 
 class Progress(Struct):
     status: str = ""
-    total: int = 0
-    completed: int = 0
+    total: ByteCount = 0
+    completed: ByteCount = 0
 
 
 class _Version(Struct):
@@ -100,10 +109,12 @@ class Ollama:
     def stream(self, path: str, body: dict[str, Any], shape: type[T]) -> Generator[T]:
         """The objects of a reply that has one a line. Closing this cancels the work."""
         with self._request("POST", path, json=body, read_seconds=self._timeout) as response:
-            for line in _lines(response.iter_bytes()):
+            watch = StallWatch(host_of(self.url), self._timeout)
+            for line in _lines(watch.over(response.iter_bytes())):
                 if failure := self._decode(line, _Failure).error:
                     raise self._refusal(response, failure)
-                yield self._decode(line, shape)
+                yield (decoded := self._decode(line, shape))
+                watch.note(decoded)
 
     def _call(self, method: str, path: str, shape: type[T], **options: Any) -> T:
         with self._request(method, path, **options) as response:

@@ -11,9 +11,12 @@ from msgspec import Struct
 
 from agentcli.errors import ServiceError, UsageError
 from agentcli.feedback import Feedback
-from agentcli.http import CutOffError, Http
+from agentcli.http import CutOffError, Http, StallWatch, host_of
+from agentcli.runtime.api import ByteCount
 
 _PLAIN_FILE_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+_SILENCE_SECONDS = 300
+_LEAST_PROGRESS_BYTES = 100_000  # in that time
 _RESUME = "Run again to resume the download."
 
 
@@ -23,7 +26,7 @@ class _LargeFile(Struct):
 
 class _Entry(Struct):
     path: str
-    size: int = 0
+    size: ByteCount = 0
     lfs: _LargeFile | None = None
 
 
@@ -60,7 +63,7 @@ class Repository:
         self._check(response.status)
         try:
             return msgspec.json.decode(response.body, type=list[_Entry])
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise ServiceError("Hugging Face sent no file list.", "Check the network.") from error
 
     def _download(self, entry: _Entry) -> str:
@@ -81,17 +84,21 @@ class Repository:
         headers = self._headers | ({"Range": f"bytes={have}-"} if 0 < have < entry.size else {})
         try:
             with self._http.stream(
-                "GET", url, headers=headers, follow_redirects=True, read_seconds=300
+                "GET", url, headers=headers, follow_redirects=True, read_seconds=_SILENCE_SECONDS
             ) as response:
                 self._check(response.status_code)
+                watch = StallWatch(host_of(url), _SILENCE_SECONDS)
                 with path.open("ab" if response.status_code == 206 else "wb") as file:
-                    for chunk in response.iter_bytes():
+                    for chunk in watch.over(response.iter_bytes()):
                         file.write(chunk)
+                        watch.note(file.tell() // _LEAST_PROGRESS_BYTES)
                         if file.tell() > entry.size:
                             raise ServiceError(f"{entry.path} is larger than listed.", _RESUME)
                         self._feedback.status(f"Downloading {entry.path}", file.tell(), entry.size)
         except CutOffError as error:
             raise ServiceError(error.message, _RESUME) from error
+        if path.stat().st_size < entry.size:  # A small file has no hash to show this.
+            raise ServiceError(f"{entry.path} is smaller than listed.", _RESUME)
 
     def _check(self, status: int) -> None:
         if status >= 300:

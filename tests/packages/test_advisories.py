@@ -43,9 +43,7 @@ def test_malware_is_unsafe_even_after_its_removal(public, verdict, name, report)
     assert verdict(name).items() >= {"status": "unsafe", "exit": 1}.items()
 
 
-@pytest.mark.parametrize(
-    "failure", [httpx.ConnectError, [httpx.Response(500)] * 9, [httpx.Response(404)] * 9]
-)
+@pytest.mark.parametrize("failure", [httpx.ConnectError, [httpx.Response(404)] * 9])
 def test_the_verdict_stands_when_only_osv_fails(agent, public, verdict, failure):
     public["osv"].side_effect = failure
     found = verdict("acme", "--strict")

@@ -41,6 +41,13 @@ def test_native_search_replaces_ours_and_adds_nothing_to_the_prompt(agent, anthr
     assert anthropic.chats[0]["system"] == anthropic.chats[1]["system"]
 
 
+def test_native_search_needs_no_backend_of_ours(agent, anthropic, settings):
+    settings('[search]\nbackend = "scavio"')
+    assert search_tool(agent, anthropic) == NATIVE
+    settings('allowed_domains = ["a.org"]\nblocked_domains = ["ads.a.org"]')
+    assert search_tool(agent, anthropic) is None
+
+
 def test_no_other_provider_gets_it(agent, openai):
     openai.will("Ok")
     agent("ask", "Go")
@@ -178,10 +185,12 @@ def test_an_error_within_the_stream_is_tried_again(agent, anthropic):
     [
         {"type": "content_block_delta", "index": 5, "delta": {"text": "x"}},
         {"type": "content_block_start", "content_block": {}},
+        {"type": "content_block_start", "content_block": text_block("x", citations=1)},
+        {"type": "content_block_start", "content_block": {"type": "tool_use", "input": "x"}},
     ],
 )
 def test_a_malformed_event_is_a_message(agent, anthropic, event):
-    anthropic.will(*(anthropic.events(event) for _ in range(3)))
+    anthropic.will(*(anthropic.events(event, {"type": "content_block_stop"}) for _ in range(3)))
     run = agent("ask", "Go")
     assert (run.code, "malformed" in run.err) == (3, True)
 

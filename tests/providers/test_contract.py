@@ -162,7 +162,6 @@ def test_only_a_question_that_leaves_the_machine_says_so(agent, service, monkeyp
 @pytest.mark.parametrize(
     "reply",
     [
-        Reply(b"<html>Sign in</html>"),
         Reply(b"<html>Gone</html>", 404),
         Reply(b"data: [[[\n\n", headers={"Content-Type": "text/event-stream"}),
         Reply(

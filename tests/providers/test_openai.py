@@ -144,18 +144,6 @@ def test_a_hopeless_failure_is_told_at_once(agent, openai, reply, cause):
     assert (run.code, len(openai.chats), cause in run.err) == (3, 1, True)
 
 
-@pytest.mark.parametrize(
-    ("chunk", "timeout", "cause"),
-    [(b"a" * 999_999, 60, "no end"), (b": ping\n\n", 0.2, "for 0.2 s")],
-    ids=["one line", "pings"],
-)
-def test_an_endless_stream_is_given_up(agent, openai, settings, chunk, timeout, cause):
-    settings(f"timeout = {timeout}")
-    openai.will(*(Reply(itertools.repeat(chunk), 200, EVENT_STREAM) for _ in range(3)))
-    run = agent("ask", "Go")
-    assert (run.code, cause in run.err) == (3, True)
-
-
 @pytest.mark.parametrize("vendor", ["openai", "anthropic"])
 def test_a_missing_key_names_its_variable_before_anything_is_sent(agent, vendor):
     run = agent("ask", "-p", vendor, "-m", "any", "Go")

@@ -3,13 +3,14 @@
 import contextlib
 import hashlib
 import io
+import zipfile
 from pathlib import Path
 from typing import IO
 from urllib.parse import urlsplit
 
 from agentcli.cache import Cache
 from agentcli.errors import ServiceError
-from agentcli.http import host_of
+from agentcli.http import host_of, is_web_address
 from agentcli.library.releases.remote_file import MAX_BYTES
 from agentcli.packages.fetcher import Fetcher
 from agentcli.packages.index import Index
@@ -28,7 +29,9 @@ def download(fetcher: Fetcher, index: Index, archive: Archive) -> IO[bytes]:
         )
     kept = Cache("archives-1").path((archive.filename, archive.digest or archive.url))
     with contextlib.suppress(OSError):
-        if _is_intact(data := kept.read_bytes(), archive):
+        data = kept.read_bytes()
+        # With no hash, only its form shows that it is neither cut short nor a portal's page.
+        if _is_intact(data, archive) if archive.digest else zipfile.is_zipfile(kept):
             return io.BytesIO(data)
     data = _fetch(fetcher, index, archive)
     if not _is_intact(data, archive):
@@ -49,7 +52,12 @@ def local_path(index: Index, archive: Archive) -> Path | None:
     return Path(url2pathname(urlsplit(archive.url).path)) if is_local else None
 
 
-def require_network(fetcher: Fetcher, archive: Archive) -> None:
+def require_reachable(fetcher: Fetcher, archive: Archive) -> None:
+    if not is_web_address(archive.url):
+        raise ServiceError(
+            f"The index gives a malformed address for {archive.filename}.",
+            "Tell whoever runs the index.",
+        )
     if fetcher.offline:
         raise ServiceError(
             f"{archive.filename} is not in the cache.", "Run once without --offline."
@@ -59,7 +67,7 @@ def require_network(fetcher: Fetcher, archive: Archive) -> None:
 def _fetch(fetcher: Fetcher, index: Index, archive: Archive) -> bytes:
     if path := local_path(index, archive):
         return path.read_bytes()
-    require_network(fetcher, archive)
+    require_reachable(fetcher, archive)
     response = fetcher.http.fetch(
         archive.url,
         headers=index.headers_for(archive.url),

@@ -7,14 +7,14 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO, cast
 
 from agentcli.cache import Cache
 from agentcli.errors import ServiceError
-from agentcli.library.releases.downloads import download, local_path, require_network
+from agentcli.library.releases.downloads import download, local_path, require_reachable
 from agentcli.library.releases.remote_file import RemoteFile
 from agentcli.packages.fetcher import Fetcher
 from agentcli.packages.index import Index
@@ -50,13 +50,18 @@ def remote_wheel(fetcher: Fetcher, index: Index, archive: Archive, deadline: flo
     def open_file() -> IO[bytes]:
         if local_path(index, archive):
             return download(fetcher, index, archive)
-        require_network(fetcher, archive)
+        require_reachable(fetcher, archive)
         headers = index.headers_for(archive.url)
         return cast(
             IO[bytes], RemoteFile(fetcher.http, archive.url, archive.size, headers, deadline)
         )
 
     return Wheel(archive, open_file, is_whole=False)
+
+
+def _total_size(folder: Path, paths: list[str]) -> bytes:
+    """It shows that no file was lost or cut short since it was unpacked."""
+    return b"%d" % sum((folder / path).stat().st_size for path in paths)
 
 
 class Wheel:
@@ -97,14 +102,17 @@ class Wheel:
     def unpacked(self) -> Path:
         """A folder with its source and stubs, for a tool that reads only folders."""
         folder = Cache("unpacked-1").path((self._name, self._stamp))
-        if not (folder / ".whole").exists():
-            room = MAX_UNPACKED_BYTES
-            for path in filter(_MODULE_TEXT.fullmatch, self.paths):
-                data = self.read(path) or b""
-                if (room := room - len(data)) < 0:
-                    raise ServiceError(f"{self._name} unpacks to too much source.")
-                write_atomically(folder / path, data)
-            write_atomically(folder / ".whole", b"")
+        paths, marker = list(filter(_MODULE_TEXT.fullmatch, self.paths)), folder / ".whole"
+        with suppress(OSError):
+            if marker.read_bytes() == _total_size(folder, paths):
+                return folder
+        room = MAX_UNPACKED_BYTES
+        for path in paths:
+            data = self.read(path) or b""
+            if (room := room - len(data)) < 0:
+                raise ServiceError(f"{self._name} unpacks to too much source.")
+            write_atomically(folder / path, data)
+        write_atomically(marker, _total_size(folder, paths))
         return folder
 
     def location(self, path: str) -> str:

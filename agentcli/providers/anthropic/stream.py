@@ -21,7 +21,7 @@ from agentcli.providers.wire import joined_arguments
 
 _PROMPT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _LIMITS = ("max_tokens", "model_context_window_exceeded")
-_NONSENSE = (KeyError, TypeError, AttributeError)
+_NONSENSE = (KeyError, TypeError, AttributeError, ValueError)
 
 
 class _Delta(Struct):
@@ -78,7 +78,8 @@ class Draft:
             try:
                 yield from self._take(event)
             except _NONSENSE as error:
-                raise BrokenReplyError(f"{self._host} sent a malformed reply.") from error
+                cause = f"{self._host} sent a malformed reply."
+                raise BrokenReplyError(cause, "Try again.") from error
             if self._room < 0:
                 break
         raise BrokenReplyError(f"The reply of {self._host} never came to an end.", "Try again.")
@@ -130,6 +131,8 @@ class Draft:
     def _close(self, block: Block, arguments: str) -> Iterator[Piece]:
         if block["type"] in ("tool_use", "server_tool_use"):
             block["input"] = joined_arguments(arguments) or dict(block.get("input") or {})
+        if block.get("citations"):
+            block["citations"] = list(block["citations"])
         if block["type"] != "text" or block["text"]:  # The API refuses an empty text of its own.
             self.blocks.append(block)
         if block["type"] == "web_search_tool_result":
