@@ -5,7 +5,8 @@ import os
 import sys
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, NoReturn
+from pathlib import Path
+from typing import Annotated, NoReturn, TextIO
 
 import typer
 
@@ -109,10 +110,21 @@ def _with_command(arguments: list[str]) -> list[str]:
 def run() -> NoReturn:
     # httpx would import its own command line, and with it click and rich: 70 ms for nothing.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    sys.stdout, sys.stderr = _for_any_text(sys.stdout), _for_any_text(sys.stderr)
     try:
-        sys.exit(main(sys.argv[1:]))
-    except BrokenPipeError:
-        os._exit(Exit.UNKNOWN)  # Whoever read our output has gone, so a flush would fail too.
+        code = main(sys.argv[1:])
+        sys.stdout.flush()
+        sys.exit(code)
+    except (OSError, SystemExit) as error:
+        # Typer and rich turn a closed pipe into exit code 1, which scripts take for a finding.
+        if isinstance(error, OSError) or isinstance(error.__context__, BrokenPipeError):
+            os._exit(Exit.UNKNOWN)  # Our output cannot be written, so a flush would fail too.
+        raise
+
+
+def _for_any_text(stream: TextIO | None) -> TextIO:
+    """A stream that was closed before we started is `None`."""
+    stream = stream or Path(os.devnull).open("w")  # noqa: SIM115 - it lasts as long as the process
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    return stream

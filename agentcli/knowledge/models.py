@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,7 +30,11 @@ def load(name: str) -> Embedder:
     folder = _folder_of(name)
     weights = next((folder / it for it in _WEIGHTS if (folder / it).is_file()), None)
     if weights and (folder / _TOKENIZER).is_file():
-        return _loaded(name, weights, folder / _TOKENIZER, weights.stat().st_mtime_ns)
+        try:
+            return _loaded(name, weights, folder / _TOKENIZER, weights.stat().st_mtime_ns)
+        except UsageError as error:
+            hint = "`agent index` fetches it anew." if _REPOSITORY.fullmatch(name) else error.hint
+            raise UsageError(error.message, hint) from error
     if _REPOSITORY.fullmatch(name):
         raise UsageError(f"{name} is not downloaded.", "`agent index` fetches it.")
     raise UsageError(
@@ -40,10 +45,18 @@ def load(name: str) -> Embedder:
 
 def obtain(name: str, http: Http, feedback: Feedback) -> Embedder:
     _require_extra()
-    if _REPOSITORY.fullmatch(name) and not _folder_of(name).exists():
-        _download(name, http, feedback)
     feedback.status(f"Loading {name}")
+    if _REPOSITORY.fullmatch(name) and not _can_load(name):
+        _download(name, http, feedback)
     return load(name)
+
+
+def _can_load(name: str) -> bool:
+    try:
+        load(name)
+    except UsageError:
+        return False
+    return True
 
 
 @cache
@@ -72,8 +85,9 @@ def _download(name: str, http: Http, feedback: Feedback) -> None:
     feedback.require_consent(f"Download the embedding model {name} from Hugging Face?", "")
     folder = _folder_of(name)
     partial = folder.with_name(f"{folder.name}.part")
-    partial.mkdir(parents=True, exist_ok=True)
+    folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
-        if not folder.exists():  # Another run may have fetched it while we waited.
+        if not _can_load(name):  # Another run may have fetched it while we waited.
             Repository(http, name, partial, feedback).download_one_of_each(_WEIGHTS, [_TOKENIZER])
+            shutil.rmtree(folder, ignore_errors=True)  # a damaged copy
             partial.rename(folder)

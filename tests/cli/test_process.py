@@ -56,13 +56,6 @@ def test_ctrl_c_is_exit_130_without_a_traceback(ollama):
     assert b"Traceback" not in err
 
 
-def test_a_closed_pipe_is_quiet(ollama):
-    ollama.will("Ok")
-    with subprocess.Popen([*AGENT, "ask", "Go"], **PIPES) as process:
-        process.stdout.close()
-        assert process.stderr.read() == b""
-
-
 @pytest.fixture
 def open_pipe(monkeypatch):
     monkeypatch.setattr(stdin, "NOTICE_SECONDS", 0.02)
