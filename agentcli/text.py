@@ -2,19 +2,26 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, TypeVar
 
 from agentcli.errors import UsageError
+from agentcli.threads import Task
 
+T = TypeVar("T")
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 10 * MEGABYTE
+MAX_KEY_PARTS = 100
+PIPE_WRITER_SECONDS = 5
 
 _TERMINAL_CODES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]"  # colours and cursor moves
     r"|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # titles, links and the clipboard
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+_UNDECODED_BYTE = re.compile(r"[\udc80-\udcff]")  # as Python holds one in a file's name
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+"""
 _LOG_CODES = bytes.maketrans(b"\a\b\f\x1b", b"    ")  # A coloured log is still text.
 _URL_CREDENTIALS = re.compile(r"(?<=://)(?:[^/\s]+|[^/\s:]+:(?!\d+/)\S*)@")
 
@@ -46,12 +53,22 @@ def read_unicode(path: Path) -> str:
 
 def read_bytes(path: Path, name: str) -> bytes:
     try:
-        with path.open("rb") as file:
+        with _open(path, name) as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise UsageError(f"Cannot read {name}: {error.strerror}.", "Check the path.") from error
     check_size(len(data), name)
     return data
+
+
+def _open(path: Path, name: str) -> IO[bytes]:
+    if not path.is_fifo():
+        return path.open("rb")
+    try:
+        return Task(lambda: path.open("rb")).result(PIPE_WRITER_SECONDS)
+    except TimeoutError:
+        cause = f"{name} is a pipe that nothing writes to."
+        raise UsageError(cause, "Start its writer first.") from None
 
 
 def with_plain_line_ends(text: str) -> str:
@@ -61,20 +78,29 @@ def with_plain_line_ends(text: str) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     import tomllib
 
-    try:
-        return tomllib.loads(read_unicode(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.", "Correct that line.") from error
+    text = read_unicode(path)
+    if re.search(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}", text):  # tomllib is quadratic in them.
+        raise UsageError(f"{path} is nested too deeply.", "Flatten it.")
+    return _parsed(tomllib.loads, text, path, "TOML")
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    try:
-        document = json.loads(read_unicode(path))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid JSON: {error}.", "Correct that line.") from error
+    document = _parsed(json.loads, read_unicode(path), path, "JSON")
     if not isinstance(document, dict):
         raise UsageError(f"{path} does not hold a JSON object.", "Check that it is the right file.")
     return document
+
+
+def _parsed(parse: Callable[[str], T], text: str, path: Path, language: str) -> T:
+    try:
+        return parse(text)
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply.", "Flatten it.") from None
+    except ValueError as error:
+        hint = "Correct that line."
+        if "\xa0" in text:  # Text copied from a web page has them, and they cannot be seen.
+            hint += " The file has no-break spaces, which do not count as spaces."
+        raise UsageError(f"{path} is not valid {language}: {error}.", hint) from error
 
 
 def check_size(size: int, name: str) -> None:
@@ -84,7 +110,8 @@ def check_size(size: int, name: str) -> None:
 
 
 def printable(text: str) -> str:
-    """Drops what a terminal would obey rather than show."""
+    """Drops what a terminal would obey rather than show, and spells out a byte that is no text."""
+    text = _UNDECODED_BYTE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:x}", text)
     return _TERMINAL_CODES.sub("", text)
 
 

@@ -57,6 +57,7 @@ def check(
     from agentcli.http import Http
     from agentcli.packages.wanted import parse_requirement
     from agentcli.ui.findings import report_json, show_report
+    from agentcli.verify.documents import TOO_LARGE
     from agentcli.verify.verifier import Verifier
     from agentcli.wiring.library import open_library
 
@@ -67,6 +68,8 @@ def check(
     wanted = [parse_requirement(text) for text in versions or []]
     with Screen(quiet=quiet, yes=yes) as screen, closing(Http()) as http:
         documents = _read(paths, screen)
+        for document in (it for it in documents if it.is_too_large):
+            screen.notice(f"{document.name} is not checked. {TOO_LARGE} Split it or leave it out.")
         library = open_library(settings, http, screen, offline=offline, python=python)
         verifier = Verifier(library, [library.package(each) for each in wanted])
         screen.status("Checking")

@@ -8,7 +8,7 @@ import msgspec
 
 from agentcli.config.schema import FORMAT_VERSION, Settings
 from agentcli.errors import UsageError
-from agentcli.text import read_toml
+from agentcli.text import one_line, read_toml
 
 Key = tuple[str, ...]
 Values = dict[Key, Any]
@@ -62,7 +62,7 @@ def _leaves(
         member = _member(shape, name)
         if member is None:
             raise UsageError(
-                f"{path}: unknown setting {'.'.join((*prefix, written))}.",
+                f"{path}: unknown setting {one_line('.'.join((*prefix, written)))}.",
                 f"Did you mean {_nearest_key(key)}?",
             )
         if isinstance(value, dict) and _is_table(member):
@@ -102,6 +102,7 @@ def _nearest_key(key: Key) -> str:
                 yield from all_keys(member, (*prefix, name))
 
     def likeness(other: Key) -> float:
-        return SequenceMatcher(None, key[-1], other[-1]).ratio() + 0.2 * (other[:-1] == key[:-1])
+        spelling = SequenceMatcher(None, key[-1][:100], other[-1][:100]).ratio()
+        return spelling + 0.2 * (other[:-1] == key[:-1])
 
     return ".".join(max(all_keys(Settings, ()), key=likeness))

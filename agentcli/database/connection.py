@@ -7,6 +7,7 @@ from pathlib import Path
 from agentcli.text import MEGABYTE
 
 MAX_VALUE_BYTES = 50 * MEGABYTE
+MAX_MEMORY_BYTES = 500 * MEGABYTE
 BUSY_SECONDS = 5
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE)
 _UNSAFE_FUNCTIONS = ("load_extension", "fts3_tokenizer")
@@ -24,6 +25,7 @@ def connect(path: Path) -> sqlite3.Connection:
     db.text_factory = lambda data: data.decode(errors="replace")
     db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
     db.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+    db.execute(f"PRAGMA hard_heap_limit = {MAX_MEMORY_BYTES}")  # for all connections together
     db.set_authorizer(_authorise)
     return db
 

@@ -1,7 +1,6 @@
 """A file as it was saved, and a change of it that keeps its encoding, line ends and mode."""
 
 import codecs
-import difflib
 import io
 import os
 import re
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from agentcli.editing.diffs import LineMatcher, hunks
 from agentcli.errors import UsageError
 from agentcli.text import encoding_of, read_bytes, with_plain_line_ends
 
@@ -43,7 +43,7 @@ class SavedFile:
         end = max(("\n", "\r\n", "\r"), key=ends.__getitem__)
         lines = [line.replace("\n", end) for line in _lines(text)]
         if len(set(ends) - {""}) > 1:
-            matcher = difflib.SequenceMatcher(None, _lines(self.text), _lines(text))
+            matcher = LineMatcher(_lines(self.text), _lines(text))
             for _, first, last, start, stop in matcher.get_opcodes():
                 for old, at in zip(saved[first:last], range(start, stop), strict=False):
                     lines[at] = lines[at].replace(end, _end_of(old) or end)
@@ -89,10 +89,11 @@ class Edit:
     @cached_property
     def diff(self) -> str:
         old_name = "/dev/null" if self.before.data is None else f"a/{self.name}"
-        old, new = _lines(self.before.text), _lines(self.text)
+        changes = list(hunks(_lines(self.before.text), _lines(self.text)))
+        header = [f"--- {old_name}\n", f"+++ b/{self.name}\n"] if changes else []
         return "".join(
             line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-            for line in difflib.unified_diff(old, new, old_name, f"b/{self.name}")
+            for line in header + changes
         )
 
     def require_unchanged(self) -> None:

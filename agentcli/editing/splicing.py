@@ -15,7 +15,9 @@ from agentcli.errors import UsageError
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Change = tuple[int, int, list[str]]  # the lines from and up to, and those that replace them
 _MOVABLE = Function | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
-_GAP = re.compile(r"(?im)^\s*(?:#?\s*\.\.\.|#.*\b(?:rest of|unchanged|existing code|as before)\b)")
+_GAP = re.compile(
+    r"(?im)^[ \t]*+(?:#?[ \t]*\.\.\.|#.*\b(?:rest of|unchanged|existing code|as before)\b)"
+)
 
 
 class Module:

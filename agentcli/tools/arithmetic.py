@@ -78,7 +78,7 @@ _NOTATION = (
 
 def evaluate(expression: str) -> str:
     if len(expression) > MAX_LENGTH:
-        raise UsageError(f"The expression is longer than {MAX_LENGTH} characters.")
+        raise UsageError(f"The expression is longer than {MAX_LENGTH:,} characters.")
     try:
         with warnings.catch_warnings(action="ignore"):
             value = _value(ast.parse(_as_python(expression), mode="eval").body)

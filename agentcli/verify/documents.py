@@ -7,14 +7,18 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from agentcli.errors import UsageError
 from agentcli.languages import LANGUAGES
 from agentcli.markdown import SHELL_LANGUAGES, CodeBlock, code_blocks
-from agentcli.text import check_size, with_plain_line_ends
+from agentcli.text import MEGABYTE, check_size, with_plain_line_ends
 
+MAX_CHECKED_SIZE = 2 * MEGABYTE  # Its syntax trees take up to 500 times as much.
+MAX_CHECKED_LINES = 100_000
+TOO_LARGE = f"It is over {MAX_CHECKED_SIZE // MEGABYTE} MB or {MAX_CHECKED_LINES:,} lines."
 Format = Literal["python", "markdown", "notebook"]
 FORMATS: dict[str, Format] = {
     ".py": "python",
@@ -29,7 +33,7 @@ _MAGIC = re.compile(
     re.MULTILINE,
 )
 _BINDING_MAGIC = re.compile(r"^( *)(?:%time +(?=\S)|%%capture (?:-\S+ )*(\w+)$)", re.MULTILINE)
-_LOOKS_LIKE_PYTHON = re.compile(r"^\s*(?:>>> |import \w|from [\w.]+ import |def \w+\()", re.M)
+_LOOKS_LIKE_PYTHON = re.compile(r"^[ \t]*(?:>>> |import \w|from [\w.]+ import |def \w+\()", re.M)
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,24 @@ class Document:
         text = with_plain_line_ends(text.removeprefix("\ufeff"))
         return cls(name, text, format_of(text))
 
+    @property
+    def size(self) -> int:
+        """In characters. A notebook's outputs do not count."""
+        if self.format == "notebook":
+            return sum(len(block.code) for block in self.blocks())
+        return len(self.text)
+
+    @property
+    def is_too_large(self) -> bool:
+        is_long = self.format != "notebook" and self.text.count("\n") > MAX_CHECKED_LINES
+        return is_long or self.size > MAX_CHECKED_SIZE
+
     def blocks(self) -> list[CodeBlock]:
         """With one name for each language, and `shell` for every shell."""
+        return self._blocks
+
+    @cached_property
+    def _blocks(self) -> list[CodeBlock]:
         if self.format == "python":
             return [CodeBlock("python", self.text, 1)]
         found = code_blocks(self.text) if self.format == "markdown" else self._cells()
@@ -72,7 +92,9 @@ class Document:
 def format_of(text: str) -> Format:
     if text.lstrip().startswith("{") and '"cell_type"' in text:
         return "notebook"
-    has_fence = re.search(r"^\s*(?:```|~~~)", text, re.MULTILINE)
+    if len(text) > MAX_CHECKED_SIZE:  # It is not worth parsing.
+        return "python"
+    has_fence = re.search(r"^[ \t]*(?:```|~~~)", text, re.MULTILINE)
     return "markdown" if has_fence and isinstance(parse(text), SyntaxError) else "python"
 
 

@@ -12,7 +12,7 @@ from agentcli.verify.files import REQUIREMENTS
 from agentcli.verify.findings import Finding, Report
 from agentcli.verify.verifier import Verifier
 
-_REQUIREMENT = re.compile(r"^\s*([A-Za-z0-9][\w.\[\],=<>!~*-]*)(?=\s*(?:$|[#;]))", re.MULTILINE)
+_REQUIREMENT = re.compile(r"^[ \t]*([A-Za-z0-9][\w.\[\],=<>!~*-]*)(?=\s*(?:$|[#;]))", re.MULTILINE)
 
 
 def check_edit(
@@ -43,8 +43,10 @@ def _check(verifier: Verifier, path: Path, name: str, text: str) -> Report:
         kind, text = "markdown", "\n".join(["```sh", *installs, "```"])
     if not kind:
         return Report(unchecked={name: "That kind of file is not checked."})
-    report = verifier.check([Document(name, text, kind, path.parent)]) if text.strip() else Report()
-    if kind == "python" and not any(it.kind == "syntax" for it in report.findings):
+    document = Document(name, text, kind, path.parent)
+    report = verifier.check([document]) if text.strip() else Report()
+    is_parsed = not document.is_too_large and all(it.kind != "syntax" for it in report.findings)
+    if kind == "python" and is_parsed:
         report.findings += _misplaced(name, text)
     return report
 
@@ -56,6 +58,8 @@ def _misplaced(name: str, text: str) -> list[Finding]:
         with warnings.catch_warnings(action="ignore"):
             if isinstance(tree, ast.Module):
                 compile(text, name, "exec", dont_inherit=True)
+    except RecursionError:  # It parses, but is too deep for the compiler to judge.
+        return []
     except SyntaxError as error:
         message = f"This is not valid Python: {error.msg}."
         return [Finding(name, error.lineno or 1, "", "syntax", "error", message)]

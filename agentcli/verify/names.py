@@ -115,9 +115,8 @@ class NameCheck:
             self._report.unchecked[f"{owner}.{node.attr}"] = "Its class could not be located."
 
     def _is_plain_class(self, name: str) -> bool:
-        classes = (it for it in self._program.nodes if isinstance(it, ast.ClassDef))
-        is_dynamic = re.search(r"setattr|__dict__", self._program.text)
-        return not is_dynamic and any(it.name == name and not it.bases for it in classes)
+        classes = self._program.classes.get(name, [])
+        return not self._program.sets_attributes_by_name and any(not it.bases for it in classes)
 
     def _call(self, node: ast.Call) -> None:
         callee = self._symbols.of(node.func)

@@ -13,6 +13,7 @@ from agentcli.packages.wanted import Wanted, parse_wanted
 from agentcli.verify.documents import Document
 from agentcli.verify.findings import Finding, Fix, Report
 
+MAX_INSTALL_LENGTH = 20_000  # shlex is quadratic in the length of a word.
 _INSTALLERS: dict[Language, str] = {
     "python": r"pip[\d.x]* install|uv add|uv tool install|poetry add|pdm add|pipenv install",
     "javascript": r"npm (?:install|i|add)|pnpm (?:add|install|i)|yarn (?:global )?add|bun add",
@@ -82,12 +83,13 @@ def judge(report: Report, path: str, line: int, verdict: Verdict, is_install: bo
 
 def _command_lines(document: Document, blocks: list[CodeBlock]) -> Iterator[tuple[int, str]]:
     for block in blocks if document.format != "python" else ():
-        held = ""
+        held: list[str] = []
         for number, line in enumerate(block.code.split("\n"), block.line):
-            line, held = held + line, ""
             if line.endswith("\\"):
-                held = line[:-1]
-            elif block.language != "python" or re.match(r"\s*(?:[!%$#] ?)?(?:pip|uv)", line):
+                held.append(line[:-1])
+                continue
+            line, held = "".join([*held, line]), []
+            if block.language != "python" or re.match(r"\s*(?:[!%$#] ?)?(?:pip|uv)", line):
                 yield number, line
     if document.format == "markdown":
         for number, line in enumerate(document.text.split("\n"), 1):
@@ -98,6 +100,8 @@ def _installed(arguments: str, language: Language) -> Iterator[Wanted]:
     arguments = re.split(r"&&|\|| #| \d?>+ |; ", arguments)[0]
     if _ELSEWHERE.search(arguments):
         return
+    if len(arguments) > MAX_INSTALL_LENGTH:
+        arguments = arguments[:MAX_INSTALL_LENGTH].rpartition(" ")[0]
     with contextlib.suppress(ValueError):
         words = shlex.split(arguments)
         for before, word in zip(["", *words], words, strict=False):

@@ -8,7 +8,7 @@ import ast
 import re
 from collections.abc import Mapping
 
-from agentcli.verify.program import Program
+from agentcli.verify.program import Program, column
 from agentcli.verify.ty import Diagnostic, Position
 
 _PROBE = "_probe_"
@@ -78,8 +78,7 @@ def _probe_positions(text: str) -> list[Position]:
             visit(child)
         match node:
             case ast.Call(ast.Name(name), [value]) if name == _PROBE:
-                before = lines[value.lineno - 1].encode()[: value.col_offset]
-                found.append((value.lineno, len(before.decode())))
+                found.append((value.lineno, column(lines[value.lineno - 1], value.col_offset)))
 
     visit(ast.parse(text))
     return found

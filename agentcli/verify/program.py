@@ -2,8 +2,10 @@
 
 import ast
 import re
+from bisect import bisect
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import accumulate
 
 from agentcli.library.static.syntax import dotted
 from agentcli.verify.documents import Document, parse, python_lines
@@ -71,6 +73,28 @@ class Program:
                     names.add(name)
         return names
 
+    @cached_property
+    def classes(self) -> dict[str, list[ast.ClassDef]]:
+        by_name: dict[str, list[ast.ClassDef]] = {}
+        for node in self.nodes:
+            if isinstance(node, ast.ClassDef):
+                by_name.setdefault(node.name, []).append(node)
+        return by_name
+
+    @cached_property
+    def imported_callees(self) -> list[ast.expr]:
+        """One mention of each imported name that it calls."""
+        callees = (it.func for it in self.nodes if isinstance(it, ast.Call))
+        return list({name: it for it in callees if (name := self.full_name(it))}.values())
+
+    @cached_property
+    def has_star_import(self) -> bool:
+        return any(it.name == "*" for it in self.nodes if isinstance(it, ast.alias))
+
+    @cached_property
+    def sets_attributes_by_name(self) -> bool:
+        return "setattr" in self.text or "__dict__" in self.text
+
     def imported(self) -> Iterator[tuple[ast.Import | ast.ImportFrom, ast.alias, str, str]]:
         """Each absolute import: its statement, its clause, the name bound and what that means."""
         for node in self.nodes:
@@ -118,11 +142,11 @@ class Program:
 
     def start(self, node: Located) -> tuple[int, int]:
         """Its line, and its column in characters."""
-        return node.lineno, len(self.lines[node.lineno - 1].encode()[: node.col_offset].decode())
+        return node.lineno, column(self.lines[node.lineno - 1], node.col_offset)
 
     def end(self, node: Located) -> tuple[int, int]:
         line = node.end_lineno or node.lineno
-        return line, len(self.lines[line - 1].encode()[: node.end_col_offset].decode())
+        return line, column(self.lines[line - 1], node.end_col_offset or 0)
 
     def source(self, node: Located) -> str:
         (line, start), (last, end) = self.start(node), self.end(node)
@@ -142,3 +166,13 @@ class Program:
     @cached_property
     def _document_lines(self) -> list[str]:
         return self.document.text.split("\n")
+
+
+def column(line: str, offset: int) -> int:
+    """In characters, of an offset in bytes such as `ast` gives."""
+    return offset if line.isascii() else bisect(_character_ends(line), offset)
+
+
+@lru_cache(maxsize=16)  # A line of data may hold thousands of nodes.
+def _character_ends(line: str) -> list[int]:
+    return list(accumulate(len(character.encode()) for character in line))

@@ -99,11 +99,7 @@ class Symbols:
         if found := [it for it in ([name] if "." in name else near) if self.named(it)]:
             yield from found
             return
-        makers = [
-            it.func
-            for it in self._program.nodes
-            if isinstance(it, ast.Call) and self._program.full_name(it.func)
-        ]
+        makers = self._program.imported_callees
         for maker in [*([value.func] if isinstance(value, ast.Call) else []), *makers]:
             known = self.of(maker)
             for each in known.symbol.nodes if known else ():
@@ -112,8 +108,9 @@ class Symbols:
 
     def _library_base(self, name: str, attribute: str) -> Known | None:
         """For the program's own class, the one library class that it derives from."""
-        for node in self._program.nodes:
-            if isinstance(node, ast.ClassDef) and node.name == name and len(node.bases) == 1:
-                is_own = attribute in self._program.defined | self._program.own_attributes
+        program = self._program
+        for node in program.classes.get(name, []):
+            if len(node.bases) == 1:
+                is_own = attribute in program.defined or attribute in program.own_attributes
                 return None if is_own else self.of(node.bases[0])
         return None

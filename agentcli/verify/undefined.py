@@ -15,11 +15,11 @@ _USUAL_HOMES = ("typing", "pathlib", "collections", "dataclasses", "functools", 
 def judge_undefined(program: Program, symbols: Symbols, node: ast.Name) -> Finding | None:
     """`None` for what a fragment may leave to its reader."""
     name = node.id
-    has_star = any(alias.name == "*" for alias in program.nodes if isinstance(alias, ast.alias))
     if program.document.format != "python" and name in _NOTEBOOK_NAMES:
         return None
     line = _import_line(program, symbols, node)
-    if has_star or (program.is_fragment and not line and not program.is_called(node)):
+    is_left_to_reader = program.is_fragment and not line and not program.is_called(node)
+    if program.has_star_import or is_left_to_reader:
         return None
     return Finding(
         program.document.name,

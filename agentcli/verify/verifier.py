@@ -1,7 +1,8 @@
 """Checking documents: their syntax, their packages, and the names that they use."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +10,7 @@ from agentcli.errors import ServiceError
 from agentcli.library.library import Library
 from agentcli.library.package import PythonPackage
 from agentcli.threads import in_parallel
-from agentcli.verify.documents import Document
+from agentcli.verify.documents import MAX_CHECKED_SIZE, TOO_LARGE, Document
 from agentcli.verify.findings import Finding, Report
 from agentcli.verify.fixes import word_edit
 from agentcli.verify.imports import Imports
@@ -41,8 +42,7 @@ class Verifier:
 
     def check(self, documents: Sequence[Document]) -> Report:
         report = Report()
-        for start in range(0, len(documents), FILES_AT_ONCE):
-            batch = documents[start : start + FILES_AT_ONCE]
+        for batch in _batches(documents, report):
             for document in batch:
                 self._check_packages(document, report)
             self._check_python([Program(document) for document in batch], report)
@@ -80,17 +80,16 @@ class Verifier:
         programs = [program for program in programs if program.tree.body]
         local = [self._imports.local_names(program) for program in programs]
         for program, names in zip(programs, local, strict=True):
-            self._imports.check(program, names, report)
+            with _unless_too_deep(program, report):
+                self._imports.check(program, names, report)
         twins = [Twin(program, self._subjects) for program in programs]
         diagnostics = self._ask_ty([it.text for it in programs] + [it.text for it in twins], report)
         for at, (program, twin) in enumerate(zip(programs, twins, strict=True)):
             types = twin.types(diagnostics[len(programs) + at])
             symbols = Symbols(program, self._imports, local[at], types)
             symbols.homes += [*twin.guessed, *self._subjects.values()]
-            try:
+            with _unless_too_deep(program, report):
                 NameCheck(self._library, program, symbols, diagnostics[at], report).run()
-            except RecursionError:
-                report.unchecked[program.document.name] = "It is nested too deeply."
 
     def _check_syntax(self, program: Program, report: Report) -> None:
         path, is_newer = (
@@ -120,3 +119,28 @@ class Verifier:
             report.unchecked["types"] = error.message
             report.is_incomplete = True
             return [[] for _ in texts]
+
+
+def _batches(documents: Sequence[Document], report: Report) -> Iterator[list[Document]]:
+    """As many as can be held in memory at once. One that is too large by itself is reported."""
+    batch: list[Document] = []
+    room = MAX_CHECKED_SIZE
+    for document in documents:
+        if document.is_too_large:
+            report.unchecked[document.name] = TOO_LARGE
+            report.is_incomplete = True
+            continue
+        if len(batch) == FILES_AT_ONCE or document.size > room:
+            yield batch
+            batch, room = [], MAX_CHECKED_SIZE
+        batch.append(document)
+        room -= document.size
+    yield batch
+
+
+@contextmanager
+def _unless_too_deep(program: Program, report: Report) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        report.unchecked[program.document.name] = "It is nested too deeply."

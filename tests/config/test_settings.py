@@ -69,7 +69,7 @@ def test_however_it_was_saved(agent, settings, save):
         ('model = "a"\nMODEL = "b"', ["twice"]),
         ("model = ", ["line 1"]),
         ("format = 2", ["later release"]),
-        ("model = " + "[" * 5000, ["TOML"]),
+        ("model = " + "[" * 5000, ["nested too deeply"]),
     ],
 )
 def test_a_mistake_names_the_file_the_key_and_the_fix(agent, settings, text, words):

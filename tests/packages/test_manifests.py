@@ -146,7 +146,7 @@ def test_a_requirement_repeats_only_if_its_verdict_may_differ(agent, registry, p
         ({"pyproject.toml": "[project]\ndependencies = 'one'"}, "dependencies"),
         ({"pyproject.toml": "[project"}, "TOML"),
         ({"package.json": "[]"}, "object"),
-        ({"package.json": "[" * 100_000}, "JSON"),
+        ({"package.json": "[" * 100_000}, "nested too deeply"),
         ({"package.json": '{"dependencies": {"a": ">>1"}}'}, ">>1"),
         ({"uv.lock": ""}, "pyproject.toml"),
     ],

@@ -14,13 +14,14 @@ _NOT_CONTENT = frozenset("script style nav footer template svg noscript title".s
 _NOT_CONTENT_ROLES = ("navigation", "search", "banner", "contentinfo")
 _NEVER_CLOSED = frozenset("area br hr img input link meta".split())
 _HEADING = re.compile(r"h([1-6])")
+_ODD_SECTION = re.compile(r"<!\[(?!CDATA\[)")  # a comment to a browser; HTMLParser may raise
 _TERM_LEVEL = 7
 
 
 def html(text: str) -> Iterator[Paragraph]:
     reader = _Reader()
-    reader.feed(text)
-    reader.close()
+    # What is still open at the end is dropped, as in a browser. `close` is quadratic in it.
+    reader.feed(_ODD_SECTION.sub("<!?", text) + "\n")
     reader.end_paragraph()
     return iter(reader.paragraphs)
 

@@ -6,7 +6,8 @@ from itertools import groupby
 
 from agentcli.knowledge.chunks import Paragraph
 
-_UNDERLINE = re.compile(r"""([=\-~^"'`#*+_:.])\1{2,}\s*""")
+MAX_MARKDOWN_LINES = 100_000  # The parser takes 5 KB of memory for an item of a list.
+_UNDERLINE = re.compile(r"""([=\-~^"'`#*+_:.])\1{2,}+\s*""")
 _DESCRIBED_OBJECT = re.compile(
     r"( {0,24})\.\. (?:\w+:)?\w*"
     r"(?:function|method|class|exception|attribute|data|type|option):: (.+)"
@@ -24,7 +25,7 @@ def markdown(text: str) -> Iterator[Paragraph]:
     lines, headings = text.split("\n"), []
     has_front_matter = lines[0] == "---" and "---" in lines[1:100]
     skipped = lines.index("---", 1) + 1 if has_front_matter else 0
-    body = "\n" * skipped + "\n".join(lines[skipped:])
+    body = "\n" * skipped + "\n".join(lines[skipped:MAX_MARKDOWN_LINES])
     tokens = MarkdownIt("commonmark").disable("inline").parse(body)
     for at, token in enumerate(tokens):
         if token.type == "heading_open" and token.map:

@@ -14,6 +14,7 @@ from agentcli.text import one_line
 
 T = TypeVar("T")
 
+MAX_ENTRIES = 20_000  # with repeats; far fewer packages are checked in one run
 NOT_FROM_A_REGISTRY = "it comes from a path, a URL or git"
 IN_THE_WORKSPACE = "it is part of this workspace"
 
@@ -26,6 +27,9 @@ class Manifest:
     indexes: PythonIndexes = field(default_factory=PythonIndexes)
 
     def add(self, place: str | Path, parse: Callable[..., Wanted], *arguments: Any) -> None:
+        if len(self.wanted) == MAX_ENTRIES:
+            cause = f"{place}: that is more than {MAX_ENTRIES:,} dependencies."
+            raise UsageError(cause, "Check them in parts.")
         try:
             self.wanted.append(parse(*arguments))
         except UsageError as error:

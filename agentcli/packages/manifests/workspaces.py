@@ -1,6 +1,7 @@
 """Finding the root and the members of a uv or npm workspace."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -34,8 +35,9 @@ def _npm_members(root: Path) -> Iterator[Path]:
     listed = _package_json(root).get("workspaces")
     patterns = listed.get("packages") if isinstance(listed, dict) else listed
     for pattern in patterns if isinstance(patterns, list) else []:
+        plain = re.sub(r"(?:\*\*/)+", "**/", str(pattern))  # Each repeat would walk it all again.
         with contextlib.suppress(ValueError, NotImplementedError):  # not a relative pattern
-            yield from _matching(root, PurePosixPath(str(pattern)).parts)
+            yield from _matching(root, PurePosixPath(plain).parts)
 
 
 def _matching(folder: Path, parts: tuple[str, ...]) -> Iterator[Path]:

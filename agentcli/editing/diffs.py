@@ -1,0 +1,41 @@
+"""What changed between two lists of lines, in time that repetitive files do not blow up."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import Any
+
+LONG_FILE_LINES = 2000
+
+
+class LineMatcher(SequenceMatcher[str]):
+    """difflib's matches read best, but take quadratic time. A long file gets the fewest edits."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        is_long = max(len(old), len(new)) > LONG_FILE_LINES
+        self._long = (old, new) if is_long else None
+        super().__init__(None, [] if is_long else old, [] if is_long else new)
+
+    def get_opcodes(self) -> list[Any]:
+        if not self._long:
+            return super().get_opcodes()
+        from rapidfuzz.distance import Levenshtein
+
+        return Levenshtein.opcodes(*self._long, score_hint=1).as_list()
+
+
+def hunks(old: list[str], new: list[str]) -> Iterator[str]:
+    """The lines of a unified diff, after its header."""
+    for group in LineMatcher(old, new).get_grouped_opcodes():
+        first, last = group[0], group[-1]
+        yield f"@@ -{_span(first[1], last[2])} +{_span(first[3], last[4])} @@\n"
+        for kind, old_start, old_end, new_start, new_end in group:
+            if kind == "equal":
+                yield from (f" {line}" for line in old[old_start:old_end])
+            else:
+                yield from (f"-{line}" for line in old[old_start:old_end])
+                yield from (f"+{line}" for line in new[new_start:new_end])
+
+
+def _span(start: int, end: int) -> str:
+    length = end - start
+    return str(end) if length == 1 else f"{start + bool(length)},{length}"
