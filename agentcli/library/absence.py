@@ -7,6 +7,7 @@ from agentcli.library.entry import Entry, plain
 from agentcli.library.library import Library
 from agentcli.library.package import STDLIB, PythonPackage
 from agentcli.library.releases.history import Past, Sought
+from agentcli.library.releases.recipes import operation_on
 from agentcli.library.releases.successors import present_keyword_note, present_note, successor
 from agentcli.text import one_line
 
@@ -23,6 +24,7 @@ class Absence:
     replacement: str
     is_certain: bool  # False if its owner may make names at run time
     untraced: str  # why the releases could not be read
+    recipe: str = ""  # what is advised, if no name alone will do
 
     @property
     def has_evidence(self) -> bool:
@@ -39,8 +41,8 @@ class Absence:
             text += f": it was last defined in {past.last_seen}"
         elif past.added_in:
             text += f": it came in {past.added_in}"
-        if self.replacement:
-            text += f"{', in favour of' if past.last_seen else '; use'} {self.replacement}"
+        if advised := self.replacement or self.recipe:
+            text += f"{', in favour of' if past.last_seen else '; use'} {advised}"
         return f"{text}."
 
     def entry(self) -> Entry:
@@ -75,8 +77,11 @@ def explain(
         today = present_note(package.api, sought.name)
         is_certain = not (owner and owner.is_open)
     notes = [note for note in (today, past.note) if note]
-    replacement = successor(package, sought, notes, past)
-    return Absence(package, sought, past, next(iter(notes), ""), replacement, is_certain, untraced)
+    heir, note = successor(package, sought, notes, past), next(iter(notes), "")
+    recipe = operation_on(heir, " ".join(notes)) if heir else ""
+    return Absence(
+        package, sought, past, note, "" if recipe else heir, is_certain, untraced, recipe
+    )
 
 
 def guesses(library: Library, package: PythonPackage, sought: Sought) -> list[str]:
@@ -88,6 +93,8 @@ def guesses(library: Library, package: PythonPackage, sought: Sought) -> list[st
     is_stdlib_class = package.name == STDLIB and owner.kind == "class"  # Its namesakes are noise.
     namesakes = [] if is_stdlib_class else library.index_of(package).named(missing[-1])
     elsewhere = [it.name for _, it in namesakes if it.name.endswith(f".{missing[-1]}")]
+    if owner.kind == "class":  # A class for the library's own tests is no stand-in for another.
+        elsewhere = [name for name in elsewhere if ".testing." not in name]
     return list(dict.fromkeys([*elsewhere[: MAX_GUESSES - bool(near)], *near]))[:MAX_GUESSES]
 
 
@@ -105,6 +112,11 @@ def _near(name: str, names: list[str]) -> list[str]:
     from rapidfuzz import fuzz, process
 
     found = process.extract(
-        name, sorted(set(names)), scorer=fuzz.ratio, processor=str.lower, score_cutoff=70
+        name, sorted(set(names)), scorer=fuzz.ratio, processor=_as_compared, score_cutoff=70
     )
     return [match for match, _, _ in found[:MAX_GUESSES]]
+
+
+def _as_compared(name: str) -> str:
+    """Libraries end the names of their exceptions in either word."""
+    return name.lower().replace("exception", "error")

@@ -68,6 +68,20 @@ def test_another_library_s_function_in_a_recipe_is_no_replacement(docs, history,
     assert docs("acme.old")[0]["replacement"] is None
 
 
+@pytest.mark.parametrize(
+    "code", ["-acme.concat", "1 / acme.concat", "not concat(x)", "concat(x) > 0"]
+)
+def test_an_operand_of_the_advice_is_no_replacement(docs, history, code):
+    history({}, TODAY + f'_REMOVED = {{"old": "Use `{code}` instead."}}')
+    absent = docs("acme.old")[0]
+    assert absent["replacement"] is None and f"; use {code}." in absent["text"]
+
+
+def test_an_exception_is_guessed_under_its_other_ending(docs, history):
+    history({}, "class Timeout: ...\nclass TimeoutException(Exception): ...")
+    assert docs("acme.TimeoutError")[1]["name"] == "acme.TimeoutException"
+
+
 def test_today_s_own_table_of_removals_works_offline(docs, history):
     history({}, TODAY + '_REMOVED = {"old": "Use `concat` instead."}')
     assert docs("--offline", "acme.old")[0]["replacement"] == "acme.concat"

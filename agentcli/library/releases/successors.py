@@ -95,7 +95,8 @@ def _advised(note: str, old: str) -> Iterator[tuple[str, bool]]:
 def _resolve(api: Api, name: str, old: str, is_marked: bool) -> str:
     *owners, leaf = old.split(".")
     scopes = [".".join(owners[:length]) for length in range(len(owners), 0, -1)]
-    name, (_, _, tail) = spelt_out(name), name.partition(".")
+    tail = name.partition(".")[2]  # as it was written
+    name = spelt_out(name)
     options = [name] if tail else []
     options += [f"{scope}.{name}" for scope in scopes]
     options += [f"{scope}.{tail}" for scope in scopes if tail]  # from `df.map` or `self.map`
