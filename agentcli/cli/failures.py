@@ -14,7 +14,8 @@ def as_our_errors() -> Iterator[None]:
         yield
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "agent")
-        raise UsageError(error.format_message(), f"See `{command} --help`.") from error
+        asking = 'For a question, write `agent ask "..."`. ' if command == "agent" else ""
+        raise UsageError(error.format_message(), f"{asking}See `{command} --help`.") from error
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         raise UsageError(

@@ -119,6 +119,10 @@ class Screen:
     def count(self, text: str, done: int, total: int) -> None:
         self._progress(text, f"{done:,} of {total:,}", done * 10 // total if total > 2000 else None)
 
+    def tally(self, text: str, so_far: str) -> None:
+        """For work whose end is not known."""
+        self._progress(text, so_far, None)
+
     def clear_status(self) -> None:
         if self._status_line:
             self._status_line.close()

@@ -27,6 +27,7 @@ class Transcript:
         self._verbose = verbose
         self._markdown: MarkdownStream | None = None
         self._thoughts: list[str] = []
+        self._unshown = 0  # characters that the model has written
         self._started = time.monotonic()
 
     def follow(self, stream: Iterable[events.Event]) -> events.Answer:
@@ -122,7 +123,8 @@ class Transcript:
 
     def _show_text(self, text: str) -> None:
         if not self._stream:
-            self._screen.status("Writing")
+            self._unshown += len(text)
+            self._screen.tally("Writing", plural(self._unshown, "character"))
             return
         if self._markdown is None:
             if not text.strip():

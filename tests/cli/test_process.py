@@ -82,3 +82,18 @@ def test_a_dash_waits_for_slow_input(ollama, open_pipe):
     ollama.will("Ok")
     main(["ask", "-f", "-", "Go"])
     assert "late fact" in str(ollama.chats)
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "said"),
+    [
+        (["help"], 0, "Commands:"),
+        (["help", "check"], 0, "--with"),
+        (["What is a set?"], 2, "agent ask"),
+        (["what", "is", "a", "set"], 2, "agent ask"),
+        (["chek", "a.py", "b.py"], 2, "Did you mean 'check'"),
+    ],
+)
+def test_a_newcomers_first_guess_is_met(agent, words, code, said):
+    run = agent(*words)
+    assert run.code == code and said in run.out + run.err
