@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 SHELL_LANGUAGES = frozenset({"bash", "sh", "shell", "zsh", "console", "powershell", "cmd"})
-_PROSE_LANGUAGES = frozenset({"text", "txt", "output", "plaintext"})
+PROSE_LANGUAGES = frozenset({"text", "txt", "output", "plaintext"})
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def main_code(text: str) -> str:
         sizes[block.language] += len(block.code)
 
     def weight(language: str) -> tuple[bool, bool, bool, int]:
-        is_code = language not in _PROSE_LANGUAGES
+        is_code = language not in PROSE_LANGUAGES
         return is_code, bool(language), language not in SHELL_LANGUAGES, sizes[language]
 
     main = max(sizes, key=weight, default="")

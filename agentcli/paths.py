@@ -18,13 +18,18 @@ def data_dir() -> Path:
     return _folder("data", under_home="data")
 
 
+def expanded(path: str | Path) -> Path:
+    """With `~` spelt out. `Path.expanduser` raises for an unknown user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def own_folders() -> list[Path]:
     return [folder.resolve() for folder in (config_dir(), cache_dir(), data_dir())]
 
 
 def _folder(kind: str, under_home: str) -> Path:
     if home := os.environ.get("AGENTCLI_HOME"):
-        return Path(home).expanduser().absolute() / under_home
+        return expanded(home).absolute() / under_home
     from platformdirs import PlatformDirs
 
     return Path(getattr(PlatformDirs("agentcli", appauthor=False), f"user_{kind}_dir"))

@@ -12,6 +12,7 @@ from typer import Option
 from agentcli.cli import options
 from agentcli.errors import Exit, UsageError
 from agentcli.extras import MissingExtraError
+from agentcli.paths import expanded
 from agentcli.ui.screen import Screen
 
 EXAMPLES = ("agent mcp", "agent mcp --project ~/work/shop --db shop.db")
@@ -40,7 +41,7 @@ def mcp(
 
     if project:
         # No shell stands between a client's configuration and us, so ~ arrives as it is.
-        if not os.path.isdir(folder := os.path.expanduser(project)):  # noqa: PTH111, PTH112
+        if not os.path.isdir(folder := expanded(project)):  # noqa: PTH112
             raise UsageError(f"There is no folder {project}.", "Check --project.")
         os.chdir(folder)
     config, screen = load_config(config_file, db=db), Screen(quiet=True)

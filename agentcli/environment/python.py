@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentcli.errors import UsageError
-from agentcli.paths import project_root
+from agentcli.paths import expanded, project_root
 from agentcli.text import read_unicode
 
 PROBE_SECONDS = 10
@@ -52,7 +52,7 @@ def find_python(named: Path | None = None) -> PythonEnvironment | None:
 
 
 def _named(named: Path) -> PythonEnvironment:
-    path = named.expanduser()
+    path = expanded(named)
     if not path.exists():
         path = Path(shutil.which(str(named)) or path)
     found = _read(path, "--python") if path.is_dir() else _of_interpreter(path, "--python")

@@ -13,7 +13,7 @@ from agentcli.errors import UsageError
 from agentcli.extras import MissingExtraError
 from agentcli.feedback import Feedback
 from agentcli.http import Http
-from agentcli.paths import cache_dir
+from agentcli.paths import cache_dir, expanded
 
 if TYPE_CHECKING:
     from agentcli.knowledge.embedder import Embedder
@@ -74,7 +74,7 @@ def _require_extra() -> None:
 def _folder_of(name: str) -> Path:
     if _REPOSITORY.fullmatch(name):
         return cache_dir() / "embedders" / name.lower()
-    return Path(name).expanduser()
+    return expanded(name)
 
 
 def _download(name: str, http: Http, feedback: Feedback) -> None:

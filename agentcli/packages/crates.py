@@ -76,6 +76,7 @@ def _read(response: Response) -> Package:
         )
         for _, line in sorted(by_version.items(), key=lambda pair: pair[0])
     ]
+    # Not yanked, then final, then highest.
     latest = by_version[max(by_version, key=lambda it: (not by_version[it].yanked, it[1], it))]
     return Package(latest.name, releases, latest.vers)
 
@@ -108,7 +109,6 @@ def _read_about(response: Response) -> About:
         "Source": crate.repository,
     }
     return About(
-        crate.name,
         summary=crate.description or "",
         license=next((version.license or "" for version in described.versions or []), ""),
         links={label: url for label, url in links.items() if url},

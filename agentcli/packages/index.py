@@ -18,7 +18,7 @@ class Index:
     is_pip_extra: bool = field(default=False, compare=False)
 
     @classmethod
-    def at(cls, url: str, authorization: str = "") -> "Index":
+    def at(cls, url: str) -> "Index":
         """Moves any credentials out of the URL, so that no message can show them."""
         url = url.strip()
         if not is_web_address(url) and not url.startswith("file:/"):
@@ -27,6 +27,7 @@ class Index:
                 "Correct it in your pip, uv, npm or agent settings; percent-encode a password.",
             )
         parts = urlsplit(url)
+        authorization = ""
         if parts.username:
             authorization = basic(unquote(parts.username), unquote(parts.password or ""))
         bare = parts._replace(netloc=host_of(url), query="", fragment="")

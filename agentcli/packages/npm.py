@@ -63,7 +63,6 @@ def _read(response: Response) -> Package:
     newest = document.versions[latest]
     links = {"Homepage": _text(newest.homepage), "Source": _text(newest.repository, "url")}
     about = About(
-        document.name,
         latest,
         summary=_text(newest.description),
         license=_text(newest.license, "type"),

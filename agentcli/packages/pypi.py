@@ -81,7 +81,6 @@ def _read(response: Response) -> About:
     classified = [it.rpartition(" :: ")[2] for it in classifiers if it.startswith("License ::")]
     free_text = info.license if info.license and len(info.license) < 60 else ""  # not a whole text
     return About(
-        info.name,
         info.version,
         summary=info.summary or "",
         license=info.license_expression or free_text or ", ".join(classified),

@@ -41,7 +41,6 @@ class Advisory(Struct):
 class About(Struct):
     """What the publisher says about one release."""
 
-    name: str = ""
     version: str = ""
     summary: str = ""
     license: str = ""

@@ -134,7 +134,7 @@ class Endpoint:
 
 
 def key_for(config: Config, is_official: bool) -> Key:
-    """A vendor's usual key goes to another address only if the settings say so."""
+    """A provider of the user's own gets a vendor's usual key only at that vendor's address."""
     settings = config.provider
     variable = settings.api_key_env or (f"{settings.type.upper()}_API_KEY" if is_official else "")
     is_needed = variable and (is_official or config.is_set("api_key_env"))

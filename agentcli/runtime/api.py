@@ -66,7 +66,7 @@ class _Failure(Struct):
 
 
 class Ollama:
-    def __init__(self, http: Http, url: str, key: Key, timeout: float = 600) -> None:
+    def __init__(self, http: Http, url: str, key: Key, timeout: float) -> None:
         self.url = url
         self.http = http
         self._key = key

@@ -19,7 +19,7 @@ class Abilities:
 
     @property
     def in_brief(self) -> str:
-        names = ["edit" * self.edit, "test" if self.test else "run" * self.run]
+        names = ["edit" if self.edit else "", "test" if self.test else "run" if self.run else ""]
         return "+".join(filter(None, names))
 
 

@@ -1,6 +1,5 @@
 """What the tools work with."""
 
-import os
 from pathlib import Path
 
 from agentcli.config.load import Config
@@ -9,7 +8,7 @@ from agentcli.errors import UsageError
 from agentcli.feedback import Feedback
 from agentcli.http import Http
 from agentcli.knowledge.search import OwnDocuments
-from agentcli.paths import PROJECT_SETTINGS, project_root
+from agentcli.paths import PROJECT_SETTINGS, expanded, project_root
 from agentcli.tools.base import Context
 from agentcli.web.domains import DomainFilter
 from agentcli.web.pages import Pages
@@ -59,7 +58,7 @@ def _database(config: Config, workspace: Workspace, feedback: Feedback) -> Datab
     if not (name := config.settings.database.path):
         return None
     origin = config.origins["database", "path"]
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 - pathlib's raises for an unknown user
+    path = expanded(name)
     if origin == "--db":
         return Database(path.absolute(), name)
     is_the_projects = origin == str(project_root() / PROJECT_SETTINGS)

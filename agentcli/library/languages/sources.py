@@ -66,7 +66,8 @@ def tarball_source(library: Library, wanted: Wanted) -> Source:
             with tarfile.open(fileobj=file, mode="r|gz") as tarball:
                 return {path: partial(bytes, data) for path, data in _tarball_files(tarball)}
         except (tarfile.TarError, zlib.error, EOFError) as error:
-            raise ServiceError(f"{archive.filename} is not a sound tarball.") from error
+            cause = f"{archive.filename} is not a sound tarball."
+            raise ServiceError(cause, "Try again, or install the package.") from error
 
     return Source(wanted.name, release.version, archive.filename, files)
 

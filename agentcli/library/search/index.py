@@ -13,6 +13,7 @@ from agentcli.library.entry import Entry
 from agentcli.library.search.words import TOKENIZER, fragments, with_parts
 from agentcli.library.static.trees import stamp_of
 from agentcli.paths import write_atomically
+from agentcli.text import printable
 
 MAX_SEARCHED_TEXT = 1500
 _SCHEMA = f"""
@@ -126,6 +127,7 @@ def _add(db: sqlite3.Connection, item: Item) -> None:
     parameters = " ".join(re.findall(r"(?:\(|, )\**(\w+)", entry.signature.partition("\n")[0])[:4])
     summary, body = f"{entry.summary} {item.gloss}", entry.text[:MAX_SEARCHED_TEXT]
     fields = with_parts(leaf), fragments(leaf), context, summary, parameters, body
-    db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*vars(entry).values()])
+    row = vars(entry) | {"location": printable(entry.location)}  # A path may not be Unicode.
+    db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row.values()])
     db.execute("INSERT INTO facts VALUES (?, ?, ?)", [leaf.lower(), item.weight, len(body)])
     db.execute("INSERT INTO words VALUES (?, ?, ?, ?, ?, ?)", fields)

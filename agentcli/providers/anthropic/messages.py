@@ -30,7 +30,8 @@ def text_of(blocks: Iterable[Block]) -> str:
         if block["type"] != "text":
             is_apart = bool(text)
         elif block["text"]:
-            text, is_apart = text + "\n\n" * is_apart + block["text"], False
+            text += f"\n\n{block['text']}" if is_apart else block["text"]
+            is_apart = False
     return text
 
 
