@@ -18,6 +18,7 @@ from agentcli.agent.events import (
     Step,
     ToolStarted,
 )
+from agentcli.agent.focus import named_parts
 from agentcli.agent.grounding import facts_for, latest_versions, subjects_of
 from agentcli.agent.repair import Attempt, Repairer
 from agentcli.agent.replies import NoUsableReplyError, Replies
@@ -205,6 +206,10 @@ class Agent:
                 yield found
             else:
                 attachments.append(found)
+        tokens = self._provider.window // 2
+        attachments = [
+            part for it in attachments for part in named_parts(it, question, tokens) or [it]
+        ]
         attachments += yield from self._trials.survey(question, attachments)
         for each in attachments:
             yield Attached(each.name, len(each.text.splitlines()))

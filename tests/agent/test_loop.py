@@ -261,6 +261,29 @@ def test_long_input_is_cut_visibly_and_keeps_both_ends(agent, ollama):
     assert "standard input was cut" in run.err
 
 
+@pytest.mark.parametrize(
+    ("question", "first_line"),
+    [
+        ("What does fetch_rows do in app.py?", 3001),
+        ("Explain the total function of app.py", 3003),
+        ("In app.py, why is `Cart.add` slow?", 3006),
+        ("What is class Cart in app.py for?", 3005),
+        ("Add a total to app.py", None),
+    ],
+)
+def test_of_a_file_too_long_the_named_definition_is_sent(
+    agent, ollama, project, question, first_line
+):
+    filler = "x = 1\n" * 3000
+    named = "def fetch_rows():\n  ...\ndef total():\n  ...\nclass Cart:\n  def add(self): ...\n"
+    write(project, {"app.py": filler + named + filler})
+    ollama.will("Ok")
+    agent("ask", question)
+    sent = ollama.chats[0]["messages"][-1]["content"]
+    assert sent.startswith(f"app.py:{first_line}-" if first_line else "app.py:\n")
+    assert ("x = 1" in sent) == (first_line is None)
+
+
 def test_results_never_push_out_the_question(agent, ollama, settings, project):
     settings("[providers.ollama]\ncontext = 4096")
     write(project, {f"{n}.txt": "some words here\n" * 2000 for n in range(7)})

@@ -1,0 +1,45 @@
+"""The definitions that a question names, out of a Python file that is too long to send."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from agentcli.agent.tokens import exceeds
+from agentcli.editing.splicing import Function, Module
+from agentcli.messages import Attachment
+
+MAX_DEFINITIONS = 5
+# A plain word counts only if it is marked as code, since many functions are named like one.
+_CODE_NAME = re.compile(
+    r"(?:`|\b(?:function|method|class|def) )(?:\w+\.)*+(\w+)"
+    r"|\b(\w++)(?=\(| (?:function|method|class)\b)"
+    r"|\b(?=[^\W_]*+_|[A-Z]?[a-z]++[A-Z])(\w+)"
+)
+
+
+def named_parts(file: Attachment, question: str, tokens: int) -> list[Attachment]:
+    """Nothing, if the file is to be sent as it is."""
+    if not (file.name.lower().endswith(".py") and exceeds(file.text, tokens)):
+        return []
+    try:
+        module = Module(file.text)
+    except SyntaxError:
+        return []
+    names = set(map("".join, _CODE_NAME.findall(question)))
+    found = list(_definitions(module.tree, names))
+    return [_part(file, module, it) for it in found] if len(found) <= MAX_DEFINITIONS else []
+
+
+def _definitions(owner: ast.Module | ast.ClassDef, names: set[str]) -> Iterator[ast.stmt]:
+    """Of a class, only the named methods, if there are any."""
+    for node in owner.body:
+        inner = list(_definitions(node, names)) if isinstance(node, ast.ClassDef) else []
+        if inner:
+            yield from inner
+        elif isinstance(node, Function | ast.ClassDef) and node.name in names:
+            yield node
+
+
+def _part(file: Attachment, module: Module, node: ast.stmt) -> Attachment:
+    name = f"{file.name}:{node.lineno}-{node.end_lineno}"
+    return Attachment(name, module.source_of(node), file.real_path)
