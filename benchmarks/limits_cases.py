@@ -156,6 +156,13 @@ CASES = [
     check("a sum of 100,000", text("x = 1" + " + 1" * DEEP), 1, "nested too deeply"),
     check("2,000 dots", text("import os\nos" + ".a" * 2000), 0, "1 unchecked"),
     check("deep guard", text("if 1" + " + 1" * 900 + ":\n import nosuch"), 0, "1 unchecked"),
+    Case(
+        "check: wildcards",
+        ["check", "."],
+        0,
+        "checked",
+        {".gitignore": text("*a" * 15 + "b"), "a" * 60 + ".py": text("x = 1")},
+    ),
     check("10,000 files", many(10_000, ".py"), file="d"),
     check("10,001 files", many(10_001, ".py"), 2, "10,000 files", "d"),
     check("2 MB", filled("Text. " * 30 + "\n```python\nx#N = len('a')\n```\n", CODE), file="a.md"),

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from pathspec import GitIgnoreSpec
 from agentcli.errors import UsageError
 from agentcli.text import read_unicode
 
+MAX_WILDCARDS = 6  # Matching takes time exponential in their number.
 _ALWAYS_SKIPPED = frozenset({".git", ".hg", "node_modules", "__pycache__"})
 _Rules = list[tuple[Path, GitIgnoreSpec]]
 
@@ -53,6 +55,8 @@ def _rules_in(folder: Path, name: str) -> _Rules:
     valid = []
     with contextlib.suppress(UsageError, OSError):
         for line in read_unicode(folder / name).splitlines() if (folder / name).is_file() else []:
+            if len(re.findall(r"\*+", line)) > MAX_WILDCARDS:
+                continue
             with contextlib.suppress(ValueError):  # git passes over a malformed pattern too.
                 GitIgnoreSpec.from_lines([line])
                 valid.append(line)

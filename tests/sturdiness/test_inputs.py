@@ -15,6 +15,7 @@ from agentcli.knowledge.formats.lines import markdown
 from agentcli.packages.manifests.workspaces import npm_member_names
 from agentcli.text import printable, read_text
 from agentcli.verify.program import column
+from agentcli.workspace.walk import walk
 from tests.support.files import write
 
 needs_pipes = pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="There are no named pipes.")
@@ -46,6 +47,11 @@ def test_a_workspace_pattern_may_repeat_its_stars(project):
     root = json.dumps({"workspaces": ["**/" * 2000 + "b"]})
     write(project, {"package.json": root, "a/b/package.json": '{"name": "inner"}'})
     assert npm_member_names(project) == {"inner"}
+
+
+def test_an_ignore_pattern_with_too_many_wildcards_is_passed_over(project):
+    write(project, {".gitignore": "*a" * 6 + "\n" + "*b" * 7, "a" * 6: "", "b" * 7: ""})
+    assert [it.name for it in walk(project)] == [".gitignore", "b" * 7]
 
 
 @needs_pipes
