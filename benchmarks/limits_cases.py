@@ -117,6 +117,7 @@ CASES = [
     attach("/dev/zero", lambda path: path.symlink_to("/dev/zero"), 2, "larger than 10 MB"),
     attach("a pipe with no writer", os.mkfifo, 2, "nothing writes"),
     Case("stdin: endless", ["ask", "Why?"], 2, "larger than 10 MB", stdin="/dev/zero"),
+    question("10 MB", filled("why is a#N.py so ", FILE), 2, "question"),
     question("one 10 MB word", filled("a", FILE), 2, "question"),
     Case(
         "question: 11 files",
@@ -150,6 +151,7 @@ CASES = [
     check(
         "5,000 classes", text("".join(f"class C{at}: ...\nC{at}().a\n" for at in range(5000))), 1
     ),
+    check("501 packages", text("".join(f"import p{at}\n" for at in range(501))), 1, "1 unchecked"),
     check("blank lines", filled("\n", LINES, after="x = 1"), file="script"),
     check("brackets", text("(" * DEEP), 1, "not valid Python"),
     check("a sum of 900", text("x = 1" + " + 1" * 900)),

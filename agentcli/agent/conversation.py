@@ -71,6 +71,11 @@ class Conversation:
             self.used += self._notes_tokens
         yield from self._tell(notes.name, kept.left_out)
 
+    def require_fit(self, question: str) -> None:
+        """Before any work is spent on it."""
+        if exceeds(question, self._window):
+            raise self._too_long()
+
     def add_question(self, question: str, attachments: Sequence[Attachment]) -> Iterator[Cut]:
         texts = "".join([question, *(each.text for each in self._unseen(attachments))])
         if self.is_full or exceeds(texts, self._room * 4 // 5):

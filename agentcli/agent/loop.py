@@ -65,6 +65,7 @@ class Agent:
         self._edited_at = 0  # the place in the turn of the latest edit
 
     def answer(self, verify: bool) -> Iterator[Event]:
+        self._conversation.require_fit(self._question.text)
         yield from self._add_notes()
         text, given = self._question.text, self._question.given
         if self._question.is_closed_book:

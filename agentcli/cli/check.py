@@ -96,8 +96,9 @@ def _fix(
 
     drafted, approval = draft_fixes(verifier, documents, report, screen), Approval(screen, False)
     for edit, findings in drafted.items():
-        for at, made in ((it, it.fix) for it in findings if it.fix):
-            screen.detail(("↻ ", "green"), f"{at.path}:{at.line}: {made.old} → {made.new}")
+        for it in findings:
+            if it.fix:
+                screen.detail(("↻ ", "green"), f"{it.path}:{it.line}: {it.fix.old} → {it.fix.new}")
         if dry_run:
             show_diff(screen, edit)
         else:

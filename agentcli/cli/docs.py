@@ -71,7 +71,7 @@ def docs(
     with Screen(quiet=quiet) as screen, closing(Http()) as http:
         library = open_library(settings, http, screen, offline=offline, python=python)
         found = find_docs(library, text, known or "python", wanted, count)
-        if not found.entries and not offline and settings.search.backend != "off":
+        if not found.entries and not offline and settings.search.is_on:
             screen.status("Searching the web")
             words = f"{wanted.name} {text}" if wanted else text
             hits = _from_the_web(settings.search, http, known or "python", words, found.gaps)

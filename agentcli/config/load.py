@@ -10,7 +10,7 @@ from agentcli.config.file import Key, Values, check_value, read_settings, to_set
 from agentcli.config.project import restrict_project_values
 from agentcli.config.schema import BUILT_IN_PROVIDERS, Provider, Settings
 from agentcli.errors import UsageError
-from agentcli.paths import PROJECT_SETTINGS, config_dir, project_root
+from agentcli.paths import PROJECT_SETTINGS, config_dir, expanded, project_root
 
 DEFAULT = "default"
 _OFF_WORDS = {"off", "0", "false", "no"}
@@ -61,7 +61,7 @@ class Config:
 
 def user_settings_path(given: Path | None = None) -> Path:
     named = given or os.environ.get("AGENTCLI_CONFIG")
-    return Path(named).expanduser() if named else config_dir() / "config.toml"
+    return expanded(named) if named else config_dir() / "config.toml"
 
 
 def load_config(path: Path | None = None, **flags: Any) -> Config:

@@ -18,7 +18,7 @@ _DESCRIBING_PRAGMAS = frozenset(
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    address = f"{path.as_uri()}?mode=ro{'&immutable=1' * _is_frozen(path)}"
+    address = f"{path.as_uri()}?mode=ro{'&immutable=1' if _is_frozen(path) else ''}"
     db = sqlite3.connect(
         address, BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
     )

@@ -13,7 +13,9 @@ def replaced(text: str, old: str, new: str) -> str:
     sought = "\n" + "\n".join(line.strip() for line in quoted) + "\n"
     stripped = "\n" + "\n".join(line.strip() for line in lines) + "\n"
     by_line = _places(stripped, sought)
-    whole_words = r"(?<!\w)" * old[0].isalnum() + re.escape(old) + r"(?!\w)" * old[-1].isalnum()
+    before = r"(?<!\w)" if old[0].isalnum() else ""
+    after = r"(?!\w)" if old[-1].isalnum() else ""
+    whole_words = before + re.escape(old) + after
     exact = [it.start() for it in islice(re.finditer(f"(?={whole_words})", text), 2)]
     only_spaces_lines = old.strip("\n") == new.strip("\n") and len(exact) == 1
     if len(by_line) == 1 and not only_spaces_lines:

@@ -47,7 +47,7 @@ class SavedFile:
             for _, first, last, start, stop in matcher.get_opcodes():
                 for old, at in zip(saved[first:last], range(start, stop), strict=False):
                     lines[at] = lines[at].replace(end, _end_of(old) or end)
-        mark = "\ufeff" * self._as_saved.startswith("\ufeff")
+        mark = "\ufeff" if self._as_saved.startswith("\ufeff") else ""
         try:
             if self.data and self._as_saved.encode(self._encoding) != self.data:
                 raise UnicodeError

@@ -113,17 +113,23 @@ def _functions(owner: ast.Module | ast.ClassDef, prefix: str) -> Iterator[tuple[
 
 def _is_other(old: Function, new: Function) -> bool:
     """A quote of the function is no change of it, and nor is `...` in place of its body."""
-    is_elided = all(ast.unparse(it) in ("pass", "...") for it in _body(new))
-    old_code, new_code = ([type(f), *map(ast.dump, (f.args, *_body(f)))] for f in (old, new))
-    old_extras, new_extras = (
-        {*map(ast.dump, filter(None, (f.returns, *f.decorator_list))), bool(ast.get_docstring(f))}
-        for f in (old, new)
-    )
-    return not is_elided and (old_code != new_code or bool(new_extras - old_extras - {False}))
+    if all(ast.unparse(it) in ("pass", "...") for it in _body(new)):
+        return False
+    gains_docstring = bool(ast.get_docstring(new)) and not ast.get_docstring(old)
+    return gains_docstring or _code(old) != _code(new) or not _extras(new) <= _extras(old)
 
 
-def _body(function: Function) -> list[ast.stmt]:
-    return function.body[ast.get_docstring(function) is not None :]
+def _code(function: Function) -> list[object]:
+    return [type(function), *map(ast.dump, (function.args, *_body(function)))]
+
+
+def _extras(function: Function) -> set[str]:
+    """Its return type and decorators, which a quote may leave out."""
+    return {ast.dump(it) for it in (function.returns, *function.decorator_list) if it}
+
+
+def _body(function: Function | ast.Module) -> list[ast.stmt]:
+    return function.body if ast.get_docstring(function) is None else function.body[1:]
 
 
 def _replacement(file: Module, old: Function, answer: Module, new: Function) -> Change:
@@ -157,7 +163,7 @@ def _first(node: ast.stmt) -> int:
 
 
 def _place_for_import(file: Module) -> int:
-    body = file.tree.body[ast.get_docstring(file.tree) is not None :]
+    body = _body(file.tree)
     code = next(it for it in body if it not in file.imports)
     above = [it.end_lineno or 0 for it in file.imports if it.lineno < code.lineno]
     return max(above, default=_first(code))

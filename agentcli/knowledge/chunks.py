@@ -36,9 +36,11 @@ def chunks_of(paragraphs: Iterable[Paragraph], is_paged: bool = False) -> Iterat
         ):
             open_chunk = replace(open_chunk, text=f"{open_chunk.text}\n\n{piece.text}")
         else:
-            yield from [open_chunk] if open_chunk else []
+            if open_chunk:
+                yield open_chunk
             open_chunk = piece
-    yield from [open_chunk] if open_chunk else []
+    if open_chunk:
+        yield open_chunk
 
 
 def _pieces(paragraphs: Iterable[Paragraph], is_paged: bool) -> Iterator[tuple[Chunk, bool]]:
@@ -54,9 +56,13 @@ def _pieces(paragraphs: Iterable[Paragraph], is_paged: bool) -> Iterator[tuple[C
             bare = Chunk(_path(above), title, paragraph.place) if title else None
             continue
         for offset, text in _parts(printable(paragraph.text)):
-            yield Chunk(_path(above), text, paragraph.place + offset * (not is_paged)), bool(bare)
+            yield (
+                Chunk(_path(above), text, paragraph.place + (0 if is_paged else offset)),
+                bool(bare),
+            )
             bare = None
-    yield from [(bare, True)] if bare else []
+    if bare:
+        yield bare, True
 
 
 def _path(headings: list[Paragraph]) -> str:
@@ -72,7 +78,8 @@ def _parts(text: str) -> Iterator[tuple[int, str]]:
                 yield first, part.rstrip()
                 part = ""
             first, part = (first, f"{part}\n{piece}") if part else (offset, piece)
-    yield from [(first, part.rstrip())] if part else []
+    if part:
+        yield first, part.rstrip()
 
 
 def _wrapped(line: str) -> Iterator[str]:

@@ -18,7 +18,7 @@ MAX_THREADS = 8
 _PROBE = "Which of these few words tell one model from another?"
 _SAME_MODEL_SIMILARITY = 0.99
 _STORED_TYPE = "<f2"
-_ERRORS_ONLY = 4  # We word them ourselves.
+_FATAL_ONLY = 4  # We word its errors ourselves.
 
 
 class Embedder:
@@ -29,7 +29,7 @@ class Embedder:
         onnxruntime.disable_telemetry_events()
         self.name = name
         options = onnxruntime.SessionOptions()
-        options.log_severity_level = _ERRORS_ONLY
+        options.log_severity_level = _FATAL_ONLY
         options.intra_op_num_threads = 1
         try:
             self._tokenizer = Tokenizer.from_file(tokenizer).compile()

@@ -140,12 +140,10 @@ class Store:
         self._db.commit()
 
     def summary(self) -> Summary:
-        counts = (self._count(table) for table in ("files", "chunks", "vectors"))
+        files, chunks, vectors = map(self._count, ("files", "chunks", "vectors"))
         project, model = os.fsdecode(self._fact("project")), self._fact("model").decode()
         roots, size = [str(root) for root in self.roots()], self._path.stat().st_size
-        return Summary(
-            project, roots, next(counts), next(counts), next(counts), model or None, size
-        )
+        return Summary(project, roots, files, chunks, vectors, model or None, size)
 
     def roots(self) -> list[Path]:
         """The files and folders that the user named."""

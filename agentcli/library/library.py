@@ -31,6 +31,10 @@ if TYPE_CHECKING:
     from agentcli.packages.finder import Found
 
 
+class NoUsableWheelError(ServiceError):
+    """Nothing failed, and another try would end the same."""
+
+
 class Library:
     def __init__(
         self, installed: Installed, packages: PackageChecker, fetcher: Fetcher, feedback: Feedback
@@ -130,13 +134,13 @@ class Library:
 
         found, release = self.release(wanted)
         if not release.archives:
-            raise ServiceError(
+            raise NoUsableWheelError(
                 f"{wanted.name} {release.version} has no wheel, and a build would run its code.",
                 "Choose another version, or install it yourself.",
             )
         archive = best_wheel(release)
         if max_bytes and archive.size > max_bytes:
-            raise ServiceError(f"{archive.filename} is too large to fetch unasked.")
+            raise NoUsableWheelError(f"{archive.filename} is too large to fetch unasked.")
         self.feedback.status(f"Reading {archive.filename}")
         wheel = whole_wheel(self.fetcher, found.index, archive)
         roots = roots_among(wheel.paths)

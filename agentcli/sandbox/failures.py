@@ -6,7 +6,7 @@ from collections.abc import Iterator
 MAX_FAILURES = 2
 MAX_LINES = 30
 MAX_LINE_LENGTH = 250
-_PYTEST_CASE = re.compile(r"^_+ (.+?) _+\n((?:(?!_+ .+ _+$|[=-]{3,} ).*\n)*+)", re.MULTILINE)
+_PYTEST_CASE = re.compile(r"^_+ .+? _+\n((?:(?!_+ .+ _+$|[=-]{3,} ).*\n)*+)", re.MULTILINE)
 _PLACE = re.compile(r'^(?:([^\s:"][^:"\n]{0,300}\.py):(\d+):|\s*File "(.+?)", line (\d+))', re.M)
 _FOREIGN_FRAME = re.compile(
     r'^(?: *File ")?[^\n"]*?(?:-packages|lib/python3\.\d+|<frozen )\S.*\n(?: {4}.*\n)*', re.M
@@ -20,7 +20,7 @@ def in_brief(output: str) -> str:
     """The first failures, without the frames inside libraries."""
     output = "\n".join(line[:MAX_LINE_LENGTH] for line in output.split("\n"))
     cases = _PYTEST_CASE.findall(f"{output}\n")[:MAX_FAILURES]
-    text = "".join(body for _, body in cases) or f"{output}\n"
+    text = "".join(cases) or f"{output}\n"
     lines = _NOISE.sub("", _FOREIGN_FRAME.sub("", text)).splitlines()
     return "\n".join(lines[:MAX_LINES] if cases else lines[-MAX_LINES:])
 

@@ -10,15 +10,16 @@ from agentcli.config.schema import Run
 from agentcli.environment.python import PythonEnvironment
 from agentcli.errors import DeclinedError
 from agentcli.feedback import Feedback
-from agentcli.sandbox import toolchain
+from agentcli.paths import expanded
+from agentcli.sandbox import harness, toolchain
 from agentcli.sandbox.scratch import copy_project
 from agentcli.sandbox.walls import Layout, NoSandboxError, Walls, no_walls, walls_for
 from agentcli.sandbox.watch import Finished, Limits, watch
 
-ANSWER_FILE = "answer.py"
+ANSWER_FILE = harness.ANSWER
 _MARK = "answer-was-imported"
 _LEAVE_MARK = f"\nopen(__import__('tempfile').gettempdir() + '/{_MARK}', 'w').close()\n"
-_HARNESS = Path(__file__).with_name("harness.py")
+_HARNESS = Path(harness.__file__)
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Runner:
         interpreter = str(toolchain.interpreter_of(self.python))
         command = [interpreter, "-c", _HARNESS.read_text(encoding="utf-8")]
         here = Path.cwd().resolve()
-        files = {here / ANSWER_FILE: code.encode(), here / ".example.py": example.encode()}
+        files = {here / ANSWER_FILE: code.encode(), here / harness.EXAMPLE: example.encode()}
         return self._run(command, f"{code}\n{example}".rstrip(), self.settings.timeout, files)
 
     def _run(
@@ -62,17 +63,19 @@ class Runner:
             copy_project(self.root, copy, {**self.drafts(), **files}, self.feedback)
             sources = [] if (copy / "src/__init__.py").exists() else [walls.project / "src"]
             variables = toolchain.variables(self.python, [walls.project, *sources], walls.temporary)
-            is_moved = walls.project != copy
-            start = [*walls.prefix, *["--chdir", str(walls.project / below)] * is_moved, *command]
+            chdir = [] if walls.project == copy else ["--chdir", str(walls.project / below)]
+            start = [*walls.prefix, *chdir, *command]
             done = watch(start, copy / below, variables, Limits(seconds, self.settings.memory_mb))
             is_imported = (layout.scratch / "tmp" / _MARK).exists()
         output = done.output.replace(f"{walls.project / below}{os.sep}", "")
         return replace(done, output=output, has_imported_answer=is_imported)
 
     def _readable(self) -> list[Path]:
-        named = (Path(os.path.expanduser(it)) for it in self.settings.readable)  # noqa: PTH111
+        named = map(expanded, self.settings.readable)
         modules = self.root / "node_modules"
-        own = [*(self.root / it for it in named), *[modules] * (not modules.is_symlink())]
+        own = [self.root / it for it in named]
+        if not modules.is_symlink():
+            own.append(modules)
         return [*toolchain.folders_of(self.python), *(it for it in own if it.exists())]
 
     def _walls(self, layout: Layout, shown: str) -> Walls:

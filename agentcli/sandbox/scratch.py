@@ -31,13 +31,15 @@ def _copy_files(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback: 
     for count, path in enumerate(_files(root)):
         if count == MAX_FILES or room < 0:
             limits = f"{MAX_FILES:,} files or {MAX_BYTES // MEGABYTE} MB"
-            feedback.notice(f"Code sees only a part of the project: it is over {limits}.", True)
+            feedback.notice(
+                f"Code sees only a part of the project: it is over {limits}.", once=True
+            )
             return
         if not project.allows(path) or any(map(path.resolve().is_relative_to, ours)):
             continue
         with suppress(PermissionError, FileNotFoundError):
             if (size := path.stat().st_size) > MAX_FILE_BYTES:
-                feedback.notice(f"Code runs without {project.name_of(path)}: too large.", True)
+                feedback.notice(f"Code runs without {project.name_of(path)}: too large.", once=True)
                 continue
             shutil.copy(path, target := _place_for(path, root, copy))
             target.chmod(target.stat().st_mode | 0o200)

@@ -26,7 +26,7 @@ def folders_of(python: PythonEnvironment) -> Iterator[Path]:
         bases += [python.stdlib.parent.parent, python.stdlib.resolve().parent.parent]
     for base in dict.fromkeys(bases):
         is_environment = (base / "pyvenv.cfg").exists() or (base / "conda-meta").exists()
-        parts = (base / name for name in (*_PARTS, *["share"] * is_environment))
+        parts = (base / name for name in ((*_PARTS, "share") if is_environment else _PARTS))
         yield from (it for it in parts if it.exists() and it.resolve().parent == base.resolve())
     yield from (it for it in python.sites if it.name in ("site-packages", "dist-packages"))
 

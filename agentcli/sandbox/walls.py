@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -78,7 +78,7 @@ def seatbelt(layout: Layout) -> Walls:
     named["SCRATCH"] = layout.scratch
     parameters = (word for name, path in named.items() for word in ("-D", f"{name}={path}"))
     prefix = ["/usr/bin/sandbox-exec", *parameters, "-p", _SEATBELT + rules]
-    return Walls(prefix, layout.scratch / "project", layout.scratch / "tmp")
+    return replace(no_walls(layout), prefix=prefix)
 
 
 def _system_mounts() -> list[str]:

@@ -20,7 +20,8 @@ def _run(context: Context, path: str, new: str, old: str = "") -> Result:
     text = drafts.read(target)
     if text.strip() and not old.strip():
         raise UsageError(f"{path} exists.", "Quote the lines to replace as `old`.")
-    changed = replaced(text, old, new) if old.strip() else new.rstrip("\n") + "\n" * bool(new)
+    whole = new.rstrip("\n") + "\n" if new else ""
+    changed = replaced(text, old, new) if old.strip() else whole
     if changed == text and drafts.exists(target):
         raise UsageError("That changes nothing.")
     draft(context, drafts, target, changed)

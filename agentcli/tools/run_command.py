@@ -11,8 +11,10 @@ def _run(context: Context, command: str) -> Result:
     if len(command) > MAX_CHARACTERS:
         raise UsageError(f"The command is longer than {MAX_CHARACTERS:,} characters.")
     done = context.runner.shell(command)
-    end = f"Stopped: {done.stopped}." if done.stopped else done.code and f"Exit code {done.code}."
-    text = f"{done.output}\n{end or ''}".strip("\n")
+    end = f"Exit code {done.code}." if done.code else ""
+    if done.stopped:
+        end = f"Stopped: {done.stopped}."
+    text = f"{done.output}\n{end}".strip("\n")
     return Result(text or "It printed nothing.", ok=not end)
 
 

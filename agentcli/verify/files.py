@@ -25,7 +25,8 @@ def _files(path: Path) -> list[Path]:
         return [path]
     from agentcli.workspace.walk import walk
 
-    found = [file for file in walk(path) if file.suffix.lower() in FORMATS]
+    real = path.resolve()  # A relative path has no parents to hold a .gitignore.
+    found = [path / it.relative_to(real) for it in walk(real) if it.suffix.lower() in FORMATS]
     if not found:
         raise UsageError(f"{path} holds nothing that can be checked.", _ADVICE)
     return found

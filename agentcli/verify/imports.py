@@ -1,12 +1,13 @@
 """Where each import comes from: the environment, the project, a wheel or nowhere."""
 
+import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from agentcli.errors import AgentError
-from agentcli.library.library import Library
+from agentcli.library.library import Library, NoUsableWheelError
 from agentcli.library.package import PythonPackage
 from agentcli.packages.import_names import distribution_of
 from agentcli.packages.stdlib import python_modules
@@ -15,7 +16,7 @@ from agentcli.packages.wanted import Ecosystem, Wanted
 from agentcli.paths import project_root
 from agentcli.text import MEGABYTE
 from agentcli.verify.findings import Finding, Report
-from agentcli.verify.package_findings import judge
+from agentcli.verify.package_findings import judge, within_limit
 from agentcli.verify.program import Program
 
 MAX_UNASKED_WHEEL_BYTES = 60 * MEGABYTE
@@ -44,33 +45,36 @@ class Imports:
         for top in {target.partition(".")[0] for *_, target in program.imported()}:
             if any(
                 (it / f"{top}.py").exists() or (it / top / "__init__.py").exists() for it in folders
+            ) or (
+                (top in spoken_of or any((it / top).is_dir() for it in folders))
+                and not self.owner_of(top)
             ):
                 local.add(top)
-            elif top in spoken_of or any((it / top).is_dir() for it in folders):
-                local |= set() if self.owner_of(top) else {top}
         return local
 
     def check(self, program: Program, local: set[str], report: Report) -> None:
         """Reports what is not installed, and opens the wheels of those that are real."""
+        path = program.document.name
+        for line, target in within_limit(list(self._absent(program, local)), path, report):
+            self._check_absent(path, line, target, report)
+
+    def _absent(self, program: Program, local: set[str]) -> Iterator[tuple[int, str]]:
         seen = set(local)
-        for _, alias, _, target in program.imported():
+        for statement, alias, _, bound in program.imported():
+            target = alias.name if isinstance(statement, ast.Import) else bound
             top = target.partition(".")[0]
             is_pinned = any(package.owns(target) for package in self._pinned)
-            if (
-                top in seen
-                or is_pinned
-                or self.library.owner_of(target)
-                or program.is_guarded(alias)
-            ):
+            if top in seen or is_pinned or self.library.owner_of(target):
                 continue
-            seen.add(top)
-            if not top.startswith("_") and top.isascii():
-                self._check_absent(program.document.name, alias.lineno, target, report)
+            if not program.is_guarded(alias):
+                seen.add(top)
+                if not top.startswith("_") and top.isascii():
+                    yield alias.lineno, target
 
     def _check_absent(self, path: str, line: int, target: str, report: Report) -> None:
         top = target.partition(".")[0]
         finding = Finding(path, line, top, "not-installed", "warning", "")
-        if top in python_modules((3, 11)) | python_modules((3, 99)):
+        if top in python_modules((3, 11)) | python_modules((3, 99)):  # gone, or yet to come
             message = f"{top} is not in {self.library.stdlib.origin}."
             report.findings.append(
                 replace(finding, kind="missing-module", severity="error", message=message)
@@ -87,6 +91,7 @@ class Imports:
                     self.packages.append(self.library.from_wheel(wanted, MAX_UNASKED_WHEEL_BYTES))
             except AgentError as error:
                 report.unchecked[top] = error.message
+                report.is_incomplete |= not isinstance(error, NoUsableWheelError)
             else:
                 if not self.owner_of(target):
                     report.unchecked[top] = f"The package {wanted.name} has no module of this name."

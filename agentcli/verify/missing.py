@@ -9,6 +9,7 @@ from agentcli.library.entry import plain
 from agentcli.library.library import Library
 from agentcli.library.package import STDLIB
 from agentcli.library.releases.history import Sought
+from agentcli.library.releases.recipes import needs_arguments
 from agentcli.library.releases.successors import calls_advised
 from agentcli.text import one_line
 from agentcli.verify.findings import Finding, Severity
@@ -53,6 +54,8 @@ def judge_missing(library: Library, program: Program, missing: Missing) -> Findi
     fix = fix_for(program, node, old, sure) if sure else None
     if fix and missing.is_keyword and re.search(rf"\b{sure} ?= ?[^`\s]", absence.note):
         fix = replace(fix, is_drop_in=False)  # The advice gives a value too.
+    if fix and not missing.is_keyword and needs_arguments(sure, absence.note):
+        fix = replace(fix, is_drop_in=False)
     if isinstance(node, ast.keyword) and not sure and severity == "error":
         calls = calls_advised(package, sought, absence.note)
         offers, fix = calls or offers, fix_by_other_call(program, node, sought, calls)

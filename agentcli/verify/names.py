@@ -6,6 +6,7 @@ from itertools import product
 
 from agentcli.library.entry import plain
 from agentcli.library.library import Library
+from agentcli.library.package import STDLIB
 from agentcli.text import one_line
 from agentcli.verify.findings import Finding, Report, Severity
 from agentcli.verify.missing import Missing, judge_missing
@@ -204,7 +205,9 @@ class NameCheck:
 
     def _deprecated(self, node: Located, name: str, note: str, known: Known) -> None:
         words = one_line(plain(note).removeprefix("Deprecated."), 240)
-        message = f"{name} is deprecated in {known.package.origin}. {words}".strip()
+        # The standard library's stubs also mark what only a later Python deprecates.
+        where = "" if known.package.name == STDLIB else f" in {known.package.origin}"
+        message = f"{name} is deprecated{where}. {words}".strip()
         self._add(node, name, "deprecated", "warning", message)
 
     def _missing(self, missing: Missing) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import re
 import shlex
 from collections.abc import Iterator
+from typing import TypeVar
 
 from agentcli.errors import UsageError
 from agentcli.languages import Language
@@ -13,6 +14,8 @@ from agentcli.packages.wanted import Wanted, parse_wanted
 from agentcli.verify.documents import Document
 from agentcli.verify.findings import Finding, Fix, Report
 
+T = TypeVar("T")
+MAX_PACKAGES = 500  # that are looked up for one file
 MAX_INSTALL_LENGTH = 20_000  # shlex is quadratic in the length of a word.
 _INSTALLERS: dict[Language, str] = {
     "python": r"pip[\d.x]* install|uv add|uv tool install|poetry add|pdm add|pipenv install",
@@ -54,6 +57,13 @@ def packages_in(document: Document, blocks: list[CodeBlock]) -> Iterator[tuple[i
                                 parse_wanted(name, "rust" if is_rust else "javascript"),
                                 False,
                             )
+
+
+def within_limit(packages: list[T], path: str, report: Report) -> list[T]:
+    if len(packages) > MAX_PACKAGES:
+        report.unchecked[path] = f"Only its first {MAX_PACKAGES} packages are looked up."
+        report.is_incomplete = True
+    return packages[:MAX_PACKAGES]
 
 
 def judge(report: Report, path: str, line: int, verdict: Verdict, is_install: bool) -> None:

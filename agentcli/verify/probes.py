@@ -86,7 +86,8 @@ def _probe_positions(text: str) -> list[Position]:
 
 def _annotate(tree: ast.Module, program: Program, subjects: Mapping[str, str]) -> set[str]:
     known = {it.partition(".")[0] for it in (*program.imports.values(), *subjects.values())}
-    known -= {"pandas"} if known & _OTHER_FRAMES else set()
+    if known & _OTHER_FRAMES:
+        known.discard("pandas")
     only_subject = next(iter(subjects.values())) if len(subjects) == 1 else ""
     used = set()
     for function in (it for it in ast.walk(tree) if isinstance(it, ast.FunctionDef)):

@@ -65,7 +65,7 @@ class Program:
 
     @cached_property
     def own_attributes(self) -> set[str]:
-        """Words that it may turn into attributes: assigned ones, keywords and strings."""
+        """Words that it may turn into attributes: assigned ones, and strings."""
         names = set()
         for node in self.nodes:
             match node:

@@ -36,13 +36,22 @@ class Symbols:
         self._imports = imports
         self._local = local
         self._types = types
+        self._named: dict[str, Known | None] = {}
         self._owners: dict[ast.Attribute, Known | None] = {}
         self.homes = [target for *_, target in program.imported()]  # where class names are sought
 
+    @property
+    def nearby_modules(self) -> list[str]:
+        """For each of the homes: its top package, its parent and itself."""
+        parts = ((it.partition(".")[0], it.rsplit(".", 1)[0], it) for it in self.homes)
+        return list(dict.fromkeys(name for names in parts for name in names))
+
     def named(self, name: str) -> Known | None:
-        package = self.package_of(name)
-        symbol = package.api.find(name) if package else None
-        return Known(package, symbol) if package and symbol else None
+        if name not in self._named:
+            package = self.package_of(name)
+            symbol = package.api.find(name) if package else None
+            self._named[name] = Known(package, symbol) if package and symbol else None
+        return self._named[name]
 
     def package_of(self, name: str) -> PythonPackage | None:
         is_local = name.partition(".")[0] in self._local
@@ -94,8 +103,7 @@ class Symbols:
 
     def _possible_names(self, name: str, value: ast.expr) -> Iterator[str]:
         """ty gives only a short name. It is sought in what is imported, then near its maker."""
-        modules = [it.rsplit(".", cut)[0] for it in self.homes for cut in (9, 1, 0)]
-        near = [f"{module}.{name}" for module in dict.fromkeys([*modules, "builtins"])]
+        near = [f"{module}.{name}" for module in dict.fromkeys([*self.nearby_modules, "builtins"])]
         if found := [it for it in ([name] if "." in name else near) if self.named(it)]:
             yield from found
             return

@@ -38,7 +38,7 @@ def _import_line(program: Program, symbols: Symbols, node: ast.Name) -> str:
     name, parent = node.id, program.parents[node]
     if name in program.defined:
         return ""
-    imported = dict.fromkeys(it.rsplit(".", cut)[0] for it in symbols.homes for cut in (9, 1, 0))
+    imported = symbols.nearby_modules
     if isinstance(parent, ast.Attribute):
         if name in ALIASES:
             return f"import {ALIASES[name]} as {name}"

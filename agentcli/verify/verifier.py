@@ -9,13 +9,14 @@ from functools import partial
 from agentcli.errors import ServiceError
 from agentcli.library.library import Library
 from agentcli.library.package import PythonPackage
+from agentcli.markdown import PROSE_LANGUAGES
 from agentcli.threads import in_parallel
 from agentcli.verify.documents import MAX_CHECKED_SIZE, TOO_LARGE, Document
 from agentcli.verify.findings import Finding, Report
 from agentcli.verify.fixes import word_edit
 from agentcli.verify.imports import Imports
 from agentcli.verify.names import NameCheck
-from agentcli.verify.package_findings import judge, packages_in
+from agentcli.verify.package_findings import judge, packages_in, within_limit
 from agentcli.verify.probes import Twin
 from agentcli.verify.program import Program
 from agentcli.verify.symbols import Symbols
@@ -23,8 +24,8 @@ from agentcli.verify.ty import Diagnostic, run_ty
 
 FILES_AT_ONCE = 200
 PACKAGES_AT_ONCE = 8
-_READ_LANGUAGES = ("python", "javascript", "typescript", "rust", "shell")
-_DATA_LANGUAGES = ("", "text", "txt", "output", "plaintext", "json", "toml", "yaml", "yml", "csv")
+_READ_LANGUAGES = ("javascript", "typescript", "rust")
+_DATA_LANGUAGES = ("", *PROSE_LANGUAGES, "json", "toml", "yaml", "yml", "csv")
 
 
 class Verifier:
@@ -54,6 +55,7 @@ class Verifier:
     def _check_packages(self, document: Document, report: Report) -> None:
         blocks = document.blocks()
         found = list(dict.fromkeys(packages_in(document, blocks)))
+        found = within_limit(found, document.name, report)
         jobs = [partial(self._library.packages.check, wanted) for _, wanted, _ in found]
         own = Report(unchecked=report.unchecked, checked=report.checked)
         for (line, _, is_install), verdict in zip(
@@ -92,10 +94,8 @@ class Verifier:
                 NameCheck(self._library, program, symbols, diagnostics[at], report).run()
 
     def _check_syntax(self, program: Program, report: Report) -> None:
-        path, is_newer = (
-            program.document.name,
-            self._library.environment.version > sys.version_info[:2],
-        )
+        path = program.document.name
+        is_newer = self._library.environment.version > sys.version_info[:2]
         for first_line, code, error in program.unparsed:
             line = first_line + (error.lineno or 1) - 1
             if is_newer and not any(

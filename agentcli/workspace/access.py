@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agentcli.errors import UsageError
+from agentcli.paths import expanded
 from agentcli.text import read_text
 from agentcli.workspace.secrets import is_secret
 
@@ -14,14 +15,14 @@ _WIDEN = "The user can attach it with -f, or list it under `allow` in [files]."
 class Workspace:
     def __init__(self, root: Path, allowed: Iterable[str] = ()) -> None:
         self.root = _real(root)
-        self._allowed = [_real(self.root / Path(each).expanduser()) for each in allowed]
+        self._allowed = [_real(self.root / expanded(each)) for each in allowed]
 
     def resolve(self, name: str) -> Path:
         """The real path of a name, which may be relative to the current folder or the root."""
         if "\0" in name or name.startswith(("\\\\", "//")):  # On Windows that is a network call.
             raise UsageError(f"{name} is not a path in the project.")
-        given = os.path.expanduser(name)  # noqa: PTH111 - pathlib's raises for an unknown user
-        path = Path(given).absolute() if os.path.lexists(given) else self.root / given
+        given = expanded(name)
+        path = given.absolute() if os.path.lexists(given) else self.root / given
         self.check(path, name)
         return _real(path)
 

@@ -97,3 +97,9 @@ def test_a_dash_waits_for_slow_input(ollama, open_pipe):
 def test_a_newcomers_first_guess_is_met(agent, words, code, said):
     run = agent(*words)
     assert run.code == code and said in run.out + run.err
+
+
+@pytest.mark.parametrize("option", ["--config", "--python"])
+def test_the_home_of_an_unknown_user_is_a_wrong_path(agent, option):
+    run = agent("docs", "--offline", option, "~nobody-here/x", "json")
+    assert run.code == 2 and "~nobody-here" in run.err

@@ -90,6 +90,26 @@ def test_a_registry_that_fails_proves_nothing(agent, registry):
     assert (run.code, run.json["findings"], run.json["unchecked"][0]["name"]) == (3, [], "maybe")
 
 
+def test_a_wheel_that_cannot_be_fetched_leaves_the_check_unfinished(agent, registry):
+    registry.add_pypi("maybe")
+    run = agent("check", "--json", "-", stdin=b"import maybe\nmaybe.go()")
+    assert (run.code, run.json["unchecked"][0]["name"]) == (3, "maybe")
+
+
+@pytest.mark.parametrize(
+    "line", ["import google.cloud.storage", "from google.cloud import storage"]
+)
+def test_a_namespaces_package_is_found_however_it_is_imported(agent, registry, line):
+    registry.add_pypi("google-cloud-storage")
+    assert "pip install google-cloud-storage" in agent("check", "-", stdin=line.encode()).out
+
+
+def test_ignore_rules_hold_in_a_subfolder(agent, project, monkeypatch):
+    write(project, {".gitignore": "build/", "src/a.py": "x = 1", "src/build/b.py": "x = ("})
+    monkeypatch.chdir("src")
+    assert agent("check", ".").code == 0
+
+
 def test_markdown_blocks_share_their_names(findings):
     text = """\
 ```python
@@ -179,6 +199,18 @@ def test_fix_corrects_a_slip_but_not_another_word(agent, project, written, fixed
 def test_fix_leaves_a_keyword_whose_value_must_change_too(agent, project):
     write(project, {"a.py": (text := "import acme\nacme.load('a', spaced=True)")})
     assert "in favour of separator" in agent("check", "--fix", "a.py").out
+    assert (project / "a.py").read_text() == text
+
+
+@pytest.mark.parametrize(
+    "advice", ["`-kit.new`", "`kit.new(a, axis=0)`", "`new(a, 2)`", "`kit.new` with a dtype"]
+)
+def test_fix_leaves_a_name_whose_advice_is_more_than_a_name(agent, project, site, advice):
+    install(
+        site, "kit", "2.0", {"kit.py": f'def new(*a): ...\n_REMOVED = {{"old": "Use {advice}."}}'}
+    )
+    write(project, {"a.py": (text := "import kit\nkit.old(1)")})
+    assert "kit.new" in agent("check", "--offline", "--fix", "a.py").out
     assert (project / "a.py").read_text() == text
 
 

@@ -106,7 +106,8 @@ def _warnings(body: list[ast.stmt], own_name: str = "") -> Iterator[str]:
             case ast.Expr(ast.Call() as call) if _WARNS.search(callee(call)):
                 names = [it.id for it in ast.walk(call) if isinstance(it, ast.Name)]
                 text = " ".join(part for name in names for part in variables.get(name, []))
-                text = text or of_call(call, own_name * is_marker(call)).removesuffix("Deprecated.")
+                subject = own_name if is_marker(call) else ""
+                text = text or of_call(call, subject).removesuffix("Deprecated.")
                 if _OUTGOING.search(" ".join([callee(call), text, *names])):
                     yield text or "Deprecated."
             case ast.If() if any(isinstance(it, ast.Return) for it in ast.walk(statement)):

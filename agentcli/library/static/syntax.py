@@ -78,7 +78,9 @@ def truth(test: ast.expr, version: tuple[int, int]) -> bool | None:
         case ast.BoolOp(joint, parts):
             outcomes = {truth(part, version) for part in parts}
             deciding = isinstance(joint, ast.Or)
-            return deciding if deciding in outcomes else None if None in outcomes else not deciding
+            if deciding in outcomes:
+                return deciding
+            return None if None in outcomes else not deciding
         case ast.Compare(left, [sign], [right]) if type(sign) in _COMPARISONS:
             facts = {"sys.version_info": (*version, 99), "sys.platform": sys.platform}
             known = {**facts, "__name__": ""}.get(dotted(left))

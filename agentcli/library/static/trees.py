@@ -36,7 +36,9 @@ class Folder:
             self._listings[folder] = set()
             with contextlib.suppress(OSError), os.scandir(self.root / folder) as found:
                 self._listings[folder] = {
-                    it.name + "/" * it.is_dir() for it in found if it.is_dir() or it.is_file()
+                    f"{it.name}/" if it.is_dir() else it.name
+                    for it in found
+                    if it.is_dir() or it.is_file()
                 }
         return self._listings[folder]
 

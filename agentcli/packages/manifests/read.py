@@ -29,7 +29,7 @@ def read_manifests(
     return list(manifests.values())
 
 
-def read_manifest(path: Path, trusted_hosts: Collection[str] = ()) -> Manifest:
+def read_manifest(path: Path) -> Manifest:
     name = path.name.lower()
     if name.endswith(_OTHER_KINDS):
         raise UsageError(
@@ -40,4 +40,4 @@ def read_manifest(path: Path, trusted_hosts: Collection[str] = ()) -> Manifest:
         return read_package_json(path)
     if name.endswith(".toml"):
         return read_cargo_toml(path) if "cargo" in name else read_pyproject(path)
-    return read_requirements(path, trusted_hosts)
+    return read_requirements(path)

@@ -26,8 +26,8 @@ _DIRECT = re.compile(
 )
 
 
-def read_requirements(path: Path, trusted_hosts: Collection[str] = ()) -> Manifest:
-    return read_together([path], trusted_hosts, PythonIndexes())[path]
+def read_requirements(path: Path) -> Manifest:
+    return read_together([path], (), PythonIndexes())[path]
 
 
 def read_together(
