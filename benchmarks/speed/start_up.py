@@ -8,7 +8,7 @@ from benchmarks.speed.result import Result
 from benchmarks.timing import AGENT, medians
 from tests.support.ollama import FakeOllama, say
 
-ROUNDS = 21
+ROUNDS = 15
 PROSE = "A tuple cannot change, and a list can."
 CODE = "```python\nimport json\n\nprint(json.dumps([1, 2]))\n```"
 
@@ -18,8 +18,8 @@ def measure(llm):
         (model, (tag, _)), *_ = server.models.items()
         tag.update(model=model, digest="0" * 64)  # llm-ollama needs these too.
         helps = [AGENT, "--help"], [llm, "--help"]
-        question = ["-m", model, "How does a tuple differ from a list?"]
-        asks = [AGENT, "ask", *question], [llm, *question]
+        question = "How does a tuple differ from a list?"
+        asks = [AGENT, "ask", "-m", model, question], [llm, "-m", f"ollama/{model}", question]
         for work, commands, run, answer, target in [
             ("agent --help", helps, in_pipe, "", 0.25),
             ("agent ask, into a pipe", asks, in_pipe, PROSE, 0.35),
