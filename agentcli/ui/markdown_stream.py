@@ -16,7 +16,9 @@ from rich.syntax import Syntax
 
 from agentcli.text import printable
 
-REDRAW_SECONDS = 0.15
+# A local model loses whatever CPU we use, so a dear drawing waits longer for the next.
+SHARE_OF_A_CORE = 0.01
+MIN_REDRAW_SECONDS, MAX_REDRAW_SECONDS = 0.1, 0.4
 MAX_TAIL_LINES = 12
 # With HTML on, the <T> of Vec<T> would vanish.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -60,15 +62,18 @@ class MarkdownStream:
         self._printed = ""
         self._open = ""
         self._has_printed = False
-        self._drawn_at = 0.0
+        self._redraw_at = 0.0
         self._lines_parsed = 0
         self._live: Live | None = None
 
     def feed(self, text: str) -> None:
         self._open += text
-        if time.monotonic() - self._drawn_at >= REDRAW_SECONDS:
+        if time.monotonic() >= self._redraw_at:
+            cpu_before = time.thread_time()
             self._draw()
-            self._drawn_at = time.monotonic()
+            rest = (time.thread_time() - cpu_before) / SHARE_OF_A_CORE
+            rest = min(max(rest, MIN_REDRAW_SECONDS), MAX_REDRAW_SECONDS)
+            self._redraw_at = time.monotonic() + rest
 
     def revise(self, text: str) -> None:
         """Takes `text` as all there is so far. What is already printed stays."""
