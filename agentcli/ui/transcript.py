@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentcli.agent import events
@@ -50,7 +52,8 @@ class Transcript:
             if brief and not is_web_address(source.location):
                 continue
             title = "" if source.title == source.location else f"{one_line(source.title, 60)}  "
-            self._screen.detail((f"Source: {title}{source.location}", "dim"))
+            place = source.location.removeprefix(f"{Path.cwd()}{os.sep}")
+            self._screen.detail((f"Source: {title}{place}", "dim"))
         usage = answer.usage
         cost = (
             f"{answer.model} · {usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"

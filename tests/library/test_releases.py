@@ -175,6 +175,16 @@ def test_a_question_is_grounded_in_the_installed_version(agent, history, ollama)
     assert all(source["title"].startswith("acme 3.0") for source in run.json["sources"])
 
 
+def test_a_source_below_the_current_folder_is_shown_by_its_short_path(
+    agent, history, ollama, site, monkeypatch
+):
+    history({})
+    monkeypatch.chdir(site.parent)
+    ollama.will("Ok")
+    shown = agent("ask", "What does acme.concat do?").err
+    assert f"Source: acme 3.0  {site.name}{os.sep}acme.py\n" in shown
+
+
 def test_grounding_keeps_to_its_budget(agent, site, ollama):
     names = [f"function_{letter}" for letter in "abcdefghijklmnopqrst"]
     install(site, "acme", "1", {"acme.py": "".join(f"def {it}(a, b, c, d): ...\n" for it in names)})
