@@ -46,7 +46,8 @@ def judge_missing(library: Library, program: Program, missing: Missing) -> Findi
     if severity is None:
         return None
     sure = absence.replacement or ("" if absence.has_evidence else _typo_of(missing))
-    offers = [sure] if sure else guesses(library, package, sought)
+    advised = sure or absence.recipe
+    offers = [advised] if advised else guesses(library, package, sought)
     if sure or severity == "error":
         severity, absence = "error", replace(absence, is_certain=True)
     old = missing.name if missing.is_keyword else sought.name

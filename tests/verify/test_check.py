@@ -206,11 +206,11 @@ def test_fix_leaves_a_keyword_whose_value_must_change_too(agent, project):
     "advice", ["`-kit.new`", "`kit.new(a, axis=0)`", "`new(a, 2)`", "`kit.new` with a dtype"]
 )
 def test_fix_leaves_a_name_whose_advice_is_more_than_a_name(agent, project, site, advice):
-    install(
-        site, "kit", "2.0", {"kit.py": f'def new(*a): ...\n_REMOVED = {{"old": "Use {advice}."}}'}
-    )
+    source = f'def new(*a): ...\ndef olds(): ...\n_REMOVED = {{"old": "Use {advice}."}}'
+    install(site, "kit", "2.0", {"kit.py": source})
     write(project, {"a.py": (text := "import kit\nkit.old(1)")})
-    assert "kit.new" in agent("check", "--offline", "--fix", "a.py").out
+    shown = agent("check", "--offline", "--fix", "a.py").out
+    assert ("kit.new" in shown, "Did you mean" in shown) == (True, False)
     assert (project / "a.py").read_text() == text
 
 
