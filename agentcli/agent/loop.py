@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from agentcli.agent import prompts
 from agentcli.agent.attachments import named_files, own_knowledge, project_notes, without_marks
@@ -22,7 +23,6 @@ from agentcli.agent.focus import named_parts
 from agentcli.agent.grounding import facts_for, latest_versions, subjects_of
 from agentcli.agent.repair import Attempt, Repairer
 from agentcli.agent.replies import NoUsableReplyError, Replies
-from agentcli.agent.trials import Trials
 from agentcli.messages import Attachment, Message, Reading, Source, ToolCall
 from agentcli.providers.base import Provider, Reply
 from agentcli.tools import edit_file
@@ -30,6 +30,9 @@ from agentcli.tools.base import Context, Result
 from agentcli.tools.toolbox import Toolbox
 from agentcli.verify.findings import Report
 from agentcli.verify.verifier import Verifier
+
+if TYPE_CHECKING:
+    from agentcli.agent.trials import Trials
 
 MAX_CALLS_PER_STEP = 8
 MAX_IDLE_STEPS = 2  # steps that only repeat earlier calls
@@ -61,7 +64,7 @@ class Agent:
         self._steps: list[Step] = []
         self._sources: dict[str, Source] = {}
         self._readings: list[Reading] = []
-        self._trials = Trials(context, self._replies)
+        self._trials = _trials_for(context, self._replies)
         self._edited_at = 0  # the place in the turn of the latest edit
 
     def answer(self, verify: bool) -> Iterator[Event]:
@@ -74,7 +77,7 @@ class Agent:
             yield from self._ground(text, given)
         attempt = yield from self._attempt(verify)
         trial = None
-        if self._context.runner or self._context.drafts:
+        if self._trials:
             attempt, trial = yield from self._trials.settle(
                 attempt, partial(self._again, verify=verify)
             )
@@ -211,7 +214,8 @@ class Agent:
         attachments = [
             part for it in attachments for part in named_parts(it, question, tokens) or [it]
         ]
-        attachments += yield from self._trials.survey(question, attachments)
+        if self._trials:
+            attachments += yield from self._trials.survey(question, attachments)
         for each in attachments:
             yield Attached(each.name, len(each.text.splitlines()))
             if each.real_path:
@@ -225,6 +229,15 @@ class Agent:
         asked = prompts.with_facts(
             without_marks(question, workspace), [fact.text for fact in facts]
         )
-        if self._trials.has_failure:
+        if self._trials and self._trials.has_failure:
             asked += f"\n{prompts.FIND_BUG}"
         yield from self._conversation.add_question(asked, attachments)
+
+
+def _trials_for(context: Context, replies: Replies) -> "Trials | None":
+    """A plain question does not wait for the sandbox's code to load."""
+    if not (context.runner or context.drafts):
+        return None
+    from agentcli.agent.trials import Trials
+
+    return Trials(context, replies)

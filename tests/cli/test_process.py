@@ -18,13 +18,24 @@ AGENT = [sys.executable, "-m", "agentcli"]
 PIPES = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
 
+def output_and_imports(*arguments):
+    run = subprocess.run([sys.executable, "-X", "importtime", *AGENT[1:], *arguments], **PIPES)
+    return run.stdout, {line.rpartition(b"|")[2].strip() for line in run.stderr.splitlines()}
+
+
 def test_help_has_examples_and_loads_nothing_heavy(monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", "socks5h://127.0.0.1:1")
-    run = subprocess.run([sys.executable, "-X", "importtime", *AGENT[1:], "--help"], **PIPES)
-    assert b"Examples:\n" in run.stdout
-    loaded = {line.rpartition(b"|")[2].strip() for line in run.stderr.splitlines()}
+    shown, loaded = output_and_imports("--help")
+    assert b"Examples:\n" in shown
     assert b"typer" in loaded
     assert not loaded & {b"httpx", b"rich", b"msgspec", b"pydantic"}
+
+
+def test_a_plain_question_loads_only_what_it_needs(ollama):
+    ollama.will("Ok")
+    shown, loaded = output_and_imports("ask", "Go")
+    assert (shown.strip(), b"httpx" in loaded) == (b"Ok", True)
+    assert not loaded & {b"rich", b"pathspec", b"numpy", b"agentcli.sandbox"}
 
 
 def test_shell_completion(monkeypatch):
