@@ -4,17 +4,17 @@ Usage: .venv/bin/python scripts/transcript.py ask "QUESTION"
 """
 
 import io
-import os
 import re
 import sys
 from pathlib import Path
 
-import pexpect
 import pyte
 from rich.console import Console
 from rich.style import Style
 from rich.terminal_theme import MONOKAI
 from rich.text import Text
+
+from tests.support.terminal import spawn
 
 PICTURE = Path(__file__).resolve().parent.parent / "docs" / "transcript.svg"
 COLUMNS, ROWS = 110, 100
@@ -22,10 +22,8 @@ COLUMNS, ROWS = 110, 100
 
 def screen_after(arguments):
     screen = pyte.Screen(COLUMNS, ROWS)
-    command, variables = ["-m", "agentcli", *arguments], os.environ | {"TERM": "xterm"}
-    process = pexpect.spawn(
-        sys.executable, command, env=variables, dimensions=(ROWS, COLUMNS), timeout=900
-    )
+    process = spawn(*arguments, rows=ROWS, columns=COLUMNS)
+    process.timeout = 900
     pyte.ByteStream(screen).feed(process.read())
     return screen
 
