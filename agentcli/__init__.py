@@ -5,7 +5,7 @@ Only the names in `__all__` are public. Every submodule is private and may chang
 
 from typing import TYPE_CHECKING
 
-from agentcli.errors import AgentError, NotFoundError, ServiceError, UsageError
+from agentcli.base.errors import AgentError, NotFoundError, ServiceError, UsageError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,8 +30,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from agentcli.api.functions import ask, check_code, check_package, search_docs
-    from agentcli.api.results import (
+    from agentcli.frontends.api.functions import ask, check_code, check_package, search_docs
+    from agentcli.frontends.api.results import (
         Answer,
         CodeReport,
         Doc,
@@ -48,7 +48,7 @@ else:
         """The rest is loaded at first use, so that the command line never pays for it."""
         if name not in __all__:
             raise AttributeError(f"module 'agentcli' has no attribute {name!r}")
-        from agentcli.api import functions, results
+        from agentcli.frontends.api import functions, results
 
         return getattr(results if name[0].isupper() else functions, name)
 

@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from agentcli.threads import in_parallel
+from agentcli.base.threads import in_parallel
 from benchmarks.libraries import open_library
 from benchmarks.timing import AGENT, compile_bytecode, medians, report, seconds
 

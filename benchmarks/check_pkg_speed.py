@@ -15,9 +15,22 @@ from tests.support.registry import FakeRegistry
 
 DELAY_SECONDS = 0.1
 MANY = [f"made-up-{number}" for number in range(200)]
-ONE_AT_A_TIME = (
-    "from agentcli.cli import check_pkg, main; check_pkg.AT_ONCE = 1; main.run()"  # the serial twin
-)
+ONE_AT_A_TIME = """
+import sys
+from pathlib import Path
+from agentcli.base.config.load import load_config
+from agentcli.base.http import Http
+from agentcli.project.project import Project
+from agentcli.registries.checker import PackageChecker
+from agentcli.registries.fetcher import Fetcher
+from agentcli.registries.spec import parse_spec
+
+_, _, _, settings_file, *names = sys.argv
+settings = load_config(Path.cwd(), Path(settings_file)).settings.packages
+checker = PackageChecker(settings, Fetcher(Http()), Project.open(Path.cwd()))
+for name in names:
+    checker.check(parse_spec(name))
+"""
 
 
 class SlowRegistry(FakeRegistry):

@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from agentcli.library.lookup import look_up
+from agentcli.languages.python.docs.lookup import look_up
 from benchmarks.libraries import open_library
 
 

@@ -12,7 +12,7 @@ import tempfile
 import zlib
 from pathlib import Path
 
-from agentcli.library.lookup import look_up
+from agentcli.languages.python.docs.lookup import look_up
 from benchmarks.libraries import open_library
 
 

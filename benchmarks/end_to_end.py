@@ -5,8 +5,6 @@ Usage: python -m benchmarks.end_to_end ENVIRONMENT [MODE...]
 The model's code is run, in a scratch folder, so use a machine that you can spare.
 """
 
-import contextlib
-import io
 import json
 import os
 import re
@@ -18,19 +16,18 @@ import time
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from unittest import mock
 
-from agentcli.cli.main import main as agent
-from agentcli.markdown import main_code
-from agentcli.runtime.models import FALLBACK
+from agentcli.agent.loop import Aids
+from agentcli.base.markdown import main_code
+from agentcli.models.setup.models import FALLBACK
+from benchmarks.asking import ask
 
-NO_TOOLS, NO_FACTS = "agentcli.tools.toolbox.TOOLS", "agentcli.agent.loop.facts_for"
-MODES = {  # what is switched off, and the flags
-    "bare": ({NO_TOOLS: (), NO_FACTS: lambda *_: []}, ["--no-verify"]),
-    "tools": ({NO_FACTS: lambda *_: []}, ["--no-verify"]),
-    "grounded": ({}, ["--no-verify"]),
-    "repaired": ({}, []),
-    "run": ({}, ["--run"]),  # The judging tests stay hidden.
+MODES = {  # the aids, and whether the code is run
+    "bare": (Aids(tools=False, facts=False, verify=False), False),
+    "tools": (Aids(facts=False, verify=False), False),
+    "grounded": (Aids(verify=False), False),
+    "repaired": (Aids(), False),
+    "run": (Aids(), True),  # The judging tests stay hidden.
 }
 MISSING_NAME = re.compile(r"AttributeError|ImportError|ModuleNotFound|NameError|unexpected keyword")
 # The answer's own demonstration is left out, since it may read files that are not there.
@@ -54,29 +51,11 @@ class Outcome:
     is_silent_miss: bool  # It failed on a missing name, and the user was not warned.
 
 
-def attempt(mode, environment, question, test):
-    patches, flags = MODES[mode]
-    with contextlib.ExitStack() as stack:
-        out = stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
-        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
-        for target, value in {**patches, "sys.stdin": None}.items():
-            stack.enter_context(mock.patch(target, value))
-        started = time.monotonic()
-        agent(
-            [
-                "ask",
-                "--json",
-                "--no-save",
-                "-m",
-                FALLBACK,
-                "--python",
-                str(environment),
-                *flags,
-                question,
-            ]
-        )
-        seconds = time.monotonic() - started
-    reply = {"answer": "", "findings": [], "repairs": []} | json.loads(out.getvalue())
+def attempt(mode, folder, environment, question, test):
+    aids, is_run = MODES[mode]
+    started = time.monotonic()
+    reply = ask(folder, FALLBACK, question, aids, environment, is_run)
+    seconds = time.monotonic() - started
     fault = run(environment, main_code(reply["answer"]), test)
     shown = {"mode": mode, "question": question, "seconds": round(seconds), "fault": fault}
     print(json.dumps(shown | reply), file=sys.stderr, flush=True)
@@ -99,11 +78,12 @@ def main(environment, *modes):
     environment = Path(environment).absolute()
     tasks = tomllib.loads(Path(__file__).with_name("tasks.toml").read_text(encoding="utf-8"))
     os.environ["AGENTCLI_WEB_SEARCH"] = "off"
-    with tempfile.TemporaryDirectory() as no_project, contextlib.chdir(no_project):
+    with tempfile.TemporaryDirectory() as no_project:
+        folder = Path(no_project)
         for mode in modes or MODES:
             everything = []
             for kind, rows in tasks.items():
-                outcomes = [attempt(mode, environment, *row) for row in rows]
+                outcomes = [attempt(mode, folder, environment, *row) for row in rows]
                 print(f"{mode}, {kind}: {sum(it.passed for it in outcomes)}/{len(rows)}")
                 everything += outcomes
             median = statistics.median(it.seconds for it in everything)

@@ -2,24 +2,24 @@
 
 Usage: python -m benchmarks.follow_up [MODEL]
 
-Each question is a run of its own with -c, so the conversation is read back from the disk.
+Before each question the conversation is read back from the disk, as with -c.
 """
 
-import contextlib
-import io
 import itertools
 import os
 import sys
 import tempfile
 import time
+from contextlib import closing
 from dataclasses import dataclass
-from unittest import mock
+from pathlib import Path
 
-from agentcli.cli.main import main as agent
-from agentcli.messages import Message
-from agentcli.providers.base import Request
-from agentcli.providers.ollama import OllamaProvider
-from agentcli.runtime.models import FALLBACK
+from agentcli.agent.loop import Aids, Question
+from agentcli.base.http import Http
+from agentcli.base.messages import Message
+from agentcli.models.providers.base import Request
+from agentcli.models.setup.models import FALLBACK
+from benchmarks.asking import open_chat
 
 QUESTIONS = [
     "Write a Python function that counts the words in a string.",
@@ -37,41 +37,45 @@ class Timed:
     completion_tokens: int
 
 
-def timed(provider, request, log, stream=OllamaProvider.stream):
-    started, pieces = time.monotonic(), stream(provider, request)
-    first = next(pieces)
-    seconds = time.monotonic() - started
-    yield first
-    reply = yield from pieces
-    usage = reply.usage
-    log.append(Timed(seconds, usage.prompt_tokens, usage.completion_tokens))
-    return reply
+class TimedProvider:
+    """Passes requests on to a provider, and times the first token of each reply."""
+
+    def __init__(self, provider, log):
+        self.last_request = None
+        self._provider = provider
+        self._log = log
+
+    def __getattr__(self, name):
+        return getattr(self._provider, name)
+
+    def stream(self, request):
+        self.last_request = request
+        started, pieces = time.monotonic(), self._provider.stream(request)
+        first = next(pieces)
+        seconds = time.monotonic() - started
+        yield first
+        reply = yield from pieces
+        self._log.append(Timed(seconds, reply.usage.prompt_tokens, reply.usage.completion_tokens))
+        return reply
 
 
-def again_cold(provider, request, log):
-    """Another prompt first takes the server's one slot."""
-    list(timed(provider, Request([Message("user", "Say hi.")], (), 1), []))
-    list(timed(provider, Request(request.messages, request.tools, 1), log))
+def again_cold(provider, request):
+    """Time the request again, after another prompt has taken the server's one slot."""
+    log = []
+    list(provider.stream(Request([Message("user", "Say hi.")], (), 1)))
+    list(TimedProvider(provider, log).stream(Request(request.messages, request.tools, 1)))
+    return log[0]
 
 
 def main(model=FALLBACK):
     os.environ["AGENTCLI_WEB_SEARCH"] = "off"
-    log, cold = [], []
-
-    def stream(provider, request):
-        reply = yield from timed(provider, request, log)
-        if request.messages[-1].content == QUESTIONS[-1]:
-            again_cold(provider, request, cold)
-        return reply
-
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(contextlib.chdir(stack.enter_context(tempfile.TemporaryDirectory())))
-        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
-        stack.enter_context(mock.patch("sys.stdin", None))
-        stack.enter_context(mock.patch.object(OllamaProvider, "stream", stream))
+    log = []
+    with tempfile.TemporaryDirectory() as folder, closing(Http()) as http:
         for position, question in enumerate(QUESTIONS):
-            agent(["ask", "-q", "--no-verify", "-m", model, *["-c"] * bool(position), question])
-        (again,) = cold
+            chat = open_chat(http, Path(folder), model, Aids(verify=False), resume=position > 0)
+            provider, chat.provider = chat.provider, TimedProvider(chat.provider, log)
+            list(chat.ask(Question(question)))
+        again = again_cold(provider, chat.provider.last_request)
     rate = again.prompt_tokens / again.first_token_seconds
     print(f"Cold: {again.prompt_tokens} tokens in {again.first_token_seconds:.1f} s")
     for before, it in itertools.pairwise(log):

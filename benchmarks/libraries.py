@@ -1,13 +1,27 @@
-"""The library layer, wired up for a benchmark."""
+"""The lower layers, wired up for a benchmark."""
 
 from pathlib import Path
 
-from agentcli.config.load import load_config
-from agentcli.http import Http
-from agentcli.ui.screen import Screen
-from agentcli.wiring import library
+from agentcli.apis.releases import Releases
+from agentcli.base.config.load import load_config
+from agentcli.base.http import Http
+from agentcli.frontends.ui.screen import Screen
+from agentcli.languages.python.libraries import PythonLibraries
+from agentcli.project.project import Project
+from agentcli.registries.checker import PackageChecker
+from agentcli.registries.fetcher import Fetcher
+
+
+def open_releases(project):
+    fetcher = Fetcher(Http())
+    packages = PackageChecker(load_config(project.folder).settings.packages, fetcher, project)
+    return Releases(project, packages, fetcher, Screen(quiet=True))
+
+
+def open_project(environment):
+    return Project.open(Path.cwd(), python=Path(environment))
 
 
 def open_library(environment):
-    settings, python = load_config().settings, Path(environment).absolute()
-    return library.open_library(settings, Http(), Screen(quiet=True), offline=False, python=python)
+    project = open_project(environment)
+    return PythonLibraries(project, open_releases(project), Screen(quiet=True))

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import httpx
 
-from agentcli.runtime.host import parse_host
-from agentcli.runtime.huggingface import tag_for
+from agentcli.models.setup.host import parse_host
+from agentcli.models.setup.huggingface import tag_for
 
 
 def create_native_twin(name):

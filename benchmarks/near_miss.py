@@ -6,10 +6,10 @@ Usage: python -m benchmarks.near_miss
 import random
 import string
 
-from agentcli.errors import UsageError
-from agentcli.packages.popular import popular_names
-from agentcli.packages.spelling import imitated_name, suggestions
-from agentcli.packages.wanted import Wanted
+from agentcli.base.errors import UsageError
+from agentcli.registries.popular import popular_names
+from agentcli.registries.spec import PackageSpec
+from agentcli.registries.spelling import imitated_name, suggestions
 from scripts.popular_names import rankings
 
 TOP = 1000
@@ -28,7 +28,7 @@ def typos(name, chance):
 def valid(ecosystem, names):
     for name in names:
         try:
-            yield Wanted(ecosystem, name)
+            yield PackageSpec(ecosystem, name)
         except UsageError:
             continue
 

@@ -17,12 +17,12 @@ import tomllib
 from itertools import cycle, islice
 from pathlib import Path
 
-from agentcli.config.schema import Documents
-from agentcli.knowledge import models, store
-from agentcli.knowledge.indexer import text_to_embed
-from agentcli.knowledge.search import CANDIDATES, fused, nearest
-from agentcli.knowledge.words import telling_words
-from agentcli.paths import cache_dir
+from agentcli.base.config.schema import DocumentSettings
+from agentcli.base.paths import cache_dir
+from agentcli.sources.documents import models, store
+from agentcli.sources.documents.indexer import text_to_embed
+from agentcli.sources.documents.search import CANDIDATES, fused, nearest
+from agentcli.sources.documents.words import telling_words
 from benchmarks.timing import AGENT, compile_bytecode, seconds
 
 INDEX = [AGENT, "index", "--yes"]
@@ -41,7 +41,7 @@ def ranking(folder, part="held-out"):
     questions = tomllib.loads(Path(__file__).with_name("own_questions.toml").read_text())[part]
     ranks = {"fused": [], "vector": [], "keyword": []}
     with indexed(folder) as index:
-        embedder = models.load(Documents().model)
+        embedder = models.load(DocumentSettings().model)
         for question, *answer in questions:
             by_word = index.matches(telling_words(question), CANDIDATES)
             by_meaning = nearest(index, embedder.embed([question])[0], by_word)
@@ -84,7 +84,7 @@ def bare_seconds(texts, size):
     from onnxruntime import InferenceSession
     from tokenizers import Tokenizer, Truncation
 
-    folder = cache_dir() / "embedders" / Documents().model.lower()
+    folder = cache_dir() / "embedders" / DocumentSettings().model.lower()
     session = InferenceSession(folder / "onnx/model_quantized.onnx")
     tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
     started = time.perf_counter()

@@ -19,17 +19,21 @@ from pathlib import Path
 
 import httpx
 
-from agentcli.editing.splicing import Module
-from agentcli.packages.wanted import Ecosystem, Wanted
-from agentcli.runtime.models import FALLBACK
-from benchmarks.libraries import open_library
+from agentcli.languages.python.editing.splicing import Module
+from agentcli.models.setup.models import FALLBACK
+from agentcli.registries.spec import Ecosystem, PackageSpec
+from benchmarks.libraries import open_project, open_releases
 from benchmarks.timing import AGENT
 
 QUESTION = "Fix the bug in {}() that makes the tests fail."
 
 
 def unpack(environment, name, version, folder):
-    index = open_library(environment).packages.find(Wanted(Ecosystem.PYPI, name)).index.url
+    index = (
+        open_releases(open_project(environment))
+        .listing(PackageSpec(Ecosystem.PYPI, name))
+        .index.url
+    )
     page = httpx.get(f"{index.rstrip('/')}/{name}/", follow_redirects=True)
     link = re.search(rf'href="([^"#]+-{re.escape(version)}\.tar\.gz)', page.text)[1]
     data = httpx.get(page.url.join(link), follow_redirects=True).content

@@ -6,19 +6,16 @@ The questions are model-written. Unaided, the model must call each tool itself. 
 meet it: the files and sums in a question are given to the model unasked; only answers count.
 """
 
-import contextlib
-import io
-import json
 import os
 import re
 import sys
 import tempfile
 import time
 from pathlib import Path
-from unittest import mock
 
-from agentcli.cli.main import main as agent
-from agentcli.runtime.models import FALLBACK
+from agentcli.agent.loop import Aids
+from agentcli.models.setup.models import FALLBACK
+from benchmarks.asking import ask
 from benchmarks.native_twin import create_native_twin
 
 FILES = {
@@ -27,6 +24,7 @@ FILES = {
     "src/limits.py": "MAX_RETRIES = 19\nTIMEOUT = 45\n",
     "owners.txt": "The billing service belongs to team Kestrel.\n",
 }
+AIDED, UNAIDED = Aids(verify=False), Aids(files=False, facts=False, verify=False)
 LATEST = object()  # The answer must repeat the version that the tool reported.
 QUESTIONS = [
     ("What is 8347 * 219?", "calculate", "1827993"),
@@ -48,16 +46,6 @@ QUESTIONS = [
 ]
 
 
-def ask(model, question, aided=False):
-    with contextlib.ExitStack() as stack:
-        out = stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
-        stack.enter_context(mock.patch("sys.stdin", None))
-        for aid in () if aided else ("named_files", "facts_for"):
-            stack.enter_context(mock.patch(f"agentcli.agent.loop.{aid}", return_value=[]))
-        agent(["ask", "--json", "-q", "--no-save", "--no-verify", "-m", model, question])
-    return {"answer": "", "steps": []} | json.loads(out.getvalue())
-
-
 def judge(reply, tool, expected):
     results = [step["result"] for step in reply["steps"] if step["tool"] == tool and step["ok"]]
     if expected is LATEST:
@@ -67,11 +55,11 @@ def judge(reply, tool, expected):
     return chose_well, chose_well and expected in reply["answer"].lower().replace(",", "")
 
 
-def measure(label, model):
+def measure(label, folder, model):
     scores = {}
     for question, tool, expected in QUESTIONS:
         started = time.monotonic()
-        reply = ask(model, question)
+        reply = ask(folder, model, question, UNAIDED)
         score = judge(reply, tool, expected)
         scores.setdefault(tool or "no tool", []).append(score)
         calls = [(step["tool"], step["arguments"]) for step in reply["steps"]]
@@ -81,7 +69,9 @@ def measure(label, model):
         choices, answers = map(sum, zip(*rows, strict=True))
         print(f"{label:9}{tool:14} right choice {choices}/{len(rows)}, and answer {answers}")
     aided = [row for row in QUESTIONS if row[1] in ("calculate", "read_file")]
-    answers = ((ask(model, asked, True)["answer"], expected) for asked, _, expected in aided)
+    answers = (
+        (ask(folder, model, asked, AIDED)["answer"], expected) for asked, _, expected in aided
+    )
     right = sum(expected in answer.lower().replace(",", "") for answer, expected in answers)
     print(f"{label:9}sums and files, aided: right answer {right}/{len(aided)}", flush=True)
 
@@ -89,12 +79,13 @@ def measure(label, model):
 def main():
     model = sys.argv[1] if sys.argv[1:] else FALLBACK
     os.environ["AGENTCLI_WEB_SEARCH"] = "off"
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
         for name, text in FILES.items():
-            Path(name).parent.mkdir(exist_ok=True)
-            Path(name).write_text(text)
-        measure("prompted", model)
-        measure("native", create_native_twin(model))
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text)
+        measure("prompted", folder, model)
+        measure("native", folder, create_native_twin(model))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ Usage: .venv/bin/python scripts/command_reference.py
 
 from pathlib import Path
 
-from agentcli.cli.commands import command_line
+from agentcli.frontends.cli.commands import command_line
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
 INTRODUCTION = """\

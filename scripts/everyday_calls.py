@@ -12,7 +12,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-TARGET = Path(__file__).resolve().parent.parent / "agentcli/library/search/everyday_calls.txt"
+TARGET = (
+    Path(__file__).resolve().parent.parent / "agentcli/languages/python/docs/everyday_calls.txt"
+)
 CREDIT = "# Programs that call each API, or each .method, in BigCodeBench (Apache-2.0)."
 
 

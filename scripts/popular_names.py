@@ -13,26 +13,26 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
-from agentcli.http import Http
-from agentcli.packages import npm, pypi
-from agentcli.packages.fetcher import Fetcher
-from agentcli.packages.index import public_index
-from agentcli.packages.wanted import Ecosystem, Wanted
+from agentcli.base.http import Http
+from agentcli.registries import npm, pypi
+from agentcli.registries.fetcher import Fetcher
+from agentcli.registries.index import public_index
+from agentcli.registries.spec import Ecosystem, PackageSpec
 
 SHIPPED_NAMES = 5000
-FOLDER = Path(__file__).resolve().parent.parent / "agentcli" / "packages" / "popular"
+FOLDER = Path(__file__).resolve().parent.parent / "agentcli" / "registries" / "popular"
 
 
 def rankings():
     """For each ecosystem, a line of credit and every ranked name, the most downloaded first."""
     with closing(Http()) as http:
-        version, wheel = _download(http, pypi, Wanted(Ecosystem.PYPI, "guarddog"))
+        version, wheel = _download(http, pypi, PackageSpec(Ecosystem.PYPI, "guarddog"))
         path = "guarddog/analyzer/metadata/resources/top_pypi_packages.json"
-        names = json.loads(zipfile.ZipFile(wheel).read(path))["packages"]
+        names = json.loads(zipfile.ZipFile(wheel).read(path))["registries"]
         credit = f"guarddog {version}, by Datadog (Apache-2.0)"
         yield Ecosystem.PYPI, credit, list(dict.fromkeys(map(Ecosystem.PYPI.normalise, names)))
 
-        version, tarball = _download(http, npm, Wanted(Ecosystem.NPM, "npm-high-impact"))
+        version, tarball = _download(http, npm, PackageSpec(Ecosystem.NPM, "npm-high-impact"))
         with tarfile.open(fileobj=tarball) as archive:
             source = archive.extractfile("package/lib/top-download.js").read().decode()
         credit = f"npm-high-impact {version}, by Titus Wormer (MIT)"

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from agentcli.cache import Cache
-from agentcli.cli.main import main
+from agentcli.base.cache import Cache
+from agentcli.frontends.cli.main import main
 from tests.support.environments import make_venv
 from tests.support.ollama import FakeOllama, call
 from tests.support.registry import FakeRegistry

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from agentcli.cli.commands import command_line, with_command
-from agentcli.markdown import code_blocks
+from agentcli.base.markdown import code_blocks
+from agentcli.frontends.cli.commands import command_line, with_command
 from scripts.command_reference import PAGE, reference
 from tests.support.files import write
 
@@ -79,7 +79,7 @@ def test_the_example_of_the_python_api_runs(ollama, registry, project, capsys):
 def test_the_example_of_a_tool_works(use_tool, monkeypatch, project):
     (example,) = [it for it in blocks("python") if it.id.startswith("architecture")]
     exec(example.values[0], module := {})
-    monkeypatch.setattr("agentcli.tools.toolbox.TOOLS", [module["TOOL"]])
+    monkeypatch.setattr("agentcli.agent.tools.toolbox.TOOLS", [module["TOOL"]])
     write(project, {"app.py": "x = 1\ny = 2\n"})
     assert use_tool("count_lines", path="app.py")["result"] == "2"
 

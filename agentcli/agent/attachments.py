@@ -6,11 +6,11 @@ from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from agentcli.agent.events import Notice
-from agentcli.errors import UsageError
-from agentcli.knowledge.search import MAX_QUERY_LENGTH
-from agentcli.messages import Attachment
-from agentcli.tools.base import Context
-from agentcli.workspace.access import Workspace
+from agentcli.agent.tools.base import Context
+from agentcli.base.errors import UsageError
+from agentcli.base.messages import Attachment
+from agentcli.project.files.access import ProjectFiles
+from agentcli.sources.documents.search import MAX_QUERY_LENGTH
 
 MAX_NAMED_FILES = 10
 MAX_PASSAGES = 3
@@ -24,7 +24,7 @@ _AFTER_NAME = re.compile(r"(?:'s|:\d+(?:[-:]\d+)?)?[.:?!'\]]*$")
 
 
 def named_files(
-    question: str, workspace: Workspace, skip: Container[str]
+    question: str, workspace: ProjectFiles, skip: Container[str]
 ) -> Iterator[Attachment | Notice]:
     """The files that a question names. It may be pasted text, so the model's limits apply."""
     found = filter(None, (_existing(name, workspace) for name in _possible_names(question)))
@@ -55,7 +55,7 @@ def own_knowledge(
         yield Attachment(f"Tables of {context.database.name}", context.database.schema(question))
 
 
-def without_marks(question: str, workspace: Workspace) -> str:
+def without_marks(question: str, workspace: ProjectFiles) -> str:
     """The question without the @ before a file's name, which a small model would explain."""
 
     def unmarked(mention: re.Match[str]) -> str:
@@ -65,12 +65,12 @@ def without_marks(question: str, workspace: Workspace) -> str:
     return _MARKED.sub(unmarked, question, MAX_NAMED_FILES)
 
 
-def project_notes(workspace: Workspace) -> Attachment | Notice | None:
+def project_notes(workspace: ProjectFiles) -> Attachment | Notice | None:
     path = _existing(str(workspace.root / _NOTES_FILE), workspace)
     return _attach(path, workspace) if path else None
 
 
-def _attach(path: Path, workspace: Workspace) -> Attachment | Notice:
+def _attach(path: Path, workspace: ProjectFiles) -> Attachment | Notice:
     name = workspace.name_of(path)
     try:
         workspace.check(path, name)
@@ -87,11 +87,11 @@ def _possible_names(question: str) -> Iterator[str]:
                 yield word.removeprefix("@")
 
 
-def _existing(name: str, workspace: Workspace) -> Path | None:
-    """The file of this name, in any letter case, from the current folder or the root."""
+def _existing(name: str, workspace: ProjectFiles) -> Path | None:
+    """The file of this name, in any letter case, from the user's folder or the root."""
     if name.startswith(("//", "\\\\")):  # On Windows, even a look would be a network call.
         return None
-    for base in (Path.cwd(), workspace.root):
+    for base in (workspace.folder, workspace.root):
         with contextlib.suppress(OSError, ValueError, RuntimeError):
             path = base / Path(name).expanduser()
             if path.is_file():

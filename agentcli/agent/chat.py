@@ -7,16 +7,16 @@ from datetime import UTC, datetime
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.events import Answer, Compacted, Event
 from agentcli.agent.history import History
-from agentcli.agent.loop import Agent, Question
+from agentcli.agent.loop import Agent, Aids, Question
+from agentcli.agent.sessions.session import Session
+from agentcli.agent.sessions.turn import Turn
 from agentcli.agent.tokens import excerpt
-from agentcli.messages import Attachment, Message, ToolSpec
-from agentcli.providers.base import Provider
-from agentcli.sessions.session import Session
-from agentcli.sessions.turn import Turn
-from agentcli.threads import Task
-from agentcli.tools.base import Context
-from agentcli.tools.toolbox import Toolbox
-from agentcli.verify.findings import Report
+from agentcli.agent.tools.base import Context
+from agentcli.agent.tools.toolbox import Toolbox
+from agentcli.base.messages import Attachment, Message, ToolSpec
+from agentcli.base.threads import Task
+from agentcli.check.findings import Report
+from agentcli.models.providers.base import Provider
 
 RECENT_QUESTIONS = 3
 
@@ -26,7 +26,7 @@ class Chat:
     session: Session
     provider: Provider
     new_context: Callable[[], Context]  # Between two questions, the user may install a package.
-    verify: bool = True
+    aids: Aids
 
     def ask(self, question: Question, replaces: Turn | None = None) -> Generator[Event]:
         """The session changes only when there is an answer, so a failure leaves it valid."""
@@ -34,7 +34,7 @@ class Chat:
         context, conversation = self._context(turns), self._conversation(turns)
         background = "\n".join(turn.question for turn in turns[-RECENT_QUESTIONS:])
         question = replace(question, background=background, is_retry=bool(replaces))
-        for event in Agent(self.provider, context, conversation, question).answer(self.verify):
+        for event in Agent(self.provider, context, conversation, question, self.aids).answer():
             if isinstance(event, Answer):
                 self.session.add(self._turn(question, event, conversation, context))
                 self.session.compact(conversation.history.compaction)
@@ -64,7 +64,9 @@ class Chat:
         if not self.provider.wants_warm_up:
             return
         turns = self.session.turns
-        agent = Agent(self.provider, self._context(turns), self._conversation(turns), Question("?"))
+        agent = Agent(
+            self.provider, self._context(turns), self._conversation(turns), Question("?"), self.aids
+        )
         Task(agent.warm_up)  # If it fails, so will the next question, which will say why.
 
     def _context(self, turns: Sequence[Turn]) -> Context:
@@ -88,7 +90,7 @@ class Chat:
         return Turn(
             id=self.session.next_turn_id(),
             time=datetime.now(UTC).isoformat(timespec="seconds"),
-            project=str(context.workspace.root),
+            project=str(context.project.files.root),
             question=question.text,
             given=tuple(self._as_kept(attachment) for attachment in question.given),
             messages=messages,

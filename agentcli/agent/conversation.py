@@ -10,15 +10,19 @@ from dataclasses import replace
 from agentcli.agent import prompts
 from agentcli.agent.events import Compacted, Notice
 from agentcli.agent.history import History
+from agentcli.agent.sessions.turn import Compaction
 from agentcli.agent.tokens import cost_of, count_tokens, exceeds, excerpt
-from agentcli.errors import UsageError
-from agentcli.messages import Attachment, Message, ToolCall
-from agentcli.sessions.turn import Compaction
+from agentcli.base.errors import UsageError
+from agentcli.base.messages import Attachment, Message, ToolCall
 
 PREAMBLE_TOKENS = 600  # the system prompt and the usual tools, until the server has counted
 MAX_RESULT_TOKENS = 2000
 _SMALLEST_EXCERPT = 60
 Cut = Notice | Compacted
+
+
+class Placeholder(Message):
+    """A tool message that stands in for a result: the call was not run, or its text was dropped."""
 
 
 class Conversation:
@@ -86,7 +90,11 @@ class Conversation:
         self.add(Message("user", question))
         yield from self._fit_attachments(self._room * 4 // 5)  # The rest is for tool results.
 
-    def add_result(self, call: ToolCall, text: str, still_to_come: int) -> Iterator[Cut]:
+    def add_result(
+        self, call: ToolCall, text: str, still_to_come: int, was_run: bool
+    ) -> Iterator[Cut]:
+        """Add a tool's result, cut so that the results still to come will fit too."""
+
         def share() -> int:
             return min(self._room * 2 // 3 // (1 + still_to_come), MAX_RESULT_TOKENS)
 
@@ -95,8 +103,16 @@ class Conversation:
         if self.is_full:
             yield from self._drop_results()
         kept = excerpt(text, max(share(), _SMALLEST_EXCERPT))
-        self.add(Message("tool", kept.text, answers=call))
+        self.add((Message if was_run else Placeholder)("tool", kept.text, answers=call))
         yield from self._tell(f"The result of {call.name}", kept.left_out)
+
+    def has_result(self, call: ToolCall, since: int) -> bool:
+        """Return whether the turn still holds the result of the same call, from `since` on."""
+        return any(
+            (message.answers.name, message.answers.arguments) == (call.name, call.arguments)
+            for message in self.turn[since:]
+            if message.answers and not isinstance(message, Placeholder)
+        )
 
     def measured(self, prompt_tokens: int) -> None:
         """Takes the server's own count of the messages so far over our estimate."""
@@ -122,7 +138,7 @@ class Conversation:
         results = [
             prompts.known_result(message.answers, message.content)
             for message in rest
-            if message.answers and message.content not in prompts.PLACEHOLDERS
+            if message.answers and not isinstance(message, Placeholder)
         ]
         del self.turn[1:]
         self.used -= cost_of(rest)
@@ -141,7 +157,7 @@ class Conversation:
             self.add(Message("assistant", answer))
         self._replace(-1, answer)
         steps = (message for message in self.turn[1:-1] if message.calls or message.answers)
-        return (self.turn[0], *steps, self.turn[-1])
+        return (self.turn[0], *(Message(**vars(step)) for step in steps), self.turn[-1])
 
     def _compact(self) -> Iterator[Cut]:
         unseen = self._unseen(self._attachments)
@@ -186,6 +202,7 @@ class Conversation:
         ]
         for at in old:
             self._replace(at, prompts.DROPPED_RESULT)
+            self.turn[at] = Placeholder(**vars(self.turn[at]))
         if old:
             yield Notice(f"The model's window is full; earlier tool results dropped: {len(old)}.")
 

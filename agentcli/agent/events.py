@@ -1,12 +1,12 @@
 """What the loop tells whoever is watching. Streamed text uses the providers' own pieces."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from agentcli.editing.saved import Edit
-from agentcli.messages import Reading, Source, ToolCall, Usage
-from agentcli.providers.base import Retraction, Searched, Text, Thinking
-from agentcli.verify.findings import Report
+from agentcli.base.messages import Reading, Source, ToolCall, Usage
+from agentcli.check.findings import Report
+from agentcli.languages.protocol import Trial
+from agentcli.models.providers.base import Retraction, Searched, Text, Thinking
+from agentcli.project.editing.saved import FileEdit
 
 __all__ = [
     "Answer",
@@ -100,16 +100,6 @@ class Running:
 
 
 @dataclass(frozen=True)
-class Trial:
-    """How an answer fared when it was run."""
-
-    status: Literal["passed", "ran", "loaded", "failed", "unfinished", "not-run"]
-    command: str  # the user's test, or nothing for the answer's own code
-    output: str
-    example: str = ""  # the model's call of that code
-
-
-@dataclass(frozen=True)
 class Revised:
     """The text so far is now this. More may follow."""
 
@@ -136,7 +126,7 @@ class Answer:
     repairs: tuple[Repair, ...]
     readings: tuple[Reading, ...] = ()
     trial: Trial | None = None
-    edits: tuple[Edit, ...] = ()  # They are yet to be approved.
+    edits: tuple[FileEdit, ...] = ()  # They are yet to be approved.
 
     @property
     def has_failed_run(self) -> bool:

@@ -10,10 +10,10 @@ from dataclasses import replace
 
 from agentcli.agent import prompts
 from agentcli.agent.events import Compacted
+from agentcli.agent.sessions.turn import Compaction, Turn
 from agentcli.agent.tokens import cost_of, excerpt
-from agentcli.messages import Message
-from agentcli.sessions.turn import Compaction, Turn
-from agentcli.text import one_line
+from agentcli.base.messages import Message
+from agentcli.base.text import one_line
 
 SMALLEST_DIGEST = 200  # tokens
 _QUESTION_WIDTH = 300

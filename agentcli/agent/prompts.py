@@ -1,6 +1,6 @@
 """What the loop says to the model. On a laptop each token costs about 30 ms to read."""
 
-from agentcli.messages import ToolCall
+from agentcli.base.messages import ToolCall
 
 MAX_FAULTS = 3
 SYSTEM = (
@@ -22,7 +22,6 @@ REPEATED_CALL = "You already made this call; its result is above. Answer the que
 TOO_MANY_CALLS = "Error: too many calls at once, so this one was not run."
 FIND_BUG = "Say in one sentence why the code fails that test. Then write the corrected function."
 DROPPED_RESULT = "[dropped to make room]"
-PLACEHOLDERS = {REPEATED_CALL, TOO_MANY_CALLS, DROPPED_RESULT}  # what stands in for a result
 
 
 def with_notes(system: str, text: str) -> str:

@@ -12,12 +12,11 @@ from dataclasses import dataclass
 from agentcli.agent import prompts
 from agentcli.agent.events import Checking, Event, Notice, Repair, Revised
 from agentcli.agent.replies import Replies
-from agentcli.errors import AgentError
-from agentcli.messages import Message
-from agentcli.verify.documents import Document
-from agentcli.verify.findings import Finding, Fix, Report
-from agentcli.verify.fixes import apply, placed
-from agentcli.verify.verifier import Verifier
+from agentcli.base.errors import AgentError
+from agentcli.base.messages import Message
+from agentcli.check.checker import Checker
+from agentcli.check.documents import Document
+from agentcli.check.findings import Finding, Fix, Report, apply
 
 MAX_ROUNDS = 5
 MAX_ASKS = 1
@@ -45,11 +44,11 @@ class Repairer:
     """An answer may use what `earlier` messages define, and any name of the `files` it edits."""
 
     def __init__(
-        self, verifier: Verifier, replies: Replies, earlier: Iterable[Message], files: Iterable[str]
+        self, checker: Checker, replies: Replies, earlier: Iterable[Message], files: Iterable[str]
     ) -> None:
         self._defined = {name for it in earlier for name in _DEFINITION.findall(it.content)}
         self._defined.update(name for text in files for name in _USED_NAME.findall(text))
-        self._verifier = verifier
+        self._checker = checker
         self._replies = replies
 
     def repair(self, text: str) -> Generator[Event, None, Attempt]:
@@ -74,7 +73,7 @@ class Repairer:
         return min(attempts, key=lambda attempt: attempt.badness)
 
     def _put_in(self, last: Attempt, findings: list[Finding]) -> Generator[Event, None, Attempt]:
-        fixes = placed(_document(last.text), findings)
+        fixes = self._checker.placed(_document(last.text), findings)
         text = apply(last.text, fixes)
         made = dict.fromkeys(
             Repair(fix.old, fix.new, it.message if fix.edit else f"{fix.old} was not imported.")
@@ -89,7 +88,7 @@ class Repairer:
         assert fix and fix.edit, "It was chosen for having an edit."
         lines = last.text.split("\n")[: fix.edit.line]
         lines[-1] = lines[-1][: fix.edit.end]
-        place = min(placed(_document(last.text), [finding])[fix], fix.edit.line)
+        place = min(self._checker.placed(_document(last.text), [finding])[fix], fix.edit.line)
         start = apply("\n".join(lines), {fix: place})
         return (yield from self._go_on(last, start, (), Repair(fix.old, fix.new, finding.message)))
 
@@ -111,7 +110,7 @@ class Repairer:
 
     def _checked(self, text: str, repairs: tuple[Repair, ...]) -> Generator[Event, None, Attempt]:
         yield Checking()
-        report = self._verifier.check([_document(text)])
+        report = self._checker.check([_document(text)])
         report.findings = [
             it
             for it in report.findings

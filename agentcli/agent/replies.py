@@ -6,9 +6,9 @@ from time import sleep
 from agentcli.agent import prompts
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.events import Event, Notice, Retraction, Waiting
-from agentcli.errors import ServiceError
-from agentcli.messages import Message, ToolSpec, Usage
-from agentcli.providers.base import (
+from agentcli.base.errors import ServiceError
+from agentcli.base.messages import Message, ToolSpec, Usage
+from agentcli.models.providers.base import (
     BrokenCallError,
     BrokenReplyError,
     Provider,
@@ -16,8 +16,8 @@ from agentcli.providers.base import (
     Request,
     WindowOverflowError,
 )
-from agentcli.providers.cleaning import clean_stream
-from agentcli.providers.repetition import without_circles
+from agentcli.models.providers.cleaning import clean_stream
+from agentcli.models.providers.repetition import without_circles
 
 MAX_RETRIES = 2
 MAX_SHRINKS = 4

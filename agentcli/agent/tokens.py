@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from agentcli.messages import Message
+from agentcli.base.messages import Message
 
 # Errs on the high side: a short run of letters, a digit, a mark or a line break is one token.
 _TOKEN = re.compile(r" ?[A-Za-z]{1,6}| ?[^\s\w]{1,2}|\s{1,8}|.", re.DOTALL)

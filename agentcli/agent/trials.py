@@ -1,38 +1,47 @@
-"""Trying an answer: its code is run, or the user's tests are run on its edits."""
+"""Tries an answer: runs its code, or runs the user's tests on its edits."""
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from agentcli.agent import diagnosis, prompts
+from agentcli.agent import prompts
 from agentcli.agent.adoption import adopt
-from agentcli.agent.events import Event, Notice, Revised, Running, Trial
-from agentcli.agent.examples import example_for, uncalled
+from agentcli.agent.events import Event, Notice, Revised, Running
 from agentcli.agent.repair import Attempt
 from agentcli.agent.replies import Replies
-from agentcli.agent.suspects import suspects
 from agentcli.agent.tokens import excerpt
-from agentcli.editing.drafts import is_test
-from agentcli.errors import AgentError, DeclinedError, UsageError
-from agentcli.markdown import code_blocks
-from agentcli.messages import Attachment
-from agentcli.sandbox import harness
-from agentcli.sandbox.runner import Runner
-from agentcli.text import one_line
-from agentcli.tools.base import Context
-from agentcli.verify.documents import Document
-from agentcli.verify.program import Program
+from agentcli.agent.tools.base import Context
+from agentcli.base.errors import AgentError, DeclinedError, ServiceError, UsageError
+from agentcli.base.markdown import code_blocks
+from agentcli.base.messages import Attachment, Message
+from agentcli.base.text import one_line
+from agentcli.languages.protocol import AnswerCode, Runtime, Trial
+from agentcli.project.editing.drafts import is_test
+from agentcli.project.sandbox.sandbox import Sandbox
 
 MAX_REPAIRS = 3
 MAX_FAILURE_TOKENS = 400
-MAX_SCRIPT_LINES = 8
+MAX_EXAMPLE_TOKENS = 250
 _CANNOT_START = (126, 127)  # a shell's exit codes
 
 
+@dataclass(frozen=True)
+class Objection:
+    """What the model is told about an answer that does not stand."""
+
+    text: str
+    is_unchanged: bool = False  # The tests fail, and the answer changed no file.
+
+
 class Trials:
+    """The runs that are made for one question."""
+
     def __init__(self, context: Context, replies: Replies) -> None:
         self._context = context
-        self._drafts = context.drafts
+        self._drafts = context.project.drafts
+        self._language = context.languages.main
+        self._command = context.test_command
         self._replies = replies
         self._example = ""
         self._tried_revision = 0
@@ -42,39 +51,44 @@ class Trials:
     def survey(
         self, question: str, given: Sequence[Attachment]
     ) -> Generator[Event, None, list[Attachment]]:
-        """What fails before any edit, and the files that may be at fault."""
-        runner, workspace = self._context.runner, self._context.workspace
-        files = [Path(it.real_path) for it in given if Path(it.real_path).is_absolute()]
-        for path in files if self._drafts else ():
+        """Run the tests before any edit. Return their failure, and the code that may cause it."""
+        sandbox, files = self._context.sandbox, self._context.project.files
+        paths = [Path(file.real_path) for file in given if Path(file.real_path).is_absolute()]
+        for path in paths if self._drafts else ():
             with suppress(UsageError):
-                workspace.read(workspace.resolve(str(path)))  # So an edit may start from it.
-        if not (runner and runner.test and self._context.may_edit):
+                files.read(files.resolve(str(path)))  # So an edit may start from it.
+        runtime = self._language.runtime if sandbox else None
+        if not (sandbox and runtime and self._command and self._context.may_edit):
             return []
         try:
-            before = yield from self._test(runner)
+            before = yield from self._test(sandbox, runtime)
         except DeclinedError:
             return []
         yield before
         if before.status == "passed":
             return []
         self._failure = before
-        has_code = any(not is_test(workspace.name_of(path)) for path in files)
-        found = [] if has_code else suspects(before.output, question, workspace)
-        return [*found, Attachment("Failing tests", _fitted(before.output))]
+        has_code = any(not is_test(files.name_of(path)) for path in paths)
+        suspects = [] if has_code else runtime.suspects(before.output, question)
+        return [*suspects, Attachment("Failing tests", _shortened(before.output))]
 
     def settle(
-        self, attempt: Attempt, again: Callable[[Attempt, str], Generator[Event, None, Attempt]]
+        self,
+        attempt: Attempt,
+        ask_again: Callable[[Attempt, Objection], Generator[Event, None, Attempt]],
     ) -> Generator[Event, None, tuple[Attempt, Trial | None]]:
-        """An answer that fails goes back to the model. If none does better, the first stands."""
+        """Send a failing answer back to the model. If no new one does better, keep the first."""
         objection = yield from self._objection(attempt.text)
         best = attempt, self._last
-        for count in range(MAX_REPAIRS if objection else 0):
+        for repairs_made in range(MAX_REPAIRS):
+            if objection is None:
+                break
             if self._last and self._last is not self._failure:
                 yield self._last
-            # Left as it is, it would say the same again.
-            self._replies.must_vary |= count > 0 or objection == prompts.FIND_BUG
+            # Left as it is, the model would say the same again.
+            self._replies.must_vary |= repairs_made > 0 or objection.is_unchanged
             try:
-                attempt = yield from again(attempt, objection)
+                attempt = yield from ask_again(attempt, objection)
             except AgentError as error:
                 yield Notice(f"The repair broke off. {error.message}")
                 if self._has_new_edits:
@@ -84,9 +98,8 @@ class Trials:
             objection = yield from self._objection(attempt.text)
             if self._has_edits or (self._last and self._last.status in ("passed", "ran")):
                 best = attempt, self._last
-            if not objection or (
-                objection == prompts.FIND_BUG and count and not code_blocks(attempt.text)
-            ):
+            is_stuck = objection and objection.is_unchanged and not code_blocks(attempt.text)
+            if is_stuck and repairs_made:
                 break
         yield Revised(best[0].text)
         return best
@@ -103,76 +116,81 @@ class Trials:
     def _has_new_edits(self) -> bool:
         return self._drafts is not None and self._drafts.revision != self._tried_revision
 
-    def _objection(self, text: str) -> Generator[Event, None, str]:
-        """What the model must be told, or nothing if the answer stands."""
-        program, runner = Program(Document("answer", text, "markdown")), self._context.runner
+    def _objection(self, answer: str) -> Generator[Event, None, Objection | None]:
+        """Try an answer. Return what the model must be told, or `None` if the answer stands."""
+        if not (editor := self._language.editor):
+            return None
+        code, sandbox = editor.code_of(answer), self._context.sandbox
         try:
             drafts = None if self._has_new_edits else self._drafts  # It has called the tool.
-            if drafts and (names := adopt(program.text, self._context, drafts)):
+            if drafts and (names := adopt(code.text, self._context, drafts)):
                 yield Notice(f"The edit leaves out the answer's {', '.join(names)}.")
         except UsageError as error:
             yield Notice(str(error))
-            untried = Trial("not-run", "", error.message) if runner else None
+            untried = Trial("not-run", "", error.message) if sandbox else None
             self._last = self._last if self._has_edits else self._failure or untried
-            return prompts.failed(str(error))
+            return Objection(prompts.failed(str(error)))
         self._tried_revision = self._drafts.revision if self._drafts else 0
         if not self._has_edits and self._failure:
             self._last = self._failure
-            return prompts.FIND_BUG
+            return Objection(prompts.FIND_BUG, is_unchanged=True)
         try:
-            self._last = trial = (yield from self._try(runner, text, program)) if runner else None
+            self._last = (yield from self._try(sandbox, answer, code)) if sandbox else None
         except DeclinedError as error:
-            self._last = trial = Trial("not-run", "", error.message)
-        return prompts.failed(_fitted(trial.output)) if trial and trial.status == "failed" else ""
+            self._last = Trial("not-run", "", error.message)
+        if self._last and self._last.status == "failed":
+            return Objection(prompts.failed(_shortened(self._last.output)))
+        return None
 
     def _try(
-        self, runner: Runner, text: str, program: Program
+        self, sandbox: Sandbox, answer: str, code: AnswerCode
     ) -> Generator[Event, None, Trial | None]:
+        if not (runtime := self._language.runtime):
+            return None
         if self._has_edits:
             untested = Trial("not-run", "", "--test names a check for the edits.")
-            return (yield from self._test(runner)) if runner.test else untested
-        if program.unparsed:
-            return Trial("not-run", "", "It is not valid Python.")
-        if not program.tree.body:
+            return (yield from self._test(sandbox, runtime)) if self._command else untested
+        if not code.is_valid:
+            return Trial("not-run", "", f"It is not valid {self._language.names[0].title()}.")
+        if code.is_empty:
             return None
-        if runner.test and diagnosis.uses_answer(runner.test, self._context.workspace):
-            trial = yield from self._test(runner, program.text)
+        if self._command and runtime.tests_can_use_answer(self._command):
+            trial = yield from self._test(sandbox, runtime, code.text)
             if trial.status != "not-run":
                 return trial
-        if runner.test:
+        if self._command:
             yield Notice("Your tests do not apply: they import no `answer`, and no file changes.")
-        return (yield from self._script(runner, text, program))
+        if code.uncalled and not self._example:  # Code that is only defined shows no fault.
+            yield Running("Writing a call to try the code with")
+            self._example = self._example_call(runtime, answer, set(code.uncalled))
+        yield Running("Running the code")
+        return runtime.run_script(sandbox, code.text, self._example if code.uncalled else "")
 
-    def _test(self, runner: Runner, code: str = "") -> Generator[Event, None, Trial]:
-        yield Running(f"Running {runner.test}")
-        done = runner.tests(code)
-        if done.code in _CANNOT_START:
+    def _test(
+        self, sandbox: Sandbox, runtime: Runtime, code: str = ""
+    ) -> Generator[Event, None, Trial]:
+        yield Running(f"Running {self._command}")
+        finished = runtime.run_tests(sandbox, self._command, code)
+        if finished.code in _CANNOT_START:
             raise UsageError(
-                f"The test command cannot start: {one_line(done.output)}",
+                f"The test command cannot start: {one_line(finished.output)}",
                 "Install it in your environment, or list its folder as `readable` under [run].",
             )
-        if done.code or done.stopped:
-            return Trial("failed", runner.test, diagnosis.explain(done, self._context, code))
-        is_idle = code and not done.has_imported_answer and not diagnosis.names_answer(runner.test)
-        return Trial("not-run" if is_idle else "passed", runner.test, done.output)
+        if finished.code or finished.stopped:
+            return Trial("failed", self._command, runtime.explain_failure(finished, code))
+        ignores_code = code and not (finished.left_marker or runtime.names_answer(self._command))
+        return Trial("not-run" if ignores_code else "passed", self._command, finished.output)
 
-    def _script(self, runner: Runner, text: str, program: Program) -> Generator[Event, None, Trial]:
-        if (names := uncalled(program)) and not self._example:
-            self._example = yield from example_for(text, names, self._replies)
-        example = self._example if names else ""
-        yield Running("Running the code")
-        done = runner.script(program.text, example)
-        end = "\n".join(done.output.split("\n")[-MAX_SCRIPT_LINES:])
-        if done.stopped:
-            return Trial("unfinished", "", f"Stopped: {done.stopped}.", example)
-        if done.code == harness.LACKS_SOMETHING:
-            return Trial("unfinished", "", end, example)
-        if done.code == harness.NOT_CALLED:
-            return Trial("loaded", "", "")
-        if done.code:
-            return Trial("failed", "", end or f"Exit code {done.code}.", example)
-        return Trial("ran", "", done.output, example)
+    def _example_call(self, runtime: Runtime, answer: str, names: set[str]) -> str:
+        """Ask the model for a sample call of these functions. Return "" if it gives none."""
+        turns = Message("assistant", answer), Message("user", prompts.write_call(sorted(names)))
+        start = f"```{self._language.names[0]}\n" if self._replies.can_continue else ""
+        try:
+            reply = self._replies.aside(start, turns, MAX_EXAMPLE_TOKENS)
+        except ServiceError:  # The answer stands without an example.
+            return ""
+        return runtime.example_call(reply, names)
 
 
-def _fitted(failure: str) -> str:
+def _shortened(failure: str) -> str:
     return excerpt(failure, MAX_FAILURE_TOKENS).text

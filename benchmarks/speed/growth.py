@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import agentcli
-from agentcli.sessions import store
+from agentcli.agent.sessions import store
 from benchmarks.speed.processes import cpu_in_terminal, in_pipe
 from benchmarks.speed.result import Result
 from benchmarks.timing import AGENT, medians, seconds
@@ -22,7 +22,7 @@ TOKENS = 12_000
 TOKENS_A_SECOND = 500  # Text that came at once would be drawn only once.
 COPIES = 10
 TURNS = 5000
-SOURCES = Path(agentcli.__file__).parent / "library"
+SOURCES = Path(agentcli.__file__).parent / "languages" / "python"
 
 
 def measure():

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import httpx
 
-from agentcli.runtime.host import parse_host
-from agentcli.runtime.models import FALLBACK
+from agentcli.models.setup.host import parse_host
+from agentcli.models.setup.models import FALLBACK
 from benchmarks.speed.processes import in_terminal
 from benchmarks.speed.result import Result
 from benchmarks.timing import AGENT, medians

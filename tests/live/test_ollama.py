@@ -4,10 +4,10 @@ import httpx
 import msgspec
 import pytest
 
-from agentcli.runtime.api import ModelInfo
-from agentcli.runtime.host import parse_host
-from agentcli.runtime.huggingface import tag_for
-from agentcli.runtime.tokenizer import misnamed_weights
+from agentcli.models.setup.api import ModelInfo
+from agentcli.models.setup.host import parse_host
+from agentcli.models.setup.huggingface import tag_for
+from agentcli.models.setup.tokenizer import misnamed_weights
 from benchmarks.native_twin import create_native_twin
 from tests.live.conftest import SMALL_MODEL
 

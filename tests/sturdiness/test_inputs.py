@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentcli.editing.diffs import LONG_FILE_LINES, hunks
-from agentcli.knowledge.formats.html import html
-from agentcli.knowledge.formats.lines import markdown
-from agentcli.packages.manifests.workspaces import npm_member_names
-from agentcli.text import printable, read_text
-from agentcli.verify.program import column
-from agentcli.workspace.walk import walk
+from agentcli.base.text import printable, read_text
+from agentcli.languages.python.check.program import column
+from agentcli.project.editing.diffs import LONG_FILE_LINES, hunks
+from agentcli.project.files.walk import walk
+from agentcli.registries.manifests.workspaces import npm_member_names
+from agentcli.sources.documents.formats.html import html
+from agentcli.sources.documents.formats.lines import markdown
 from tests.support.files import write
 
 needs_pipes = pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="There are no named pipes.")
@@ -59,7 +59,7 @@ def test_a_named_pipe_is_read_only_if_it_has_a_writer(agent, project, monkeypatc
     os.mkfifo(pipe := project / "pipe")
     threading.Thread(target=pipe.write_text, args=["hello"], daemon=True).start()
     assert read_text(pipe) == "hello"
-    monkeypatch.setattr("agentcli.text.PIPE_WRITER_SECONDS", 0.01)
+    monkeypatch.setattr("agentcli.base.text.PIPE_WRITER_SECONDS", 0.01)
     run = agent("check", "pipe")
     assert run.code == 2 and "pipe that nothing writes to" in run.err
 
@@ -96,7 +96,7 @@ def test_broken_html_is_read_as_a_browser_reads_it(page):
 
 
 def test_markdown_past_the_parsed_lines_is_kept_as_plain_text(monkeypatch):
-    monkeypatch.setattr("agentcli.knowledge.formats.lines.MAX_MARKDOWN_LINES", 2)
+    monkeypatch.setattr("agentcli.sources.documents.formats.lines.MAX_MARKDOWN_LINES", 2)
     assert [(it.text, it.level) for it in markdown("# A\n\n# B")] == [("A", 1), ("# B", 0)]
 
 

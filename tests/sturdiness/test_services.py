@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from agentcli.packages.index import Index
+from agentcli.registries.index import Index
 from tests.support.environments import install, publish
 from tests.support.faults import NO_REPLY, NONSENSE, Fault
 from tests.support.files import write
@@ -108,7 +108,7 @@ def hub(server, monkeypatch):
     "path", ["/api/models/a/b/tree/main", "/a/b/resolve/main/model.safetensors", "/api/create"]
 )
 def test_importing_a_chat_model(agent, ollama, hub, fault, path, monkeypatch):
-    monkeypatch.setattr("agentcli.runtime.api.Ollama.has_blob", lambda *_: True)
+    monkeypatch.setattr("agentcli.models.setup.api.Ollama.has_blob", lambda *_: True)
     fault.strike(ollama if path == "/api/create" else hub, path)
     assert_gives_up(agent("ask", "--json", "--yes", "-m", "hf:a/b", "Go"), fault)
 
@@ -143,7 +143,7 @@ def test_doctor_doubts_a_registry_that_has_nothing(agent, ollama, registry, site
 def test_osv(agent, registry, fault, settings, monkeypatch):
     settings.path.write_text(registry.settings.replace("advisories = false", ""))
     monkeypatch.setattr(Index, "is_public", True)
-    monkeypatch.setattr("agentcli.packages.advisories.OSV", Index(registry.url))
+    monkeypatch.setattr("agentcli.registries.advisories.OSV", Index(registry.url))
     registry.add_pypi("acme")
     fault.strike(registry, "/query")
     run = agent("check-pkg", "acme")
@@ -192,7 +192,7 @@ def test_a_search(use_tool, server, fault, settings, monkeypatch, backend, path)
 
 @failing_by(*NO_REPLY)
 def test_a_page(use_tool, server, fault, monkeypatch):
-    monkeypatch.setattr("agentcli.web.pages.public_address", str)
+    monkeypatch.setattr("agentcli.sources.web.pages.public_address", str)
     fault.strike(server, "/page")
     step = use_tool("fetch_url", f"Read {server.url}/page", url=f"{server.url}/page")
     assert (step["ok"], f"127.0.0.1:{server.port}" in step["result"]) == (False, True)

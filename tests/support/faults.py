@@ -3,18 +3,18 @@
 import threading
 import time
 
-from agentcli.http import Http
+from agentcli.base.http import Http
 from tests.support.server import Reply
 from tests.support.services import EVENT_STREAM
 
 NO_REPLY = ("refusal", "hang", "cut", "flood", "drip")
 NONSENSE = ("portal", "wrong shape")
 _SIZE_LIMITS = (
-    "packages.fetcher.MAX_REPLY_BYTES",
-    "library.releases.downloads.MAX_BYTES",
-    "library.releases.remote_file.MAX_BYTES",
-    "providers.endpoint.MAX_STREAM_BYTES",
-    "runtime.api.MAX_LINE_BYTES",
+    "registries.fetcher.MAX_REPLY_BYTES",
+    "apis.downloads.MAX_BYTES",
+    "apis.remote_file.MAX_BYTES",
+    "models.providers.endpoint.MAX_STREAM_BYTES",
+    "models.setup.api.MAX_LINE_BYTES",
 )
 
 
@@ -30,7 +30,7 @@ class Fault:
         self._seconds_skipped = 0
         now = time.monotonic
         monkeypatch.setattr(time, "monotonic", lambda: now() + self._seconds_skipped)
-        monkeypatch.setattr("agentcli.http.FIRST_RETRY_SECONDS", 0)
+        monkeypatch.setattr("agentcli.base.http.FIRST_RETRY_SECONDS", 0)
         monkeypatch.setattr("httpx.create_ssl_context", lambda: False)  # 30 ms a run, for no TLS
         for limit in _SIZE_LIMITS:
             monkeypatch.setattr(f"agentcli.{limit}", 100_000)

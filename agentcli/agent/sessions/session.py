@@ -1,0 +1,88 @@
+"""A conversation in use. It is saved as it goes, and goes on if it cannot be."""
+
+import os
+import time
+from collections.abc import Sequence
+from functools import reduce
+
+from agentcli.agent.sessions.store import SessionFolder
+from agentcli.agent.sessions.turn import Compaction, Turn
+from agentcli.base.feedback import Feedback
+from agentcli.base.keys import Key
+from agentcli.base.text import plural
+
+
+class Session:
+    def __init__(
+        self,
+        folder: SessionFolder,
+        feedback: Feedback,
+        *,
+        saves: bool = False,
+        keys: Sequence[Key] = (),
+    ) -> None:
+        self.id = folder.id
+        self.turns = _read_turns(folder, feedback)
+        self.compaction = folder.compaction()
+        self._folder = folder
+        self._feedback = feedback
+        self._saves = saves
+        self._keys = [key for key in keys if key.is_secret]
+        self._unsaved: list[Turn | Compaction] = []
+
+    @property
+    def is_saved(self) -> bool:
+        return self._saves and bool(self.turns) and not self._unsaved
+
+    def next_turn_id(self) -> str:
+        """It sorts last even if the clock was set back."""
+        last = max(self.turns[-1].id if self.turns else "", self.compaction.through)
+        moment = max(time.time_ns(), int(last.partition("-")[0] or 0) + 1)
+        return f"{moment:020}-{os.urandom(2).hex()}"
+
+    def add(self, turn: Turn) -> None:
+        self.turns.append(turn)
+        self._save(turn)
+
+    def compact(self, compaction: Compaction) -> None:
+        if compaction != self.compaction:
+            self.compaction = compaction
+            self._save(compaction)
+
+    def remove(self, turn: Turn) -> None:
+        self.turns.remove(turn)
+        if turn in self._unsaved:
+            self._unsaved.remove(turn)
+        elif self._saves:
+            try:
+                self._folder.remove(turn)
+            except OSError as error:
+                self._feedback.notice(f"The turn stays in the saved copy: {error.strerror}.")
+        elif turn.id in self._folder.turn_ids():
+            self._feedback.notice("The turn stays in the saved copy, since saving is off.")
+
+    def without_keys(self, text: str) -> str:
+        return reduce(lambda hidden, key: key.hidden_in(hidden), self._keys, text)
+
+    def _save(self, record: Turn | Compaction) -> None:
+        if not self._saves:
+            return
+        was_failing = bool(self._unsaved)
+        self._unsaved.append(record)
+        try:
+            while self._unsaved:
+                self._folder.write(self._unsaved[0], self.without_keys)
+                del self._unsaved[0]
+        except OSError as error:
+            if not was_failing:
+                self._feedback.notice(
+                    f"The conversation is not saved: {error.strerror}. "
+                    "Free some space, or set AGENTCLI_HOME to a writable folder."
+                )
+
+
+def _read_turns(folder: SessionFolder, feedback: Feedback) -> list[Turn]:
+    turns = [folder.turn(turn_id) for turn_id in folder.turn_ids()]
+    if lost := turns.count(None):
+        feedback.notice(f"Skipped {plural(lost, 'unreadable turn')} in {folder.path}.")
+    return [turn for turn in turns if turn]

@@ -1,0 +1,164 @@
+"""Saved conversations: a folder each, under a folder for their project, and a file for each turn.
+
+A file appears whole or not at all, and no two runs write the same turn. So a crash loses only the
+turn under way, and concurrent runs need no lock.
+"""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from agentcli.agent.sessions.turn import Compaction, Turn
+from agentcli.base.atomic import write_atomically
+from agentcli.base.errors import UsageError
+from agentcli.base.paths import data_dir, key_of
+from agentcli.base.text import one_line
+
+T = TypeVar("T")
+FORMAT_VERSION = 1
+_COMPACTION = "compaction"
+_ID = re.compile(r"[0-9a-f]{1,32}")
+_TURN_FILE = re.compile(r"(\d{20}-[0-9a-f]+)\.json")
+_LIST_HINT = "`agent sessions --all` lists them."
+
+
+class LaterFormatError(UsageError):
+    """A later release wrote the file."""
+
+
+@dataclass(frozen=True)
+class SessionSummary:
+    id: str
+    title: str
+    project: str
+    turns: int
+    updated: str  # ISO 8601
+
+
+@dataclass(frozen=True)
+class SessionFolder:
+    """One conversation's files. What cannot be written raises `OSError`."""
+
+    path: Path
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    def turn_ids(self) -> list[str]:
+        names = map(_TURN_FILE.fullmatch, _names_in(self.path))
+        return sorted(name[1] for name in names if name)
+
+    def turn(self, turn_id: str) -> Turn | None:
+        """`None` if its file is damaged."""
+        turn = self._read(turn_id, Turn)
+        return turn if turn and turn.messages and turn.id == turn_id else None
+
+    def summary(self) -> SessionSummary:
+        ids = self.turn_ids()
+        first = next(self.readable_turns(ids), None)
+        title, project = (
+            (one_line(first.question), first.project) if first else ("(unreadable)", "")
+        )
+        seconds = int(ids[-1][:11]) if ids else 0  # An id starts with the time, in nanoseconds.
+        return SessionSummary(
+            self.id, title, project, len(ids), datetime.fromtimestamp(seconds, UTC).isoformat()
+        )
+
+    def readable_turns(self, ids: Iterable[str]) -> Iterator[Turn]:
+        with suppress(LaterFormatError):
+            yield from filter(None, map(self.turn, ids))
+
+    def compaction(self) -> Compaction:
+        return self._read(_COMPACTION, Compaction) or Compaction()
+
+    def write(self, record: Turn | Compaction, hide_keys: Callable[[str], str]) -> None:
+        data_dir().mkdir(parents=True, exist_ok=True)
+        for folder in (_root(), self.path.parent, self.path):
+            folder.mkdir(mode=0o700, exist_ok=True)
+        text = json.dumps({"format": FORMAT_VERSION} | msgspec.to_builtins(record), indent=1)
+        name = record.id if isinstance(record, Turn) else _COMPACTION
+        write_atomically(self._file(name), hide_keys(text).encode())
+
+    def remove(self, turn: Turn) -> None:
+        self._file(turn.id).unlink(missing_ok=True)
+
+    def delete(self) -> None:
+        shutil.rmtree(self.path)
+
+    def _file(self, name: str) -> Path:
+        return self.path / f"{name}.json"
+
+    def _read(self, name: str, shape: type[T]) -> T | None:
+        try:
+            record = json.loads(self._file(name).read_bytes())
+            if record["format"] > FORMAT_VERSION:
+                cause = f"The conversation {self.id} was saved by a later release."
+                raise LaterFormatError(cause, "Upgrade agentcli.")
+            return msgspec.convert(record, shape)
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
+            return None
+
+
+def new_folder(project: Path) -> SessionFolder:
+    """It is made by the first write."""
+    return SessionFolder(_home_of(project) / os.urandom(4).hex())
+
+
+def saved(project: Path | None) -> list[SessionFolder]:
+    """The conversations of one project, or of all. The latest comes first."""
+    dated = [(ids[-1], folder) for folder in folders(project) if (ids := folder.turn_ids())]
+    return [folder for _, folder in sorted(dated, key=lambda pair: pair[0], reverse=True)]
+
+
+def latest(project: Path) -> SessionFolder:
+    if found := saved(project):
+        return found[0]
+    raise UsageError("This project has no saved conversation.", _LIST_HINT)
+
+
+def named(written: str) -> SessionFolder:
+    """The conversation with this id, or with the only id that starts like this."""
+    start = written.strip().lower()
+    found = [it for it in folders(None) if it.id.startswith(start)] if _ID.fullmatch(start) else []
+    if not found:
+        raise UsageError(f"There is no conversation {written!r}.", _LIST_HINT)
+    if len(found) > 1:
+        raise UsageError(f"Several conversations start with {start}.", "Give more of the id.")
+    return found[0]
+
+
+def past_questions(project: Path) -> Iterator[str]:
+    """The latest first. The REPL's history is made of these, so it is deleted with them."""
+    for folder in saved(project):
+        yield from (turn.question for turn in folder.readable_turns(folder.turn_ids()[::-1]))
+
+
+def folders(project: Path | None) -> Iterator[SessionFolder]:
+    homes = [_home_of(project)] if project else [_root() / name for name in _names_in(_root())]
+    for home in homes:
+        yield from (SessionFolder(home / name) for name in _names_in(home) if _ID.fullmatch(name))
+
+
+def _root() -> Path:
+    return data_dir() / "sessions"
+
+
+def _home_of(project: Path) -> Path:
+    return _root() / key_of(project)
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208 - a Path for each of thousands is slow
+    except OSError:  # A home that cannot be used must not stop an answer.
+        return []

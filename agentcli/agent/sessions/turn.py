@@ -1,0 +1,44 @@
+"""What is kept of a conversation. These shapes are a stored format: only ever add to them."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from agentcli.base.messages import Attachment, Message, Source
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A question with its answer. A question that got none leaves no turn."""
+
+    id: str  # Later turns sort after earlier ones.
+    time: str  # ISO 8601
+    project: str
+    question: str  # as it was typed
+    given: tuple[Attachment, ...]  # -f files and piped input, which a retry needs again
+    messages: tuple[Message, ...]  # as the model saw them, from the question to the answer
+    model: str
+    tokens: int  # of the whole conversation so far, as this model counts them
+    sources: tuple[Source, ...] = ()
+    verdict: str = ""
+    searches: tuple[Message, ...] = ()  # that the service made itself, as tool results
+    findings: tuple[dict[str, Any], ...] = ()
+    edited: tuple[str, ...] = ()  # the files that it offered to change
+
+    @property
+    def answer(self) -> str:
+        return self.messages[-1].content
+
+    @property
+    def is_wrong(self) -> bool:
+        return any(finding.get("severity") == "error" for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class Compaction:
+    """The model sees the turns up to this one only as a digest. The turns themselves stay whole."""
+
+    through: Annotated[str, Meta(pattern=r"^$|^\d{20}-")] = ""
+    tokens: int = 0
+    window: int = 0  # If a window forced it, a larger one does without it.

@@ -1,0 +1,72 @@
+"""What a tool is, and what it has to work with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from agentcli.base.config.schema import Settings
+from agentcli.base.errors import UsageError
+from agentcli.base.feedback import Feedback
+from agentcli.base.messages import Parameter, Reading, Source, ToolSpec
+from agentcli.check.checker import Checker
+from agentcli.languages.languages import Languages
+from agentcli.project.project import Project
+from agentcli.registries.checker import PackageChecker
+from agentcli.sources.database.database import Database
+from agentcli.sources.documents.search import OwnDocuments
+from agentcli.sources.web.pages import Pages
+from agentcli.sources.web.search import WebSearch
+
+if TYPE_CHECKING:
+    from agentcli.project.sandbox.sandbox import Sandbox
+
+LANGUAGE = Parameter("language", "python, javascript or rust", required=False)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the tools and the loop work with. A service is `None` when it is switched off."""
+
+    settings: Settings
+    project: Project
+    feedback: Feedback
+    packages: PackageChecker
+    languages: Languages
+    pages: Pages | None
+    search: WebSearch | None
+    documents: OwnDocuments | None
+    database: Database | None
+    sandbox: Sandbox | None = None
+    test_command: str = ""  # the user's own check, if any
+    may_edit: bool = False
+
+    def checker(self, question: str = "") -> Checker:
+        """Return a checker for code that answers this question."""
+        return Checker(self.languages.analyzers(question=question), self.packages)
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    readings: tuple[Reading, ...] = ()
+    leads: tuple[Source, ...] = ()  # pages that were found, but not read
+    ok: bool = True
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return (*(reading.source for reading in self.readings), *self.leads)
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`run` takes the context, then the arguments by name. It fails by raising `AgentError`."""
+
+    spec: ToolSpec
+    run: Callable[..., Result]
+    is_available: Callable[[Context], bool] = lambda _: True
+
+
+def switched_off(what: str) -> UsageError:
+    return UsageError(f"{what} is switched off.")

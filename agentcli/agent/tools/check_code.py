@@ -1,0 +1,22 @@
+"""For other agents. Our own answers are checked unasked."""
+
+from agentcli.agent.tools.base import Context, Result, Tool
+from agentcli.base.messages import Parameter, ToolSpec
+
+
+def _run(context: Context, code: str) -> Result:
+    checker = context.checker()
+    report = checker.check([checker.document("code", code)])
+    lines = [f"line {it.line}: {it.severity}: {it.advice}" for it in report.findings]
+    lines += [f"Unchecked: {name}. {reason}" for name, reason in report.unchecked.items()]
+    return Result("\n".join([*lines, report.in_words()]), ok=not report.is_incomplete)
+
+
+TOOL = Tool(
+    ToolSpec(
+        "check_code",
+        "Find packages, names and keywords that the installed versions lack. Nothing is run.",
+        (Parameter("code", "Python, or Markdown with code blocks"),),
+    ),
+    _run,
+)

@@ -1,0 +1,54 @@
+from pathlib import Path
+
+from agentcli.agent.tools.base import Context, Result, Tool, switched_off
+from agentcli.base.errors import UsageError
+from agentcli.base.messages import Example, Parameter, ToolSpec
+from agentcli.check.edits import check_edit
+from agentcli.project.editing.drafts import Drafts
+from agentcli.project.editing.matching import replaced
+
+MAX_FAULTS = 3
+
+
+def _run(context: Context, path: str, new: str, old: str = "") -> Result:
+    if (drafts := context.project.drafts) is None:
+        raise switched_off("Editing")
+    target = drafts.writable(path)
+    if old.strip() and not drafts.exists(target):
+        raise UsageError(f"There is no file {path}.", "To create it, leave `old` empty.")
+    text = drafts.read(target)
+    if text.strip() and not old.strip():
+        raise UsageError(f"{path} exists.", "Quote the lines to replace as `old`.")
+    whole = new.rstrip("\n") + "\n" if new else ""
+    changed = replaced(text, old, new) if old.strip() else whole
+    if changed == text and drafts.exists(target):
+        raise UsageError("That changes nothing.")
+    draft(context, drafts, target, changed)
+    return Result(f"Edited {drafts.name_of(target)}.")
+
+
+def draft(context: Context, drafts: Drafts, path: Path, text: str) -> None:
+    """Raises, if the text has errors that the file had not."""
+    name, drafted = drafts.name_of(path), [it.relative_to(drafts.root) for it in drafts.contents()]
+    report = check_edit(context.checker(), path, name, drafts.read(path), text, drafted)
+    if report.errors:
+        faults = (f"{it.advice} {it.help}".rstrip() for it in report.errors[:MAX_FAULTS])
+        raise UsageError(f"That would break {name}, so it is unchanged.", " ".join(faults))
+    drafts.put(path, text)
+
+
+TOOL = Tool(
+    ToolSpec(
+        "edit_file",
+        "Replace the text old with new. An empty old creates the file.",
+        (Parameter("path"), Parameter("old", required=False), Parameter("new", may_be_empty=True)),
+        Example(
+            "Make ui/theme.cfg set red.",
+            {"path": "ui/theme.cfg", "old": "colour = blue", "new": "colour = red"},
+            "Edited ui/theme.cfg.",
+            "It now sets red.",
+        ),
+    ),
+    _run,
+    lambda context: context.may_edit,
+)

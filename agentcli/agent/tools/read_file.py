@@ -1,0 +1,70 @@
+import re
+from pathlib import Path
+
+from agentcli.agent.tools.base import Context, Result, Tool
+from agentcli.base.errors import UsageError
+from agentcli.base.messages import Example, Parameter, Reading, Source, ToolSpec
+from agentcli.project.files.access import ProjectFiles
+
+MAX_ENTRIES = 200
+_LINE_RANGE = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9})?)?")
+
+
+def _run(context: Context, path: str) -> Result:
+    workspace = context.project.files
+    ranged = _LINE_RANGE.fullmatch(path)
+    target = _find(workspace, ranged[1] if ranged else path)
+    if target.is_dir():
+        return Result(_listing(workspace, target))
+    name, text = workspace.name_of(target), workspace.read(target)
+    if ranged:
+        text = _lines(text, int(ranged[2]), int(ranged[3]) if ranged[3] else None)
+    text = text if text.strip() else "The file is empty."
+    return Result(text, (Reading(Source(name, name), text),))
+
+
+def _find(workspace: ProjectFiles, path: str) -> Path:
+    """Small models invent folders, so a miss names the files that they may have meant."""
+    try:
+        target = workspace.resolve(path)
+        if not workspace.exists(target):
+            raise UsageError(f"There is no file {path}.")
+    except UsageError as error:
+        from agentcli.project.files.search import files_named
+
+        namesakes = files_named(workspace, Path(path).name)
+        hint = f"Did you mean {' or '.join(namesakes)}?" if namesakes else error.hint
+        raise UsageError(error.message, hint) from None
+    return target
+
+
+def _lines(text: str, first: int, last: int | None) -> str:
+    lines = text.removesuffix("\n").split("\n")
+    chosen = lines[max(first, 1) - 1 : last]
+    if not chosen:
+        raise UsageError(f"That range is empty; the file has {len(lines)} lines.")
+    return "\n".join(f"{number}: {line}" for number, line in enumerate(chosen, max(first, 1)))
+
+
+def _listing(workspace: ProjectFiles, folder: Path) -> str:
+    entries = sorted(filter(workspace.allows, folder.iterdir()))
+    names = [entry.name + ("/" if entry.is_dir() else "") for entry in entries[:MAX_ENTRIES]]
+    if len(entries) > MAX_ENTRIES:
+        names.append(f"and {len(entries) - MAX_ENTRIES} more")
+    return "\n".join(names) or "The folder is empty."
+
+
+TOOL = Tool(
+    ToolSpec(
+        "read_file",
+        "Read a file (a.py, a.py:10-40) or list a folder.",
+        (Parameter("path"),),
+        Example(
+            "Which colour does ui/theme.cfg set?",
+            {"path": "ui/theme.cfg"},
+            "colour = blue",
+            "It sets blue.",
+        ),
+    ),
+    _run,
+)

@@ -1,0 +1,19 @@
+from agentcli.agent.tools.base import Context, Result, Tool, switched_off
+from agentcli.base.messages import Parameter, ToolSpec
+
+MAX_RESULTS = 4
+
+
+def _run(context: Context, query: str) -> Result:
+    if context.documents is None:
+        raise switched_off("Searching the user's documents")
+    readings = tuple(it.as_reading() for it in context.documents.search(query, MAX_RESULTS))
+    text = "\n\n".join(f"{it.source.location}: {it.text}" for it in readings)
+    return Result(text or "No passage matches.", readings)
+
+
+TOOL = Tool(
+    ToolSpec("search_local_docs", "Search the user's own documents.", (Parameter("query"),)),
+    _run,
+    lambda context: context.documents is not None,
+)

@@ -1,0 +1,102 @@
+"""Offering the tools, and running a model's call with its arguments put right."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from agentcli.agent.tools import (
+    calculate,
+    check_package,
+    edit_file,
+    fetch_url,
+    query_database,
+    read_file,
+    run_command,
+    search_docs,
+    search_files,
+    search_local_docs,
+    web_search,
+)
+from agentcli.agent.tools.base import Context, Result, Tool
+from agentcli.base.errors import AgentError, UsageError
+from agentcli.base.messages import Source, ToolCall, ToolSpec
+from agentcli.base.text import printable
+
+TOOLS = (
+    check_package.TOOL,
+    read_file.TOOL,
+    calculate.TOOL,
+    search_files.TOOL,
+    search_docs.TOOL,
+    web_search.TOOL,
+    fetch_url.TOOL,
+    search_local_docs.TOOL,
+    query_database.TOOL,
+    edit_file.TOOL,
+    run_command.TOOL,
+)
+
+
+class Toolbox:
+    def __init__(
+        self, context: Context, question: str, tools: Iterable[Tool] | None = None
+    ) -> None:
+        if context.pages:
+            context.pages.supply(question)
+        self._context = context
+        offered = (tool for tool in tools or TOOLS if tool.is_available(context))
+        self._tools = {tool.spec.name: tool for tool in offered}
+        self.specs = [tool.spec for tool in self._tools.values()]
+
+    def run(self, call: ToolCall) -> Result:
+        """A failure is a result too, worded so that the model can do better."""
+        tool = self._tools.get(call.name)
+        if tool is None:
+            return _failure(f"There is no tool {call.name}. The tools: {', '.join(self._tools)}.")
+        try:
+            arguments, ignored = _fit_arguments(call.arguments, tool.spec)
+            result = tool.run(self._context, **arguments)
+        except AgentError as error:
+            return _failure(str(error))
+        except OSError as error:
+            return _failure(f"{error.strerror}.")
+        self.admit(result.sources)
+        note = f"\n({tool.spec.signature} ignored {', '.join(ignored)}.)" if ignored else ""
+        return replace(result, text=printable(result.text + note))
+
+    def admit(self, sources: Iterable[Source]) -> None:
+        """Lets the model read the pages that a search or a registry has named."""
+        if self._context.pages:
+            self._context.pages.supply(" ".join(source.location for source in sources))
+
+
+def _failure(reason: str) -> Result:
+    return Result(printable(f"Error: {reason}"), ok=False)
+
+
+def _fit_arguments(given: dict[str, Any], spec: ToolSpec) -> tuple[dict[str, str], list[str]]:
+    """The arguments that the tool takes, and the names of those that it does not."""
+    may_be_empty = {each.name for each in spec.parameters if each.may_be_empty}
+    given = {
+        name.lower(): value
+        for name, value in given.items()
+        if value is not None and (value != "" or name.lower() in may_be_empty)
+    }
+    names = [parameter.name for parameter in spec.parameters]
+    unknown = [name for name in given if name not in names]
+    missing = [each.name for each in spec.parameters if each.required and each.name not in given]
+    if len(missing) == len(unknown) == 1:
+        given[missing.pop()] = given[unknown.pop()]
+    if missing:
+        raise UsageError(f"{spec.signature} needs {' and '.join(missing)}.")
+    return {name: _as_text(given[name], name) for name in names if name in given}, unknown
+
+
+def _as_text(value: Any, name: str) -> str:
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, dict) and "value" in value:  # The schema, echoed around the value.
+        value = value["value"]
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise UsageError(f"{name} must be one string.")
+    return printable(str(value))

@@ -1,0 +1,89 @@
+"""Whole wheels and tarballs, checked against their hashes."""
+
+import contextlib
+import hashlib
+import io
+import zipfile
+from pathlib import Path
+from typing import IO
+from urllib.parse import urlsplit
+
+from agentcli.apis.remote_file import MAX_BYTES
+from agentcli.base.atomic import write_atomically
+from agentcli.base.cache import Cache
+from agentcli.base.errors import ServiceError
+from agentcli.base.http import host_of, is_web_address
+from agentcli.base.text import MEGABYTE
+from agentcli.registries.fetcher import Fetcher
+from agentcli.registries.index import Index
+from agentcli.registries.records import Archive
+
+MAX_SECONDS = 300
+
+
+def download(fetcher: Fetcher, index: Index, archive: Archive) -> IO[bytes]:
+    if archive.size > MAX_BYTES:
+        raise ServiceError(
+            f"{archive.filename} is larger than {MAX_BYTES // MEGABYTE} MB.",
+            "Install it in an environment, and name that with --python.",
+        )
+    kept = Cache("archives-1").path((archive.filename, archive.digest or archive.url))
+    with contextlib.suppress(OSError):
+        data = kept.read_bytes()
+        # With no hash, only its form shows that it is neither cut short nor a portal's page.
+        if _is_intact(data, archive) if archive.digest else zipfile.is_zipfile(kept):
+            return io.BytesIO(data)
+    data = _fetch(fetcher, index, archive)
+    if not _is_intact(data, archive):
+        raise ServiceError(
+            f"{archive.filename} does not match the hash that its index gives.",
+            "Try again; if it stays so, tell whoever runs the index.",
+        )
+    with contextlib.suppress(OSError):
+        write_atomically(kept, data)
+    return io.BytesIO(data)
+
+
+def local_path(index: Index, archive: Archive) -> Path | None:
+    """Only an index that is itself a folder may point at this machine's files."""
+    from urllib.request import url2pathname
+
+    is_local = index.url.startswith("file:") and archive.url.startswith("file:")
+    return Path(url2pathname(urlsplit(archive.url).path)) if is_local else None
+
+
+def require_reachable(fetcher: Fetcher, archive: Archive) -> None:
+    if not is_web_address(archive.url):
+        raise ServiceError(
+            f"The index gives a malformed address for {archive.filename}.",
+            "Tell whoever runs the index.",
+        )
+    if fetcher.offline:
+        raise ServiceError(
+            f"{archive.filename} is not in the cache.", "Run once without --offline."
+        )
+
+
+def _fetch(fetcher: Fetcher, index: Index, archive: Archive) -> bytes:
+    if path := local_path(index, archive):
+        return path.read_bytes()
+    require_reachable(fetcher, archive)
+    response = fetcher.http.fetch(
+        archive.url,
+        headers=index.headers_for(archive.url),
+        follow_redirects=True,
+        max_bytes=MAX_BYTES,
+        max_seconds=MAX_SECONDS,
+        retries=fetcher.retries,
+    )
+    if response.status != 200:
+        raise ServiceError(
+            f"{host_of(archive.url)} answered HTTP {response.status} for {archive.filename}.",
+            "Try again later.",
+        )
+    return response.body
+
+
+def _is_intact(data: bytes, archive: Archive) -> bool:
+    algorithm, _, expected = archive.digest.partition("=")
+    return not expected or hashlib.new(algorithm, data).hexdigest() == expected.lower()

@@ -1,0 +1,41 @@
+"""Finds the published releases of a package, in any ecosystem."""
+
+from agentcli.base.errors import NotFoundError, ServiceError
+from agentcli.base.feedback import Feedback
+from agentcli.project.project import Project
+from agentcli.registries.checker import PackageChecker
+from agentcli.registries.fetcher import Fetcher
+from agentcli.registries.finder import Found
+from agentcli.registries.records import Release
+from agentcli.registries.spec import PackageSpec
+
+
+class Releases:
+    def __init__(
+        self, project: Project, packages: PackageChecker, fetcher: Fetcher, feedback: Feedback
+    ) -> None:
+        self.fetcher = fetcher
+        self._project = project
+        self._packages = packages
+        self._feedback = feedback
+
+    def listing(self, spec: PackageSpec) -> Found:
+        """Return what the project's index knows of a package."""
+        return self._packages.find(spec)
+
+    def choose(self, spec: PackageSpec) -> tuple[Found, Release]:
+        """Return the release that fits `spec`. With no version there, the project's pin counts."""
+        from agentcli.registries.manifests.declared import pinned
+
+        spec = spec if spec.constraint else pinned(self._project, spec)
+        self._feedback.status(f"Looking for {spec}")
+        try:
+            found = self.listing(spec)
+        except ServiceError as error:
+            raise ServiceError(f"{spec} cannot be fetched. {error.message}", error.hint) from error
+        if not found.release:
+            raise NotFoundError(
+                f"There is no {spec} on {found.index.label(spec.ecosystem)}.",
+                "`agent check-pkg` says what there is.",
+            )
+        return found, found.release

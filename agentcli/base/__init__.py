@@ -1,0 +1,1 @@
+"""What every other part needs: settings, errors, HTTP, caches and text."""

@@ -1,0 +1,110 @@
+"""Every setting, with its type, bounds and default."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+FORMAT_VERSION = 1
+
+Address = Annotated[str, Meta(pattern=r"^$|^https?://[^/\s]")]
+
+
+class ProviderSettings(Struct, frozen=True):
+    type: Literal["ollama", "openai", "anthropic"] = "ollama"
+    base_url: Address = ""
+    model: str = ""
+    api_key_env: str = ""
+    context: Annotated[int, Meta(ge=1024, le=10_000_000)] | None = None
+    temperature: Annotated[float, Meta(ge=0, le=2)] = 0.0
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 600.0
+    native_tools: bool = True
+    native_search: bool = True
+    web_search_tool: Annotated[str, Meta(pattern=r"^web_search_\w+$")] = "web_search_20250305"
+
+
+class AgentSettings(Struct, frozen=True):
+    max_steps: Annotated[int, Meta(ge=0, le=100)] = 8
+
+
+class DocSites(Struct, frozen=True):
+    python: tuple[str, ...] = ("docs.python.org", "readthedocs.io")
+    javascript: tuple[str, ...] = ("developer.mozilla.org", "nodejs.org")
+    typescript: tuple[str, ...] = ("typescriptlang.org", "developer.mozilla.org", "nodejs.org")
+    rust: tuple[str, ...] = ("doc.rust-lang.org", "docs.rs")
+
+
+class SearchSettings(Struct, frozen=True):
+    backend: Literal["duckduckgo", "searxng", "scavio", "off"] = "duckduckgo"
+    base_url: Address = ""
+    max_uses: Annotated[int, Meta(ge=0, le=100)] = 8
+    allowed_domains: tuple[str, ...] = ()
+    blocked_domains: tuple[str, ...] = ()
+    doc_sites: DocSites = field(default_factory=DocSites)
+
+    @property
+    def is_on(self) -> bool:
+        return self.backend != "off" and self.max_uses > 0
+
+
+class PackageSettings(Struct, frozen=True):
+    pypi_index: Address = ""
+    npm_registry: Address = ""
+    crates_index: Address = ""
+    advisories: bool = True
+    trusted_hosts: tuple[str, ...] = ()
+
+
+class FileSettings(Struct, frozen=True):
+    allow: tuple[str, ...] = ()
+
+
+class SessionSettings(Struct, frozen=True):
+    save: bool = True
+
+
+class DocumentSettings(Struct, frozen=True):
+    model: Annotated[str, Meta(min_length=1)] = "Xenova/all-MiniLM-L6-v2"
+
+
+class DatabaseSettings(Struct, frozen=True):
+    path: str = ""
+
+
+class RunSettings(Struct, frozen=True):
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 30.0
+    test_timeout: Annotated[float, Meta(gt=0, le=86_400)] = 300.0
+    memory_mb: Annotated[int, Meta(ge=16, le=10_000_000)] = 4096
+    readable: tuple[str, ...] = ()
+
+
+class RoleSettings(Struct, frozen=True):
+    provider: str = ""
+    model: str = ""
+
+
+class ResearchSettings(Struct, frozen=True):
+    researcher: RoleSettings = field(default_factory=RoleSettings)
+    writer: RoleSettings = field(default_factory=RoleSettings)
+
+
+class Settings(Struct, frozen=True):
+    format: int = FORMAT_VERSION
+    provider: str = "ollama"
+    model: str = ""
+    providers: dict[str, ProviderSettings] = field(default_factory=dict)
+    agent: AgentSettings = field(default_factory=AgentSettings)
+    search: SearchSettings = field(default_factory=SearchSettings)
+    packages: PackageSettings = field(default_factory=PackageSettings)
+    files: FileSettings = field(default_factory=FileSettings)
+    sessions: SessionSettings = field(default_factory=SessionSettings)
+    documents: DocumentSettings = field(default_factory=DocumentSettings)
+    database: DatabaseSettings = field(default_factory=DatabaseSettings)
+    research: ResearchSettings = field(default_factory=ResearchSettings)
+    run: RunSettings = field(default_factory=RunSettings)
+
+
+BUILT_IN_PROVIDERS = {
+    "ollama": {"type": "ollama", "api_key_env": "OLLAMA_API_KEY"},
+    "openai": {"type": "openai", "api_key_env": "OPENAI_API_KEY"},
+    "anthropic": {"type": "anthropic", "api_key_env": "ANTHROPIC_API_KEY"},
+}

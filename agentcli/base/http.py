@@ -1,0 +1,257 @@
+"""HTTP with bounds on size, time and retries, and failures as short messages.
+
+httpx is imported on first use, so that an answer from a cache never pays for it.
+"""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from agentcli import __version__
+from agentcli.base.errors import ServiceError
+from agentcli.base.text import MEGABYTE, one_line, redact
+
+if TYPE_CHECKING:
+    import httpx
+
+CONNECT_SECONDS = 5.0
+READ_SECONDS = 15.0
+FIRST_RETRY_SECONDS = 0.25
+MAX_RETRY_WAIT_SECONDS = 10.0
+RETRY_STATUSES = frozenset({429, 500, 502, 503, 504})
+
+
+class UnreachableError(ServiceError):
+    """No connection could be made."""
+
+
+class CutOffError(ServiceError):
+    """The connection broke before the reply was complete."""
+
+
+class RefusalError(ServiceError):
+    """A service's own words for a failure. `status` is 200 if they came within a stream."""
+
+    def __init__(
+        self, service: str, status: int, headers: Mapping[str, str], reason: str, hint: str
+    ) -> None:
+        self.status = status
+        self.headers = headers
+        self.reason = reason or f"HTTP {self.status}"
+        super().__init__(f"{service}: {one_line(self.reason, 300).rstrip('.')}.", hint)
+
+
+@dataclass(frozen=True)
+class Response:
+    url: str
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+def is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        is_complete = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return False
+    return bool(is_complete) and " " not in host_of(url)
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+def host_of(url: str) -> str:
+    """The host and port, without credentials: the part of a URL that messages may show."""
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def remote_host(url: str) -> str:
+    """The host, unless it is this machine."""
+    return "" if is_loopback(url) else host_of(url)
+
+
+class Http:
+    """One pool of connections for a run. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._clients: dict[tuple[bool, bool], httpx.Client] = {}
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        for client in self._clients.values():
+            client.close()
+
+    @contextmanager
+    def stream(
+        self, method: str, url: str, *, read_seconds: float = READ_SECONDS, **options: Any
+    ) -> Iterator[httpx.Response]:
+        """A response whose body is yet to be read. `options` are those of `httpx.request`."""
+        import httpx
+
+        timeout = httpx.Timeout(read_seconds, connect=CONNECT_SECONDS, pool=None)
+        host = host_of(url)
+        try:
+            client = self._client(url, redirects=options.get("follow_redirects", False))
+            with client.stream(method, url, timeout=timeout, **_encoded(options)) as response:
+                yield response
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise UnreachableError(
+                f"Cannot connect to {host}: {_cause(error)}.", "Check the address and the network."
+            ) from error
+        except httpx.TimeoutException as error:
+            raise ServiceError(
+                f"{host} sent nothing for {read_seconds:g} s.", "Try again later."
+            ) from error
+        except (httpx.NetworkError, httpx.RemoteProtocolError) as error:
+            raise CutOffError(f"The connection to {host} broke.", "Try again.") from error
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise ServiceError(
+                f"The request to {host} failed: {_cause(error)}.", "Check the address."
+            ) from error
+
+    def fetch(
+        self,
+        url: str,
+        *,
+        method: str = "GET",
+        max_bytes: int = 10 * MEGABYTE,
+        max_seconds: float = 60,
+        retries: int = 0,
+        **options: Any,
+    ) -> Response:
+        """A whole response. A busy server or a broken connection is tried `retries` more times."""
+        for attempt in range(retries + 1):
+            wait = FIRST_RETRY_SECONDS * 2**attempt
+            try:
+                deadline = time.monotonic() + max_seconds
+                with self.stream(method, url, **options) as reply:
+                    body = read_body(reply, max_bytes, deadline)
+                    response = Response(str(reply.url), reply.status_code, reply.headers, body)
+            except CutOffError:
+                if attempt == retries:
+                    raise
+            else:
+                asked = retry_after(response.headers)
+                wait = wait if asked is None else asked
+                hopeless = attempt == retries or wait > MAX_RETRY_WAIT_SECONDS
+                if response.status not in RETRY_STATUSES or hopeless:
+                    break
+            time.sleep(wait)
+        return response
+
+    def _client(self, url: str, redirects: bool) -> httpx.Client:
+        import httpx
+
+        direct = is_loopback(url)  # A system proxy cannot reach this machine's own ports.
+        # Loading certificates takes 25 ms, which a plain request to this machine never needs.
+        may_use_tls = not (direct and url.startswith("http://") and not redirects)
+        with self._lock:
+            if (direct, may_use_tls) not in self._clients:
+                try:
+                    self._clients[direct, may_use_tls] = httpx.Client(
+                        headers={"User-Agent": f"agentcli/{__version__}"},
+                        verify=httpx.create_ssl_context() if may_use_tls else False,
+                        trust_env=not direct,
+                        event_hooks={"response": [_tame_redirect]},
+                    )
+                except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+                    raise ServiceError(
+                        f"Cannot use the proxy or certificate settings: {_cause(error)}.",
+                        "Check HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE.",
+                    ) from error
+            return self._clients[direct, may_use_tls]
+
+
+class StallWatch:
+    """Pings and drips keep a stream from timing out, though it has nothing new to say."""
+
+    def __init__(self, host: str, seconds: float) -> None:
+        self._host = host
+        self._seconds = seconds
+        self._state: object = None
+        self._changed_at = time.monotonic()
+
+    def note(self, state: object) -> None:
+        if state != self._state:
+            self._state, self._changed_at = state, time.monotonic()
+
+    def over(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            yield chunk
+            if time.monotonic() - self._changed_at > self._seconds:
+                cause = f"{self._host} made no progress for {self._seconds:g} s."
+                raise ServiceError(cause, "Try again later.")
+
+
+def _encoded(options: dict[str, Any]) -> dict[str, Any]:
+    """httpx refuses JSON with the surrogates that stand for a file name's undecodable bytes."""
+    if options.get("json") is None:
+        return options
+    text = json.dumps(options["json"], ensure_ascii=False, separators=(",", ":"))
+    headers = {"Content-Type": "application/json", **options.get("headers", {})}
+    return options | {"json": None, "content": text.encode(errors="replace"), "headers": headers}
+
+
+def _tame_redirect(response: httpx.Response) -> None:
+    """httpx would read its body without bound, and crash on some malformed addresses."""
+    import httpx
+
+    if response.has_redirect_location and isinstance(response.stream, httpx.SyncByteStream):
+        response.stream.close()
+        response.stream = httpx.ByteStream(b"")
+        try:
+            _ = urlsplit(response.headers["location"]).port
+        except ValueError as error:
+            raise httpx.InvalidURL("it redirects to a malformed address") from error
+
+
+def read_body(response: httpx.Response, max_bytes: int, deadline: float) -> bytes:
+    host = host_of(str(response.url))
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        if len(body) > max_bytes:
+            cause = f"{host} sent more than the limit of {max_bytes / MEGABYTE:g} MB."
+            raise ServiceError(cause, "Check the address.")
+        if time.monotonic() > deadline:
+            raise ServiceError(f"{host} took too long to send its reply.", "Try again later.")
+    return bytes(body)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The wait that a server asks for, which it gives as seconds or as a date."""
+    if _is_number(milliseconds := headers.get("retry-after-ms", "")):
+        return float(milliseconds) / 1000
+    value = headers.get("retry-after", "").strip()
+    if not value:
+        return None
+    if _is_number(value):
+        return float(value)
+    from email.utils import parsedate_to_datetime
+
+    try:
+        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return None
+
+
+def _is_number(text: str) -> bool:
+    return text.replace(".", "", 1).isdecimal()
+
+
+def _cause(error: Exception) -> str:
+    return one_line(redact(str(error) or type(error).__name__)).rstrip(".")

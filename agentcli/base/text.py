@@ -1,0 +1,136 @@
+"""Turning outside bytes and text into text that is safe to use and to show."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from agentcli.base.errors import UsageError
+from agentcli.base.threads import Task
+
+T = TypeVar("T")
+MEGABYTE = 1024 * 1024
+MAX_FILE_BYTES = 10 * MEGABYTE
+MAX_KEY_PARTS = 100
+PIPE_WRITER_SECONDS = 5
+
+_TERMINAL_CODES = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]"  # colours and cursor moves
+    r"|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # titles, links and the clipboard
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_UNDECODED_BYTE = re.compile(r"[\udc80-\udcff]")  # as Python holds one in a file's name
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+"""
+_LOG_CODES = bytes.maketrans(b"\a\b\f\x1b", b"    ")  # A coloured log is still text.
+_URL_CREDENTIALS = re.compile(r"(?<=://)(?:[^/\s]+|[^/\s:]+:(?!\d+/)\S*)@")
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of a file in any ordinary encoding, with `\\n` line ends."""
+    return with_plain_line_ends(data.decode(encoding_of(data, name), "replace"))
+
+
+def encoding_of(data: bytes, name: str) -> str:
+    from chardet import detect
+
+    encoding = detect(data.translate(_LOG_CODES), max_bytes=MAX_FILE_BYTES)["encoding"]
+    if encoding is None:
+        raise UsageError(f"{name} is binary, not text.", "Give a text file.")
+    return encoding
+
+
+def read_text(path: Path, name: str = "") -> str:
+    name = name or str(path)
+    return decode(read_bytes(path, name), name)
+
+
+def read_unicode(path: Path, name: str = "") -> str:
+    """For settings and code, which are UTF-8, -16 or -32. It saves `decode`'s 100 ms."""
+    data = read_bytes(path, name or str(path))
+    return with_plain_line_ends(data.decode(json.detect_encoding(data), "replace"))
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    try:
+        with _open(path, name) as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read {name}: {error.strerror}.", "Check the path.") from error
+    check_size(len(data), name)
+    return data
+
+
+def _open(path: Path, name: str) -> IO[bytes]:
+    if not path.is_fifo():
+        return path.open("rb")
+    try:
+        return Task(lambda: path.open("rb")).result(PIPE_WRITER_SECONDS)
+    except TimeoutError:
+        cause = f"{name} is a pipe that nothing writes to."
+        raise UsageError(cause, "Start its writer first.") from None
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    import tomllib
+
+    text = read_unicode(path)
+    if re.search(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}", text):  # tomllib is quadratic in them.
+        raise UsageError(f"{path} is nested too deeply.", "Flatten it.")
+    return _parsed(tomllib.loads, text, path, "TOML")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    document = _parsed(json.loads, read_unicode(path), path, "JSON")
+    if not isinstance(document, dict):
+        raise UsageError(f"{path} does not hold a JSON object.", "Check that it is the right file.")
+    return document
+
+
+def _parsed(parse: Callable[[str], T], text: str, path: Path, language: str) -> T:
+    try:
+        return parse(text)
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply.", "Flatten it.") from None
+    except ValueError as error:
+        hint = "Correct that line."
+        if "\xa0" in text:  # Text copied from a web page has them, and they cannot be seen.
+            hint += " The file has no-break spaces, which do not count as spaces."
+        raise UsageError(f"{path} is not valid {language}: {error}.", hint) from error
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_FILE_BYTES:
+        limit = MAX_FILE_BYTES // MEGABYTE
+        raise UsageError(f"{name} is larger than {limit} MB.", "Give only the part that matters.")
+
+
+def printable(text: str) -> str:
+    """Drops what a terminal would obey rather than show, and spells out a byte that is no text."""
+    text = _UNDECODED_BYTE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:x}", text)
+    return _TERMINAL_CODES.sub("", text)
+
+
+def redact(text: str) -> str:
+    """Drops the user name and password of every URL in the text."""
+    return _URL_CREDENTIALS.sub("", text)
+
+
+def one_line(text: str, width: int = 200) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return plural(int(seconds // length), unit)
+    return plural(max(int(seconds), 0), "second")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,191 @@
+"""The commands as functions.
+
+Each works on the folder `project`, or else on the current one. Relative paths start there.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from agentcli.agent import events
+from agentcli.agent.conversation import Conversation
+from agentcli.agent.loop import Agent, Aids, Question
+from agentcli.agent.tools.base import Context
+from agentcli.base.config.load import Config, load_config
+from agentcli.base.errors import DeclinedError, ServiceError, UsageError
+from agentcli.base.http import Http
+from agentcli.base.language_names import parse_language
+from agentcli.base.messages import Attachment
+from agentcli.base.text import printable, read_text
+from agentcli.check.findings import Report
+from agentcli.frontends.api.results import Answer, CodeReport, Doc, PackageVerdict
+from agentcli.frontends.ui.answer_json import answer_json
+from agentcli.frontends.ui.docs import docs_json
+from agentcli.frontends.ui.passages import passage_json
+from agentcli.frontends.ui.verdicts import verdict_json
+from agentcli.frontends.wiring.answering import open_provider
+from agentcli.frontends.wiring.context import tool_context
+from agentcli.project.project import Project
+from agentcli.registries.spec import parse_package, parse_spec
+from agentcli.sources.documents.search import OwnDocuments
+
+T = TypeVar("T")
+AnyPath = str | PathLike[str]
+MAX_COUNT = 100
+_log = logging.getLogger("agentcli")
+
+
+def ask(
+    question: str,
+    *,
+    files: Iterable[AnyPath] = (),
+    db: AnyPath | None = None,
+    model: str | None = None,
+    provider: str | None = None,
+    python: AnyPath | None = None,
+    offline: bool = False,
+    project: AnyPath | None = None,
+) -> Answer:
+    """Answers once, checks the answer and repairs it. The conversation is not saved."""
+    if not (question := printable(question).strip()):
+        raise UsageError("There is no question.")
+    paths = map(Path, [files] if isinstance(files, str | PathLike) else files)
+    folder = _folder(project)
+    given = [
+        Attachment(
+            path.as_posix(), read_text(folder / path, str(path)), str((folder / path).resolve())
+        )
+        for path in paths
+    ]
+    config = load_config(folder, model=model, provider=provider, db=fspath(db) if db else None)
+    with closing(Http()) as http:
+        context = _context(folder, config, http, python, offline)
+        chosen = open_provider(config, http, _Log())
+        agent = Agent(
+            chosen, context, Conversation(chosen.window), Question(question, given), Aids()
+        )
+        for event in agent.answer():
+            if isinstance(event, events.Notice):
+                _log.warning("%s", event.text)
+    assert isinstance(event, events.Answer), "The loop always ends with an answer."
+    own_fields = {
+        "text": event.text,
+        "check": _report_fields(event.report or Report()),
+        "repairs": [asdict(repair) for repair in event.repairs],
+    }
+    return _public(answer_json(event, None) | own_fields, Answer)
+
+
+def check_package(
+    name: str,
+    *,
+    language: str | None = None,
+    python: AnyPath | None = None,
+    offline: bool = False,
+    project: AnyPath | None = None,
+) -> PackageVerdict:
+    """Says whether a package exists and is fit to install. `name` may have a version or range."""
+    wanted = parse_spec(name, parse_language(language) if language else None)
+    with _opened(project, python, offline) as context:
+        return _public(verdict_json(context.packages.check(wanted)), PackageVerdict)
+
+
+def check_code(
+    code: str,
+    *,
+    python: AnyPath | None = None,
+    offline: bool = False,
+    project: AnyPath | None = None,
+) -> CodeReport:
+    """Checks Python, or Markdown with code blocks, against the environment. Nothing is run."""
+    with _opened(project, python, offline) as context:
+        checker = context.checker()
+        report = checker.check([checker.document("code", code)])
+    return _public(_report_fields(report), CodeReport)
+
+
+def search_docs(
+    query: str,
+    *,
+    package: str | None = None,
+    language: str | None = None,
+    local: bool = False,
+    count: int = 5,
+    python: AnyPath | None = None,
+    offline: bool = False,
+    project: AnyPath | None = None,
+) -> list[Doc]:
+    """Looks in the installed packages, in `package`, or with `local` in the project's index."""
+    if not 1 <= count <= MAX_COUNT:
+        raise UsageError(f"count must be from 1 to {MAX_COUNT}.")
+    if local and (package or language):
+        raise UsageError("A local search takes no package or language.")
+    known = parse_language(language) if language else None
+    with _opened(project, python, offline) as context:
+        if local:
+            own = OwnDocuments(context.project.files, context.settings.documents.model, _Log())
+            return [_public(passage_json(it), Doc) for it in own.search(query, count)]
+        wanted = parse_package(package, known) if package else None
+        found = context.languages.find_docs(query, known, wanted, count)
+    if found.gaps and not found.entries:
+        raise ServiceError(" ".join(found.gaps))
+    for gap in found.gaps:
+        _log.warning("%s", gap)
+    return [_public(docs_json(entry), Doc) for entry in found.entries]
+
+
+def _folder(project: AnyPath | None) -> Path:
+    folder = Path(project or ".").absolute()
+    if not folder.is_dir():
+        raise UsageError(f"There is no folder {project}.", "Check `project`.")
+    return folder
+
+
+def _context(
+    folder: Path, config: Config, http: Http, python: AnyPath | None, offline: bool
+) -> Context:
+    project = Project.open(folder, config.settings.files.allow, Path(python) if python else None)
+    return tool_context(project, config, http, _Log(), offline)
+
+
+@contextmanager
+def _opened(project: AnyPath | None, python: AnyPath | None, offline: bool) -> Iterator[Context]:
+    folder = _folder(project)
+    with closing(Http()) as http:
+        yield _context(folder, load_config(folder), http, python, offline)
+
+
+def _report_fields(report: Report) -> dict[str, Any]:
+    return {
+        "findings": [finding.as_json() for finding in report.findings],
+        "unchecked": report.unchecked,
+        "is_complete": not report.is_incomplete,
+    }
+
+
+def _public(fields: dict[str, Any], shape: type[T]) -> T:
+    return msgspec.convert(msgspec.to_builtins(fields), shape)
+
+
+class _Log:
+    """A library prints nothing and asks nothing."""
+
+    def status(self, text: str, done: int = 0, total: int = 0) -> None:
+        _log.debug("%s", text)
+
+    def count(self, text: str, done: int, total: int) -> None:
+        _log.debug("%s: %d of %d", text, done, total)
+
+    def notice(self, text: str, once: bool = False) -> None:
+        _log.warning("%s", text)
+
+    def require_consent(self, action: str, hint: str) -> None:
+        raise DeclinedError(
+            f"{action} A program cannot agree.", "Run `agent ask` once in a terminal."
+        )

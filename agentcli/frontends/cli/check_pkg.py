@@ -1,0 +1,122 @@
+"""`agent check-pkg`"""
+
+from __future__ import annotations
+
+import re
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from agentcli.base.errors import Exit, UsageError
+from agentcli.base.language_names import parse_language
+from agentcli.frontends.cli import options
+from agentcli.frontends.ui.screen import Screen
+
+if TYPE_CHECKING:
+    from agentcli.registries.manifests.shapes import Manifest
+    from agentcli.registries.verdict import Verdict
+
+MAX_NAMES = 5000
+AT_ONCE = 32
+EXAMPLES = (
+    "agent check-pkg fastapi",
+    "agent check-pkg 'uvicorn[standard]>=0.30' pkg:npm/express",
+    "agent check-pkg -l javascript @types/node@20",
+    "agent check-pkg --strict -r requirements.txt",
+)
+_MANIFEST_SUFFIXES = (".txt", ".in", ".toml", ".json", ".lock")
+_FILE_NAME = re.compile(r"(?i)[^:]*(\.txt|\.toml|(^|[/\\])package\.json)")
+
+
+def check_pkg(
+    names: Annotated[
+        list[str] | None,
+        Argument(metavar="NAME...", help="Packages, each with any version or range."),
+    ] = None,
+    files: Annotated[
+        list[Path] | None,
+        Option(
+            "-r",
+            "--requirement",
+            metavar="FILE",
+            help="A requirements file, pyproject.toml, package.json or Cargo.toml.",
+        ),
+    ] = None,
+    language: options.Language = None,
+    strict: options.Strict = False,
+    *,
+    where: options.ProjectOptions,
+    output: options.OutputOptions,
+) -> Exit:
+    """Say whether packages exist and are fit to install.
+
+    Exits with 1 if one is missing or unsafe, and with 3 if a registry could not say.
+    """
+    from agentcli.base.config.load import load_config
+    from agentcli.base.http import Http
+    from agentcli.base.threads import in_parallel
+    from agentcli.frontends.ui.verdicts import VerdictList, verdict_json
+    from agentcli.project.project import Project
+    from agentcli.registries.checker import PackageChecker
+    from agentcli.registries.fetcher import Fetcher
+
+    settings = load_config(Path.cwd(), where.config_file).settings.packages
+    manifests = _gather(names or [], files or [], language, settings.trusted_hosts)
+    project = Project.open(Path.cwd(), python=where.python)
+    with Screen(quiet=output.quiet) as screen, closing(Http()) as http:
+        fetcher = Fetcher(http, offline=where.offline)
+        jobs = {}
+        for manifest in manifests:
+            checker = PackageChecker(settings, fetcher, project, manifest.folder, manifest.indexes)
+            for wanted in manifest.wanted:
+                jobs[wanted, checker.context_of(wanted)] = partial(checker.check, wanted)
+            for what, why in manifest.skipped.items():
+                screen.notice(f"Skipped {what}: {why}.")
+        if len(jobs) > MAX_NAMES:
+            raise UsageError(f"That is more than {MAX_NAMES:,} packages.", "Check them in parts.")
+        report = VerdictList(screen, len(jobs), verbose=output.verbose, silent=output.as_json)
+        verdicts = report.follow(in_parallel(list(jobs.values()), AT_ONCE))
+        if output.as_json:
+            screen.json([verdict_json(verdict) for verdict in verdicts])
+    return _exit_code(verdicts, strict)
+
+
+def _gather(
+    names: list[str], files: list[Path], language: str | None, trusted_hosts: tuple[str, ...]
+) -> list[Manifest]:
+    from agentcli.registries.manifests.shapes import Manifest
+    from agentcli.registries.spec import parse_spec
+
+    if not (names or files):
+        raise UsageError("There is nothing to check.", f"Try: {EXAMPLES[0]}")
+    known_language = parse_language(language) if language else None
+    typed = Manifest(Path.cwd())
+    for name in names:
+        # Hooks and shell patterns give several files after one -r, or after none.
+        if name.lower().endswith(_MANIFEST_SUFFIXES) and Path(name).is_file():
+            files = [*files, Path(name)]
+        elif _FILE_NAME.fullmatch(name):
+            raise UsageError(
+                f"There is no file {name}.",
+                "Check the path. For a package of that name, write pkg:pypi/NAME or pkg:npm/NAME.",
+            )
+        else:
+            typed.wanted.append(parse_spec(name, known_language))
+    if not files:
+        return [typed]
+    from agentcli.registries.manifests.read import read_manifests
+
+    return [typed, *read_manifests(files, trusted_hosts, typed.indexes)]
+
+
+def _exit_code(verdicts: list[Verdict], strict: bool) -> Exit:
+    from agentcli.registries.verdict import Status
+
+    failing = {Status.MISSING, Status.UNSAFE, *([Status.WARNING, Status.STDLIB] if strict else [])}
+    statuses = {verdict.status for verdict in verdicts}
+    if statuses & failing:
+        return Exit.FINDING
+    return Exit.UNKNOWN if Status.UNKNOWN in statuses else Exit.OK

@@ -1,0 +1,144 @@
+"""The checks behind `agent doctor`."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from agentcli.agent.tools.base import Context
+from agentcli.base.config.load import DEFAULT, Config
+from agentcli.base.errors import AgentError
+from agentcli.base.http import Http, host_of
+from agentcli.base.paths import cache_dir, data_dir
+from agentcli.base.text import one_line
+from agentcli.frontends.wiring.answering import ollama_url, open_provider
+from agentcli.models.providers.ollama import window_for
+from agentcli.models.setup import server
+from agentcli.models.setup.api import Ollama
+from agentcli.models.setup.models import RECOMMENDED, find_model
+from agentcli.project.environments.installed import Environments
+from agentcli.registries.checker import PackageChecker
+from agentcli.registries.fetcher import Fetcher
+from agentcli.registries.spec import Ecosystem, PackageSpec
+from agentcli.sources.documents import models as embedding_models
+from agentcli.sources.web.search import WebSearch
+
+_FIRST_RUN = "`agent ask` offers to download it."
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "error"]
+    message: str
+    hint: str = ""
+
+
+def checkup(config: Config, http: Http, context: Context, offline: bool) -> Iterator[Check]:
+    origins = [origin for origin in dict.fromkeys(config.origins.values()) if origin != DEFAULT]
+    yield Check("Settings", "ok", ", ".join(origins) or "the defaults")
+    yield _storage()
+    yield _python(context.project.environments)
+    is_ollama = config.provider.type == "ollama"
+    try:
+        yield from _ollama(config, http) if is_ollama else [_provider(config, http, context)]
+    except AgentError as error:
+        yield Check("Ollama" if is_ollama else "Model", "error", error.message, error.hint)
+    if not offline:
+        fetcher = Fetcher(http, revalidate=True, retries=0)
+        packages = PackageChecker(config.settings.packages, fetcher, context.project)
+        yield _registry(packages, PackageSpec(Ecosystem.PYPI, "pip"))
+        yield _registry(packages, PackageSpec(Ecosystem.NPM, "semver"))
+    yield _search(context, http, offline)
+    yield from _documents(context)
+
+
+def _storage() -> Check:
+    try:
+        for folder in (cache_dir(), data_dir()):
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        message = f"cannot write to {folder}: {error.strerror}"
+        return Check("Storage", "warning", message, "Set AGENTCLI_HOME to a writable folder.")
+    return Check("Storage", "ok", f"{data_dir()} and {cache_dir()}")
+
+
+def _ollama(config: Config, http: Http) -> Iterator[Check]:
+    url = ollama_url(config)
+    ollama = server.client(http, config.provider, url)
+    if ollama.is_running():
+        ours = "; `agent stop` ends it" if not url and server.own_server() else ""
+        yield Check("Ollama", "ok", f"{ollama.version()} at {host_of(ollama.url)}{ours}")
+        yield _model(ollama, config)
+    elif url:
+        raise server.not_answering(url)
+    elif binary := server.find_binary():
+        yield Check("Ollama", "warning", f"{binary} is not running", "`agent ask` starts it.")
+    else:
+        yield Check("Ollama", "error", "not installed", _FIRST_RUN)
+
+
+def _model(ollama: Ollama, config: Config) -> Check:
+    model = find_model(ollama, config.model)
+    if model is None:
+        return Check("Model", "error", f"{config.model or RECOMMENDED} is missing", _FIRST_RUN)
+    if not model.can("completion"):
+        return Check("Model", "error", f"{model.name} cannot chat", "Choose a chat model.")
+    calls = "native" if model.can("tools") and config.provider.native_tools else "prompted"
+    place = ", in Ollama's cloud" if model.is_cloud else ""
+    window = window_for(model, config.provider)
+    return Check("Model", "ok", f"{model.name}: {window:,} tokens, {calls} tool calls{place}")
+
+
+def _provider(config: Config, http: Http, context: Context) -> Check:
+    provider = open_provider(config, http, context.feedback)
+    message = f"{provider.model}: {provider.window:,} tokens, through {config.settings.provider}"
+    if not (models := provider.models()):
+        return Check("Model", "warning", f"{message}, which lists no models", "Check base_url.")
+    if not any(name.startswith(provider.model) for name in models):
+        hint = f"It has {one_line(', '.join(models))}"
+        return Check("Model", "warning", f"{message}, which does not list it", hint)
+    return Check("Model", "ok", message)
+
+
+def _python(installed: Environments) -> Check:
+    if installed.python is None:
+        return Check("Python", "warning", "no environment found", "Name one with --python.")
+    return Check("Python", "ok", str(installed.python))
+
+
+def _registry(packages: PackageChecker, known: PackageSpec) -> Check:
+    name = known.ecosystem.label
+    try:
+        found = packages.find(known)
+    except AgentError as error:
+        return Check(name, "warning", error.message, error.hint)
+    answers = f"{host_of(found.index.url) or found.index.url} answers"
+    if found.package is None:  # A wrong path answers 404 too, and so makes every package missing.
+        hint = "Check its address, unless it holds only private packages."
+        return Check(name, "warning", f"{answers}, but has no {known.name}", hint)
+    return Check(name, "ok", answers)
+
+
+def _search(context: Context, http: Http, offline: bool) -> Check:
+    if offline or not context.settings.search.is_on:
+        return Check("Web search", "ok", "off")
+    try:
+        WebSearch(context.settings.search, http, cached=False).search("python documentation")
+    except AgentError as error:
+        hint = error.hint or "AGENTCLI_WEB_SEARCH=off skips it."
+        return Check("Web search", "warning", error.message, hint)
+    return Check("Web search", "ok", context.settings.search.backend)
+
+
+def _documents(context: Context) -> Iterator[Check]:
+    if not context.documents:
+        return
+    if (model := context.settings.documents.model) == embedding_models.OFF:
+        yield Check("Documents", "ok", "searched by keyword")
+        return
+    try:
+        yield Check("Documents", "ok", f"searched with {embedding_models.load(model).name}")
+    except AgentError as error:
+        yield Check("Documents", "warning", error.message, error.hint)

@@ -1,0 +1,57 @@
+"""The entry point: the one place where failures become exit codes."""
+
+import gc
+import io
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn, TextIO
+
+import typer
+
+from agentcli.base.errors import AgentError, Exit
+from agentcli.base.text import redact
+from agentcli.frontends.cli.commands import command_line, with_command
+from agentcli.frontends.cli.failures import as_our_errors
+from agentcli.frontends.ui.screen import Screen
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        words = with_command(arguments)
+        command = command_line(*words[:1])
+        with as_our_errors():
+            return command(words, prog_name="agent", standalone_mode=False) or Exit.OK
+    except AgentError as error:
+        failure = error
+    except (KeyboardInterrupt, typer.Abort):
+        return Exit.INTERRUPTED
+    if "--json" in arguments:
+        Screen().json({"error": {"message": redact(failure.message), "hint": redact(failure.hint)}})
+    Screen().error(failure)
+    return failure.exit_code
+
+
+def run() -> NoReturn:
+    # httpx would import its own command line, and with it click and rich: 70 ms for nothing.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    gc.set_threshold(100_000)  # Modules and syntax trees are many objects, and little garbage.
+    sys.stdout, sys.stderr = _for_any_text(sys.stdout), _for_any_text(sys.stderr)
+    try:
+        code = main(sys.argv[1:])
+        sys.stdout.flush()
+        gc.freeze()  # The process ends here, and this spares it a last collection.
+        sys.exit(code)
+    except (OSError, SystemExit) as error:
+        # Typer and rich turn a closed pipe into exit code 1, which scripts take for a finding.
+        if isinstance(error, OSError) or isinstance(error.__context__, BrokenPipeError):
+            os._exit(Exit.UNKNOWN)  # Our output cannot be written, so a flush would fail too.
+        raise
+
+
+def _for_any_text(stream: TextIO | None) -> TextIO:
+    """A stream that was closed before we started is `None`."""
+    stream = stream or Path(os.devnull).open("w")  # noqa: SIM115 - it lasts as long as the process
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    return stream

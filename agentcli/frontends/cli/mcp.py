@@ -1,0 +1,57 @@
+"""`agent mcp`"""
+
+import os
+import sys
+from contextlib import closing
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from agentcli.base.errors import Exit, UsageError
+from agentcli.base.extras import MissingExtraError
+from agentcli.base.paths import expanded
+from agentcli.frontends.cli import options
+from agentcli.frontends.ui.screen import Screen
+
+EXAMPLES = ("agent mcp", "agent mcp --project ~/work/shop --db shop.db")
+
+
+def mcp(
+    project: Annotated[
+        Path | None,
+        Option("--project", metavar="FOLDER", help="Work as if started in this folder."),
+    ] = None,
+    db: options.Database = None,
+    python: options.Python = None,
+    config_file: options.ConfigFile = None,
+    offline: options.Offline = False,
+) -> Exit:
+    """Serve the tools to other agents, by MCP on standard input and output.
+
+    All of them only read. It needs no model.
+    """
+    if not find_spec("mcp"):
+        raise MissingExtraError("The MCP server", "mcp")
+    from agentcli.base.config.load import load_config, user_settings_path
+    from agentcli.base.http import Http
+    from agentcli.frontends.mcp_server import ToolServer
+    from agentcli.frontends.wiring.context import tool_context
+    from agentcli.project.project import Project
+
+    # No shell stands between a client's configuration and us, so ~ arrives as it is.
+    folder = Path.cwd() / expanded(project or ".")
+    if not os.path.isdir(folder):  # noqa: PTH112
+        raise UsageError(f"There is no folder {project}.", "Check --project.")
+    if config_file or os.environ.get("AGENTCLI_CONFIG"):
+        config_file = folder / user_settings_path(config_file)
+    config, screen = load_config(folder, config_file, db=db), Screen(quiet=True)
+    open_project = partial(Project.open, folder, config.settings.files.allow, python)
+    with closing(Http()) as http:
+        server = ToolServer(lambda: tool_context(open_project(), config, http, screen, offline))
+        if sys.stdin.isatty():
+            screen.notice("This waits for an MCP client, which should start it. Ctrl-D ends it.")
+        server.serve()
+    return Exit.OK

@@ -1,0 +1,42 @@
+"""Writing a file that the user asked for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from agentcli.base.errors import UsageError
+from agentcli.base.text import plural, printable
+from agentcli.frontends.ui.screen import Screen
+
+
+def write_file(name: Path, text: str, screen: Screen) -> None:
+    agree_to_write(name, screen)
+    write_as_agreed(name, text, screen)
+
+
+def agree_to_write(name: Path, screen: Screen) -> None:
+    """Slow work asks before it starts."""
+    with _as_our_errors(name):
+        path = name.expanduser()
+        if path.is_dir():
+            raise UsageError(f"Cannot write {name}: it is a folder.", "Give a file's name.")
+        if path.is_file() and not screen.confirms(f"{name} exists. Replace it?"):
+            raise UsageError(f"{name} exists, and was left as it is.", "Give another name.")
+
+
+def write_as_agreed(name: Path, text: str, screen: Screen) -> None:
+    text = printable(text).rstrip("\n") + "\n"
+    with _as_our_errors(name):
+        path = name.expanduser()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    screen.detail(f"Wrote {plural(len(text.splitlines()), 'line')} to {name}.")
+
+
+@contextmanager
+def _as_our_errors(name: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as error:  # The second is for an unknown ~user.
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+        raise UsageError(f"Cannot write {name}: {cause}.", "Give another name.") from error

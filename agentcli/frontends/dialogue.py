@@ -1,0 +1,114 @@
+"""The way of a question through a terminal, shared by `agent ask` and the REPL."""
+
+import sys
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from agentcli.agent.chat import Chat
+from agentcli.agent.events import Answer
+from agentcli.agent.loop import Aids, Question
+from agentcli.agent.sessions.turn import Turn
+from agentcli.agent.tools.base import Context
+from agentcli.base.config.load import Config, load_config
+from agentcli.base.http import Http
+from agentcli.base.markdown import main_code
+from agentcli.base.paths import project_root
+from agentcli.frontends.cli.options import ChatOptions
+from agentcli.frontends.ui.answer_json import answer_json
+from agentcli.frontends.ui.approval import Approval, agrees_unsandboxed
+from agentcli.frontends.ui.screen import Screen
+from agentcli.frontends.ui.terminal import muted_keyboard
+from agentcli.frontends.ui.transcript import Transcript
+from agentcli.frontends.wiring.abilities import Abilities, with_abilities
+from agentcli.frontends.wiring.answering import open_provider, open_session
+from agentcli.frontends.wiring.context import tool_context
+from agentcli.project.project import Project
+
+# `turn` is the REPL's text: the keyboard is muted meanwhile, and the footer is shorter.
+Style = Literal["text", "code", "json", "turn"]
+
+
+def chat_config(
+    folder: Path, options: ChatOptions, provider: str | None, model: str | None
+) -> Config:
+    """Read the settings, with the command line's options laid over them."""
+    return load_config(
+        folder,
+        options.project.config_file,
+        model=model,
+        provider=provider,
+        max_steps=options.models.max_steps,
+        save=False if options.no_save else None,
+        db=options.db,
+    )
+
+
+@dataclass
+class Dialogue:
+    """A conversation with the user: it asks the model, shows the answer and offers its edits."""
+
+    folder: Path
+    options: ChatOptions
+    config: Config
+    screen: Screen
+    http: Http
+
+    def __post_init__(self) -> None:
+        options = self.options
+        self.root = project_root(self.folder)
+        self.abilities = Abilities(options.edit, options.run, options.test.strip())
+        session = open_session(
+            self.root, self.config, self.screen, options.resume, options.session_id
+        )
+        self.new_context()  # Bad settings are refused before a model is fetched.
+        provider = open_provider(self.config, self.http, self.screen)
+        self.chat = Chat(session, provider, self.new_context, Aids(verify=not options.no_verify))
+
+    def new_context(self) -> Context:
+        """Look at the project afresh, since the user may have changed it between two questions."""
+        config, options = self.config, self.options.project
+        project = Project.open(self.folder, config.settings.files.allow, options.python)
+        if self.abilities.needs_drafts:
+            project = project.with_drafts(config.settings.files.allow, config.user_file)
+        context = tool_context(project, config, self.http, self.screen, options.offline)
+        return with_abilities(context, self.abilities, partial(agrees_unsandboxed, self.screen))
+
+    def use(self, config: Config) -> None:
+        """Go on with other settings, and so perhaps with another model."""
+        self.chat.provider = open_provider(config, self.http, self.screen)
+        self.config = config
+
+    def start_anew(self) -> None:
+        self.chat = replace(self.chat, session=open_session(self.root, self.config, self.screen))
+
+    def ask(
+        self, question: Question, style: Style, approval: Approval, replaces: Turn | None = None
+    ) -> Answer:
+        """Ask a question, show the answer with its verdict, and offer its edits."""
+        streams = sys.stdout.isatty() and style in ("text", "turn")
+        may_change = self.chat.aids.verify or self.abilities != Abilities()
+        verbose = self.options.verbose
+        transcript = Transcript(
+            self.screen, self.folder, stream=streams, holds_code=may_change, verbose=verbose
+        )
+        keyboard = muted_keyboard() if style == "turn" else nullcontext()
+        with keyboard, closing(self.chat.ask(question, replaces)) as events:
+            answer = transcript.follow(events)
+        if not streams and style != "json":
+            self.screen.result(self._only_code(answer.text) if style == "code" else answer.text)
+        transcript.footer(answer, brief=style == "turn" and not verbose)
+        approval.offer(answer.edits, fails=answer.has_failed_run)
+        if style == "json":
+            session = self.chat.session
+            saved_as = session.id if session.is_saved else None
+            self.screen.json(answer_json(answer, saved_as, approval.written))
+        return answer
+
+    def _only_code(self, answer: str) -> str:
+        if code := main_code(answer):
+            return code
+        self.screen.notice("The answer has no code block, so this is all of it.")
+        return answer

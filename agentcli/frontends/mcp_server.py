@@ -1,0 +1,91 @@
+"""Our tools for other agents, over the Model Context Protocol. It needs the mcp extra."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from agentcli import __version__
+from agentcli.agent.tokens import excerpt
+from agentcli.agent.tools import check_code, query_database, read_file, search_files
+from agentcli.agent.tools.base import Context, Result
+from agentcli.agent.tools.toolbox import TOOLS, Toolbox
+from agentcli.base.errors import AgentError
+from agentcli.base.messages import ToolCall
+from agentcli.base.text import printable, redact
+
+MAX_RESULT_TOKENS = 20_000
+_INSTRUCTIONS = (
+    "These tools read the library versions that the user really has. Look a name up with "
+    "search_docs, vet a package with check_package, and pass code to check_code before you give it."
+)
+
+
+class ToolServer:
+    """Each call has a new context, since packages and indexes come and go while it runs."""
+
+    def __init__(self, new_context: Callable[[], Context]) -> None:
+        self._new_context = new_context
+        context = new_context()
+        self._pages = context.pages  # A search's results may be read by a later call.
+        self._tools = [*TOOLS, check_code.TOOL]
+        if Path.home().resolve().is_relative_to(root := context.project.files.root):
+            # Some clients start their servers there, and all the user's files would be in reach.
+            self._tools = [
+                it for it in self._tools if it not in (read_file.TOOL, search_files.TOOL)
+            ]
+            context.feedback.notice(f"No file tools in {root}; name one with --project.")
+
+    def serve(self) -> None:
+        anyio.run(self._serve)
+
+    async def _serve(self) -> None:
+        server: Server[Any] = Server(
+            "agentcli",
+            version=__version__,
+            instructions=_INSTRUCTIONS,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+        )
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    async def _list_tools(self, *_: object) -> types.ListToolsResult:
+        context = await anyio.to_thread.run_sync(self._context)
+        schema = f" Its tables:\n{context.database.schema()}" if context.database else ""
+        tools = [
+            types.Tool(
+                name=spec.name,
+                description=spec.description + (schema if spec == query_database.TOOL.spec else ""),
+                input_schema=spec.json_schema(),
+                annotations=types.ToolAnnotations(read_only_hint=True),
+            )
+            for spec in Toolbox(context, "", self._tools).specs
+        ]
+        return types.ListToolsResult(tools=tools)
+
+    async def _call_tool(
+        self, _: object, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        result = await anyio.to_thread.run_sync(
+            self._run, ToolCall(call.name, call.arguments or {})
+        )
+        text = excerpt(result.text, MAX_RESULT_TOKENS).text
+        places = dict.fromkeys(it.location for it in result.sources if it.location not in text)
+        text = printable("\n".join([text, *(f"Source: {place}" for place in places)]))
+        content = types.TextContent(type="text", text=text)
+        return types.CallToolResult(content=[content], is_error=not result.ok)
+
+    def _run(self, call: ToolCall) -> Result:
+        try:
+            return Toolbox(self._context(), "", self._tools).run(call)
+        except AgentError as error:
+            return Result(redact(f"Error: {error}"), ok=False)
+
+    def _context(self) -> Context:
+        return replace(self._new_context(), pages=self._pages)

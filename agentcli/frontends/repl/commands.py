@@ -1,0 +1,233 @@
+"""The REPL's slash commands. Each takes the REPL and the rest of its line."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+
+import typer
+
+from agentcli.agent.loop import Question
+from agentcli.agent.sessions.turn import Turn
+from agentcli.base.errors import Exit, UsageError
+from agentcli.base.markdown import main_code
+from agentcli.base.text import one_line, plural
+from agentcli.frontends.cli.check_pkg import check_pkg
+from agentcli.frontends.cli.docs import docs
+from agentcli.frontends.cli.groups import with_groups
+from agentcli.frontends.cli.output import write_file
+from agentcli.frontends.dialogue import chat_config
+from agentcli.frontends.repl.state import Repl
+from agentcli.frontends.ui.conversations import as_markdown
+from agentcli.frontends.ui.transcript import show_compacted
+from agentcli.frontends.wiring.abilities import Abilities
+
+_MAX_LISTED_MODELS = 30
+_COMMAND = re.compile(r"\s*/([A-Za-z?]*)(?:\s+(.*))?", re.DOTALL)  # /etc/hosts starts a question.
+_WORD = re.compile(r""""([^"]*)"|'([^']*)'(?!\S)|(\S+)""")
+_ALIASES = {"quit": "exit", "q": "exit", "?": "help", "": "help", "new": "clear"}
+_KEYS = {
+    "@file": "Attach a file; Tab completes it",
+    "Alt-Enter": "A new line; so does a final \\, or Enter within ```",
+    "↑, Ctrl-R": "Earlier questions, and a search of them",
+    "Ctrl-C": "Cancel the answer, or clear the line",
+}
+
+
+@dataclass(frozen=True)
+class Command:
+    run: Callable[[Repl, str], None]
+    help: str
+    argument: str = ""
+
+
+def split_command(line: str) -> tuple[str, str] | None:
+    if line.strip().lower() in ("exit", "quit"):
+        return "exit", ""
+    match = _COMMAND.fullmatch(line)
+    return (match[1].lower(), (match[2] or "").strip()) if match else None
+
+
+def run_command(repl: Repl, name: str, argument: str) -> None:
+    command = COMMANDS.get(_ALIASES.get(name, name))
+    if command is None:
+        near = get_close_matches(name, COMMANDS, n=1)
+        hint = f"Did you mean /{near[0]}?" if near else "/help lists them."
+        raise UsageError(f"There is no command /{name}.", hint)
+    if argument and not command.argument:
+        raise UsageError(f"/{name} takes nothing after it.", f"Type /{name} alone.")
+    command.run(repl, argument)
+
+
+def _help(repl: Repl, _: str) -> None:
+    repl.screen.table({f"/{name} {it.argument}": it.help for name, it in COMMANDS.items()} | _KEYS)
+
+
+def _model(repl: Repl, argument: str) -> None:
+    dialogue = repl.dialogue
+    settings, words = dialogue.config.settings, _words(argument)
+    provider = words.pop(0) if words and words[0] in settings.providers else settings.provider
+    if len(words) > 1:
+        raise UsageError(f"There is no provider {words[0]}.", "Write /model [PROVIDER] [MODEL].")
+    if argument:
+        repl.use(
+            chat_config(dialogue.folder, dialogue.options, provider, words[0] if words else None)
+        )
+    now = repl.chat.provider
+    repl.screen.result((now.model, "bold"), f" through {provider}, {now.window:,} tokens")
+    if not argument:
+        models = now.models()
+        more = "…" if len(models) > _MAX_LISTED_MODELS else ""
+        listed = ", ".join(models[:_MAX_LISTED_MODELS]) + more
+        repl.screen.table(
+            {"Models": listed or "not listed", "Providers": ", ".join(settings.providers)}
+        )
+
+
+def _tools(repl: Repl, _: str) -> None:
+    if repl.dialogue.config.settings.agent.max_steps:
+        repl.screen.table({tool.name: tool.description for tool in repl.chat.tools})
+    else:
+        repl.screen.result("The model is offered no tools, since max_steps is 0.")
+
+
+def _edit(repl: Repl, argument: str) -> None:
+    _switch(
+        repl, replace(repl.dialogue.abilities, edit=_is_on(argument, repl.dialogue.abilities.edit))
+    )
+
+
+def _run(repl: Repl, argument: str) -> None:
+    now = repl.dialogue.abilities
+    is_on = _is_on(argument, now.run or bool(now.test))
+    _switch(repl, replace(now, run=is_on, test=now.test if is_on else ""))
+
+
+def _test(repl: Repl, argument: str) -> None:
+    words = _words(argument)
+    command = words[0] if len(words) == 1 else argument or repl.dialogue.abilities.test
+    _switch(
+        repl, replace(repl.dialogue.abilities, test="" if command.lower() == "off" else command)
+    )
+
+
+def _is_on(argument: str, now: bool) -> bool:
+    if argument.lower() not in ("", "on", "off"):
+        raise UsageError(f"{argument} is neither on nor off.", "Give one of those, or nothing.")
+    return argument.lower() == "on" if argument else not now
+
+
+def _switch(repl: Repl, abilities: Abilities) -> None:
+    repl.is_cold |= abilities != repl.dialogue.abilities
+    repl.dialogue.abilities = abilities
+    edit, run = ("on" if it else "off" for it in (abilities.edit, abilities.run or abilities.test))
+    tests = f"; your tests are: {abilities.test}" if abilities.test else "."
+    repl.screen.detail(f"Editing is {edit}, and running is {run}{tests}")
+
+
+def _clear(repl: Repl, _: str) -> None:
+    old = repl.chat.session
+    repl.start_anew()
+    saved = f" The last is saved as {old.id}." if old.is_saved else ""
+    repl.screen.detail(f"A new conversation.{saved}")
+
+
+def _compact(repl: Repl, _: str) -> None:
+    if compacted := repl.chat.compact(is_wanted=True):
+        show_compacted(repl.screen, compacted)
+        repl.is_cold = True
+    else:
+        repl.screen.detail("The conversation is already short.")
+
+
+def _undo(repl: Repl, _: str) -> None:
+    if repl.unanswered:
+        what = f"the unanswered “{one_line(repl.unanswered[0].text, 40)}”"
+        repl.unanswered = None
+    else:
+        repl.restore_files(turn := _last_turn(repl))
+        repl.chat.session.remove(turn)
+        what = f"“{one_line(turn.question, 50)}”"
+    repl.screen.detail(f"Took back {what}; {plural(len(repl.chat.session.turns), 'turn')} left.")
+
+
+def _retry(repl: Repl, _: str) -> None:
+    if repl.unanswered:
+        repl.ask(*repl.unanswered)
+    else:
+        repl.restore_files(turn := _last_turn(repl))
+        repl.ask(Question(turn.question, turn.given), replaces=turn)
+
+
+def _save(repl: Repl, argument: str) -> None:
+    session = repl.chat.session
+    _last_turn(repl)
+    name = _unquoted(argument) or f"conversation-{session.id}.md"
+    write_file(Path(name), session.without_keys(as_markdown(session.turns)), repl.screen)
+
+
+def _code(repl: Repl, argument: str) -> None:
+    turn = next((it for it in reversed(repl.chat.session.turns) if main_code(it.answer)), None)
+    if turn is None:
+        raise UsageError("No answer so far has a code block.", "Ask for some code first.")
+    if argument:
+        write_file(Path(_unquoted(argument)), main_code(turn.answer), repl.screen)
+    else:
+        repl.screen.result(main_code(turn.answer))
+    if turn.is_wrong:
+        repl.screen.notice(f"The check found errors in this code: {turn.verdict}.")
+
+
+def _as_command(name: str, function: Callable[..., object]) -> Callable[[Repl, str], None]:
+    """A command of the command line, with its own options, in this run's environment."""
+
+    def run(repl: Repl, argument: str) -> None:
+        app = typer.Typer(add_completion=False, rich_markup_mode=None)
+        app.command()(with_groups(function))
+        shared = repl.dialogue.options.project._asdict()
+        words = _words(argument)
+        code = app(words, prog_name=f"/{name}", standalone_mode=False, default_map=shared)
+        if code == Exit.INTERRUPTED:
+            raise KeyboardInterrupt
+        repl.exit_codes.add(Exit(code or Exit.OK))
+
+    return run
+
+
+def _exit(repl: Repl, _: str) -> None:
+    repl.is_over = True
+
+
+def _last_turn(repl: Repl) -> Turn:
+    if not repl.chat.session.turns:
+        raise UsageError("The conversation is empty.", "Ask something first.")
+    return repl.chat.session.turns[-1]
+
+
+def _words(text: str) -> list[str]:
+    """Unlike a shell, this takes a lone apostrophe or a backslash as it is."""
+    return ["".join(groups) for groups in _WORD.findall(text)]
+
+
+def _unquoted(name: str) -> str:
+    return name.removeprefix("@").strip("\"'")
+
+
+COMMANDS = {
+    "help": Command(_help, "Show this list"),
+    "model": Command(_model, "Show or change the model or the provider", "[PROVIDER] [MODEL]"),
+    "tools": Command(_tools, "List what the model may call"),
+    "edit": Command(_edit, "Let the model change files, if you approve", "[on|off]"),
+    "run": Command(_run, "Run each answer's Python, in a sandbox", "[on|off]"),
+    "test": Command(_test, "Name your own check, or off", "[COMMAND]"),
+    "retry": Command(_retry, "Ask the last question again"),
+    "undo": Command(_undo, "Take back the last question, its answer and its edits"),
+    "compact": Command(_compact, "Shorten what the model remembers"),
+    "clear": Command(_clear, "Start a new conversation"),
+    "code": Command(_code, "Print the last code, or write it to a file", "[FILE]"),
+    "save": Command(_save, "Write the conversation as Markdown", "[FILE]"),
+    "docs": Command(_as_command("docs", docs), "Look up documentation", "QUERY"),
+    "pkg": Command(_as_command("pkg", check_pkg), "Check packages", "NAME..."),
+    "exit": Command(_exit, "Leave; so does Ctrl-D"),
+}

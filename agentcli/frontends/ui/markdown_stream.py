@@ -1,0 +1,145 @@
+"""Drawing Markdown as it arrives.
+
+Finished blocks are printed once. Only a short tail of the open block is redrawn, because
+whatever scrolls off the screen cannot be erased and would pile up in the scrollback.
+"""
+
+import time
+from typing import ClassVar
+
+from markdown_it import MarkdownIt
+from rich.console import Console, ConsoleOptions, OverflowMethod, RenderResult
+from rich.live import Live
+from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement
+from rich.segment import Segment, SegmentLines
+from rich.syntax import Syntax
+
+from agentcli.base.text import printable
+
+# A local model loses whatever CPU we use, so a dear drawing waits longer for the next.
+SHARE_OF_A_CORE = 0.01
+MIN_REDRAW_SECONDS, MAX_REDRAW_SECONDS = 0.1, 0.4
+MAX_TAIL_LINES = 12
+# With HTML on, the <T> of Vec<T> would vanish.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+class _CopyableCode(CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        code = str(self.text).rstrip()
+        highlighted = Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code)
+        highlighted.rstrip()
+        if options.max_width < console.width or options.overflow == "fold":
+            highlighted.justify, highlighted.no_wrap = "default", False
+            yield highlighted
+        else:  # The terminal wraps a long line, so that it is copied as one.
+            yield from highlighted.render(console, end="\n")
+
+
+class _LeftHeading(Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield self.text
+
+
+class PlainMarkdown(Markdown):
+    elements: ClassVar[dict[str, type[MarkdownElement]]] = Markdown.elements | {
+        "fence": _CopyableCode,
+        "code_block": _CopyableCode,
+        "heading_open": _LeftHeading,
+    }
+
+    def __init__(self, source: str) -> None:
+        super().__init__("", justify="default", hyperlinks=False)
+        self.parsed = _PARSER.parse(printable(source))
+
+
+class MarkdownStream:
+    """With `holds_code`, nothing from the first code block on is printed before the end."""
+
+    def __init__(self, console: Console, holds_code: bool) -> None:
+        self._console = console
+        self._holds_code = holds_code
+        self._printed = ""
+        self._open = ""
+        self._has_printed = False
+        self._redraw_at = 0.0
+        self._lines_parsed = 0
+        self._live: Live | None = None
+
+    def feed(self, text: str) -> None:
+        self._open += text
+        if time.monotonic() >= self._redraw_at:
+            cpu_before = time.thread_time()
+            self._draw()
+            rest = (time.thread_time() - cpu_before) / SHARE_OF_A_CORE
+            rest = min(max(rest, MIN_REDRAW_SECONDS), MAX_REDRAW_SECONDS)
+            self._redraw_at = time.monotonic() + rest
+
+    def revise(self, text: str) -> None:
+        """Takes `text` as all there is so far. What is already printed stays."""
+        self._open = text.lstrip("\n").removeprefix(self._printed.lstrip("\n"))
+
+    def pause(self) -> None:
+        """Clears the tail, so that something else can be shown."""
+        if self._live:
+            self._live.update("")
+            self._live.stop()
+            self._live = None
+
+    def close(self, keep: bool = True) -> bool:
+        """Prints what is open, or drops it. Says whether anything stays on the screen."""
+        self.pause()
+        if keep:
+            self._print(self._open)
+        return self._has_printed
+
+    def _finished_lines(self, lines: list[str]) -> int:
+        # A long block is parsed again only when it has grown by an eighth, to keep this linear.
+        if self._lines_parsed <= len(lines) <= self._lines_parsed * 9 // 8:
+            return 0
+        # The last line may yet change its meaning, so only whole lines can start a block.
+        start = 0
+        for token in _PARSER.parse("\n".join(lines[:-1])):
+            start = token.map[0] if token.level == 0 and token.map else start
+            if self._holds_code and token.type in ("fence", "code_block"):
+                break
+        self._lines_parsed = len(lines) - start
+        return start
+
+    def _draw(self) -> None:
+        if self._live is None:
+            self._live = Live(
+                console=self._console,
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._live.start()
+        lines = self._open.split("\n")
+        count = self._finished_lines(lines)
+        finished, lines = "".join(f"{line}\n" for line in lines[:count]), lines[count:]
+        self._printed, self._open = self._printed + finished, "\n".join(lines)
+        self._live.update("")
+        self._print(finished)
+        height = max(1, min(MAX_TAIL_LINES, self._console.height - 3))
+        fences = [line for line in lines[: -2 * height] if line.lstrip().startswith("```")]
+        visible = [*fences[len(fences) // 2 * 2 :], *lines[-2 * height :]]
+        tail = self._render("\n".join(visible), overflow="fold")[-height:]
+        for line in tail[:-1]:
+            line.append(Segment.line())
+        self._live.update(SegmentLines(tail), refresh=True)
+
+    def _print(self, source: str) -> None:
+        if source.strip():
+            lines = SegmentLines(self._render(source, overflow=None), new_lines=True)
+            self._console.print(lines, end="", crop=False)
+            self._has_printed = True
+
+    def _render(self, source: str, overflow: OverflowMethod | None) -> list[list[Segment]]:
+        """The tail is folded, since it can be erased only if its height is known."""
+        options = self._console.options.update(overflow=overflow)
+        lines = list(Segment.split_lines(self._console.render(PlainMarkdown(source), options)))
+        while lines and not any(segment.text.strip() for segment in lines[0]):
+            del lines[0]
+        return [[], *lines] if self._has_printed else lines

@@ -1,0 +1,196 @@
+"""The two output streams. Outside text goes through here, so it is never markup or a code."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TextIO
+
+from agentcli.base.errors import AgentError, DeclinedError
+from agentcli.base.text import printable, redact
+from agentcli.frontends.ui.terminal import listening_keyboard
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from agentcli.frontends.ui.status import StatusLine
+
+Span = str | tuple[str, str]  # text, or text and its style
+
+
+class Screen:
+    """rich is imported only for a terminal, so a script never waits for it."""
+
+    def __init__(self, *, quiet: bool = False, yes: bool = False, offline: bool = False) -> None:
+        self.quiet = quiet
+        self._yes = yes
+        self._offline = offline
+        self._status_line: StatusLine | None = None
+        self._last_progress = ("", 0)
+        self._noticed: set[str] = set()
+
+    def __enter__(self) -> Screen:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear_status()
+
+    @cached_property
+    def out(self) -> Console:
+        return _console(sys.stdout)
+
+    @cached_property
+    def _err(self) -> Console:
+        return _console(sys.stderr)
+
+    @property
+    def width(self) -> int:
+        """Columns for a line on standard error."""
+        return self._err.width if sys.stderr.isatty() else 160
+
+    @property
+    def can_ask(self) -> bool:
+        return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+    @property
+    def would_ask(self) -> bool:
+        return self.can_ask and not self._yes
+
+    def result(self, *spans: Span) -> None:
+        self._write(sys.stdout, spans)
+
+    def verbatim(self, spans: list[Span], is_result: bool) -> None:
+        """Lines that only the terminal wraps. Even -q shows them."""
+        self._write(sys.stdout if is_result else sys.stderr, spans, may_wrap=False)
+
+    def indented(self, indent: int, text: str, style: str = "") -> None:
+        """A part of the result. In a terminal it wraps under its indent; a URL stays whole."""
+        for line in self._wrapped(text, indent):
+            self.result(" " * indent, (line, style))
+
+    def table(self, rows: dict[str, str]) -> None:
+        """Names, each with a text beside it."""
+        indent = max(map(len, rows), default=0) + 2
+        for name, text in rows.items():
+            for position, line in enumerate(self._wrapped(text, indent)):
+                self.result((("" if position else name).ljust(indent), "cyan"), line)
+
+    def markdown(self, text: str) -> None:
+        if not sys.stdout.isatty():
+            self.result(text)
+            return
+        from agentcli.frontends.ui.markdown_stream import MarkdownStream
+
+        self.clear_status()
+        stream = MarkdownStream(self.out, holds_code=False)
+        stream.revise(text)
+        stream.close()
+
+    def json(self, document: Any) -> None:
+        self.clear_status()
+        print(json.dumps(document, indent=2), flush=True)
+
+    def detail(self, *spans: Span) -> None:
+        """A line that -q hides."""
+        if not self.quiet:
+            self._write(sys.stderr, spans)
+
+    def alert(self, *spans: Span) -> None:
+        """A line on standard error that even -q shows."""
+        self._write(sys.stderr, spans)
+
+    def notice(self, text: str, once: bool = False) -> None:
+        if once and text in self._noticed:
+            return
+        self._noticed.add(text)
+        self._write(sys.stderr, [("! ", "bold yellow"), (text, "yellow")])
+
+    def error(self, error: AgentError) -> None:
+        self._write(sys.stderr, [("Error: ", "bold red"), redact(error.message)])
+        if error.hint:
+            self._write(sys.stderr, [redact(error.hint)])
+
+    def status(self, text: str, done: int = 0, total: int = 0) -> None:
+        share = f"{done * 100 // total}% of {total / 1e6:,.0f} MB" if total > 1_000_000 else ""
+        self._progress(text, share, done * 10 // total if total > 50_000_000 else None)
+
+    def count(self, text: str, done: int, total: int) -> None:
+        self._progress(text, f"{done:,} of {total:,}", done * 10 // total if total > 2000 else None)
+
+    def tally(self, text: str, so_far: str) -> None:
+        """For work whose end is not known."""
+        self._progress(text, so_far, None)
+
+    def clear_status(self) -> None:
+        if self._status_line:
+            self._status_line.close()
+            self._status_line = None
+
+    def require_consent(self, action: str, hint: str) -> None:
+        if self._offline:
+            raise DeclinedError(f"{action} Not with --offline.", f"Run once without it. {hint}")
+        if self._yes:
+            self.detail(f"{action} Yes (--yes).")
+            return
+        if not self.can_ask:
+            raise DeclinedError(f"{action} There is no terminal to ask.", f"Add --yes. {hint}")
+        if not self.confirms(action):
+            raise DeclinedError("Nothing was downloaded.", hint)
+
+    def confirms(self, question: str) -> bool:
+        return self._yes or self.asks(question)
+
+    def asks(self, question: str) -> bool:
+        """Only a person can agree to this; --yes cannot."""
+        if not self.can_ask:
+            return False
+        self.clear_status()
+        with listening_keyboard():
+            print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+            return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    def _progress(self, text: str, share: str, tenths: int | None) -> None:
+        """With no terminal, only long work is shown, and only by `tenths`."""
+        if self.quiet:
+            return
+        if sys.stderr.isatty():
+            from agentcli.frontends.ui.status import StatusLine
+
+            self._status_line = self._status_line or StatusLine(self._err)
+            self._status_line.update(printable(text), share)
+        elif tenths is not None and (text, tenths) != self._last_progress:
+            self._last_progress = (text, tenths)
+            self.detail(f"{text}: {tenths * 10}%")
+
+    def _wrapped(self, text: str, indent: int) -> list[str]:
+        if not sys.stdout.isatty():
+            return [text] if text else []
+        import textwrap
+
+        width = max(self.out.width - indent, 20)
+        return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+
+    def _write(self, stream: TextIO, spans: Sequence[Span], may_wrap: bool = True) -> None:
+        self.clear_status()
+        pairs = [(span, "") if isinstance(span, str) else span for span in spans]
+        clean = [(printable(text), style) for text, style in pairs]
+        if stream.isatty():
+            from rich.text import Text
+
+            console = self.out if stream is sys.stdout else self._err
+            line = Text.assemble(*clean)
+            # A remark wraps between words. A result or a long address stays one line, for copying.
+            wraps = stream is sys.stderr and all(
+                len(it) < console.width for it in line.plain.split()
+            )
+            console.print(line, soft_wrap=not (wraps and may_wrap))
+        else:
+            print("".join(text for text, _ in clean), file=stream, flush=True)
+
+
+def _console(stream: TextIO) -> Console:
+    from rich.console import Console
+
+    return Console(file=stream, markup=False, emoji=False, highlight=False)

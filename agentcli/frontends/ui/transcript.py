@@ -1,0 +1,190 @@
+"""The loop's events, as a person at a terminal wants to see them."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentcli.agent import events
+from agentcli.base.http import is_web_address
+from agentcli.base.text import one_line, plural
+from agentcli.frontends.ui.answer_verdict import show_verdict
+from agentcli.frontends.ui.screen import Screen
+from agentcli.frontends.ui.trials import show_trial_step
+
+if TYPE_CHECKING:
+    from agentcli.frontends.ui.markdown_stream import MarkdownStream
+
+
+class Transcript:
+    """With `stream`, it draws the answer too. Without, the caller prints it."""
+
+    def __init__(
+        self, screen: Screen, folder: Path, *, stream: bool, holds_code: bool, verbose: bool
+    ) -> None:
+        self._folder = folder
+        self._holds_code = holds_code
+        self._screen = screen
+        self._stream = stream
+        self._verbose = verbose
+        self._markdown: MarkdownStream | None = None
+        self._thoughts: list[str] = []
+        self._unshown = 0  # characters that the model has written
+        self._started = time.monotonic()
+
+    def follow(self, stream: Iterable[events.Event]) -> events.Answer:
+        try:
+            for event in stream:
+                if isinstance(event, events.Answer):
+                    if self._markdown and self._holds_code:
+                        self._markdown.revise(event.text)
+                    return event
+                self._show(event)
+        finally:
+            self._end_text()
+        raise AssertionError("The loop always ends with an answer.")
+
+    def footer(self, answer: events.Answer, brief: bool = False, with_sources: bool = True) -> None:
+        """A `brief` one leaves out what the steps above it and the status line already show."""
+        self._screen.detail("")
+        show_verdict(self._screen, answer, self._verbose)
+        for source in answer.sources if with_sources else ():
+            if brief and not is_web_address(source.location):
+                continue
+            title = "" if source.title == source.location else f"{one_line(source.title, 60)}  "
+            place = source.location.removeprefix(f"{self._folder}{os.sep}")
+            self._screen.detail((f"Source: {title}{place}", "dim"))
+        usage = answer.usage
+        cost = (
+            f"{answer.model} · {usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
+        )
+        if brief:
+            cost = plural(usage.completion_tokens, "token")
+        self._screen.detail((f"{cost} · {time.monotonic() - self._started:.1f} s", "dim"))
+
+    def _show(self, event: events.Event) -> None:
+        match event:
+            case events.Revised(text) if self._markdown:
+                self._markdown.revise(text)
+            case events.Revised(text) if self._stream:
+                self._show_text(text)
+            case events.Text(text):
+                self._show_text(text)
+            case events.Thinking(text):
+                self._show_thinking(text)
+            case events.Retraction():
+                self._retract()
+            case _ if isinstance(event, events.Progress):
+                self._make_room(event)
+                self._show_progress(event)
+
+    def _show_progress(self, event: events.Progress) -> None:
+        match event:
+            case events.Trial():
+                show_trial_step(self._screen, event, self._verbose)
+            case events.Compacted():
+                show_compacted(self._screen, event)
+            case events.Stage(name, model):
+                self._screen.detail((name, "bold"), (f"  {model}", "dim"))
+            case events.Attached() | events.Grounded():
+                self._show_given(event)
+            case events.Step() | events.Searched():
+                self._show_step(event)
+            case events.Notice(text):
+                self._screen.notice(text)
+            case _:
+                self._screen.status(_under_way(event))
+
+    def _make_room(self, event: events.Progress) -> None:
+        """Text that a tool call follows is finished. Any other may yet be repaired."""
+        if (
+            self._markdown
+            and self._holds_code
+            and not isinstance(event, events.ToolStarted | events.Step)
+        ):
+            self._markdown.pause()
+        else:
+            self._end_text()
+
+    def _retract(self) -> None:
+        if self._markdown and self._markdown.close(keep=False):
+            self._screen.notice("The text above is no part of the answer.")
+        self._markdown = None
+
+    def _show_thinking(self, text: str) -> None:
+        self._thoughts.append(text)
+        if not self._markdown:
+            self._screen.status("Thinking")
+
+    def _show_given(self, event: events.Attached | events.Grounded) -> None:
+        if isinstance(event, events.Attached):
+            size = f"  {plural(event.lines, 'line')}"
+            self._screen.detail(("+ ", "cyan"), event.name, (size, "dim"))
+        else:
+            fact = event.fact if self._verbose else one_line(event.fact, self._screen.width - 2)
+            self._screen.detail(("+ ", "cyan"), (fact, "dim"))
+
+    def _show_text(self, text: str) -> None:
+        if not self._stream:
+            self._unshown += len(text)
+            self._screen.tally("Writing", plural(self._unshown, "character"))
+            return
+        if self._markdown is None:
+            if not text.strip():
+                return
+            from agentcli.frontends.ui.markdown_stream import MarkdownStream
+
+            self._show_thoughts()
+            self._markdown = MarkdownStream(self._screen.out, self._holds_code)
+        self._screen.clear_status()
+        self._markdown.feed(text)
+
+    def _end_text(self) -> None:
+        if self._markdown:
+            self._screen.clear_status()
+            self._markdown.close()
+            self._markdown = None
+        self._show_thoughts()
+
+    def _show_thoughts(self) -> None:
+        if self._verbose and self._thoughts:
+            self._screen.detail(("".join(self._thoughts).strip(), "dim italic"))
+        self._thoughts.clear()
+
+    def _show_step(self, step: events.Step | events.Searched) -> None:
+        mark = ("✓ ", "green") if step.ok else ("✗ ", "red")
+        call = str(step.call)
+        if self._verbose:
+            self._screen.detail(mark, call, ("\n  " + step.result.replace("\n", "\n  "), "dim"))
+            return
+        lines = step.result.strip().count("\n") + 1
+        outcome = plural(lines, "line") if step.ok and lines > 1 else step.result
+        call = one_line(call, self._screen.width * 3 // 5)
+        room = max(self._screen.width - len(call) - 6, 10)
+        self._screen.detail(mark, call, (f" → {one_line(outcome, room)}", "dim"))
+
+
+def _under_way(
+    event: events.Checking | events.Waiting | events.ToolStarted | events.Running,
+) -> str:
+    match event:
+        case events.Checking():
+            return "Checking the code"
+        case events.Waiting(model):
+            return f"{model.rpartition('/')[2]} is loading or reading"
+        case events.ToolStarted(call):
+            return one_line(str(call), 70)
+        case events.Running(what):
+            return one_line(what, 70)
+
+
+def show_compacted(screen: Screen, done: events.Compacted) -> None:
+    answers = "answer" if done.kept == 1 else f"{done.kept} answers"
+    screen.notice(
+        f"Compacted {plural(done.turns, 'turn')}, from about {done.before:,} tokens to "
+        f"{done.after:,}. The model keeps your questions and the last {answers}; "
+        "name a file again if it needs one."
+    )

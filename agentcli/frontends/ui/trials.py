@@ -1,0 +1,54 @@
+"""What became of an answer when it was run."""
+
+import re
+
+from agentcli.agent.events import Trial
+from agentcli.base.text import one_line
+from agentcli.frontends.ui.screen import Screen
+
+MAX_LINES = 10
+_CAUSE = re.compile(r"^(?:E\s+|(?=Stopped:|[\w.]*(?:Error|Exception)\b))(.+)", re.MULTILINE)
+
+
+def show_trial_step(screen: Screen, trial: Trial, verbose: bool) -> None:
+    """A run on the way to the answer."""
+    what = one_line(trial.command or "the code", screen.width // 2)
+    if trial.status == "passed":
+        screen.detail(("✓ ", "green"), what, (" → passes", "dim"))
+    elif verbose:
+        screen.detail(("✗ ", "red"), what, (f"\n{_indented(trial.output)}", "dim"))
+    else:
+        cause = one_line(_cause(trial), max(screen.width - len(what) - 6, 10))
+        screen.detail(("✗ ", "red"), what, (f" → {cause}", "dim"))
+
+
+def show_trial(screen: Screen, trial: Trial, verbose: bool) -> None:
+    match trial.status:
+        case "passed":
+            screen.detail(("✓ ", "green"), f"Passed your tests: {trial.command}")
+        case "ran":
+            how = " on made-up values" if trial.example else ""
+            screen.detail(("✓ ", "green"), f"Ran without an error{how}; no test judged the result.")
+        case "loaded":
+            screen.detail("· The code loads, but no call of it was run.")
+        case "failed":
+            what = f"Your tests fail: {trial.command}" if trial.command else "The code fails."
+            screen.alert((f"✗ {what}", "bold red"))
+        case "unfinished":
+            screen.notice(f"The code could not be run to its end. {_cause(trial)}")
+        case "not-run":
+            screen.notice(f"Nothing was run. {trial.output}")
+    if trial.status == "failed" or (trial.status == "ran" and not screen.quiet):
+        example = "".join(f">>> {line}\n" for line in trial.example.splitlines())
+        lines = (example + trial.output).splitlines()
+        if shown := lines if verbose or trial.command else lines[-MAX_LINES:]:
+            screen.verbatim([(_indented("\n".join(shown)), "dim")], is_result=False)
+
+
+def _cause(trial: Trial) -> str:
+    found = _CAUSE.search(trial.output)
+    return found[1] if found else trial.output.rpartition("\n")[2]
+
+
+def _indented(text: str) -> str:
+    return "  " + text.replace("\n", "\n  ")

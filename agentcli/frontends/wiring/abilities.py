@@ -1,0 +1,49 @@
+"""Running and editing, which are off unless the user asks for them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from agentcli.agent.tools.base import Context
+from agentcli.base.errors import UsageError
+from agentcli.project.editing.saved import FileEdit
+
+
+@dataclass(frozen=True)
+class Abilities:
+    edit: bool = False
+    run: bool = False
+    test: str = ""  # It implies `run`.
+
+    @property
+    def needs_drafts(self) -> bool:
+        """Tests need them even where nothing may be written, to try an answer in place."""
+        return self.edit or bool(self.test)
+
+    @property
+    def in_brief(self) -> str:
+        names = ["edit" if self.edit else "", "test" if self.test else "run" if self.run else ""]
+        return "+".join(filter(None, names))
+
+
+def with_abilities(
+    context: Context,
+    abilities: Abilities,
+    agrees_unsandboxed: Callable[[str, tuple[FileEdit, ...]], bool],
+) -> Context:
+    """Return the context with permission to edit and a sandbox, as far as the abilities say."""
+    project, settings = context.project, context.settings
+    context = replace(context, may_edit=abilities.edit)
+    if not (abilities.run or abilities.test):
+        return context
+    from agentcli.project.sandbox.sandbox import Sandbox
+
+    if not (runtime := context.languages.main.runtime):
+        raise UsageError("Code in this language cannot be run.", "Leave out --run and --test.")
+    sandbox = Sandbox(
+        project,
+        runtime.toolchain,
+        settings.run,
+        context.feedback,
+        lambda shown: agrees_unsandboxed(shown, project.drafts.edits if project.drafts else ()),
+    )
+    return replace(context, sandbox=sandbox, test_command=abilities.test)

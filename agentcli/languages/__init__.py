@@ -1,0 +1,1 @@
+"""What is particular to each programming language, behind the `LanguageName` protocol."""

@@ -1,0 +1,1 @@
+"""What TypeScript and Rust share: docs from declarations, and a check of imports alone."""

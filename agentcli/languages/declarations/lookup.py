@@ -1,0 +1,122 @@
+"""From a query to the READMEs and declarations of npm packages and crates."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry, distinct
+from agentcli.apis.releases import Releases
+from agentcli.apis.search.index import Contents, Item, SearchIndex
+from agentcli.apis.search.ranking import search
+from agentcli.apis.search.words import MAX_WORDS
+from agentcli.base.errors import UsageError
+from agentcli.base.feedback import Feedback
+from agentcli.languages.declarations.reader import RUST, TYPESCRIPT, declarations
+from agentcli.languages.declarations.sources import PackageFiles, installed_source, tarball_source
+from agentcli.project.project import Project
+from agentcli.registries.manifests.declared import dependencies
+from agentcli.registries.spec import Ecosystem, PackageSpec
+
+UNDOCUMENTED_WEIGHT = 0.6
+
+
+def find_sources(
+    project: Project, releases: Releases, ecosystem: Ecosystem, query: str, spec: PackageSpec | None
+) -> list[PackageFiles]:
+    """Return the packages to search: the named one, or else the project's dependencies."""
+    return list(_named(project, releases, spec) if spec else _in_project(project, query, ecosystem))
+
+
+def look_up(
+    sources: list[PackageFiles], ecosystem: Ecosystem, query: str, count: int, feedback: Feedback
+) -> Docs:
+    indexes = []
+    for source in sources:
+        feedback.status(f"Indexing {source.name} {source.version}")
+        indexes.append(_index(source, ecosystem))
+    entries = distinct(search(indexes, query), count)
+    searched = [f"{source.name} {source.version}" for source in sources]
+    return Docs(entries, is_match=bool(entries), searched=searched)
+
+
+def _named(project: Project, releases: Releases, wanted: PackageSpec) -> Iterator[PackageFiles]:
+    if source := installed_source(project, wanted):
+        yield from (source, *_typings(project, wanted))
+    elif wanted.ecosystem is Ecosystem.NPM:
+        yield tarball_source(releases, wanted)
+
+
+def _in_project(project: Project, query: str, ecosystem: Ecosystem) -> Iterator[PackageFiles]:
+    """The installed dependencies that the query names; else all of them."""
+    declared = {it.key: PackageSpec(ecosystem, it.name) for it in dependencies(project, ecosystem)}
+    words = []
+    for word in re.findall(r"@?[\w/-]+", query)[:MAX_WORDS]:
+        with contextlib.suppress(UsageError):
+            words.append(PackageSpec(ecosystem, word.lower()))
+    named = [it for it in words if it.key in declared] if declared else words[:1]
+    for wanted in (named or list(declared.values()))[:MAX_SEARCHED_PACKAGES]:
+        if source := installed_source(project, wanted):
+            yield from (source, *(_typings(project, wanted) if named else ()))
+
+
+def _typings(project: Project, wanted: PackageSpec) -> Iterator[PackageFiles]:
+    if wanted.ecosystem is Ecosystem.NPM and not wanted.name.startswith("@types/"):
+        name = "@types/" + wanted.name.removeprefix("@").replace("/", "__")
+        yield from filter(None, [installed_source(project, PackageSpec(Ecosystem.NPM, name))])
+
+
+def _index(source: PackageFiles, ecosystem: Ecosystem) -> SearchIndex:
+    def contents() -> Contents:
+        files = source.files()
+        is_installed = Path(source.place).is_absolute()
+        watched = [f"{source.place}/{path}" for path in ("", *files)] if is_installed else []
+        texts = ((it, files[it]() or b"") for it in _worth_reading(list(files), ecosystem))
+        items = (
+            item
+            for path, data in texts
+            for item in _items(source, path, data.decode("utf-8-sig", "replace").replace("\r", ""))
+        )
+        return Contents(items, watched)
+
+    key = source.name, source.version, source.place
+    return SearchIndex(f"{source.name} {source.version}", key, contents)
+
+
+def _worth_reading(paths: list[str], ecosystem: Ecosystem) -> list[str]:
+    kinds = [(".rs",)] if ecosystem is Ecosystem.CRATES else [(".d.ts", ".d.mts"), (".js", ".mjs")]
+    code = next(filter(None, ([it for it in paths if it.endswith(kind)] for kind in kinds)), [])
+    return [*(path for path in paths if path.lower().startswith("readme.")), *code]
+
+
+def _items(source: PackageFiles, path: str, text: str) -> Iterator[Item]:
+    place, is_rust = f"{source.place}/{path}", path.endswith(".rs")
+    is_readme = path.lower().startswith("readme.")
+    prose = text if is_readme else re.sub(r"(?m)^(?://! ?(.*)|.*)$", r"\1", text) if is_rust else ""
+    for title, body, line in _sections(prose):
+        name = title or source.name
+        yield Item(Entry(name, source.name, source.version, "", body, f"{place}:{line}", "readme"))
+    root = source.name.replace("-", "_") if is_rust else source.name.removeprefix("@types/")
+    for each in () if is_readme else declarations(text, RUST if is_rust else TYPESCRIPT):
+        name = ("::" if is_rust else ".").join([root, *each.path])
+        facts = (each.signature, each.doc, f"{place}:{each.line}")
+        notice = re.search(r"@deprecated\s*(.*)", each.doc)
+        deprecated = notice[1] or "Deprecated." if notice else ""
+        entry = Entry(name, source.name, source.version, *facts, deprecated=deprecated)
+        yield Item(entry, 1 if each.doc else UNDOCUMENTED_WEIGHT)
+
+
+def _sections(markdown: str) -> Iterator[tuple[str, str, int]]:
+    lines = markdown.split("\n")
+    tokens = MarkdownIt("commonmark").disable("inline").parse(markdown.rstrip())
+    headings = [
+        (tokens[at + 1].content, token.map[0], token.map[1])
+        for at, token in enumerate(tokens)
+        if token.type == "heading_open" and token.map
+    ]
+    ends = [*(start for _, start, _ in headings), len(lines)]
+    for (title, start, first), end in zip([("", 0, 0), *headings], ends, strict=True):
+        if body := "\n".join(lines[first:end]).strip():
+            yield title, body, start + 1

@@ -1,0 +1,131 @@
+"""What the rest of the program may ask of a programming language.
+
+A language has four parts. Each is a protocol of its own, and a language may lack the last two.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Protocol
+
+if TYPE_CHECKING:
+    from agentcli.apis.entry import Docs, Entry
+    from agentcli.base.language_names import LanguageName
+    from agentcli.base.messages import Attachment, Source
+    from agentcli.check.analyzer import Analyzer
+    from agentcli.project.sandbox.sandbox import Sandbox, Toolchain
+    from agentcli.project.sandbox.watch import Finished
+    from agentcli.registries.spec import PackageSpec
+
+
+class Language(Protocol):
+    """One language, as one project uses it."""
+
+    @property
+    def names(self) -> tuple[LanguageName, ...]:
+        """The names that it answers to. JavaScript and TypeScript share one implementation."""
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        """The endings of the files that its editor works on."""
+
+    @property
+    def docs(self) -> Documentation: ...
+
+    def analyzer(self, pinned: Sequence[PackageSpec], question: str) -> Analyzer:
+        """Return its part of a check.
+
+        `pinned` versions take the place of installed ones. `question` is what the code answers.
+        """
+
+    @property
+    def editor(self) -> Editor | None: ...
+
+    @property
+    def runtime(self) -> Runtime | None:
+        """Raises `UsageError` if the project has no environment to run the code in."""
+
+
+class Documentation(Protocol):
+    """Reads what the project's library versions say about themselves."""
+
+    def look_up(self, query: str, package: PackageSpec | None, count: int) -> Docs:
+        """Return documentation for a name or a plain question."""
+
+    def packages_in(self, question: str) -> list[Source]:
+        """Return the installed packages that a question names, titled with their versions."""
+
+    def entries_for(self, question: str) -> Iterator[Entry]:
+        """Yield documentation for the names in a question, and what became of missing ones."""
+
+    def names_in(self, question: str) -> list[str]:
+        """Return the dotted names in a question that belong to a library."""
+
+
+class Editor(Protocol):
+    """Finds definitions in source files, and replaces them with those of an answer."""
+
+    def named_definitions(self, file: Attachment, question: str) -> list[Attachment]:
+        """Return the definitions in a file that a question names, unless they are too many."""
+
+    def splice(self, code: str, files: Mapping[Path, str]) -> Iterator[tuple[Path, str]]:
+        """Yield each file that the functions in `code` change, with its new text.
+
+        Raise `UsageError` if a function fits several places, or a part of it is left out.
+        """
+
+    def left_out(self, code: str, files: Mapping[Path, str]) -> list[str]:
+        """Return the names that `code` defines and that none of the files has."""
+
+    def code_of(self, answer: str) -> AnswerCode:
+        """Join the blocks of this language in an answer into one program."""
+
+
+class Runtime(Protocol):
+    """Runs code in the sandbox, and reads what a failed run printed."""
+
+    @property
+    def toolchain(self) -> Toolchain: ...
+
+    def example_call(self, reply: str, names: set[str]) -> str:
+        """Return the statements of a model's reply that call these names, or "" if none does."""
+
+    def run_script(self, sandbox: Sandbox, code: str, example: str) -> Trial:
+        """Run an answer's code, and then the example call."""
+
+    def run_tests(self, sandbox: Sandbox, command: str, code: str) -> Finished:
+        """Run the user's tests, which may import `code`. `left_marker` says whether they did."""
+
+    def tests_can_use_answer(self, command: str) -> bool:
+        """Return whether the test command, or a file of the project, refers to an answer's code."""
+
+    def names_answer(self, command: str) -> bool:
+        """Return whether the test command itself refers to an answer's code."""
+
+    def explain_failure(self, finished: Finished, code: str) -> str:
+        """Shorten the output of failed tests to what a model needs."""
+
+    def suspects(self, failure: str, question: str) -> list[Attachment]:
+        """Return the project's functions that are most likely to cause a failure."""
+
+
+@dataclass(frozen=True)
+class AnswerCode:
+    """The code of an answer, as one program."""
+
+    text: str
+    is_valid: bool
+    is_empty: bool
+    uncalled: frozenset[str]  # the names that it defines, unless it already calls one
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The result of running an answer, or the user's tests."""
+
+    status: Literal["passed", "ran", "loaded", "failed", "unfinished", "not-run"]
+    command: str  # the user's test command, or "" for the answer's own code
+    output: str
+    example: str = ""  # the model's call of that code

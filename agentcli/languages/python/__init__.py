@@ -1,0 +1,1 @@
+"""Python: its syntax, its packages and wheels, and how its code is checked, edited and run."""

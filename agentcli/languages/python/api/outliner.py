@@ -1,0 +1,254 @@
+"""From a module's text to its outline."""
+
+import ast
+import inspect
+import re
+from bisect import bisect_left
+
+from agentcli.languages.python.api import deprecations
+from agentcli.languages.python.api.outline import Definition, Outline
+from agentcli.languages.python.syntax import (
+    Function,
+    callee,
+    dotted,
+    parse,
+    signature,
+    source_of,
+    strings,
+    truth,
+)
+
+Scope = dict[str, Definition]
+_NAMESPACES = (b"globals()", b"locals()", b"sys.modules[__name__]")
+_MAKES_NAMES = re.compile(
+    rb"(?:globals|^ {0,4}locals)\(\)(?:\.update|\.setdefault|\[.*\] ?= )|globals\(\)\r?$"
+    rb"|sys\.modules\[__name__\]|^\w+\(.*globals\(\)",
+    re.MULTILINE,
+)
+_SIGN_WORDS = (b"deprecat", b"renam", b"futurewarning", b"be removed")
+
+
+def outline_of(source: bytes, package: str, version: tuple[int, int]) -> Outline:
+    """`package` is what a relative import starts from."""
+    if isinstance(tree := parse(source), SyntaxError):
+        return opaque_outline()
+    try:
+        return _Outliner(source, package, version).read(tree)
+    except (ValueError, RecursionError):
+        return opaque_outline()
+
+
+def opaque_outline() -> Outline:
+    return Outline(Definition("module"), is_dynamic=True)
+
+
+class _Outliner:
+    def __init__(self, source: bytes, package: str, version: tuple[int, int]) -> None:
+        self._package = package
+        self._version = version
+        self._outline = Outline(Definition("module", 1))
+        may_make_names = any(word in source for word in _NAMESPACES)  # far quicker than the regex
+        self._outline.is_dynamic = may_make_names and bool(_MAKES_NAMES.search(source))
+        # Few functions are deprecated, and walking the bodies of the rest would triple the time.
+        self._signs = [
+            number
+            for number, line in enumerate(source.lower().splitlines(), 1)
+            if b"re" in line and any(map(line.__contains__, _SIGN_WORDS))
+        ]
+
+    def read(self, tree: ast.Module) -> Outline:
+        top = self._outline.top
+        top.doc = _doc(tree)
+        top.deprecated = deprecations.of_definition(tree, top.doc) if self._signs else ""
+        self._block(tree.body, top.members)
+        self._outline.is_dynamic |= "__getattr__" in top.members
+        return self._outline
+
+    def _block(self, body: list[ast.stmt], scope: Scope) -> None:
+        for statement in body:
+            match statement:
+                case ast.FunctionDef() | ast.AsyncFunctionDef():
+                    self._function(statement, scope)
+                case ast.ClassDef():
+                    scope[statement.name] = self._class(statement)
+                case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
+                    self._assignment(statement, scope)
+                case ast.Import() | ast.ImportFrom():
+                    self._import(statement, scope)
+                case ast.If() | ast.Try() | ast.With():
+                    self._branches(statement, scope)
+                case ast.Expr(ast.Call() as call):
+                    self._call(call)
+                case ast.Delete(targets):
+                    for target in (it for it in targets if isinstance(it, ast.Name)):
+                        scope.pop(target.id, None)
+
+    def _branches(self, statement: ast.If | ast.Try | ast.With, scope: Scope) -> None:
+        """Where only running would tell, the names of every branch count, and the first wins."""
+        if isinstance(statement, ast.If):
+            outcome = truth(statement.test, self._version)
+            main = statement.orelse if outcome is False else statement.body
+            others = [statement.orelse] if outcome is None else []
+        else:
+            main = [*statement.body, *getattr(statement, "orelse", [])]
+            others = [handler.body for handler in getattr(statement, "handlers", [])]
+        self._block(main, scope)
+        for body in others:
+            alternative: Scope = {}
+            self._block(body, alternative)
+            for name, definition in alternative.items():
+                scope.setdefault(name, definition)
+
+    def _function(self, node: Function, scope: Scope) -> None:
+        decorators = [callee(it).rpartition(".")[2] for it in node.decorator_list]
+        earlier = scope.get(node.name)
+        if earlier and {"setter", "deleter", "register"}.intersection(decorators):
+            return
+        is_property = any(re.search("property|readonly", it, re.I) for it in decorators)
+        new = Definition("property" if is_property else "function", node.lineno, _doc(node))
+        new.signatures, new.decorators = [signature(node)], decorators
+        new.doc_from = "" if new.doc else _doc_source(node)
+        if self._has_sign(node):
+            new.deprecated = deprecations.of_definition(node, new.doc)
+            new.keyword_notes = deprecations.of_keywords(node, new.doc)
+        if earlier and "overload" in earlier.decorators:
+            new.doc = new.doc or earlier.doc
+            if "overload" in decorators:
+                new.signatures = earlier.signatures + new.signatures
+                new.deprecated = earlier.deprecated and new.deprecated
+            else:  # The implementation comes first, since it is the one to read.
+                new.signatures += earlier.signatures
+        scope[node.name] = new
+        if "getattr_" in node.name and scope is self._outline.top.members:
+            self._module_getattr(node, scope)
+
+    def _module_getattr(self, node: Function, scope: Scope) -> None:
+        for name, note, is_served in deprecations.of_getattr(node):
+            self._note(name, note, node.lineno, is_served)
+        imported: Scope = {}
+        for statement in ast.walk(node):
+            if isinstance(statement, ast.ImportFrom):
+                self._import(statement, imported)
+        for name in imported.keys() & strings(node):
+            scope.setdefault(name, imported[name])
+
+    def _class(self, node: ast.ClassDef) -> Definition:
+        new = Definition("class", node.lineno, _doc(node), bases=list(map(dotted, node.bases)))
+        new.decorators = [callee(it).rpartition(".")[2] for it in node.decorator_list]
+        new.metaclass = next(
+            (dotted(it.value) for it in node.keywords if it.arg == "metaclass"), ""
+        )
+        self._block(node.body, new.members)
+        if self._has_sign(node):
+            makers = (new.members[it] for it in ("__init__", "__new__") if it in new.members)
+            notes = [deprecations.of_definition(node, new.doc), *(it.deprecated for it in makers)]
+            new.deprecated = max(notes, key=len)
+            new.keyword_notes = deprecations.documented_keywords(new.doc)
+        for method in node.body:
+            if isinstance(method, ast.FunctionDef) and method.name == "__init__":
+                _add_attributes(method.body, new.members)
+        return new
+
+    def _assignment(self, node: ast.Assign | ast.AnnAssign | ast.AugAssign, scope: Scope) -> None:
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            match target:
+                case ast.Name("__all__") if node.value:
+                    self._export(node.value)
+                case ast.Name(name) if not isinstance(node, ast.AugAssign):
+                    self._bind(name, node, scope)
+                case ast.Tuple(parts):
+                    for name in filter(str.isidentifier, map(dotted, parts)):
+                        scope[name] = Definition("value", node.lineno)
+                case ast.Attribute(ast.Name(owner), name) if owner in scope:
+                    if name == "__doc__" and isinstance(node.value, ast.Constant):
+                        scope[owner].doc = _cleaned(str(node.value.value))
+                    elif scope[owner].kind == "class":
+                        scope[owner].members.setdefault(name, Definition("value", node.lineno))
+
+    def _bind(self, name: str, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
+        new, value = Definition("value", node.lineno), node.value
+        if isinstance(value, ast.Call):
+            new.type = callee(value)
+            new.argument = next(filter(None, map(dotted, reversed(value.args))), "")
+            if deprecations.is_marker(value):
+                new.deprecated = deprecations.of_call(value, name)
+        elif isinstance(value, ast.Name | ast.Attribute):
+            new.target = dotted(value)
+        elif isinstance(value, ast.Subscript):  # `int8 = integer[_8Bit]` has that class's members.
+            new.type = dotted(value)
+        elif isinstance(value, ast.Dict) and deprecations.SIGN.search(name):
+            for old, note in deprecations.of_table(value):
+                self._note(old, note, node.lineno, is_served=False)
+        if isinstance(node, ast.AnnAssign) and not dotted(node.annotation).endswith("TypeAlias"):
+            new.type, new.target = source_of(node.annotation), ""
+        if not (name in scope and name in (new.argument, new.target)):  # `f = wrap(f)` is still f.
+            scope[name] = new
+
+    def _import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
+        for alias in node.names:
+            if isinstance(node, ast.Import):
+                name = alias.asname or alias.name.partition(".")[0]
+                target = alias.name if alias.asname else name
+            else:
+                above = self._package.rsplit(".", node.level - 1)[0] if node.level else ""
+                module = ".".join(filter(None, [above, node.module]))
+                name, target = alias.asname or alias.name, f"{module}:{alias.name}"
+                if name == "*":
+                    self._outline.stars.append(module)
+                    continue
+            is_reexport = alias.asname == alias.name
+            scope[name] = Definition("import", node.lineno, target=target, is_reexport=is_reexport)
+
+    def _call(self, call: ast.Call) -> None:
+        name = callee(call)
+        if name in ("__all__.extend", "__all__.append") and call.args:
+            self._export(call.args[0])
+        elif name == "add_newdoc" and len(texts := strings(call)) >= 3:
+            is_member = isinstance(call.args[-1], ast.Tuple)
+            key = ".".join(texts[1 : 2 + is_member])
+            doc = _cleaned(texts[2 + is_member] if len(texts) > 2 + is_member else "")
+            self._outline.attached_docs.setdefault(key, doc)
+        elif name == "_array_method_doc" and (texts := strings(call)):
+            self._outline.attached_docs[f"ndarray.{texts[0]}"] = _cleaned(texts[-1])
+
+    def _export(self, value: ast.expr) -> None:
+        outline = self._outline
+        outline.exports = [*(outline.exports or []), *filter(str.isidentifier, strings(value))]
+        outline.exports_more |= any(isinstance(it, ast.Name) for it in ast.walk(value))
+
+    def _note(self, name: str, note: str, line: int, is_served: bool) -> None:
+        if is_served and name.isidentifier() and deprecations.SIGN.search(note):
+            self._outline.top.members.setdefault(name, Definition("value", line, deprecated=note))
+        elif note and not is_served:
+            self._outline.removed[name] = note
+
+    def _has_sign(self, node: Function | ast.ClassDef) -> bool:
+        first = min([node.lineno, *(it.lineno for it in node.decorator_list)])
+        at = bisect_left(self._signs, first)
+        return at < len(self._signs) and self._signs[at] <= (node.end_lineno or first)
+
+
+def _add_attributes(body: list[ast.stmt], members: Scope) -> None:
+    for statement in body:
+        for target in getattr(statement, "targets", [getattr(statement, "target", None)]):
+            match target:
+                case ast.Attribute(ast.Name("self"), name):
+                    members.setdefault(name, Definition("value", statement.lineno))
+        if isinstance(statement, ast.If | ast.Try | ast.With):
+            _add_attributes([*statement.body, *getattr(statement, "orelse", [])], members)
+
+
+def _doc(node: Function | ast.ClassDef | ast.Module) -> str:
+    return _cleaned(ast.get_docstring(node, clean=False) or "")
+
+
+def _doc_source(node: Function) -> str:
+    for decorator in node.decorator_list:
+        match decorator:
+            case ast.Call(_, [first, *_]) if re.search("doc|wraps", callee(decorator), re.I):
+                return dotted(first)
+    return ""
+
+
+def _cleaned(doc: str) -> str:
+    return inspect.cleandoc(doc).encode(errors="replace").decode() if doc else ""

@@ -1,0 +1,55 @@
+"""Where an environment's modules are, found without running its `.pth` files."""
+
+import ast
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from agentcli.base.errors import UsageError
+from agentcli.base.text import read_unicode
+from agentcli.languages.python.api.trees import FolderTree
+from agentcli.project.environments.python import PythonEnvironment
+
+
+def package_folders(environment: PythonEnvironment, start: Path) -> list[FolderTree]:
+    extra = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    folders = [FolderTree(start / entry) for entry in extra]
+    for site in environment.sites:
+        folders.append(FolderTree(site))
+        for file in sorted([*site.glob("*.pth"), *site.glob("__editable__*finder.py")]):
+            folders += editable_folders(file)
+    return folders
+
+
+def editable_folders(file: Path) -> Iterator[FolderTree]:
+    """What a `.pth` file, or the finder that setuptools writes, adds to the path."""
+    with contextlib.suppress(UsageError, ValueError, SyntaxError, TypeError, AttributeError):
+        text = read_unicode(file)
+        if file.suffix == ".pth":
+            lines = (line.strip() for line in text.splitlines())
+            paths = (it for it in lines if it and not re.match(r"#|import\s", it))
+            yield from (FolderTree(file.parent / path) for path in paths)
+        elif mapping := re.search(r"^MAPPING\b.*?= (\{.*\})$", text, re.MULTILINE):
+            for name, place in ast.literal_eval(mapping[1]).items():
+                top = name.partition(".")[0]
+                root = Path(place).parents[name.count(".")]
+                yield FolderTree(root, only={f"{top}/" if (root / top).is_dir() else f"{top}.py"})
+
+
+def stdlib_folders(version: tuple[int, int], source: Path | None) -> list[FolderTree]:
+    """The user's own library, then typeshed's stubs, which also describe the compiled modules."""
+    spec = find_spec("typeshed_client")
+    assert spec and spec.origin, "It is a dependency."
+    stubs = FolderTree(Path(spec.origin).with_name("typeshed"))
+    names = set()
+    spans = re.findall(
+        r"^(\w+): 3\.(\d+)-(?:3\.(\d+))?", read_unicode(stubs.root / "VERSIONS"), re.M
+    )
+    for name, first, last in spans:
+        if int(first) <= version[1] <= int(last or 99):
+            names |= {f"{name}/", f"{name}.pyi"}
+    folders = [FolderTree(stubs.root, only=names & stubs.entries(""))]
+    return [FolderTree(source), *folders] if source else folders

@@ -1,0 +1,1 @@
+"""Checks the names and calls in Python code against the libraries' own files."""

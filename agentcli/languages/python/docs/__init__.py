@@ -1,0 +1,1 @@
+"""Looks up Python documentation by a name or by a plain question."""

@@ -1,0 +1,121 @@
+"""Every public name of a Python package, as users write it."""
+
+import gc
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+
+from agentcli.apis.entry import summary_of
+from agentcli.apis.search.index import Contents, Item
+from agentcli.base.feedback import Feedback
+from agentcli.base.text import plural
+from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.api.modules import ModuleFile
+from agentcli.languages.python.api.trees import FolderTree
+from agentcli.languages.python.docs.usage import CallCounts, prior
+from agentcli.languages.python.package import STDLIB, PythonPackage
+
+MAX_NAMES = 200_000
+MAX_NESTING = 10
+MAX_CLASSES_PER_METHOD = 2  # An inherited method is listed under its most used classes only.
+_UNLISTED = frozenset({"tests", "test", "conftest", "setup", "vendor", "vendored", "externals"})
+_BEHIND_OTHERS = frozenset({"posix", "nt", "posixpath", "ntpath", "genericpath", "encodings"})
+_LISTED_IN_OVERVIEW = re.compile(r"^[ *-]*(\w+)(?:\(.*?\))?(?:  +| --? |: )(\w.*)", re.MULTILINE)
+
+
+def catalogue(package: PythonPackage, feedback: Feedback) -> Contents:
+    was_enabled = gc.isenabled()
+    gc.disable()  # Collecting among so many syntax nodes would double the time.
+    try:
+        return _Cataloguer(package, feedback).contents()
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class _Cataloguer:
+    def __init__(self, package: PythonPackage, feedback: Feedback) -> None:
+        self._package = package
+        self._feedback = feedback
+        self._modules = package.api.modules
+        self._listed: Counter[str] = Counter()
+        self._overviews: dict[str, tuple[str, dict[str, str]]] = {"": ("", {})}
+        self._folders: set[ModuleFile] = set()
+
+    def contents(self) -> Contents:
+        modules = list(self._public_modules())
+        members = list(self._members_of(modules))
+        self._feedback.status(f"Indexing {self._package.origin}: {plural(len(members), 'name')}")
+        roots = tuple(root.replace(".", "/") for root in self._package.roots)
+        own = (it for it in self._modules.outlines if it.path.startswith(roots) and not it.is_stub)
+        usage = CallCounts([file.tree.read(file.path) or b"" for file in own])
+        items = [self._item(module, None, 0) for module in modules]
+        items += (self._item(it, module, usage.calls(it.name)) for it, module in members)
+        classes = [(usage.class_uses(it.name), it) for it, _ in members if it.kind == "class"]
+        classes.sort(key=lambda pair: -pair[0])
+        for calls, owner in classes:
+            items += self._methods(owner, usage, share=calls / classes[0][0])
+        files = [*self._folders, *self._modules.outlines]
+        return Contents(
+            items[:MAX_NAMES], {it.location for it in files if isinstance(it.tree, FolderTree)}
+        )
+
+    def _public_modules(self) -> Iterator[Symbol]:
+        is_stdlib = self._package.name == STDLIB
+        waiting = deque(
+            it for it in self._package.roots if not (is_stdlib and it in _BEHIND_OTHERS)
+        )
+        seen = 0
+        while waiting and seen < MAX_NAMES:
+            name = waiting.popleft()
+            if name.count(".") < MAX_NESTING and (module := self._package.api.module(name)):
+                seen += 1
+                self._feedback.status(f"Indexing {self._package.origin}: {plural(seen, 'module')}")
+                self._folders.update(self._modules.folders(name))
+                children = (it for it in self._modules.children(name) if it not in _UNLISTED)
+                waiting += (f"{name}.{child}" for child in children if not child.startswith("_"))
+                yield module
+
+    def _members_of(self, modules: list[Symbol]) -> Iterator[tuple[Symbol, Symbol]]:
+        """Each object once, under its most usual name."""
+        members = [(member, module) for module in modules for member in _members(module)]
+        members.sort(key=lambda it: _name_rank(*it))
+        return (it for it in members if it[0].kind != "module" and self._claim(it[0], 1))
+
+    def _methods(self, owner: Symbol, usage: CallCounts, share: float) -> Iterator[Item]:
+        for member in _members(owner):
+            node = member.main
+            is_foreign = node.module.path == "builtins" and not owner.name.startswith("builtins.")
+            is_accessor = bool(node.definition.argument) and owner.kind == "class"
+            if is_foreign or (member.kind == "value" and not is_accessor):
+                continue
+            if self._claim(member, MAX_CLASSES_PER_METHOD):
+                yield self._item(member, owner, usage.method_calls(member.name, share))
+                if is_accessor:
+                    yield from self._methods(member, usage, share)
+
+    def _claim(self, symbol: Symbol, limit: int) -> bool:
+        place = f"{symbol.location} {symbol.name.rpartition('.')[2]}"
+        self._listed[place] += 1
+        return self._listed[place] <= limit
+
+    def _item(self, symbol: Symbol, owner: Symbol | None, calls: float) -> Item:
+        entry = self._package.entry(symbol)
+        if owner and owner.name not in self._overviews:
+            glosses = dict(_LISTED_IN_OVERVIEW.findall(owner.doc))
+            self._overviews[owner.name] = summary_of(owner.doc)[:100], glosses
+        context, glosses = self._overviews[owner.name if owner else ""]
+        is_method = bool(owner and owner.kind != "module")
+        weight = prior(entry, calls, is_method)
+        return Item(entry, weight, context, glosses.get(symbol.name.rpartition(".")[2], ""))
+
+
+def _members(owner: Symbol) -> Iterator[Symbol]:
+    return filter(None, map(owner.member, owner.names()))
+
+
+def _name_rank(member: Symbol, module: Symbol) -> tuple[bool, int, bool]:
+    """A package's re-export is the name to use, but a plain module's, as in `pylab`, is not."""
+    is_borrowed = all(node.module.path != module.name for node in member.nodes)
+    is_package = module.main.module.file.is_package
+    return is_borrowed and not is_package, member.name.count("."), is_borrowed

@@ -1,0 +1,59 @@
+"""How likely a name is to be the one that someone wants, whatever they ask."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from agentcli.apis.entry import Entry
+from agentcli.languages.python.aliases import ALIASES
+
+EVERYDAY_CALL_WORTH = 30  # in calls within the package itself
+USE_WEIGHT = 0.2
+METHOD_DISCOUNT = 0.7  # A method helps only someone who already has such an object.
+DEPTH_DISCOUNT = 0.9
+WORD_DISCOUNT = 0.95  # A long name matches more questions by chance.
+DEPRECATED_WEIGHT = 0.4
+_CALL = re.compile(rb"\b(\w++)\.(\w++)\(")
+_CLASS = re.compile(rb"[A-Z]\w++")
+_SHORT_NAMES = {name.rpartition(".")[2]: alias for alias, name in ALIASES.items()}
+
+
+class CallCounts:
+    """Counts calls in a package's own code and examples, and in a set of everyday programs."""
+
+    def __init__(self, sources: Sequence[bytes]) -> None:
+        self._classes = Counter(name for source in sources for name in _CLASS.findall(source))
+        found = Counter(call for source in sources for call in _CALL.findall(source))
+        self._own = Counter({b".".join(call).decode(): count for call, count in found.items()})
+        for (owner, name), count in found.items():
+            if owner not in (b"self", b"cls") and owner.decode() not in ALIASES:
+                self._own[f".{name.decode()}"] += count
+        _credit, *lines = Path(__file__).with_name("everyday_calls.txt").read_text().splitlines()
+        self._everyday = Counter({name: int(count) for name, count in map(str.split, lines)})
+        self._everyday_roots = {"builtins", *(name.partition(".")[0] for name in self._everyday)}
+
+    def calls(self, name: str) -> float:
+        owner, leaf = f".{name}".split(".")[-2:]
+        own = sum(self._own[f"{it}.{leaf}"] for it in {owner, _SHORT_NAMES.get(owner, owner)} if it)
+        return own + EVERYDAY_CALL_WORTH * self._everyday[name]
+
+    def class_uses(self, name: str) -> float:
+        """A class is more often derived from, or named as a type, than called."""
+        mentions = self._classes[name.rpartition(".")[2].encode()]
+        return 1 + self.calls(name) + mentions / name.count(".") ** 2
+
+    def method_calls(self, name: str, share: float) -> float:
+        """Calls of a method cannot be told apart by class, so each class gets its `share`."""
+        leaf = f".{name.rpartition('.')[2]}"
+        everyday = self._everyday[leaf] if name.partition(".")[0] in self._everyday_roots else 0
+        return self.calls(name) + share * (self._own[leaf] + EVERYDAY_CALL_WORTH * everyday)
+
+
+def prior(entry: Entry, calls: float, is_method: bool) -> float:
+    if entry.deprecated:
+        return DEPRECATED_WEIGHT
+    discount = DEPTH_DISCOUNT ** entry.name.count(".") * (METHOD_DISCOUNT if is_method else 1)
+    discount *= WORD_DISCOUNT ** entry.name.rpartition(".")[2].count("_")
+    return (1 + USE_WEIGHT * math.log1p(calls)) * discount

@@ -1,0 +1,42 @@
+"""The definitions that a question names, out of a Python file that is too long to send."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from agentcli.base.messages import Attachment
+from agentcli.languages.python.editing.splicing import Module
+from agentcli.languages.python.syntax import Function
+
+MAX_DEFINITIONS = 5
+# A plain word counts only if it is marked as code, since many functions are named like one.
+_CODE_NAME = re.compile(
+    r"(?:`|\b(?:function|method|class|def) )(?:\w+\.)*+(\w+)"
+    r"|\b(\w++)(?=\(| (?:function|method|class)\b)"
+    r"|\b(?=[^\W_]*+_|[A-Z]?[a-z]++[A-Z])(\w+)"
+)
+
+
+def named_definitions(file: Attachment, question: str) -> list[Attachment]:
+    try:
+        module = Module(file.text)
+    except SyntaxError:
+        return []
+    names = set(map("".join, _CODE_NAME.findall(question)))
+    found = list(_definitions(module.tree, names))
+    return [_part(file, module, it) for it in found] if len(found) <= MAX_DEFINITIONS else []
+
+
+def _definitions(owner: ast.Module | ast.ClassDef, names: set[str]) -> Iterator[ast.stmt]:
+    """Of a class, only the named methods, if there are any."""
+    for node in owner.body:
+        inner = list(_definitions(node, names)) if isinstance(node, ast.ClassDef) else []
+        if inner:
+            yield from inner
+        elif isinstance(node, Function | ast.ClassDef) and node.name in names:
+            yield node
+
+
+def _part(file: Attachment, module: Module, node: ast.stmt) -> Attachment:
+    name = f"{file.name}:{node.lineno}-{node.end_lineno}"
+    return Attachment(name, module.source_of(node), file.real_path)

@@ -1,0 +1,60 @@
+"""Python's implementation of `Editor`."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from agentcli.base.errors import UsageError
+from agentcli.base.messages import Attachment
+from agentcli.check.documents import Document
+from agentcli.languages.protocol import AnswerCode
+from agentcli.languages.python.check.program import Program
+from agentcli.languages.python.editing.calls import uncalled_names
+from agentcli.languages.python.editing.definitions import named_definitions
+from agentcli.languages.python.editing.splicing import Module, left_out, spliced
+
+
+class PythonEditor:
+    def named_definitions(self, file: Attachment, question: str) -> list[Attachment]:
+        return named_definitions(file, question)
+
+    def code_of(self, answer: str) -> AnswerCode:
+        program = Program(Document("answer", answer, "markdown"))
+        uncalled = frozenset(uncalled_names(program.tree))
+        return AnswerCode(program.text, not program.unparsed, not program.tree.body, uncalled)
+
+    def splice(self, code: str, files: Mapping[Path, str]) -> Iterator[tuple[Path, str]]:
+        try:
+            answer = Module(code)
+        except SyntaxError:
+            return
+        modules = _parsed(files)
+        names_by_file: dict[Path, set[str]] = {}
+        for name, node in answer.functions:
+            places = [path for path, file in modules.items() for _ in file.namesakes(name, node)]
+            if len(places) == 1:
+                names_by_file.setdefault(places[0], set()).add(name)
+            elif places and all(_differs(modules[path], answer, name) for path in places):
+                raise UsageError(f"{name} is defined more than once.", "Use edit_file.")
+        for path, names in names_by_file.items():
+            if (text := spliced(modules[path], answer, names)) != files[path]:
+                yield path, text
+
+    def left_out(self, code: str, files: Mapping[Path, str]) -> list[str]:
+        try:
+            return left_out(Module(code), list(_parsed(files).values()))
+        except SyntaxError:
+            return []
+
+
+def _differs(file: Module, answer: Module, name: str) -> bool:
+    return spliced(file, answer, {name}) != "\n".join(file.lines)
+
+
+def _parsed(files: Mapping[Path, str]) -> dict[Path, Module]:
+    """Parse the files, and leave out those that are not valid Python."""
+    modules = {}
+    for path, text in files.items():
+        with suppress(SyntaxError):
+            modules[path] = Module(text)
+    return modules

@@ -1,0 +1,53 @@
+"""Python's implementation of `Language`. Each part is loaded when it is first used."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from agentcli.base.errors import UsageError
+from agentcli.languages.python.docs.documentation import PythonDocumentation
+from agentcli.languages.python.libraries import PythonLibraries
+
+if TYPE_CHECKING:
+    from agentcli.apis.releases import Releases
+    from agentcli.base.feedback import Feedback
+    from agentcli.base.language_names import LanguageName
+    from agentcli.check.analyzer import Analyzer
+    from agentcli.languages.protocol import Editor, Runtime
+    from agentcli.project.project import Project
+    from agentcli.registries.checker import PackageChecker
+    from agentcli.registries.spec import PackageSpec
+
+
+class Python:
+    names: tuple[LanguageName, ...] = ("python",)
+    suffixes = (".py",)
+
+    def __init__(
+        self, project: Project, packages: PackageChecker, releases: Releases, feedback: Feedback
+    ) -> None:
+        self._project = project
+        self._packages = packages
+        self._libraries = PythonLibraries(project, releases, feedback)
+        self.docs = PythonDocumentation(self._libraries)
+
+    def analyzer(self, pinned: Sequence[PackageSpec], question: str) -> Analyzer:
+        from agentcli.languages.python.check.analyzer import PythonAnalyzer
+
+        return PythonAnalyzer(self._project, self._libraries, self._packages, pinned, question)
+
+    @cached_property
+    def editor(self) -> Editor:
+        from agentcli.languages.python.editing.editor import PythonEditor
+
+        return PythonEditor()
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        from agentcli.languages.python.running.runtime import PythonRuntime
+
+        if not (environment := self._project.environments.python):
+            raise UsageError("There is no Python environment to run in.", "Name one with --python.")
+        return PythonRuntime(self._project, environment, self._libraries)

@@ -1,0 +1,1 @@
+"""Runs Python code in the sandbox, and reads its tracebacks."""

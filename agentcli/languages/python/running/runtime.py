@@ -1,0 +1,100 @@
+"""Python's implementation of `Runtime`."""
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from agentcli.base.messages import Attachment
+from agentcli.check.documents import Document
+from agentcli.languages.protocol import Trial
+from agentcli.languages.python.check.program import Program
+from agentcli.languages.python.editing.calls import example_call
+from agentcli.languages.python.libraries import PythonLibraries
+from agentcli.languages.python.running import harness
+from agentcli.languages.python.running.failures import in_brief, places_in
+from agentcli.languages.python.running.suspects import suspects
+from agentcli.languages.python.running.toolchain import PythonToolchain, interpreter_of
+from agentcli.project.environments.python import PythonEnvironment
+from agentcli.project.files.walk import walk
+from agentcli.project.project import Project
+from agentcli.project.sandbox.sandbox import Job, Sandbox, in_shell
+from agentcli.project.sandbox.watch import Finished
+
+MAX_SIGNATURES = 2
+MAX_SEARCHED_FILES = 2000
+MAX_FAILURE_LINES = 8
+_IMPORTS_ANSWER = re.compile(r"^\s*(?:from|import) answer\b", re.MULTILINE)
+_MARKER = "answer-was-imported"
+_LEAVE_MARKER = f"\nopen(__import__('tempfile').gettempdir() + '/{_MARKER}', 'w').close()\n"
+
+
+class PythonRuntime:
+    def __init__(
+        self, project: Project, environment: PythonEnvironment, libraries: PythonLibraries
+    ) -> None:
+        self.toolchain = PythonToolchain(environment, project.root)
+        self._files = project.files
+        self._environment = environment
+        self._libraries = libraries
+
+    def example_call(self, reply: str, names: set[str]) -> str:
+        return example_call(Program(Document("example", reply, "markdown")).tree, names)
+
+    def run_script(self, sandbox: Sandbox, code: str, example: str) -> Trial:
+        script = Path(harness.__file__).read_text(encoding="utf-8")
+        command = [str(interpreter_of(self._environment)), "-c", script]
+        files = {harness.ANSWER: code.encode(), harness.EXAMPLE: example.encode()}
+        shown = f"{code}\n{example}".rstrip()
+        finished = sandbox.run(Job(command, shown, sandbox.settings.timeout, files))
+        end = "\n".join(finished.output.split("\n")[-MAX_FAILURE_LINES:])
+        if finished.stopped:
+            return Trial("unfinished", "", f"Stopped: {finished.stopped}.", example)
+        if finished.code == harness.LACKS_SOMETHING:
+            return Trial("unfinished", "", end, example)
+        if finished.code == harness.NOT_CALLED:
+            return Trial("loaded", "", "")
+        if finished.code:
+            return Trial("failed", "", end or f"Exit code {finished.code}.", example)
+        return Trial("ran", "", finished.output, example)
+
+    def run_tests(self, sandbox: Sandbox, command: str, code: str) -> Finished:
+        files = {harness.ANSWER: (code + _LEAVE_MARKER).encode()} if code else {}
+        shown, seconds = f"{code}\n\n{command}".lstrip(), sandbox.settings.test_timeout
+        return sandbox.run(Job(in_shell(command), shown, seconds, files, _MARKER))
+
+    def names_answer(self, command: str) -> bool:
+        return bool(re.search(r"\banswer\b", command))
+
+    def tests_can_use_answer(self, command: str) -> bool:
+        modules = (path for path in walk(self._files.root) if path.suffix == ".py")
+        return self.names_answer(command) or any(
+            _IMPORTS_ANSWER.search(self._files.text_or_empty(str(path)))
+            for path in islice(modules, MAX_SEARCHED_FILES)
+        )
+
+    def explain_failure(self, finished: Finished, code: str) -> str:
+        brief = in_brief(finished.output)
+        if finished.stopped:
+            return f"{brief}\nStopped: {finished.stopped}.".lstrip()
+        signatures = []
+        if places := list(places_in(brief)):
+            name, line = places[-1]
+            text = code if code and name == harness.ANSWER else self._files.text_or_empty(name)
+            signatures = list(islice(self._signatures_on(line, text), MAX_SIGNATURES))
+        return "\n".join([brief or f"Exit code {finished.code}.", *signatures])
+
+    def suspects(self, failure: str, question: str) -> list[Attachment]:
+        return suspects(failure, question, self._files)
+
+    def _signatures_on(self, line: int, text: str) -> Iterator[str]:
+        """Yield the signatures of the library functions that a line of a program calls."""
+        program = Program(Document("", text, "source", "python"))
+        for node in program.nodes:
+            if isinstance(node, ast.Call) and node.lineno <= line <= (node.end_lineno or 0):
+                name = program.full_name(node.func)
+                package = self._libraries.owner_of(name) if name else None
+                symbol = package.api.find(name) if package else None
+                if package and symbol and (signature := package.entry(symbol).brief_signature()):
+                    yield f"The real signature: {signature}"

@@ -1,0 +1,61 @@
+"""The parts of the user's Python that a run needs, and the variables that it gets."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentcli.base.errors import UsageError
+from agentcli.project.environments.python import PythonEnvironment
+
+_HARMLESS_VARIABLES = ("LANG", "LC_ALL", "TZ", "SYSTEMROOT", "COMSPEC", "PATHEXT")
+_PARTS = ("bin", "lib", "lib64", "pyvenv.cfg", "Python")  # Never pip.conf, which may hold a key.
+
+
+@dataclass(frozen=True)
+class PythonToolchain:
+    python: PythonEnvironment
+    root: Path  # of the real project
+
+    def readable_folders(self) -> list[Path]:
+        return list(_folders_of(self.python))
+
+    def variables(self, project: Path, temporary: Path) -> dict[str, str]:
+        sources = [] if (self.root / "src/__init__.py").exists() else [project / "src"]
+        return _variables(self.python, [project, *sources], temporary)
+
+
+def interpreter_of(python: PythonEnvironment) -> Path:
+    names = "bin/python{}.{} bin/python3 bin/python Scripts/python.exe python.exe"
+    for name in names.format(*python.version).split():
+        if (python.prefix / name).is_file():
+            return python.prefix / name
+    raise UsageError(f"{python.prefix} has no interpreter.", "Name an environment with --python.")
+
+
+def _folders_of(python: PythonEnvironment) -> Iterator[Path]:
+    """A cloned project may bring an environment, so no link in one may open another folder."""
+    bases = [python.prefix, python.prefix.resolve()]
+    if python.stdlib:
+        bases += [python.stdlib.parent.parent, python.stdlib.resolve().parent.parent]
+    for base in dict.fromkeys(bases):
+        is_environment = (base / "pyvenv.cfg").exists() or (base / "conda-meta").exists()
+        parts = (base / name for name in ((*_PARTS, "share") if is_environment else _PARTS))
+        yield from (it for it in parts if it.exists() and it.resolve().parent == base.resolve())
+    yield from (it for it in python.sites if it.name in ("site-packages", "dist-packages"))
+
+
+def _variables(python: PythonEnvironment, imported: list[Path], temporary: Path) -> dict[str, str]:
+    path = [str(interpreter_of(python).parent), os.environ.get("PATH", os.defpath)]
+    return {name: os.environ[name] for name in _HARMLESS_VARIABLES if name in os.environ} | {
+        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(temporary)),
+        "PATH": os.pathsep.join(path),
+        "PYTHONPATH": os.pathsep.join(map(str, imported)),
+        "PYTHONUSERBASE": os.path.expanduser("~/.local"),  # noqa: PTH111 - pathlib's may raise
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONUNBUFFERED": "1",
+        "PYTHONUTF8": "1",
+        "PYTEST_ADDOPTS": "--tb=short",
+        "MPLBACKEND": "Agg",
+        "NO_COLOR": "1",
+    }

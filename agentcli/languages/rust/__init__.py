@@ -1,0 +1,1 @@
+"""Rust: documentation, and a check of the packages that code imports."""

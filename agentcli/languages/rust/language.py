@@ -1,0 +1,45 @@
+"""The implementation of `Language` for Rust."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from agentcli.languages.declarations.documentation import DeclarationDocumentation
+from agentcli.registries.spec import Ecosystem
+
+if TYPE_CHECKING:
+    from agentcli.apis.releases import Releases
+    from agentcli.base.feedback import Feedback
+    from agentcli.base.language_names import LanguageName
+    from agentcli.check.analyzer import Analyzer
+    from agentcli.check.documents import Document
+    from agentcli.project.project import Project
+    from agentcli.registries.checker import PackageChecker
+    from agentcli.registries.spec import PackageSpec
+
+_IMPORT = re.compile(r"^\s*(?:pub )?(?:use (?:::)?|extern crate )([a-z]\w*)")
+
+
+class Rust:
+    names: tuple[LanguageName, ...] = ("rust",)
+    suffixes = ()
+    editor = None
+    runtime = None
+
+    def __init__(
+        self, project: Project, packages: PackageChecker, releases: Releases, feedback: Feedback
+    ) -> None:
+        self.docs = DeclarationDocumentation(Ecosystem.CRATES, project, releases, feedback)
+        self._packages = packages
+
+    def analyzer(self, pinned: Sequence[PackageSpec], question: str) -> Analyzer:
+        from agentcli.languages.declarations.analyzer import ImportAnalyzer
+
+        return ImportAnalyzer(self.names, self._packages, _imports_on, lambda _: False)
+
+
+def _imports_on(line: str, document: Document) -> list[str]:
+    names = (name for name in _IMPORT.findall(line) if name not in ("crate", "self", "super"))
+    return [name for name in names if not re.search(rf"\bmod {name}\b", document.text)]

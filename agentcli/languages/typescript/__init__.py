@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript: documentation, and a check of the packages that code imports."""

@@ -1,1 +1,0 @@
-"""Documentation of JavaScript, TypeScript and Rust packages."""

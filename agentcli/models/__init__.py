@@ -1,0 +1,1 @@
+"""Talking to a model (`providers`), and getting Ollama and a model (`setup`)."""

@@ -1,0 +1,127 @@
+"""Streaming chat through Anthropic's Messages API, with its own web search."""
+
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+from agentcli.base.config.load import Config
+from agentcli.base.domains import DomainFilter
+from agentcli.base.errors import ServiceError
+from agentcli.base.feedback import Feedback
+from agentcli.base.http import Http, RefusalError
+from agentcli.base.messages import ToolSpec, Verbatim
+from agentcli.models.providers.anthropic.messages import write_messages
+from agentcli.models.providers.anthropic.stream import Draft, StreamEvent
+from agentcli.models.providers.base import ReplyStream, Request
+from agentcli.models.providers.endpoint import Endpoint, key_for
+from agentcli.models.providers.prompted import with_readable_tools
+from agentcli.models.providers.refusals import classify, rejects_tools
+from agentcli.models.providers.survey import UNKNOWN_WINDOW, list_models, survey
+from agentcli.models.providers.wire import MAX_REPLY_TOKENS
+
+OFFICIAL_URL = "https://api.anthropic.com/v1"
+DEFAULT_MODEL = "claude-sonnet-5"
+CLAUDE_WINDOW = 200_000
+MAX_PAUSES = 5
+_SEARCH = "web_search"
+_VERSION = {"anthropic-version": "2023-06-01"}
+
+
+class AnthropicProvider:
+    def __init__(self, http: Http, config: Config, feedback: Feedback) -> None:
+        settings, search = config.provider, config.settings.search
+        root = (settings.base_url or OFFICIAL_URL).rstrip("/").removesuffix("/messages")
+        url = f"{root.removesuffix('/v1')}/v1"
+        self._is_official = url == OFFICIAL_URL
+        key = key_for(config, self._is_official)
+        headers = _VERSION | ({"x-api-key": key.value} if key.value else {})
+        self._endpoint = Endpoint(http, url, key, headers, settings.timeout)
+        default = DEFAULT_MODEL if self._is_official else ""
+        self.model = config.model or default or survey(self._endpoint, "").model
+        is_claude = self._is_official or "claude" in self.model
+        self.window = settings.context or (CLAUDE_WINDOW if is_claude else UNKNOWN_WINDOW)
+        self.place = self._endpoint.place_of(self.model)
+        self.can_continue = self.wants_warm_up = False
+        self._feedback = feedback
+        self._has_thought = False
+        self._native_tools = settings.native_tools
+        # Recent Claude models refuse any temperature.
+        is_wanted = config.is_set("temperature") or not is_claude
+        self._temperature = settings.temperature if is_wanted else None
+        self._domains = DomainFilter(search.allowed_domains, search.blocked_domains)
+        self._search_tool: dict[str, Any] | None = None
+        if settings.native_search and (domains := self._domains.as_one_list()) is not None:
+            named = {"type": settings.web_search_tool, "name": _SEARCH, "max_uses": search.max_uses}
+            self._search_tool = named | domains
+        elif settings.native_search and search.is_on:
+            feedback.notice(
+                f"Searches go through {search.backend}, as Anthropic's own cannot express your "
+                "domain filters. native_search = false hides this notice."
+            )
+
+    def models(self) -> list[str]:
+        return [card.id for card in list_models(self._endpoint)]
+
+    def stream(self, request: Request) -> ReplyStream:
+        try:
+            return (yield from self._read(with_readable_tools(request, self._native_tools)))
+        except RefusalError as error:
+            if not (self._native_tools and rejects_tools(error)):
+                raise classify(error) from None
+        self._native_tools = False
+        return (yield from self.stream(request))
+
+    def _read(self, request: Request) -> ReplyStream:
+        tools = [self._write_tool(tool) for tool in request.tools]
+        # Search results and signed thinking mean nothing to another model, or without their tool.
+        origin = f"{self._endpoint.host} {self.model} {self._search_tool in tools}"
+        body = self._body(request, tools, origin)
+        asked = body["messages"]
+        draft = Draft(self._endpoint.host, asked, request.max_tokens)
+        for _ in range(MAX_PAUSES + 1):
+            with closing(self._endpoint.events("messages", body, StreamEvent)) as events:
+                yield from draft.read(events)
+            if not draft.is_paused:
+                reply = draft.reply()
+                self._has_thought |= reply.thought
+                self._check_filter([it.location for each in reply.searches for it in each.found])
+                return replace(reply, verbatim=Verbatim(origin, tuple(draft.blocks)))
+            body["messages"] = [*asked, {"role": "assistant", "content": list(draft.blocks)}]
+        raise ServiceError(
+            f"The search was still not finished after {MAX_PAUSES} pauses.",
+            "Ask a narrower question, or lower search.max_uses.",
+        )
+
+    def _body(self, request: Request, tools: list[dict[str, Any]], origin: str) -> dict[str, Any]:
+        system, *rest = request.messages
+        body: dict[str, Any] = {
+            "model": self.model,
+            "max_tokens": min(request.max_tokens, MAX_REPLY_TOKENS),
+            "system": system.content,
+            "messages": write_messages(rest, origin),
+            "stream": True,
+        }
+        if tools:
+            body["tools"] = tools
+            if not request.may_call:
+                body["tool_choice"] = {"type": "none"}
+        if self._temperature is not None:
+            body["temperature"] = request.temperature(self._temperature)
+        if self._has_thought and not request.may_think and not self._is_official:
+            body["thinking"] = {"type": "disabled"}  # Some Claude models refuse this.
+        if self._is_official:
+            body["cache_control"] = {"type": "ephemeral"}
+        return body
+
+    def _write_tool(self, tool: ToolSpec) -> dict[str, Any]:
+        if tool.name == _SEARCH and self._search_tool:
+            return self._search_tool
+        schema = tool.json_schema()
+        return {"name": tool.name, "description": tool.description, "input_schema": schema}
+
+    def _check_filter(self, found: list[str]) -> None:
+        if not all(map(self._domains.permits, found)):
+            self._feedback.notice(
+                f"{self._endpoint.host} ignored your domain filters in its search. "
+                "Set native_search = false for this provider, so that they hold."
+            )

@@ -1,0 +1,162 @@
+"""Reading tool calls that a model wrote as text.
+
+Every model family has its own markup, but under it a call is one of two things: an envelope,
+`{"name": ..., "arguments": ...}`, or a name followed by a payload. So markup is skipped as
+filler, and payloads (JSON, Python arguments or tagged pairs) are read as leniently as is safe.
+"""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from agentcli.base.messages import ToolCall, ToolSpec
+
+NAME_KEYS = ("name", "tool_name", "tool", "function")
+ARGUMENT_KEYS = ("arguments", "parameters", "args")
+
+_STRING = r""" "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*' """
+_FILLER = re.compile(
+    r"""(?: \s+ | \[[A-Z_]+\] | [\[\],;>)] | ```\w* | <function= | <(?!parameter=|arg_key>)[^<>\s]*>
+    | Thought:.* | Action(?:\ Input)?: | to=functions\. | call: | print\(
+    | (?:function|functools|assistant|commentary|json)\b )*""",
+    re.VERBOSE,
+)
+_NAME = re.compile(r"(?:functions\.|default_api\.)?([A-Za-z_][\w.-]*)")
+_BRACKET_OR_STRING = re.compile(rf"{_STRING} | [(\[{{}}\])]", re.VERBOSE | re.DOTALL)
+_BARE_KEY_OR_STRING = re.compile(rf"{_STRING} | \b(\w+)(?=\s*:)", re.VERBOSE | re.DOTALL)
+_TAGGED_PAIR = re.compile(
+    r"""\s* (?:<parameter=|<arg_key>) (\w+) (?:>|</arg_key>\s*<arg_value>)
+    (.*?) </(?:parameter|arg_value)>""",
+    re.VERBOSE | re.DOTALL,
+)
+_TOKEN_QUOTED = re.compile(r'(<\|"\|>|<escape>)(.*?)\1', re.DOTALL)
+_UNREADABLE = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
+
+
+def read_calls(text: str, tools: Mapping[str, ToolSpec]) -> tuple[list[ToolCall], str]:
+    """The run of calls that the text starts with, and whatever follows them."""
+    text = _TOKEN_QUOTED.sub(lambda quoted: json.dumps(quoted[2]), text)
+    calls: list[ToolCall] = []
+    position = _skip_filler(text, 0)
+    while found := _envelope(text, position) or _named_payload(text, position, tools):
+        calls.append(found[0])
+        position = _skip_filler(text, found[1])
+    return calls, text[position:]
+
+
+def as_arguments(value: Any) -> dict[str, Any]:
+    """Models send arguments as an object, as that object's JSON, or as a bare value."""
+    if isinstance(value, str) and isinstance(parsed := _literal(value), dict):
+        value = parsed
+    if isinstance(value, dict):
+        return {str(key): each for key, each in value.items()}
+    return {} if value in (None, "", []) else {"input": value}
+
+
+def _skip_filler(text: str, position: int) -> int:
+    filler = _FILLER.match(text, position)
+    return filler.end() if filler else position
+
+
+def _envelope(text: str, start: int) -> tuple[ToolCall, int] | None:
+    if not text.startswith("{", start):
+        return None
+    source = _bracketed(text, start)
+    value = _literal(source)
+    if isinstance(value, dict) and isinstance(value.get("function"), dict):
+        value = value["function"]
+    if not isinstance(value, dict):
+        return None
+    name_key = next((key for key in NAME_KEYS if isinstance(value.get(key), str)), None)
+    arguments_key = next((key for key in ARGUMENT_KEYS if key in value), None)
+    if not name_key or not arguments_key or "description" in value:  # That defines a tool.
+        return None
+    name = value[name_key].removeprefix("functions.")
+    return ToolCall(name, as_arguments(value[arguments_key])), start + len(source)
+
+
+def _named_payload(
+    text: str, start: int, tools: Mapping[str, ToolSpec]
+) -> tuple[ToolCall, int] | None:
+    named = _NAME.match(text, start)
+    if not named:
+        return None
+    name, position = named[1], _skip_filler(text, named.end())
+    arguments: Any = None
+    if text.startswith("(", named.end()):
+        source = _bracketed(text, position)
+        arguments = _python_arguments(source, tools.get(name))
+        position += len(source)
+    elif text.startswith("{", position):
+        source = _bracketed(text, position)
+        arguments = _literal(source)
+        position += len(source)
+    elif text[named.end() : position].rstrip().endswith("Input:"):
+        line = text[position:].partition("\n")[0]
+        arguments = {"input": line.strip("\"' ")}
+        position += len(line)
+    else:
+        while pair := _TAGGED_PAIR.match(text, position):
+            arguments = (arguments or {}) | {pair[1]: pair[2].strip("\n")}
+            position = pair.end()
+    if not isinstance(arguments, dict):
+        return None
+    return ToolCall(name, as_arguments(arguments)), position
+
+
+def _bracketed(text: str, start: int) -> str:
+    """From the bracket at `start` to the one that closes it, or else to the end."""
+    depth = 0
+    for token in _BRACKET_OR_STRING.finditer(text, start):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if depth == 0:
+            return text[start : token.end()]
+    return text[start:]
+
+
+def _literal(source: str) -> Any:
+    """JSON, or what models write in its place: bare keys, single quotes, trailing commas."""
+    source = _BARE_KEY_OR_STRING.sub(lambda it: f'"{it[1]}"' if it[1] else it[0], source)
+    try:
+        return json.loads(source, strict=False, parse_constant=str)
+    except _UNREADABLE:
+        pass
+    try:
+        return _plain_value(_parse(source))
+    except _UNREADABLE:
+        return None
+
+
+def _python_arguments(source: str, tool: ToolSpec | None) -> Any:
+    try:
+        call = _parse(f"f{source}")
+    except _UNREADABLE:
+        return _literal(f"{{{source[1:-1]}}}")  # f(name: "value")
+    if not isinstance(call, ast.Call):
+        return None
+    names = [parameter.name for parameter in tool.parameters] if tool else []
+    names += [f"argument_{index + 1}" for index in range(len(names), len(call.args))]
+    given = dict(zip(names, call.args, strict=False))
+    given |= {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
+    try:
+        return {name: _value_or_source(node) for name, node in given.items()}
+    except _UNREADABLE:
+        return None
+
+
+def _value_or_source(node: ast.expr) -> Any:
+    """Unquoted arithmetic, as in `calculate(2 + 2)`, is passed on as its text."""
+    return ast.unparse(node) if isinstance(node, ast.BinOp) else _plain_value(node)
+
+
+def _plain_value(node: ast.expr) -> Any:
+    """A literal that JSON can hold, since it will be sent back to the model."""
+    return json.loads(json.dumps(ast.literal_eval(node), allow_nan=False))
+
+
+def _parse(source: str) -> ast.expr:
+    with warnings.catch_warnings(action="ignore"):  # such as the "\d" of a search pattern
+        return ast.parse(source.strip(), mode="eval").body

@@ -1,0 +1,55 @@
+"""A provider's raw reply, with reasoning set apart and calls written as text recovered."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+
+from agentcli.models.providers.base import (
+    Piece,
+    Provider,
+    Reply,
+    ReplyStream,
+    Request,
+    Retraction,
+    Text,
+)
+from agentcli.models.providers.repetition import without_circles
+from agentcli.models.providers.text_calls import CallFinder
+from agentcli.models.providers.thinking import ThinkFilter
+
+
+def clean_stream(provider: Provider, request: Request) -> ReplyStream:
+    thinking = ThinkFilter()
+    finder = CallFinder(request.tools)
+    prose: list[str] = []
+
+    def sift(pieces: Iterable[Piece]) -> Iterator[Piece]:
+        nonlocal finder
+        for piece in pieces:
+            if isinstance(piece, Retraction):
+                finder = CallFinder(request.tools)
+                prose.clear()
+            if not isinstance(piece, Text):
+                yield piece
+            elif text := finder.feed(piece.text):
+                prose.append(text)
+                yield Text(text)
+
+    with closing(without_circles(provider.stream(request))) as raw:
+        while True:
+            try:
+                piece = next(raw)
+            except StopIteration as end:
+                reply: Reply = end.value
+                break
+            yield from sift(thinking.feed(piece.text) if isinstance(piece, Text) else [piece])
+    yield from sift(thinking.finish())
+    rest, written_calls = finder.finish(strict=not reply.calls)
+    if rest:
+        yield Text(rest)
+    return replace(
+        reply,
+        text=("".join(prose) + rest).lstrip("\n").rstrip(),
+        calls=reply.calls or tuple(written_calls),
+        thought=reply.thought or thinking.thought,
+    )

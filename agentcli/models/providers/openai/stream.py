@@ -1,0 +1,117 @@
+"""Reading the chunks of a chat completion."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import Struct
+
+from agentcli.base.errors import ServiceError
+from agentcli.base.messages import ToolCall, Usage
+from agentcli.models.providers.base import (
+    MAX_CHARACTERS_PER_TOKEN,
+    BrokenReplyError,
+    Piece,
+    Reply,
+    ReplyStream,
+    Text,
+    Thinking,
+)
+from agentcli.models.providers.wire import joined_arguments
+
+
+class _Function(Struct):
+    name: str | None = None
+    arguments: Any = None  # a fragment of JSON, or from some servers the whole object
+
+
+class _Fragment(Struct):
+    index: int | None = None
+    id: str | None = None
+    function: _Function | None = None
+
+
+class _Delta(Struct):
+    content: str | None = None
+    refusal: str | None = None
+    reasoning: str | None = None
+    reasoning_content: str | None = None
+    tool_calls: list[_Fragment] | None = None
+
+
+class _Choice(Struct):
+    delta: _Delta | None = None
+    finish_reason: str | None = None
+
+
+class _Usage(Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class StreamChunk(Struct):
+    choices: list[_Choice] | None = None
+    usage: _Usage | None = None
+
+
+@dataclass
+class _Call:
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+
+
+class _Draft:
+    def __init__(self) -> None:
+        self.text: list[str] = []
+        self.calls: list[_Call] = []
+        self.thought = False
+        self.size = 0
+        self._open: dict[int | None, _Call] = {}
+
+    def take(self, delta: _Delta) -> Iterator[Piece]:
+        thinking = delta.reasoning or delta.reasoning_content or ""
+        text = delta.content or delta.refusal or ""
+        self.size += 1 + len(thinking) + len(text)
+        if thinking:
+            self.thought = True
+            yield Thinking(thinking)
+        if text:
+            self.text.append(text)
+            yield Text(text)
+        for fragment in delta.tool_calls or []:
+            self._extend_call(fragment, fragment.function or _Function())
+
+    def _extend_call(self, fragment: _Fragment, function: _Function) -> None:
+        call = self._open.get(fragment.index)
+        # Some servers send whole calls, all with the same index.
+        if call is None or (function.name and call.id and fragment.id not in (None, "", call.id)):
+            call = self._open[fragment.index] = _Call()
+            self.calls.append(call)
+        call.id = call.id or fragment.id or ""
+        if function.name != call.name:
+            call.name += function.name or ""
+        if (arguments := function.arguments) is not None:
+            call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def read_reply(chunks: Iterable[StreamChunk | None], host: str, max_tokens: int) -> ReplyStream:
+    draft, usage, ending = _Draft(), Usage(), ""
+    for chunk in chunks:
+        if chunk is None:
+            ending = ending or "stop"
+            break
+        if chunk.usage:
+            usage = Usage(chunk.usage.prompt_tokens or 0, chunk.usage.completion_tokens or 0)
+        for choice in chunk.choices or []:
+            ending = choice.finish_reason or ending
+            yield from draft.take(choice.delta or _Delta())
+        if draft.size > max_tokens * MAX_CHARACTERS_PER_TOKEN:
+            break
+    if not ending:
+        raise BrokenReplyError(f"The reply of {host} never came to an end.", "Try again.")
+    if ending == "content_filter":
+        raise ServiceError(f"{host} withheld the answer.", "Reword the question.")
+    calls = tuple(ToolCall(it.name, joined_arguments(it.arguments), it.id) for it in draft.calls)
+    return Reply("".join(draft.text), calls, usage, ending == "length", draft.thought)

@@ -1,0 +1,47 @@
+"""What a server's refusal means for the loop. Servers agree on no codes, so this reads words."""
+
+import re
+
+from agentcli.base.errors import AgentError, ServiceError
+from agentcli.base.http import RefusalError, retry_after
+from agentcli.base.text import duration
+from agentcli.models.providers.base import BrokenCallError, BrokenReplyError, WindowOverflowError
+
+MAX_WAIT_SECONDS = 60
+
+_PASSING_STATUSES = frozenset({408, 409, 429, 500, 502, 503, 504, 529})
+_OVERFLOW = re.compile(r"context[ _](length|size|window|limit)|prompt is too long|max_model_len")
+_BAD_CALL = re.compile(r"pars(e|ing)|tool call|syntax error|unexpected (end|EOF)|invalid character")
+_PASSING_FAULT = re.compile(
+    r"unexpectedly stopped|while running the model|server busy|overloaded|rate.limit"
+    r"|api_error|server_error"
+)
+_LASTING_FAULT = re.compile(r"system memory|insufficient_quota")
+_NO_TOOLS = re.compile(r"not support tools|--jinja|--enable-auto-tool-choice|--tool-call-parser")
+
+
+def rejects_tools(error: RefusalError) -> bool:
+    return bool(_NO_TOOLS.search(error.reason))
+
+
+def classify(error: RefusalError) -> AgentError:
+    if _OVERFLOW.search(error.reason) or error.status == 413:
+        return WindowOverflowError(error.message, "Set `context` to the model's real window.")
+    if error.status in (200, 500) and _BAD_CALL.search(error.reason):
+        return BrokenCallError(error.message, "Try again, or use another model.")
+    if not _may_pass(error):
+        return error
+    wait = retry_after(error.headers)
+    if wait and wait > MAX_WAIT_SECONDS:
+        return ServiceError(error.message, f"It asks you to wait {duration(min(wait, 1e9))}.")
+    passing = BrokenReplyError(error.message, error.hint)
+    passing.wait_seconds = wait
+    return passing
+
+
+def _may_pass(error: RefusalError) -> bool:
+    if advice := error.headers.get("x-should-retry"):
+        return bool(advice == "true")
+    if _LASTING_FAULT.search(error.reason):
+        return False
+    return error.status in _PASSING_STATUSES or bool(_PASSING_FAULT.search(error.reason))

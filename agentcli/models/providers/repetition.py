@@ -1,0 +1,58 @@
+"""Noticing a model that repeats itself, which on a laptop could go on for many minutes."""
+
+import re
+from contextlib import closing
+
+from agentcli.models.providers.base import Reply, ReplyStream, Text
+
+WINDOW = 1500  # characters
+MIN_REPEATS = 6
+LONG_WINDOW = 4500  # for whole functions and paragraphs, repeated word for word
+MIN_LONG_REPEATS = 3
+_CHECK_EVERY = 100
+_EDGE = 10  # The window's ends may cut a number in two.
+_NUMBER = re.compile(r"\d{1,9}")
+
+
+def without_circles(stream: ReplyStream) -> ReplyStream:
+    watch = _Watch()
+    with closing(stream):  # Closing it stops the model.
+        while True:
+            try:
+                piece = next(stream)
+            except StopIteration as end:
+                reply: Reply = end.value
+                return reply
+            if isinstance(piece, Text) and watch.is_stuck_after(piece.text):
+                return Reply(is_runaway=True)
+            yield piece
+
+
+class _Watch:
+    def __init__(self) -> None:
+        self._tail = ""
+        self._unchecked = 0
+
+    def is_stuck_after(self, text: str) -> bool:
+        self._tail = (self._tail + text)[-LONG_WINDOW:]
+        self._unchecked += len(text)
+        if len(self._tail) < WINDOW or self._unchecked < _CHECK_EVERY:
+            return False
+        self._unchecked = 0
+        if len(self._tail) == LONG_WINDOW and _repeats(self._tail, LONG_WINDOW // MIN_LONG_REPEATS):
+            return True
+        end = _without_counting(self._tail[-WINDOW:])[_EDGE:-_EDGE]
+        return _repeats(end, WINDOW // MIN_REPEATS)
+
+
+def _repeats(text: str, longest_period: int) -> bool:
+    period = text.find(text[: len(text) // 2], 1)
+    return 0 < period <= longest_period and text[period:] == text[:-period]
+
+
+def _without_counting(text: str) -> str:
+    """A model in a loop may number its rounds, or just count on for ever."""
+    numbers = set(map(int, _NUMBER.findall(text)))
+    return _NUMBER.sub(
+        lambda found: "0" if numbers & {int(found[0]) - 1, int(found[0]) + 1} else found[0], text
+    )

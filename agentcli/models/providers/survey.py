@@ -1,0 +1,79 @@
+"""What an OpenAI-compatible server says of itself."""
+
+from dataclasses import dataclass
+
+from msgspec import Struct, field
+
+from agentcli.base.errors import UsageError
+from agentcli.models.providers.endpoint import Endpoint
+
+# Ollama's default. It cuts a longer prompt without a word, so a guess must not be higher.
+UNKNOWN_WINDOW = 4096
+_MODELS_IN_A_HINT = 8
+
+
+class _Size(Struct):
+    n_ctx: int = 0
+
+
+class Card(Struct):
+    id: str
+    owned_by: str | None = None
+    max_model_len: int | None = None  # vLLM's
+
+
+class _Listing(Struct):
+    data: list[Card]
+
+
+class _Template(Struct):
+    supports_tools: bool = True
+
+
+class _Properties(Struct):
+    """llama.cpp's /props. It drops the tools without a word if its template has no use for them."""
+
+    default_generation_settings: _Size = field(default_factory=_Size)
+    chat_template_caps: _Template = field(default_factory=_Template)
+
+
+@dataclass(frozen=True)
+class Server:
+    model: str
+    models: list[str]
+    software: str
+    window: int  # 0 if it does not say
+    takes_tools: bool
+
+    def window_for(self, wanted: int) -> int:
+        return min((it for it in (wanted, self.window) if it > 0), default=UNKNOWN_WINDOW)
+
+
+def survey(endpoint: Endpoint, model: str) -> Server:
+    """With no `model`, the server's only one is taken."""
+    cards = list_models(endpoint)
+    names = [card.id for card in cards]
+    if not model and len(cards) != 1:
+        offer = f" It has {', '.join(names[:_MODELS_IN_A_HINT])}." if names else ""
+        raise UsageError(
+            f"No model is chosen for {endpoint.host}.",
+            f"Name one with --model, or with `model` in the provider's settings.{offer}",
+        )
+    # llama.cpp answers to any name.
+    card = next((it for it in cards if it.id == model or len(cards) == 1), Card(model))
+    properties = _Properties()
+    if card.owned_by == "llamacpp":
+        url = f"{endpoint.url.removesuffix('/v1')}/props"
+        properties = endpoint.get(url, _Properties) or properties
+    return Server(
+        model or card.id,
+        names,
+        card.owned_by or "",
+        card.max_model_len or properties.default_generation_settings.n_ctx,
+        properties.chat_template_caps.supports_tools,
+    )
+
+
+def list_models(endpoint: Endpoint) -> list[Card]:
+    listing = endpoint.get(f"{endpoint.url}/models", _Listing)
+    return listing.data if listing else []

@@ -1,0 +1,109 @@
+"""Choosing a model, and fetching it when it is not there yet."""
+
+import re
+from dataclasses import dataclass
+
+from agentcli.base.errors import ServiceError
+from agentcli.base.feedback import Feedback
+from agentcli.base.http import RefusalError
+from agentcli.models.setup import huggingface
+from agentcli.models.setup.api import InstalledModel, ModelInfo, Ollama, Progress
+
+RECOMMENDED = "qwen3:4b-instruct"
+FALLBACK = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_NO_SUCH_MODEL = re.compile(r"does not exist|not found|invalid|\b40[014]\b")
+
+
+class RegistryUnreachableError(ServiceError):
+    """Ollama could not reach the registry that it pulls from."""
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str  # as the user knows it
+    tag: str  # as Ollama knows it
+    info: ModelInfo
+
+    @property
+    def is_cloud(self) -> bool:
+        return bool(self.info.remote_host) or is_cloud_name(self.tag)
+
+    def can(self, capability: str) -> bool:
+        return capability in (self.info.capabilities or ["completion"])
+
+
+def is_cloud_name(name: str) -> bool:
+    return name.lower().endswith((":cloud", "-cloud"))
+
+
+def find_model(ollama: Ollama, name: str) -> Model | None:
+    """The named model, or with no name the best local one. Nothing is downloaded."""
+    if not name:
+        return _best_installed(ollama)
+    tag = huggingface.tag_for(name) if name.startswith(huggingface.PREFIX) else name
+    info = ollama.show(tag)
+    return Model(name, tag, info) if info else None
+
+
+def obtain_model(ollama: Ollama, name: str, feedback: Feedback) -> Model:
+    if model := find_model(ollama, name):
+        return model
+    if name.startswith(huggingface.PREFIX):
+        huggingface.import_model(ollama, name, feedback)
+    elif name:
+        _pull(ollama, name, f"The model {name} is not installed. Download it?", feedback)
+    else:
+        try:
+            question = f"No chat model is installed. Download {RECOMMENDED} (about 2.5 GB)?"
+            _pull(ollama, name := RECOMMENDED, question, feedback)
+        except RegistryUnreachableError:
+            feedback.notice(
+                f"Ollama's registry is unreachable. {FALLBACK} can stand in, "
+                f"but it is a weaker model than {RECOMMENDED}."
+            )
+            return obtain_model(ollama, FALLBACK, feedback)
+    if model := find_model(ollama, name):
+        return model
+    raise ServiceError(f"Ollama fetched {name} but does not list it.", "Try again.")
+
+
+def _pull(ollama: Ollama, name: str, question: str, feedback: Feedback) -> None:
+    feedback.require_consent(question, "Or name an installed model with --model.")
+    line = Progress()
+    try:
+        for line in ollama.stream("pull", {"model": name}, Progress):
+            feedback.status(f"Downloading {name}", line.completed, line.total)
+    except RefusalError as error:
+        if _NO_SUCH_MODEL.search(error.reason):
+            raise ServiceError(
+                f"Ollama's registry has no model named {name}.", "See https://ollama.com/library."
+            ) from error
+        if error.reason.startswith("pull model manifest"):
+            raise RegistryUnreachableError(
+                f"Cannot download {name}: Ollama's registry is unreachable.",
+                f"Check the network, or use --model {FALLBACK}.",
+            ) from error
+        raise
+    if line.status != "success":
+        raise ServiceError(f"The download of {name} broke off.", "Run again to resume it.")
+
+
+def _best_installed(ollama: Ollama) -> Model | None:
+    import psutil
+
+    comfortable_size = psutil.virtual_memory().total * 0.6
+
+    def merit(entry: InstalledModel, model: Model) -> tuple[bool, bool, bool, int]:
+        fits = entry.size <= comfortable_size
+        size = entry.size if fits else -entry.size
+        return entry.name == RECOMMENDED, fits, model.can("tools"), size
+
+    candidates = [
+        (merit(entry, model), model)
+        for entry in ollama.installed()
+        if not entry.remote_host and not is_cloud_name(entry.name)
+        if (model := find_model(ollama, entry.name))
+        if model.can("completion") and not (model.can("embedding") or model.is_cloud)
+        if "embed" not in entry.name.lower() and "bert" not in entry.details.family
+    ]
+    return max(candidates, key=lambda pair: pair[0])[1] if candidates else None

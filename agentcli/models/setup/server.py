@@ -1,0 +1,148 @@
+"""Finding Ollama, and starting and stopping a server of our own."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentcli.base.atomic import write_atomically
+from agentcli.base.config.schema import ProviderSettings
+from agentcli.base.errors import ServiceError, UsageError
+from agentcli.base.feedback import Feedback
+from agentcli.base.http import Http, host_of, is_web_address
+from agentcli.base.keys import read_key
+from agentcli.base.paths import data_dir
+from agentcli.models.setup import host
+from agentcli.models.setup.api import Ollama
+from agentcli.models.setup.install import install_ollama, own_binary
+
+if TYPE_CHECKING:
+    import psutil
+
+START_SECONDS = 60
+
+
+def named_url(provider: ProviderSettings, is_built_in: bool) -> str:
+    """The server that the user named, if any. A provider of their own keeps its own address."""
+    variable = os.environ.get("OLLAMA_HOST", "").strip("\"' ")
+    if variable and (is_built_in or not provider.base_url):
+        return _checked(host.parse_host(variable), "OLLAMA_HOST")
+    return provider.base_url and _checked(provider.base_url.rstrip("/"), "base_url")
+
+
+def _checked(url: str, setting: str) -> str:
+    if not is_web_address(url):
+        raise UsageError(f"{setting} is not an address.", "Write it like 127.0.0.1:11434.")
+    return url
+
+
+def client(http: Http, provider: ProviderSettings, url: str) -> Ollama:
+    key = read_key(provider.api_key_env)
+    return Ollama(http, url or host.parse_host(""), key, provider.timeout)
+
+
+def connect(http: Http, provider: ProviderSettings, url: str, feedback: Feedback) -> Ollama:
+    """A running server: the one at `url`, else the local one, which is started if need be."""
+    ollama = client(http, provider, url)
+    if ollama.is_running():
+        return ollama
+    if url:
+        raise not_answering(url)
+    from filelock import FileLock
+
+    data_dir().mkdir(parents=True, exist_ok=True)
+    feedback.status("Starting Ollama")
+    with FileLock(data_dir() / "ollama.lock"):
+        if not ollama.is_running():  # Another run may have started it while we waited.
+            _start(find_binary() or install_ollama(feedback), ollama, feedback)
+    return ollama
+
+
+def not_answering(url: str) -> ServiceError:
+    return ServiceError(
+        f"No Ollama answers at {host_of(url)}.",
+        "Start it there, or unset OLLAMA_HOST and base_url to use this machine.",
+    )
+
+
+def find_binary() -> Path | None:
+    on_path = shutil.which("ollama")
+    # Windows also looks in the current folder, which may be a stranger's repository.
+    return Path(on_path) if on_path and Path(on_path).is_absolute() else own_binary()
+
+
+def own_server() -> "psutil.Process | None":
+    """The server that we started, if it still runs. The start time guards against a reused id."""
+    import psutil
+
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError, psutil.Error):
+        record = json.loads(_record_path().read_bytes())
+        process = psutil.Process(record["pid"])
+        is_same = abs(process.create_time() - record["started"]) < 2
+        if is_same and process.status() != psutil.STATUS_ZOMBIE:
+            return process
+    return None
+
+
+def stop_own_server() -> bool:
+    import psutil
+
+    server = own_server()
+    if server is None:
+        return False
+    family = [server, *server.children(recursive=True)]
+    for stop in (psutil.Process.terminate, psutil.Process.kill):
+        for process in family:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                stop(process)
+        _, family = psutil.wait_procs(family, timeout=3)
+    _record_path().unlink(missing_ok=True)
+    return True
+
+
+def _record_path() -> Path:
+    return data_dir() / "ollama-server.json"
+
+
+def _start(binary: Path, ollama: Ollama, feedback: Feedback) -> None:
+    import psutil
+
+    feedback.status("Starting Ollama")
+    environment = {**os.environ, "OLLAMA_HOST": host_of(ollama.url)}
+    if os.environ.get("AGENTCLI_HOME") and binary == own_binary():
+        environment.setdefault("OLLAMA_MODELS", str(data_dir() / "models"))
+    log_path = data_dir() / "ollama.log"
+    try:
+        with log_path.open("wb") as log:
+            process = psutil.Popen(
+                [binary, "serve"],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=data_dir(),
+                env=environment,
+                start_new_session=True,  # It outlives us and our Ctrl-C, so the model stays warm.
+                creationflags=_detached_on_windows(),
+            )
+    except OSError as error:
+        raise UsageError(f"Cannot run {binary}: {error.strerror}.", "Reinstall Ollama.") from error
+    record = {"pid": process.pid, "started": process.create_time()}
+    write_atomically(_record_path(), json.dumps(record).encode())
+    deadline = time.monotonic() + START_SECONDS
+    while not ollama.is_running():
+        if process.poll() is not None or time.monotonic() > deadline:
+            stop_own_server()
+            raise ServiceError("Ollama did not start.", f"Its log is {log_path}.")
+        time.sleep(0.1)
+    feedback.notice("Started Ollama. It stays up to keep the model warm; `agent stop` ends it.")
+
+
+def _detached_on_windows() -> int:
+    if sys.platform == "win32":
+        return subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    return 0

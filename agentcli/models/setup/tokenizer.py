@@ -1,0 +1,63 @@
+"""Mending the name of an imported model's pre-tokenizer.
+
+Ollama's import knows only a few, and calls the rest "default", which splits ` *` and `'s` as no
+such model was trained to read them. The model then garbles what it copies, and its own answer
+comes back as other tokens, which the server must read again.
+"""
+
+import json
+import os
+import re
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentcli.base.text import MEGABYTE
+from agentcli.models.setup.api import ModelInfo
+
+_KEY = "tokenizer.ggml.pre"
+_NAMES = {("ByteLevel",): "gpt-2", ("Digits", "ByteLevel"): "smollm"}  # llama.cpp's names
+_USUAL_FLAGS = ("use_regex", "individual_digits")
+_HEADER_BYTES = 32 * MEGABYTE
+_ALIGNMENT = 32
+_STRING = 8  # its number among GGUF's types
+_ENTRY_COUNT = slice(16, 24)
+
+
+def unknown_to_ollama(folder: Path) -> str:
+    """The name of the pre-tokenizer of the model in `folder`, if it is one that we can mend."""
+    try:
+        declared = json.loads((folder / "tokenizer.json").read_bytes())["pre_tokenizer"]
+        steps = declared.get("pretokenizers", [declared])
+        is_usual = all(it.get(flag, True) for it in steps for flag in _USUAL_FLAGS)
+        return _NAMES.get(tuple(step["type"] for step in steps), "") if is_usual else ""
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return ""  # It has another kind of tokenizer, or Ollama will say what is wrong with it.
+
+
+def misnamed_weights(info: ModelInfo) -> Path | None:
+    """The model's file, if it needs mending and Ollama keeps it where we can read it."""
+    found = re.search(r"^FROM (.*sha256-[0-9a-f]{64})$", info.modelfile, re.MULTILINE)
+    is_misnamed = (info.model_info or {}).get(_KEY) == "default"
+    return Path(found[1]) if found and is_misnamed and os.access(found[1], os.R_OK) else None
+
+
+def renamed(weights: Path, name: str) -> Iterator[bytes]:
+    """The GGUF file with that name. Its header grows by a whole alignment, so no offset changes."""
+    old, new = _entry(_KEY, "default"), _entry(_KEY, name)
+    growth = len(new + _entry("agentcli.padding", "")) - len(old)
+    new += _entry("agentcli.padding", " " * (-growth % _ALIGNMENT))
+    with weights.open("rb") as file:
+        header = bytearray(file.read(_HEADER_BYTES))
+        if old in header:
+            header[_ENTRY_COUNT] = struct.pack(
+                "<Q", struct.unpack("<Q", header[_ENTRY_COUNT])[0] + 1
+            )
+        yield bytes(header).replace(old, new, 1)
+        while chunk := file.read(4 * MEGABYTE):
+            yield chunk
+
+
+def _entry(key: str, value: str) -> bytes:
+    layout = f"<Q{len(key)}sIQ{len(value)}s"
+    return struct.pack(layout, len(key), key.encode(), _STRING, len(value), value.encode())

@@ -1,0 +1,1 @@
+"""The user's project: its files, its environments, drafts of edits, and the sandbox."""

@@ -1,0 +1,141 @@
+"""A file as it was saved, and a change of it that keeps its encoding, line ends and mode."""
+
+import codecs
+import io
+import re
+import stat
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from agentcli.base.atomic import write_atomically
+from agentcli.base.errors import UsageError
+from agentcli.base.text import encoding_of, read_bytes, with_plain_line_ends
+from agentcli.project.editing.diffs import LineMatcher, hunks
+
+_BYTE_ORDERS = {codecs.BOM_UTF32_BE: "utf-32-be", codecs.BOM_UTF16_BE: "utf-16-be"}
+_LEGACY_CODING = re.compile(rb"(?i)(?:.*\n)?#.{0,80}coding[:=] *+(?!utf)")
+
+
+@dataclass(frozen=True)
+class SavedFile:
+    path: Path
+    name: str
+    data: bytes | None  # None if there is no such file
+
+    @classmethod
+    def read(cls, path: Path, name: str) -> "SavedFile":
+        if path.exists() and not path.is_file():
+            raise UsageError(f"{name} is not a regular file.")
+        return cls(path, name, read_bytes(path, name) if path.exists() else None)
+
+    @cached_property
+    def text(self) -> str:
+        return with_plain_line_ends(self._as_saved.removeprefix("\ufeff"))
+
+    def encode(self, text: str) -> bytes:
+        """A line keeps its own line end. An added one gets the commonest."""
+        saved = _lines(self._as_saved.removeprefix("\ufeff"))
+        ends = Counter(map(_end_of, saved))
+        end = max(("\n", "\r\n", "\r"), key=ends.__getitem__)
+        lines = [line.replace("\n", end) for line in _lines(text)]
+        if len(set(ends) - {""}) > 1:
+            matcher = LineMatcher(_lines(self.text), _lines(text))
+            for _, first, last, start, stop in matcher.get_opcodes():
+                for old, at in zip(saved[first:last], range(start, stop), strict=False):
+                    lines[at] = lines[at].replace(end, _end_of(old) or end)
+        mark = "\ufeff" if self._as_saved.startswith("\ufeff") else ""
+        try:
+            if self.data and self._as_saved.encode(self._encoding) != self.data:
+                raise UnicodeError
+            # A legacy encoding is a guess, which holds only for the characters that it was made on.
+            is_guess = not self._encoding.lower().startswith("utf")
+            if is_guess and not "".join(set(text) - set(self.text)).isascii():
+                raise UnicodeError
+            return (mark + "".join(lines)).encode(self._encoding)
+        except UnicodeError:
+            cause = f"{self.name} cannot be written back as {self._encoding}."
+            raise UsageError(cause, "Save it as UTF-8.") from None
+
+    @cached_property
+    def _as_saved(self) -> str:
+        return (self.data or b"").decode(self._encoding, "replace")
+
+    @cached_property
+    def _encoding(self) -> str:
+        data = self.data or b""
+        ordered = (name for mark, name in _BYTE_ORDERS.items() if data.startswith(mark))
+        encoding = next(ordered, "") or encoding_of(data, self.name)
+        is_open = data.isascii() and b"\0" not in data and not _LEGACY_CODING.match(data)
+        return "utf-8" if is_open else encoding
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    before: SavedFile
+    text: str
+
+    @property
+    def name(self) -> str:
+        return self.before.name
+
+    @cached_property
+    def data(self) -> bytes:
+        return self.before.encode(self.text)
+
+    @cached_property
+    def diff(self) -> str:
+        old_name = "/dev/null" if self.before.data is None else f"a/{self.name}"
+        changes = list(hunks(_lines(self.before.text), _lines(self.text)))
+        header = [f"--- {old_name}\n", f"+++ b/{self.name}\n"] if changes else []
+        return "".join(
+            line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+            for line in header + changes
+        )
+
+    def require_unchanged(self) -> None:
+        self._require(self.before.data, "has changed since it was read")
+
+    def require_as_written(self) -> None:
+        self._require(self.data, "has changed since the edit")
+
+    def write(self) -> None:
+        self.require_unchanged()
+        require_writable(self.before.path, self.name)
+        _put(self.before, self.data)
+
+    def undo(self) -> None:
+        self.require_as_written()
+        _put(self.before, self.before.data)
+
+    def _require(self, data: bytes | None, otherwise: str) -> None:
+        path = self.before.path
+        if SavedFile.read(path, self.name).data != data or path.resolve() != path:
+            raise UsageError(f"{self.name} {otherwise}, so it was left as it is.")
+
+
+def require_writable(path: Path, name: str) -> None:
+    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+        raise UsageError(f"{name} is read-only, so it is not written.")
+
+
+def _put(file: SavedFile, data: bytes | None) -> None:
+    """Write the file, or delete it if `data` is `None`."""
+    try:
+        if data is None:
+            file.path.unlink()
+        else:
+            write_atomically(file.path, data, is_users_file=True)
+    except OSError as error:
+        cause = f"Cannot write {file.name}: {error.strerror}."
+        raise UsageError(cause, "Check the disk and its permissions.") from error
+
+
+def _end_of(line: str) -> str:
+    return line[len(line.rstrip("\r\n")) :]
+
+
+def _lines(text: str) -> list[str]:
+    """Unlike `splitlines`, this does not end a line at a form feed."""
+    return io.StringIO(text, newline="").readlines()

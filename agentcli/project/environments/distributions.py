@@ -1,0 +1,31 @@
+"""The distributions that are installed in a Python environment."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentcli.project.environments.python import PythonEnvironment
+
+_RECORD_FOLDER = re.compile(r"(.+?)(?:-(\d[^-]*))?(?:-py[\d.]+)?\.(?:dist|egg)-info")
+
+
+@dataclass(frozen=True)
+class Distribution:
+    name: str  # normalised
+    version: str
+    info: Path  # the folder of its metadata
+
+
+def normalise(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def distributions(environment: PythonEnvironment) -> dict[str, Distribution]:
+    """By name. Folder names say all that is needed, so no file is opened."""
+    found: dict[str, Distribution] = {}
+    for site in environment.sites:
+        for info in sorted(site.glob("*-info")):
+            if match := _RECORD_FOLDER.fullmatch(info.name):
+                name = normalise(match[1])
+                found.setdefault(name, Distribution(name, match[2] or "", info))
+    return found

@@ -1,0 +1,71 @@
+"""Listing a project's files the way git sees them."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from agentcli.base.errors import UsageError
+from agentcli.base.text import read_unicode
+
+MAX_WILDCARDS = 6  # Matching takes time exponential in their number.
+_ALWAYS_SKIPPED = frozenset({".git", ".hg", "node_modules", "__pycache__"})
+_Rules = list[tuple[Path, GitIgnoreSpec]]
+
+
+def walk(root: Path) -> Iterator[Path]:
+    """Files that no .gitignore excludes, shallow ones first. Links to folders are not followed."""
+    folders: list[tuple[Path, _Rules]] = [(root, _rules_above(root))]
+    for folder, inherited in folders:
+        rules = inherited + _rules_in(folder, ".gitignore")
+        for entry in _entries(folder):
+            path = Path(entry.path)
+            if entry.is_dir(follow_symlinks=False):
+                if not _is_ignored(path, "/", rules) and not _is_generated(path):
+                    folders.append((path, rules))
+            elif os.path.isfile(path) and not _is_ignored(path, "", rules):  # noqa: PTH113
+                yield path
+
+
+def _rules_above(folder: Path) -> _Rules:
+    """Those of its repository, unless they ignore the very folder that was asked for."""
+    chain = [folder, *folder.parents]
+    top = next((at for at, it in enumerate(chain) if (it / ".git").exists()), 0)
+    rules = _rules_in(chain[top], ".git/info/exclude")
+    for parent in chain[top:0:-1]:
+        rules += _rules_in(parent, ".gitignore")
+    return [] if top and _is_ignored(folder, "/", rules) else rules
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        return sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def _is_generated(folder: Path) -> bool:
+    return folder.name in _ALWAYS_SKIPPED or os.path.lexists(folder / "pyvenv.cfg")
+
+
+def _rules_in(folder: Path, name: str) -> _Rules:
+    valid = []
+    with contextlib.suppress(UsageError, OSError):
+        for line in read_unicode(folder / name).splitlines() if (folder / name).is_file() else []:
+            if len(re.findall(r"\*+", line)) > MAX_WILDCARDS:
+                continue
+            with contextlib.suppress(ValueError):  # git passes over a malformed pattern too.
+                GitIgnoreSpec.from_lines([line])
+                valid.append(line)
+    return [(folder, GitIgnoreSpec.from_lines(valid))] if valid else []
+
+
+def _is_ignored(path: Path, suffix: str, rules: _Rules) -> bool:
+    for folder, spec in reversed(rules):
+        verdict = spec.check_file(path.relative_to(folder).as_posix() + suffix).include
+        if verdict is not None:
+            return verdict
+    return False

@@ -1,0 +1,102 @@
+"""Runs a command on a fresh copy of the project."""
+
+import os
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol
+
+from agentcli.base.config.schema import RunSettings
+from agentcli.base.errors import DeclinedError
+from agentcli.base.feedback import Feedback
+from agentcli.base.paths import expanded
+from agentcli.project.project import Project
+from agentcli.project.sandbox.isolation import (
+    Isolation,
+    Layout,
+    NoSandboxError,
+    isolation_for,
+    no_isolation,
+)
+from agentcli.project.sandbox.scratch import copy_project
+from agentcli.project.sandbox.watch import Finished, Limits, watch
+
+
+class Toolchain(Protocol):
+    """What the programs of one language need in order to run."""
+
+    def readable_folders(self) -> list[Path]:
+        """Return the folders outside the copy that a program must be able to read."""
+
+    def variables(self, project: Path, temporary: Path) -> dict[str, str]:
+        """Return the environment variables, given where a program sees these two folders."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One command to run."""
+
+    command: Sequence[str]
+    shown: str  # what the user must agree to, if there is no sandbox
+    seconds: float
+    files: Mapping[str, bytes] = field(default_factory=dict)  # to add to the working folder
+    marker: str = ""  # a file that the command may leave in its temporary folder
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    project: Project
+    toolchain: Toolchain
+    settings: RunSettings
+    feedback: Feedback
+    agrees_unsandboxed: Callable[[str], bool]  # It is shown what would run.
+
+    def run_shell(self, command: str) -> Finished:
+        return self.run(Job(in_shell(command), command, self.settings.timeout))
+
+    def run(self, job: Job) -> Finished:
+        """Run the job on a copy that includes the drafts. Raise if it may not run."""
+        root, folder = self.project.root, self.project.folder
+        drafts = self.project.drafts.contents() if self.project.drafts else {}
+        added = {folder / name: data for name, data in job.files.items()}
+        with tempfile.TemporaryDirectory(prefix="agentcli-", ignore_cleanup_errors=True) as name:
+            layout = Layout(Path(name).resolve(), root, self._readable())
+            if any(path.is_relative_to(shared) for path in drafts for shared in layout.readable):
+                raise DeclinedError("An edit lies in a folder that the sandbox sees only as saved.")
+            isolation = self._isolation(layout, job.shown)
+            copy, subfolder = layout.scratch / "project", folder.relative_to(root)
+            (copy / subfolder).mkdir(parents=True)
+            (layout.scratch / "tmp").mkdir()
+            copy_project(root, copy, drafts | added, self.feedback)
+            working_folder = isolation.project / subfolder
+            chdir = [] if isolation.project == copy else ["--chdir", str(working_folder)]
+            finished = watch(
+                [*isolation.prefix, *chdir, *job.command],
+                copy / subfolder,
+                self.toolchain.variables(isolation.project, isolation.temporary),
+                Limits(job.seconds, self.settings.memory_mb),
+            )
+            left_marker = bool(job.marker) and (layout.scratch / "tmp" / job.marker).exists()
+        output = finished.output.replace(f"{working_folder}{os.sep}", "")
+        return replace(finished, output=output, left_marker=left_marker)
+
+    def _readable(self) -> list[Path]:
+        root = self.project.root
+        folders = [root / expanded(name) for name in self.settings.readable]
+        if not (root / "node_modules").is_symlink():
+            folders.append(root / "node_modules")
+        return [*self.toolchain.readable_folders(), *filter(Path.exists, folders)]
+
+    def _isolation(self, layout: Layout, shown: str) -> Isolation:
+        try:
+            return isolation_for(layout)
+        except NoSandboxError as error:
+            self.feedback.notice(str(error), once=True)
+            if self.agrees_unsandboxed(shown):
+                return no_isolation(layout)
+            raise DeclinedError("With no sandbox, a run needs your yes at a terminal.") from error
+
+
+def in_shell(command: str) -> list[str]:
+    return ["cmd", "/c", command] if os.name == "nt" else ["/bin/sh", "-c", command]

@@ -1,0 +1,65 @@
+"""A copy of the project for one run. Secrets are left out, and writes to it harm nothing."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from agentcli.base.feedback import Feedback
+from agentcli.base.paths import own_folders
+from agentcli.base.text import MEGABYTE
+from agentcli.project.files.access import ProjectFiles
+from agentcli.project.files.walk import walk
+
+MAX_FILES = 20_000
+MAX_BYTES = 500 * MEGABYTE
+MAX_FILE_BYTES = 50 * MEGABYTE
+_IMPORTABLE = (".py", ".so", ".pyd")
+
+
+def copy_project(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback: Feedback) -> None:
+    if Path.home().resolve().is_relative_to(root):
+        feedback.notice(f"{root} is no project, so code runs without its files.", once=True)
+    else:
+        _copy_files(root, copy, drafts, feedback)
+    for path, data in drafts.items():
+        _place_for(path, root, copy).write_bytes(data)
+
+
+def _copy_files(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback: Feedback) -> None:
+    project, ours, room = ProjectFiles(root), own_folders(), MAX_BYTES
+    for count, path in enumerate(_files(root)):
+        if count == MAX_FILES or room < 0:
+            limits = f"{MAX_FILES:,} files or {MAX_BYTES // MEGABYTE} MB"
+            feedback.notice(
+                f"Code sees only a part of the project: it is over {limits}.", once=True
+            )
+            return
+        if not project.allows(path) or any(map(path.resolve().is_relative_to, ours)):
+            continue
+        with suppress(PermissionError, FileNotFoundError):
+            if (size := path.stat().st_size) > MAX_FILE_BYTES:
+                feedback.notice(f"Code runs without {project.name_of(path)}: too large.", once=True)
+                continue
+            shutil.copy(path, target := _place_for(path, root, copy))
+            target.chmod(target.stat().st_mode | 0o200)
+            if path.resolve() in drafts:  # A link must show the draft too.
+                target.write_bytes(drafts[path.resolve()])
+            room -= size
+
+
+def _files(root: Path) -> Iterator[Path]:
+    """Those that git sees, and the modules that a build has put beside them."""
+    listed, folders = set(), set()
+    for path in walk(root):
+        listed.add(path)
+        folders.add(path.parent)
+        yield path
+    beside = (path for folder in folders for path in folder.iterdir() if path not in listed)
+    yield from (path for path in beside if path.suffix in _IMPORTABLE and path.is_file())
+
+
+def _place_for(path: Path, root: Path, copy: Path) -> Path:
+    target = copy / path.relative_to(root)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return target

@@ -1,0 +1,104 @@
+"""Known vulnerabilities and malware reports, from OSV."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from agentcli.base.errors import ServiceError
+from agentcli.base.http import Response, UnreachableError, host_of
+from agentcli.registries.fetcher import Fetcher
+from agentcli.registries.index import Index, public_page
+from agentcli.registries.records import Advisory
+from agentcli.registries.spec import Ecosystem, PackageSpec
+
+OSV = Index("https://api.osv.dev/v1")
+MAX_PAGES = 10
+
+
+class _Range(msgspec.Struct):
+    type: str = ""
+    events: list[dict[str, str]] = []
+
+
+class _Affected(msgspec.Struct):
+    package: dict[str, Any] = {}
+    ranges: list[_Range] = []
+
+
+class _Record(Advisory):
+    affected: list[_Affected] = msgspec.field(default_factory=list)
+
+
+class _Page(msgspec.Struct):
+    vulns: list[_Record] = []
+    next_page_token: str = ""
+
+
+class Osv:
+    def __init__(self, fetcher: Fetcher) -> None:
+        self._fetcher = replace(fetcher, retries=1)
+
+    def advisories(self, wanted: PackageSpec, version: str | None) -> list[Advisory]:
+        """With no version, all that the name ever had."""
+        query: dict[str, Any] = {"package": {"name": wanted.name, "ecosystem": _name_of(wanted)}}
+        if version:
+            query["version"] = version
+        found: list[Advisory] = []
+        for _ in range(MAX_PAGES):
+            page = self._ask(query)
+            found += (_with_fixes(record, wanted) for record in page.vulns)
+            if not page.next_page_token:
+                return found
+            query["page_token"] = page.next_page_token
+        raise ServiceError(f"OSV sent more than {MAX_PAGES} pages.")
+
+    def _ask(self, query: dict[str, Any]) -> _Page:
+        try:
+            page = self._fetcher.get(OSV, f"{OSV.url}/query", _Page, _read, query=query).value
+        except UnreachableError:
+            # The rest of a long list must not wait for it again, name by name.
+            self._fetcher = replace(self._fetcher, offline=True)
+            raise
+        if page is None:
+            raise ServiceError("OSV answered HTTP 404.")
+        return page
+
+
+def distinct(advisories: Iterable[Advisory]) -> list[Advisory]:
+    """Each fault once, though several databases list it under their own names."""
+    kept: list[Advisory] = []
+    seen: set[str] = set()
+    for advisory in sorted(advisories, key=lambda it: (not it.is_malware, not it.summary)):
+        if not advisory.withdrawn:
+            if seen.isdisjoint(advisory.names):
+                kept.append(advisory)
+            seen |= advisory.names
+    return kept
+
+
+def _name_of(wanted: PackageSpec) -> str:
+    if wanted.ecosystem is Ecosystem.CRATES:  # OSV names it after its site.
+        return host_of(public_page(wanted.ecosystem, wanted.key))
+    return wanted.ecosystem.label
+
+
+def _read(response: Response) -> _Page:
+    """No advisories is `{}`, which another service's object must not pass for."""
+    fields = msgspec.json.decode(response.body, type=dict[str, Any])
+    if fields and fields.keys().isdisjoint(_Page.__struct_fields__):
+        raise ValueError("not a page of advisories")
+    return msgspec.convert(fields, _Page)
+
+
+def _with_fixes(record: _Record, wanted: PackageSpec) -> Advisory:
+    fixes = [
+        event["fixed"]
+        for affected in record.affected
+        if wanted.ecosystem.normalise(str(affected.package.get("name"))) == wanted.key
+        for each in affected.ranges
+        for event in each.events
+        if each.type != "GIT" and "fixed" in event
+    ]
+    return Advisory(record.id, record.summary, record.aliases, fixes, record.withdrawn)

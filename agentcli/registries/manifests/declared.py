@@ -1,0 +1,47 @@
+"""What the user's project says that it depends on."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentcli.base.errors import UsageError
+from agentcli.base.text import read_toml
+from agentcli.project.project import Project
+from agentcli.registries.manifests.read import read_manifest
+from agentcli.registries.spec import Ecosystem, PackageSpec, parse_requirement
+
+_MANIFESTS = {
+    Ecosystem.PYPI: ("requirements.txt", "pyproject.toml"),
+    Ecosystem.NPM: ("package.json",),
+    Ecosystem.CRATES: ("Cargo.toml",),
+}
+
+
+def dependencies(project: Project, ecosystem: Ecosystem) -> list[PackageSpec]:
+    """A manifest that cannot be read only costs its hints; `check-pkg` says what is wrong."""
+    found = []
+    for file in _files(project, *_MANIFESTS[ecosystem]):
+        with contextlib.suppress(UsageError):
+            found += read_manifest(file).wanted
+    return found
+
+
+def pinned(project: Project, wanted: PackageSpec) -> PackageSpec:
+    """With the version that the project locks or asks for, if it does."""
+    listed = [*_locked(project, wanted.ecosystem), *dependencies(project, wanted.ecosystem)]
+    return next((it for it in listed if it.key == wanted.key and it.constraint), wanted)
+
+
+def _locked(project: Project, ecosystem: Ecosystem) -> Iterator[PackageSpec]:
+    for file in (
+        _files(project, "uv.lock", "poetry.lock", "pdm.lock") if ecosystem is Ecosystem.PYPI else ()
+    ):
+        with contextlib.suppress(UsageError, KeyError, TypeError):
+            for package in read_toml(file)["package"]:
+                if "version" in package:
+                    yield parse_requirement(f"{package['name']}=={package['version']}")
+
+
+def _files(project: Project, *names: str) -> list[Path]:
+    folders = dict.fromkeys([project.folder, project.root])
+    return [folder / name for folder in folders for name in names if (folder / name).is_file()]

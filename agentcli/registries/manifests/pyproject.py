@@ -1,0 +1,89 @@
+"""pyproject.toml, in the standard tables and in those of uv and Poetry."""
+
+import re
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from agentcli.base.text import read_toml
+from agentcli.project.environments.distributions import normalise
+from agentcli.registries.manifests.pyproject_schema import PackageSource, Pyproject, as_list
+from agentcli.registries.manifests.requirements import add_requirement
+from agentcli.registries.manifests.shapes import (
+    IN_THE_WORKSPACE,
+    NOT_FROM_A_REGISTRY,
+    Manifest,
+    as_shape,
+)
+from agentcli.registries.manifests.workspaces import uv_root
+from agentcli.registries.spec import PackageSpec, parse_requirement
+
+_POETRY_BOUND = re.compile(r"([<>=!~^]*)\s*v?(\d[\w.*+!-]*)")
+
+
+def read_pyproject(path: Path) -> Manifest:
+    document = as_shape(read_toml(path), Pyproject, path)
+    manifest = Manifest(path.parent.resolve())
+    project, tools = document.project, document.tool
+    sources = {
+        normalise(name): as_list(source)
+        for name, source in (_workspace_sources(manifest.folder) | tools.uv.sources).items()
+    } | {normalise(project.name): [PackageSource(workspace=True)]}
+    for name, source in tools.poetry.all_dependencies():  # They also speak for [project].
+        sources[normalise(name)] = [*sources.get(normalise(name), []), source]
+    listed = chain(
+        project.dependencies,
+        *project.optional_dependencies.values(),
+        *document.dependency_groups.values(),
+        tools.uv.dev_dependencies,
+        document.build_system.requires,
+    )
+    for text in (each for each in listed if isinstance(each, str)):
+        name = re.split(r"[^\w.-]", text.strip(), maxsplit=1)[0]
+        if not _is_skipped(manifest, name, sources.get(normalise(name), [])):
+            add_requirement(manifest, path, text)
+    for name, source in tools.poetry.all_dependencies():
+        if not _is_skipped(manifest, name, [source]):
+            manifest.add(path, _from_poetry, name, source.version)
+    if "dependencies" in project.dynamic and not tools.poetry.dependencies:
+        manifest.skip("project.dependencies", "they are dynamic; give their file with -r")
+    return manifest
+
+
+def _workspace_sources(folder: Path) -> dict[str, PackageSource | list[PackageSource]]:
+    """The members of a uv workspace inherit the sources of its root."""
+    root = uv_root(folder)
+    if root is None:
+        return {}
+    return as_shape(
+        {"tool": {"uv": read_toml(root)["tool"]["uv"]}}, Pyproject, root
+    ).tool.uv.sources
+
+
+def _is_skipped(manifest: Manifest, name: str, sources: list[PackageSource]) -> bool:
+    if any(source.workspace for source in sources):
+        manifest.skip(name, IN_THE_WORKSPACE)
+    elif any(source.git or source.path or source.url for source in sources):
+        manifest.skip(name, NOT_FROM_A_REGISTRY)
+    else:
+        return False
+    return True
+
+
+def _from_poetry(name: str, poetry_range: str) -> PackageSpec:
+    ranges = [_standard_range(each) for each in re.split(r"\|+", poetry_range)]
+    first, *others = (parse_requirement(name + it) for it in (ranges if all(ranges) else [""]))
+    return replace(first, alternatives=tuple(other.constraint for other in others))
+
+
+def _standard_range(poetry_range: str) -> str:
+    bounds = []
+    for sign, version in _POETRY_BOUND.findall(poetry_range):
+        if sign not in ("^", "~"):
+            bounds.append(("==" if sign in ("", "=") else sign) + version)
+            continue
+        numbers = [int(it) for it in re.findall(r"\d{1,18}", re.split(r"[^\d.]", version)[0])]
+        first_nonzero = next((at + 1 for at, it in enumerate(numbers) if it), len(numbers))
+        *kept, last = numbers[: first_nonzero if sign == "^" else 2]
+        bounds += [f">={version.removesuffix('.*')}", "<" + ".".join(map(str, [*kept, last + 1]))]
+    return ",".join(bounds)

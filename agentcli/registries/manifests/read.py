@@ -1,0 +1,43 @@
+"""Telling the kinds of manifest apart."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from agentcli.base.errors import UsageError
+from agentcli.registries.manifests.cargo_toml import read_cargo_toml
+from agentcli.registries.manifests.package_json import read_package_json
+from agentcli.registries.manifests.pyproject import read_pyproject
+from agentcli.registries.manifests.requirements import read_requirements, read_together
+from agentcli.registries.manifests.shapes import Manifest
+from agentcli.registries.routing.python_indexes import PythonIndexes
+
+_OTHER_KINDS = (".lock", "-lock.json", ".yaml", ".yml", ".py", ".cfg", "pipfile", "pylock.toml")
+
+
+def read_manifests(
+    paths: list[Path], trusted_hosts: Collection[str], shared: PythonIndexes
+) -> list[Manifest]:
+    """`shared` collects the index options of the requirements files."""
+    for_pip = [
+        it for it in paths if not it.name.lower().endswith((*_OTHER_KINDS, ".json", ".toml"))
+    ]
+    together = read_together(for_pip, trusted_hosts, shared)
+    manifests = {path: together.get(path) or read_manifest(path) for path in paths}
+    for path, manifest in manifests.items():
+        if not (manifest.wanted or manifest.skipped):
+            manifest.skipped[str(path)] = "no dependencies were found in it"
+    return list(manifests.values())
+
+
+def read_manifest(path: Path) -> Manifest:
+    name = path.name.lower()
+    if name.endswith(_OTHER_KINDS):
+        raise UsageError(
+            f"{path} is not a kind of file that we can read.",
+            "Give a requirements file, pyproject.toml, package.json or Cargo.toml.",
+        )
+    if name.endswith(".json"):
+        return read_package_json(path)
+    if name.endswith(".toml"):
+        return read_cargo_toml(path) if "cargo" in name else read_pyproject(path)
+    return read_requirements(path)

@@ -1,0 +1,117 @@
+"""pip's requirements files."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from agentcli.base.errors import UsageError
+from agentcli.base.text import read_unicode
+from agentcli.registries.index import Index
+from agentcli.registries.manifests.shapes import NOT_FROM_A_REGISTRY, Manifest
+from agentcli.registries.routing.python_indexes import PythonIndexes, index_at
+from agentcli.registries.routing.variables import expand_address
+from agentcli.registries.spec import parse_requirement
+
+MAX_NESTING = 20
+_OPTION = re.compile(r"""(?:^|\s)(--[a-z-]+|-[a-z])[\s=]*("[^"]*"|'[^']*'|(?!-)\S+)?""")
+_IRRELEVANT_OPTIONS = """
+    --all-releases --config-settings --global-option --hash --no-binary --only-binary --only-final
+    --pre --prefer-binary --require-hashes --trusted-host --use-feature
+""".split()
+_DIRECT = re.compile(
+    r"[.~/\\$]|[^\s;]*[/\\]|file:"  # a path or a URL
+    r"|[^\s;]*\.(?:whl|zip|tar\.\w+|tgz)(?:$|[\s;\[])"
+    r"|[\w.-]+\s*(?:\[[^\]]*\]\s*)?@"
+)
+
+
+def read_requirements(path: Path) -> Manifest:
+    return read_together([path], (), PythonIndexes())[path]
+
+
+def read_together(
+    paths: list[Path], trusted_hosts: Collection[str], indexes: PythonIndexes
+) -> dict[Path, Manifest]:
+    """As in one pip command, every file's index options apply to all. They go into `indexes`."""
+    manifests = {path: Manifest(path.parent.resolve(), indexes=indexes) for path in paths}
+    uses_no_index = False
+    for path, manifest in manifests.items():
+        reader = _Reader(manifest, trusted_hosts)
+        reader.read(path, depth=0)
+        uses_no_index |= reader.uses_no_index
+    for manifest in manifests.values() if uses_no_index else ():
+        for wanted in manifest.wanted:
+            manifest.skip(wanted.name, "a requirements file says --no-index")
+        manifest.wanted.clear()
+    return manifests
+
+
+def add_requirement(manifest: Manifest, place: str | Path, text: str) -> None:
+    if _DIRECT.match(text.strip()):
+        manifest.skip(text, NOT_FROM_A_REGISTRY)
+    else:
+        manifest.add(place, parse_requirement, text)
+
+
+class _Reader:
+    def __init__(self, manifest: Manifest, trusted_hosts: Collection[str]) -> None:
+        self.manifest = manifest
+        self.uses_no_index = False
+        self._trusted_hosts = trusted_hosts
+        self._seen: set[tuple[Path, bool]] = set()
+
+    def read(self, path: Path, depth: int, only_options: bool = False) -> None:
+        if depth > MAX_NESTING:
+            raise UsageError(f"{path} is more than {MAX_NESTING} -r lines deep.", "Flatten them.")
+        if (path.resolve(), only_options) in self._seen:
+            return
+        self._seen.add((path.resolve(), only_options))
+        for number, line in _logical_lines(read_unicode(path)):
+            if line.startswith("-"):
+                for option, value in _OPTION.findall(line) or [(line.split()[0][:20], "")]:
+                    self._obey(option, value.strip("\"'"), path, depth)
+            elif not only_options:
+                add_requirement(
+                    self.manifest, f"{path}:{number}", re.split(r"\s--?[a-zC]", line)[0]
+                )
+
+    def _obey(self, option: str, value: str, path: Path, depth: int) -> None:
+        manifest = self.manifest
+        match option:
+            case "-r" | "--requirement" if "://" not in value:
+                self.read(path.parent / value, depth + 1)
+            case "-r" | "--requirement":
+                manifest.skip(value, "only files on this machine are read")
+            case "-e" | "--editable":
+                manifest.skip(value, NOT_FROM_A_REGISTRY)
+            case "-c" | "--constraint" if (path.parent / value).is_file():
+                manifest.skip(value, "constraints install nothing; only its options are read")
+                self.read(path.parent / value, depth + 1, only_options=True)
+            case "-c" | "--constraint":
+                manifest.skip(value, "it is not a file on this machine")
+            case "-f" | "--find-links":
+                manifest.skip(value, "--find-links is not searched")
+            case "--no-index":
+                self.uses_no_index = True
+            case "-i" | "--index-url":
+                manifest.indexes.default = self._index(value, path)
+            case "--extra-index-url":
+                manifest.indexes.extras.append(replace(self._index(value, path), is_pip_extra=True))
+            case _ if option not in _IRRELEVANT_OPTIONS:
+                raise UsageError(f"{path}: pip has no option {option}.", "Correct that line.")
+
+    def _index(self, address: str, path: Path) -> Index:
+        return index_at(expand_address(address, path, self._trusted_hosts), path.parent)
+
+
+def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Lines without comments, joined where they end in a backslash, with their numbers."""
+    parts: list[str] = []
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        line = re.split(r"(?:^|\s)#", line, maxsplit=1)[0].rstrip()
+        parts.append(line.removesuffix("\\"))
+        if not line.endswith("\\"):
+            if joined := "".join(parts).strip():
+                yield number - len(parts) + 1, joined
+            parts = []

@@ -1,0 +1,46 @@
+"""What every kind of manifest is read into."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from agentcli.base.errors import UsageError
+from agentcli.base.text import one_line
+from agentcli.registries.routing.python_indexes import PythonIndexes
+from agentcli.registries.spec import PackageSpec, without_login
+
+T = TypeVar("T")
+
+MAX_ENTRIES = 20_000  # with repeats; far fewer packages are checked in one run
+NOT_FROM_A_REGISTRY = "it comes from a path, a URL or git"
+IN_THE_WORKSPACE = "it is part of this workspace"
+
+
+@dataclass
+class Manifest:
+    folder: Path
+    wanted: list[PackageSpec] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)  # what, and why
+    indexes: PythonIndexes = field(default_factory=PythonIndexes)
+
+    def add(self, place: str | Path, parse: Callable[..., PackageSpec], *arguments: Any) -> None:
+        if len(self.wanted) == MAX_ENTRIES:
+            cause = f"{place}: that is more than {MAX_ENTRIES:,} dependencies."
+            raise UsageError(cause, "Check them in parts.")
+        try:
+            self.wanted.append(parse(*arguments))
+        except UsageError as error:
+            raise UsageError(f"{place}: {error.message}", error.hint) from None
+
+    def skip(self, what: str, why: str) -> None:
+        self.skipped[one_line(without_login(what).partition("?")[0], 80)] = why
+
+
+def as_shape(document: dict[str, Any], shape: type[T], file: Path) -> T:
+    try:
+        return msgspec.convert(document, shape)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{file}: {error}.", "Correct that entry.") from None

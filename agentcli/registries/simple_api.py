@@ -1,0 +1,113 @@
+"""Reading a Python index's project page, in its JSON form or its HTML form."""
+
+import re
+from collections import defaultdict
+from html.parser import HTMLParser
+from typing import Annotated, Any
+from urllib.parse import unquote, urljoin
+
+import msgspec
+from packaging.version import InvalidVersion, Version
+
+from agentcli.base.http import Response
+from agentcli.registries.records import Archive, Package, Release
+from agentcli.registries.spec import Ecosystem
+
+_SOURCE_SUFFIX = re.compile(r"\.(?:tar\.\w+|tgz|zip)$")
+
+
+class _File(msgspec.Struct, rename="kebab"):
+    filename: str
+    url: str
+    hashes: dict[str, str] = {}
+    requires_python: str | None = None
+    size: Annotated[int, msgspec.Meta(le=2**62)] | None = None
+    upload_time: str | None = None
+    yanked: bool | str | None = False
+
+
+class _Page(msgspec.Struct, rename="kebab"):
+    files: list[_File]
+    meta: dict[str, Any] = {}
+    project_status: dict[str, Any] = {}
+
+
+def read_project(name: str, response: Response) -> Package:
+    if response.body.lstrip().startswith(b"{"):
+        page = msgspec.json.decode(response.body, type=_Page)
+    else:
+        page = _LinkReader(name).read(response.body.decode(errors="replace"))
+    files: dict[str, list[_File]] = defaultdict(list)
+    for file in page.files:
+        files[_version_text(name, file.filename)].append(file)
+    by_version: dict[Version, list[_File]] = defaultdict(list)
+    for text, group in files.items():
+        try:
+            by_version[Version(text)] += group
+        except InvalidVersion:  # No installer would take it either.
+            continue
+    releases = {it: _release(str(it), by_version[it], response.url) for it in sorted(by_version)}
+    latest = max(
+        releases,
+        key=lambda it: (releases[it].yanked is None, not it.is_prerelease, it),
+        default="",
+    )
+    status = page.project_status.get("status") or page.meta.get("project-status") or "active"
+    reason = page.project_status.get("reason") or page.meta.get("project-status-reason") or ""
+    return Package(
+        name, list(releases.values()), str(latest), status=str(status), status_reason=str(reason)
+    )
+
+
+def _version_text(name: str, filename: str) -> str:
+    if filename.endswith((".whl", ".egg")):
+        return filename.partition("-")[2].partition("-")[0]
+    return _SOURCE_SUFFIX.sub("", filename)[len(name) + 1 :]
+
+
+def _release(version: str, files: list[_File], page_url: str) -> Release:
+    reasons = [file.yanked for file in files]
+    reason = next((each for each in reasons if isinstance(each, str)), "")
+    return Release(
+        version,
+        date=min((file.upload_time or "")[:10] for file in files),
+        yanked=reason if all(reasons) else None,
+        requires=next(filter(None, (file.requires_python for file in files)), ""),
+        size=max(file.size or 0 for file in files),
+        archives=[_archive(file, page_url) for file in files if file.filename.endswith(".whl")],
+    )
+
+
+def _archive(file: _File, page_url: str) -> Archive:
+    url = file.url if file.url.startswith("https://") else urljoin(page_url, file.url)
+    known = (it for it in ("sha256", "sha512", "sha384", "sha1", "md5") if it in file.hashes)
+    digest = next((f"{it}={file.hashes[it]}" for it in known), "")
+    return Archive(file.filename, url, digest, file.size or 0)
+
+
+class _LinkReader(HTMLParser):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._name = name
+        self._page = _Page([])
+
+    def read(self, html: str) -> _Page:
+        """Raises for a page that is not this project's, such as a captive portal's."""
+        self.feed(html)
+        if not (self._page.files or self._page.meta or "links for " in html.lower()):
+            raise ValueError("not a project page")
+        return self._page
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        values = {name: value or "" for name, value in attrs}
+        if tag == "meta" and values.get("name", "").startswith("pypi:"):
+            self._page.meta[values["name"].removeprefix("pypi:")] = values.get("content")
+        url, _, fragment = values.get("href", "").partition("#")
+        filename = unquote(url.partition("?")[0].rpartition("/")[2])
+        if tag == "a" and Ecosystem.PYPI.normalise(filename).startswith(f"{self._name}-"):
+            algorithm, _, digest = fragment.partition("=")
+            yanked = "data-yanked" in values and (values["data-yanked"] or True)
+            requires = values.get("data-requires-python")
+            self._page.files.append(
+                _File(filename, url, {algorithm: digest}, requires, yanked=yanked)
+            )

@@ -1,0 +1,67 @@
+"""The verdict on one package."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from agentcli.registries.spec import PackageSpec
+
+
+class Status(StrEnum):
+    """From the best to the worst."""
+
+    OK = "ok"
+    WARNING = "warning"
+    STDLIB = "stdlib"
+    UNKNOWN = "unknown"
+    MISSING = "missing"
+    UNSAFE = "unsafe"
+
+
+@dataclass(frozen=True)
+class Reason:
+    code: str
+    message: str
+    status: Status = Status.WARNING  # `OK` marks a remark that does not change the verdict
+
+
+@dataclass
+class Verdict:
+    wanted: PackageSpec
+    exists: bool | None = None  # the name, whatever the version
+    version: str | None = None  # the release that was judged
+    released: str | None = None
+    latest: str | None = None
+    installed: str | None = None
+    summary: str | None = None
+    license: str | None = None
+    requires: str | None = None
+    url: str | None = None
+    links: dict[str, str] = field(default_factory=dict)
+    warnings: list[Reason] = field(default_factory=list)
+    suggestions: list[str] = field(default_factory=list)
+
+    @property
+    def status(self) -> Status:
+        statuses = (reason.status for reason in self.warnings)
+        return max(statuses, key=list(Status).index, default=Status.OK)
+
+    @property
+    def title(self) -> str:
+        return f"{self.wanted.name} {self.version}" if self.version else str(self.wanted)
+
+    def in_words(self) -> str:
+        """A few short sentences for a model to read."""
+        sentences = []
+        if self.latest:
+            where = self.wanted.ecosystem.label
+            sentences.append(
+                f"{self.wanted.name} exists on {where}. Latest version: {self.latest}."
+            )
+        if self.installed:
+            sentences.append(f"Environments version: {self.installed}.")
+        sentences += [reason.message for reason in self.warnings if reason.status is not Status.OK]
+        if self.suggestions:
+            sentences.append(f"Did you mean {' or '.join(self.suggestions)}?")
+        if self.summary:
+            sentences.append(f"Summary: {self.summary}")
+        return " ".join(sentences)

@@ -1,0 +1,93 @@
+"""Finding the embedding model: in a folder that the user chose, or from Hugging Face."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentcli.base.errors import UsageError
+from agentcli.base.extras import MissingExtraError
+from agentcli.base.feedback import Feedback
+from agentcli.base.http import Http
+from agentcli.base.paths import cache_dir, expanded
+
+if TYPE_CHECKING:
+    from agentcli.sources.documents.embedder import Embedder
+
+OFF = "off"
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # the fastest first
+_TOKENIZER = "tokenizer.json"
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+def load(name: str) -> Embedder:
+    """It never downloads."""
+    _require_extra()
+    folder = _folder_of(name)
+    weights = next((folder / it for it in _WEIGHTS if (folder / it).is_file()), None)
+    if weights and (folder / _TOKENIZER).is_file():
+        try:
+            return _loaded(name, weights, folder / _TOKENIZER, weights.stat().st_mtime_ns)
+        except UsageError as error:
+            hint = "`agent index` fetches it anew." if _REPOSITORY.fullmatch(name) else error.hint
+            raise UsageError(error.message, hint) from error
+    if _REPOSITORY.fullmatch(name):
+        raise UsageError(f"{name} is not downloaded.", "`agent index` fetches it.")
+    raise UsageError(
+        f"{name} is no folder with model.onnx and {_TOKENIZER}.",
+        "Under [documents], set `model` to such a folder's whole path, or to OWNER/NAME.",
+    )
+
+
+def obtain(name: str, http: Http, feedback: Feedback) -> Embedder:
+    _require_extra()
+    feedback.status(f"Loading {name}")
+    if _REPOSITORY.fullmatch(name) and not _can_load(name):
+        _download(name, http, feedback)
+    return load(name)
+
+
+def _can_load(name: str) -> bool:
+    try:
+        load(name)
+    except UsageError:
+        return False
+    return True
+
+
+@cache
+def _loaded(name: str, weights: Path, tokenizer: Path, _version: int) -> Embedder:
+    from agentcli.sources.documents.embedder import Embedder
+
+    return Embedder(name, weights, tokenizer)
+
+
+def _require_extra() -> None:
+    if not all(map(find_spec, ("onnxruntime", "tokenizers"))):
+        raise MissingExtraError("Search by meaning", "documents")
+
+
+def _folder_of(name: str) -> Path:
+    if _REPOSITORY.fullmatch(name):
+        return cache_dir() / "embedders" / name.lower()
+    return expanded(name)
+
+
+def _download(name: str, http: Http, feedback: Feedback) -> None:
+    from filelock import FileLock
+
+    from agentcli.base.huggingface import Repository
+
+    feedback.require_consent(f"Download the embedding model {name} from Hugging Face?", "")
+    folder = _folder_of(name)
+    partial = folder.with_name(f"{folder.name}.part")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not _can_load(name):  # Another run may have fetched it while we waited.
+            Repository(http, name, partial, feedback).download_one_of_each(_WEIGHTS, [_TOKENIZER])
+            shutil.rmtree(folder, ignore_errors=True)  # a damaged copy
+            partial.rename(folder)

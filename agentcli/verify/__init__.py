@@ -1,1 +1,0 @@
-"""Code in, findings out. Nothing that is checked is ever run."""

@@ -1,0 +1,64 @@
+"""The real server in its own process, driven by the SDK's client."""
+
+import os
+import sqlite3
+import sys
+from contextlib import closing
+
+import anyio
+from mcp import Client, StdioServerParameters
+
+from tests.support.environments import install
+from tests.support.files import write
+
+
+def session(flags, *calls):
+    """The tools by name, and the result of each call."""
+
+    async def talk():
+        arguments = ["-m", "agentcli", "mcp", *flags]
+        server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        async with Client(server) as client:
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            return tools, [await client.call_tool(*each) for each in calls]
+
+    return anyio.run(talk)
+
+
+def test_other_agents_get_the_same_grounding(agent, project, site, registry, settings):
+    settings('[documents]\nmodel = "off"')
+    install(site, "boats", "2.0", {"boats.py": 'def sail(knots):\n    "Go by wind."\n'})
+    registry.add_pypi("boats", "2.0")
+    write(project, {"notes.md": "The harbour closes at six.", ".env": "KEY=1"})
+    agent("index", "notes.md")
+    with closing(sqlite3.connect(project / "a.db")) as db:
+        db.execute("CREATE TABLE port (name)")
+    expected = [
+        ("search_docs", {"query": "boats.sail"}, False, "Go by wind."),
+        ("check_package", {"name": "boats"}, False, "2.0"),
+        ("check_code", {"code": "import boats\nboats.fly()"}, False, "line 2: error"),
+        ("search_local_docs", {"query": "harbour"}, False, "notes.md:1"),
+        ("query_database", {"sql": "DROP TABLE port"}, True, "read-only"),
+        ("read_file", {"path": ".env"}, True, "secrets"),
+        ("calculate", {}, True, "needs expression"),
+        ("edit_file", {}, True, "no tool edit_file"),
+    ]
+    tools, results = session(["--db", "a.db"], *(each[:2] for each in expected))
+    for (*_, is_error, text), result in zip(expected, results, strict=True):
+        assert text in result.content[0].text and result.is_error == is_error
+    assert all(tool.annotations.read_only_hint for tool in tools.values())
+    assert "port(name)" in tools["query_database"].description
+    assert tools["search_docs"].input_schema["required"] == ["query"]
+    assert "web_search" not in tools
+
+
+def test_started_in_the_home_folder_it_reads_no_files(tmp_path):
+    (tmp_path / "user").mkdir()
+    tools, _ = session(["--project", "~"])
+    assert "web_search" in tools and not {"read_file", "search_files"} & set(tools)
+
+
+def test_without_the_extra_it_names_the_fix(agent, monkeypatch):
+    monkeypatch.setattr("agentcli.frontends.cli.mcp.find_spec", lambda _: None)
+    run = agent("mcp")
+    assert run.code == 2 and '".[mcp]"' in run.err
