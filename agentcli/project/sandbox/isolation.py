@@ -17,8 +17,8 @@ _LINUX = """/usr /bin /sbin /lib /lib32 /lib64 /nix/store /sys/devices/system/cp
     /etc/fonts /etc/group /etc/hosts /etc/ld.so.cache /etc/localtime /etc/matplotlibrc
     /etc/mime.types /etc/os-release /etc/passwd /etc/pki/ca-trust /etc/ssl/certs""".split()
 _BUBBLEWRAP = "--unshare-all --cap-drop ALL --die-with-parent --new-session --proc /proc --dev /dev"
-_MACOS = """/usr /bin /sbin /System/PythonLibraries /System/Cryptexes /System/Volumes/Preboot
-    /PythonLibraries/Frameworks /PythonLibraries/Developer /opt/homebrew/Cellar /opt/homebrew/lib
+_MACOS = """/usr /bin /sbin /System/Library /System/Cryptexes /System/Volumes/Preboot
+    /Library/Frameworks /Library/Developer /opt/homebrew/Cellar /opt/homebrew/lib
     /private/var/db/dyld /private/var/db/timezone /private/var/select""".split()
 _SEATBELT = """(version 1) (deny default)
     (allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem)
