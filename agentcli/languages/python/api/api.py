@@ -1,4 +1,4 @@
-"""A name as users write it, seen through both its source and its stubs."""
+"""Looks up a dotted name in both the source and the stubs of its module."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ from agentcli.languages.python.api.resolver import ModuleNode, Node, Resolver
 
 
 class Api:
-    """Source has the docstrings, while stubs show what is compiled or made at run time."""
+    """Finds symbols by name, in source and in stubs.
+
+    Source has the docstrings, while stubs show what is compiled or made at run time.
+    """
 
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
@@ -22,11 +25,12 @@ class Api:
         return Symbol(name, tuple(nodes)) if nodes else None
 
     def find(self, name: str) -> Symbol | None:
-        symbol, missing = self.walk(name)
-        return None if missing else symbol
+        """Return the symbol with this dotted name, or `None` if any part of it is missing."""
+        symbol, unresolved = self.walk(name)
+        return None if unresolved else symbol
 
     def walk(self, name: str) -> tuple[Symbol | None, list[str]]:
-        """The longest start of a dotted name that exists, and the parts after it."""
+        """Return the symbol for the longest prefix of `name` that exists, and the parts left."""
         first, *rest = name.split(".")
         symbol = self.module(first)
         while symbol and rest:
@@ -43,6 +47,8 @@ class Api:
 
 @dataclass(frozen=True)
 class Symbol:
+    """A name as users write it, with its definitions from the source and from the stubs."""
+
     name: str
     nodes: tuple[Node, ...]
 
@@ -51,12 +57,15 @@ class Symbol:
         return Symbol(f"{self.name}.{name}", tuple(nodes)) if nodes else None
 
     def names(self) -> list[str]:
+        """Return the names of the public members."""
         names = dict.fromkeys(name for node in self.nodes for name in node.names())
         return [name for name in names if not name.startswith("_")]
 
     @property
     def main(self) -> Node:
-        return next((it for it in self.nodes if it.definition.kind != "value"), self.nodes[-1])
+        """Return the most informative node: the first that is not a plain value, else the last."""
+        detailed = (node for node in self.nodes if node.definition.kind != "value")
+        return next(detailed, self.nodes[-1])
 
     @property
     def kind(self) -> Kind:
@@ -64,6 +73,7 @@ class Symbol:
 
     @property
     def is_open(self) -> bool:
+        """Return whether the symbol may have members that appear only at run time."""
         is_module = isinstance(self.main, ModuleNode)
         return (any if is_module else all)(node.is_open for node in self.nodes)
 
@@ -73,11 +83,13 @@ class Symbol:
 
     @property
     def deprecated(self) -> str:
+        """Return the library's deprecation note, or "" if there is none."""
         return next(filter(None, (node.definition.deprecated for node in self.nodes)), "")
 
     @property
     def doc(self) -> str:
-        written = next(filter(None, (node.definition.doc for node in self._with_overridden())), "")
+        """Return the docstring, which may be inherited or come from a compiled module."""
+        written = next(filter(None, (node.definition.doc for node in self._doc_sources())), "")
         if written:
             return written
         from agentcli.languages.python.api.compiled_docs import compiled_doc
@@ -86,46 +98,58 @@ class Symbol:
 
     @property
     def signatures(self) -> list[Signature]:
-        """Without `self`. A class has those of its constructor."""
-        found = [list(_signatures(node)) for node in self.nodes]
-        return max(found, key=lambda each: bool(each and each[0].keywords) + bool(each))
+        """Return the signatures, without `self`. A class has those of its constructor."""
+        candidates = [list(_signatures(node)) for node in self.nodes]
+        return max(candidates, key=_detail)
 
     def keyword_note(self, keyword: str) -> str:
-        nodes = [it for node in self.nodes for it in (_callable(node), node) if it]
-        return next(filter(None, (it.definition.keyword_notes.get(keyword) for it in nodes)), "")
+        """Return the deprecation note on a parameter, or "" if there is none."""
+        nodes = [owner for node in self.nodes for owner in (_called_function(node), node) if owner]
+        notes = (node.definition.keyword_notes.get(keyword) for node in nodes)
+        return next(filter(None, notes), "")
 
     def has_keyword(self, keyword: str) -> bool:
-        listed = (each.keywords for node in self.nodes for each in _signatures(node))
+        """Return whether a signature or a deprecation note names this parameter."""
+        listed = (signature.keywords for node in self.nodes for signature in _signatures(node))
         return any(keyword in names for names in listed) or bool(self.keyword_note(keyword))
 
-    def _with_overridden(self) -> Iterator[Node]:
+    def _doc_sources(self) -> Iterator[Node]:
+        """Yield the nodes that may hold this symbol's docstring, the best first."""
         yield from self.nodes
         node = self.main
         if node.definition.doc_from and (source := node.parent.evaluate(node.definition.doc_from)):
             yield source
         if node.parent.definition.kind == "class":
-            yield from filter(None, (it.member(node.name) for it in node.parent.lineage[1:]))
-        elif node.definition.kind == "class" and (constructor := _callable(node)):
+            yield from filter(None, (base.member(node.name) for base in node.parent.lineage[1:]))
+        elif node.definition.kind == "class" and (constructor := _called_function(node)):
             yield constructor
 
 
-def _callable(node: Node) -> Node | None:
-    """The function that runs when this is called."""
+def _called_function(node: Node) -> Node | None:
+    """Return the function that runs when `node` is called."""
     kind = node.definition.kind
     if kind == "function":
         return node
-    wanted = ("__init__", "__new__") if kind == "class" else ("__call__",)
+    method_names = ("__init__", "__new__") if kind == "class" else ("__call__",)
     for owner in node.lineage if kind != "module" else ():
-        found = [
-            it for name in wanted if name in owner.definition.members if (it := owner.member(name))
-        ]
-        if found:
-            return max(found, key=lambda it: sum(len(s.keywords) for s in it.definition.signatures))
+        defined = (name for name in method_names if name in owner.definition.members)
+        if methods := list(filter(None, map(owner.member, defined))):
+            return max(methods, key=_keyword_count)
     return None
 
 
+def _detail(signatures: list[Signature]) -> int:
+    """Rank signatures that name keywords above those that do not, and those above none."""
+    return bool(signatures and signatures[0].keywords) + bool(signatures)
+
+
+def _keyword_count(function: Node) -> int:
+    return sum(len(signature.keywords) for signature in function.definition.signatures)
+
+
 def _signatures(node: Node) -> Iterator[Signature]:
-    function = _callable(node)
+    """Yield the signatures as a caller sees them, without `self` or `cls`."""
+    function = _called_function(node)
     if function is None:
         return
     definition = function.definition

@@ -15,24 +15,23 @@ _ALTERS_THE_TERMINAL = frozenset({"readline"})
 
 
 def compiled_doc(node: Node) -> str:
+    """Return the docstring of a compiled object, or "" if it cannot be found."""
     top = node.module.path.partition(".")[0]
     name = node.path.removeprefix(node.module.path).lstrip(".")
     if top not in sys.stdlib_module_names:
         return _attached_docs(node.module.resolver, top).get(name, "")
-    for module in filter(
-        None, map(_own_compiled, ("posix", "nt") if top == "os" else (top, f"_{top}"))
-    ):
-        found = reduce(
-            lambda it, part: getattr(it, part, None), filter(None, name.split(".")), module
-        )
+    module_names = ("posix", "nt") if top == "os" else (top, f"_{top}")
+    parts = list(filter(None, name.split(".")))
+    for module in filter(None, map(_import_compiled_stdlib, module_names)):
+        found = reduce(lambda owner, part: getattr(owner, part, None), parts, module)
         if callable(found) or inspect.ismodule(found) or inspect.isdatadescriptor(found):
             return inspect.getdoc(found) or ""
     return ""
 
 
 @cache
-def _own_compiled(name: str) -> object:
-    """A compiled module of the Python that we run on. Nothing of the user's is imported."""
+def _import_compiled_stdlib(name: str) -> object:
+    """Import a compiled module of our own standard library. The user's code is never imported."""
     spec = find_spec(name) if name in sys.stdlib_module_names - _ALTERS_THE_TERMINAL else None
     if not (spec and (spec.origin or "").endswith(("built-in", *EXTENSION_SUFFIXES))):
         return None
@@ -45,13 +44,13 @@ def _own_compiled(name: str) -> object:
 
 @cache
 def _attached_docs(resolver: Resolver, top: str) -> dict[str, str]:
-    """NumPy's convention, which SciPy shares: modules that call `add_newdoc`."""
+    """Return the docstrings that a package sets with `add_newdoc`, as NumPy and SciPy do."""
     modules = resolver.modules
     packages = [top, *(f"{top}.{child}" for child in modules.children(top))]
-    names = (f"{it}.{child}" for it in packages for child in modules.children(it))
+    names = (f"{package}.{child}" for package in packages for child in modules.children(package))
     found = (resolver.module(name) for name in names if "add_newdocs" in name)
     return {
-        name: re.sub(r"\A.*?\n--\n\s*", "", doc, flags=re.DOTALL)  # a signature for `inspect`
+        name: re.sub(r"\A.*?\n--\n\s*", "", doc, flags=re.DOTALL)  # Drop the leading signature.
         for module in filter(None, found)
         for name, doc in module.outline.attached_docs.items()
     }

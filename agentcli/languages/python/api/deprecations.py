@@ -1,4 +1,4 @@
-"""What a library says about its own outgoing names, in decorators, warnings and docstrings."""
+"""Reads a library's deprecation notes from its decorators, warnings and docstrings."""
 
 import ast
 import re
@@ -9,7 +9,7 @@ from agentcli.languages.python.syntax import Function, callee, dotted, strings
 
 MAX_NOTE_LENGTH = 600
 SIGN = re.compile(r"deprecat|renam|moved|legacy|expired|former|obsolete|FutureWarning", re.I)
-_OUTGOING = re.compile(r"deprecat|(?:will be|been|was|is) (?:removed|renamed|moved)", re.I)
+_ANNOUNCES_REMOVAL = re.compile(r"deprecat|(?:will be|been|was|is) (?:removed|renamed|moved)", re.I)
 _WARNS = re.compile(r"(?:^|\.)_*(?!maybe|check)(?:warn|deprecat|[a-z]\w*_warning$)\w*$")
 _MARKS = re.compile(r"deprecat(?:ed?|ion)", re.I)
 _ABOUT_KEYWORDS = re.compile(r"kw|arg|param|keyword|positional|option|instance", re.I)
@@ -22,26 +22,33 @@ _NAME = re.compile(r"[A-Za-z_][\w.:]*")
 
 
 def of_definition(node: Function | ast.ClassDef | ast.Module, doc: str) -> str:
-    decorators = [it for it in getattr(node, "decorator_list", []) if is_marker(it)]
+    """Return the deprecation note of a function, class or module, or "" if it has none."""
+    decorators = list(filter(is_marker, getattr(node, "decorator_list", [])))
     name = getattr(node, "name", "")
     notes = [*_warnings(node.body, name), *map(of_call, decorators)]
     directives = [match for match in _DIRECTIVE.finditer(doc) if not match[1]]
-    notes += [_directive(it) for it in directives if notes or _is_about_whole(it[2], name)]
-    return _joined(notes)
+    notes += [
+        _directive_note(match)
+        for match in directives
+        if notes or _deprecates_whole_name(match[2], name)
+    ]
+    return _join_notes(notes)
 
 
 def is_marker(node: ast.expr) -> bool:
+    """Return whether a decorator or call deprecates a whole definition, not only a parameter."""
     name = callee(node).rpartition(".")[2]
     return bool(_MARKS.search(name)) and not _ABOUT_KEYWORDS.search(name)
 
 
 def of_call(node: ast.expr, own_name: str = "") -> str:
-    """A call such as `deprecated("1.2", alternative="new")`, as sentences."""
+    """Return a note in sentences for a call such as `deprecated("1.2", alternative="new")`."""
     if not isinstance(node, ast.Call):
         return "Deprecated."
     sentences = []
-    given = [*(("", it) for it in node.args), *((it.arg or "", it.value) for it in node.keywords)]
-    for keyword, value in given:
+    arguments = [("", value) for value in node.args]
+    arguments += [(argument.arg or "", argument.value) for argument in node.keywords]
+    for keyword, value in arguments:
         text = " ".join(strings(value)) or dotted(value)
         is_successor = _NAMES_SUCCESSOR.search(keyword) or (
             own_name and not keyword and own_name not in text
@@ -50,12 +57,14 @@ def of_call(node: ast.expr, own_name: str = "") -> str:
             sentences.append(f"Use {text} instead." if text and "Warning" not in text else "")
         elif " " in text.strip():
             sentences.append(text)
-    return _joined(sentences) or "Deprecated."
+    return _join_notes(sentences) or "Deprecated."
 
 
 def of_keywords(function: Function, doc: str) -> dict[str, str]:
-    given = function.args
-    parameters = {it.arg for it in (*given.args, *given.kwonlyargs)} - {"self", "cls"}
+    """Return the note on each deprecated parameter of a function, by the parameter's name."""
+    arguments = function.args
+    names = {parameter.arg for parameter in (*arguments.args, *arguments.kwonlyargs)}
+    parameters = names - {"self", "cls"}
     notes: dict[str, list[str]] = {}
     for name, note in (
         *_decorated_keywords(function),
@@ -63,63 +72,65 @@ def of_keywords(function: Function, doc: str) -> dict[str, str]:
         *documented_keywords(doc).items(),
     ):
         notes.setdefault(name, []).append(note)
-    return {name: _joined(texts) for name, texts in notes.items()}
+    return {name: _join_notes(texts) for name, texts in notes.items()}
 
 
 def documented_keywords(doc: str) -> dict[str, str]:
+    """Return the note on each parameter that a docstring marks as deprecated."""
     notes = {}
     for match in _DIRECTIVE.finditer(doc):
         if match[1] and (above := _DOCUMENTED_PARAMETER.findall(doc, 0, match.start())):
-            notes[above[-1]] = _joined([_directive(match)])
+            notes[above[-1]] = _join_notes([_directive_note(match)])
     return notes
 
 
 def of_getattr(function: Function) -> Iterator[tuple[str, str, bool]]:
-    """From a module's `__getattr__`: each name, its note, and whether it is still served."""
-    for branch in (it for it in ast.walk(function) if isinstance(it, ast.If)):
-        texts = [text for it in branch.body for text in strings(it) if " " in text]
+    """Yield each name in a module's `__getattr__`, its note, and whether it still works."""
+    for branch in (node for node in ast.walk(function) if isinstance(node, ast.If)):
+        texts = [text for statement in branch.body for text in strings(statement) if " " in text]
         is_served = not isinstance(branch.body[-1], ast.Raise)
         if texts and isinstance(branch.test, ast.Compare):
             for name in filter(_NAME.fullmatch, strings(branch.test)):
-                note = re.sub(r"\{(?:name|attr)\w*\}", name, _joined(texts))
+                note = re.sub(r"\{(?:name|attr)\w*\}", name, _join_notes(texts))
                 yield name.replace(":", "."), note, is_served
 
 
 def of_table(table: ast.Dict) -> Iterator[tuple[str, str]]:
-    """From a mapping of old names to advice, or to their new names."""
+    """Yield each old name and its note, from a dict that maps them to advice or to new names."""
     for key, value in zip(table.keys, table.values, strict=True):
         texts = strings(value) or [dotted(value)]
         if key and (names := strings(key)):
-            advice = [it for it in texts if " " in it] or [
-                f"Use {it.replace(':', '.')} instead." for it in texts if _NAME.fullmatch(it)
+            advice = [text for text in texts if " " in text] or [
+                f"Use {text.replace(':', '.')} instead." for text in texts if _NAME.fullmatch(text)
             ]
-            yield names[0].replace(":", "."), _joined(advice)
+            yield names[0].replace(":", "."), _join_notes(advice)
 
 
 def _warnings(body: list[ast.stmt], own_name: str = "") -> Iterator[str]:
-    """Deprecation warnings that these statements give whenever they run."""
+    """Yield the deprecation warnings that these statements give every time they run."""
     variables: dict[str, list[str]] = {}
     for statement in body:
         match statement:
             case ast.Assign([ast.Name(name)], value):
                 variables[name] = strings(value)
             case ast.Expr(ast.Call() as call) if _WARNS.search(callee(call)):
-                names = [it.id for it in ast.walk(call) if isinstance(it, ast.Name)]
+                names = [node.id for node in ast.walk(call) if isinstance(node, ast.Name)]
                 text = " ".join(part for name in names for part in variables.get(name, []))
                 subject = own_name if is_marker(call) else ""
                 text = text or of_call(call, subject).removesuffix("Deprecated.")
-                if _OUTGOING.search(" ".join([callee(call), text, *names])):
+                if _ANNOUNCES_REMOVAL.search(" ".join([callee(call), text, *names])):
                     yield text or "Deprecated."
-            case ast.If() if any(isinstance(it, ast.Return) for it in ast.walk(statement)):
+            case ast.If() if any(isinstance(node, ast.Return) for node in ast.walk(statement)):
                 return
 
 
 def _decorated_keywords(function: Function) -> Iterator[tuple[str, str]]:
-    for call in (it for it in function.decorator_list if isinstance(it, ast.Call)):
+    """Yield each parameter that a decorator deprecates or renames, with its note."""
+    for call in (node for node in function.decorator_list if isinstance(node, ast.Call)):
         name = callee(call)
         if not (SIGN.search(name) and re.search("kw|param|_arg(?!ument)", name)):
             continue
-        if "keyword" in name or "positional" in name:  # about how it is passed, not its name
+        if "keyword" in name or "positional" in name:  # Only the way to pass it changes.
             continue
         old, *new = [text for text in strings(call) if text.isidentifier()] or [""]
         if old:
@@ -127,16 +138,21 @@ def _decorated_keywords(function: Function) -> Iterator[tuple[str, str]]:
 
 
 def _guarded_keywords(function: Function, parameters: set[str]) -> Iterator[tuple[str, str]]:
-    for branch in (it for it in ast.walk(function) if isinstance(it, ast.If)):
-        tested = {it.id for it in ast.walk(branch.test) if isinstance(it, ast.Name)} & parameters
+    """Yield each parameter that an `if` tests and then warns about, with the warning."""
+    for branch in (node for node in ast.walk(function) if isinstance(node, ast.If)):
+        names = {node.id for node in ast.walk(branch.test) if isinstance(node, ast.Name)}
+        tested = names & parameters
         for note in _warnings(branch.body):
             for name in sorted(tested | set(filter(str.isidentifier, strings(branch.test)))):
                 if name in note:
                     yield name, note
 
 
-def _is_about_whole(directive: str, name: str) -> bool:
-    """Libraries also use the directive for one way of calling a name that stays."""
+def _deprecates_whole_name(directive: str, name: str) -> bool:
+    """Return whether a `deprecated` directive is about the name itself.
+
+    Libraries also use the directive to deprecate one way of calling a name that stays.
+    """
     words = re.sub(r"^\s*v?\d[\w.]*|:\w+:|[`*~]", "", directive).strip()
     subject = rf"(?:the )?(?:[\w.]*\.)?{name}(?:\(\))?(?: (?:function|method|class|module))?"
     opening = (
@@ -147,9 +163,9 @@ def _is_about_whole(directive: str, name: str) -> bool:
     return bool(re.match(opening, " ".join(words.split()), re.IGNORECASE))
 
 
-def _directive(match: re.Match[str]) -> str:
+def _directive_note(match: re.Match[str]) -> str:
     return re.sub(r"^\s*(\d[\w.]*)\s*", r"Deprecated since \1. ", match[2]).strip() or "Deprecated."
 
 
-def _joined(notes: list[str]) -> str:
+def _join_notes(notes: list[str]) -> str:
     return one_line(" ".join(dict.fromkeys(notes)), MAX_NOTE_LENGTH)

@@ -1,4 +1,4 @@
-"""Finding a module's file by its name, and keeping its outline."""
+"""Finds a module's files by its name, and caches its outline."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,8 +13,10 @@ _MODULE_FILE = re.compile(r"(\w+)(?:/|\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
 
 @dataclass(frozen=True)
 class ModuleFile:
+    """A file or folder that holds a module."""
+
     tree: Tree
-    path: str  # of a folder for a namespace package
+    path: str  # a folder's path, for a namespace package
 
     @property
     def is_package(self) -> bool:
@@ -34,7 +36,7 @@ class ModuleFile:
 
 
 class Modules:
-    """`stubs` are trees whose files describe modules of the others."""
+    """The modules in some trees. `stubs` are extra trees that only describe those modules."""
 
     def __init__(
         self, trees: Sequence[Tree], version: tuple[int, int], stubs: Sequence[Tree] = ()
@@ -47,26 +49,30 @@ class Modules:
         self._found: dict[str, tuple[list[ModuleFile], list[ModuleFile]]] = {}
 
     def files(self, name: str) -> list[ModuleFile]:
-        """Its source, its stub and its compiled file, as far as it has them."""
+        """Return the module's source, stub and compiled files, whichever of them exist."""
         return self._find(name)[0]
 
     def folders(self, name: str) -> list[ModuleFile]:
+        """Return the folders that hold a package's submodules."""
         return self._find(name)[1]
 
     def children(self, name: str) -> list[str]:
-        entries = (it for each in self.folders(name) for it in each.tree.entries(each.path))
-        found = (match[1] for it in entries if (match := _MODULE_FILE.fullmatch(it)))
+        """Return the short names of a package's direct submodules."""
+        folders = self.folders(name)
+        entries = (entry for folder in folders for entry in folder.tree.entries(folder.path))
+        found = (match[1] for entry in entries if (match := _MODULE_FILE.fullmatch(entry)))
         return sorted(set(found) - {"__init__", "__pycache__"})
 
     def outline(self, name: str, file: ModuleFile) -> Outline:
+        """Return the outline of a module's file, from the cache if the file has not changed."""
         if not file.is_text:
             return Outline(Definition("module"), is_dynamic=not file.is_package)
         if file not in self.outlines:
             key, stamp = (name, file.location, self.version), file.tree.stamp(file.path)
-            kept = self._cache.load(key, tuple[str, Outline])
-            if not kept or kept[0] != stamp:
-                self._cache.store(key, kept := (stamp, self._read(name, file)))
-            self.outlines[file] = kept[1]
+            cached = self._cache.load(key, tuple[str, Outline])
+            if not cached or cached[0] != stamp:
+                self._cache.store(key, cached := (stamp, self._read(name, file)))
+            self.outlines[file] = cached[1]
         return self.outlines[file]
 
     def _read(self, name: str, file: ModuleFile) -> Outline:
@@ -77,26 +83,30 @@ class Modules:
         return opaque_outline() if source is None else outline_of(source, package, self.version)
 
     def _find(self, name: str) -> tuple[list[ModuleFile], list[ModuleFile]]:
+        """Return the module's files and its folders."""
         if name not in self._found:
             parent, _, leaf = name.rpartition(".")
             if parent:
-                found = [it for each in self.folders(parent) for it in _look_in(each, leaf)]
+                found = [file for folder in self.folders(parent) for file in _look_in(folder, leaf)]
             else:
                 found = self._find_top(leaf)
-            folders = [it for it in found if it.path.endswith("/")]
-            files = [it for it in found if it not in folders]
+            folders = [file for file in found if file.path.endswith("/")]
+            files = [file for file in found if file not in folders]
             self._found[name] = files or folders[:1], folders
         return self._found[name]
 
     def _find_top(self, name: str) -> list[ModuleFile]:
-        """As Python does: the first real module wins, and namespace packages are merged."""
+        """Find a top-level module as Python does.
+
+        The first real module wins, and namespace packages are merged.
+        """
         found: list[ModuleFile] = []
         for tree in self._trees:
-            here = list(_look_in(ModuleFile(tree, ""), name))
-            if any(not it.path.endswith("/") for it in here):
-                found = here
+            in_tree = list(_look_in(ModuleFile(tree, ""), name))
+            if any(not file.path.endswith("/") for file in in_tree):
+                found = in_tree
                 break
-            found += here
+            found += in_tree
         for tree in self._stubs:
             found += _look_in(ModuleFile(tree, ""), name)
         for tree in self._trees if found else ():
@@ -105,6 +115,7 @@ class Modules:
 
 
 def _look_in(folder: ModuleFile, name: str) -> Iterator[ModuleFile]:
+    """Yield the files and the subfolder in `folder` that belong to the module `name`."""
     tree, entries = folder.tree, folder.tree.entries(folder.path)
     if f"{name}/" in entries:
         inner = f"{folder.path}{name}/"
@@ -112,5 +123,6 @@ def _look_in(folder: ModuleFile, name: str) -> Iterator[ModuleFile]:
         inits = sorted(tree.entries(inner) & {"__init__.py", "__init__.pyi"})
         yield from (ModuleFile(tree, inner + init) for init in inits)
     texts = sorted(entries & {f"{name}.py", f"{name}.pyi"})
-    compiled = (it for it in entries if it.startswith(f"{name}.") and it.endswith((".so", ".pyd")))
+    same_stem = (entry for entry in entries if entry.startswith(f"{name}."))
+    compiled = (entry for entry in same_stem if entry.endswith((".so", ".pyd")))
     yield from (ModuleFile(tree, folder.path + entry) for entry in texts or compiled)

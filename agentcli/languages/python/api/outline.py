@@ -1,4 +1,4 @@
-"""What one module defines, before any name in it is followed elsewhere."""
+"""The records that describe what one module defines. Imports and aliases are not followed."""
 
 import re
 from typing import Literal
@@ -14,42 +14,49 @@ class Signature(Struct, array_like=True):
 
     @property
     def keywords(self) -> list[str]:
+        """Return the names of the parameters that can be passed by keyword."""
         start = self.parameters.index("/") + 1 if "/" in self.parameters else 0
-        return [name[0] for it in self.parameters[start:] if (name := re.match(r"\w+", it))]
+        matches = (re.match(r"\w+", parameter) for parameter in self.parameters[start:])
+        return [match[0] for match in matches if match]
 
     @property
     def takes_any_keyword(self) -> bool:
         return any(parameter.startswith("**") for parameter in self.parameters)
 
     def takes_positional(self, count: int) -> bool:
-        parameters = [it for it in self.parameters if it != "/"]
-        star = next((it for it in parameters[:count] if it.startswith("*")), None)
+        """Return whether a call may pass `count` positional arguments."""
+        parameters = [parameter for parameter in self.parameters if parameter != "/"]
+        star = next((text for text in parameters[:count] if text.startswith("*")), None)
         return bool(re.match(r"\*\w", star)) if star else count <= len(parameters)
 
 
 class Definition(Struct, omit_defaults=True):
+    """What the text of a module says about one name."""
+
     kind: Kind
     line: int = 0
     doc: str = ""
-    doc_from: str = ""  # the name given to a decorator, which may copy that one's docstring
-    deprecated: str = ""  # the library's own words
+    doc_from: str = ""  # a name whose docstring a decorator may copy to this definition
+    deprecated: str = ""  # the library's deprecation note
     signatures: list[Signature] = []  # several if it is overloaded
     decorators: list[str] = []
-    keyword_notes: dict[str, str] = {}  # on deprecated parameters
+    keyword_notes: dict[str, str] = {}  # deprecation notes, by parameter
     members: dict[str, "Definition"] = {}
     bases: list[str] = []
     metaclass: str = ""
     target: str = ""  # `module:name` or `module` of an import; the other name of an alias
     type: str = ""  # of a value: its annotation, or what was called to make it
-    argument: str = ""  # the last name given to that call
+    argument: str = ""  # the last name passed to that call
     is_reexport: bool = False
 
 
 class Outline(Struct):
+    """The definitions, exports and star imports of one module."""
+
     top: Definition
     stars: list[str] = []  # modules imported with `*`
     exports: list[str] | None = None  # `__all__`
-    exports_more: bool = False  # `__all__` has parts that only running would show
-    is_dynamic: bool = False  # it may have names that its text does not show
-    removed: dict[str, str] = {}  # what it says about names that it no longer has
+    exports_more: bool = False  # Part of `__all__` is computed at run time.
+    is_dynamic: bool = False  # The module may create more names at run time.
+    removed: dict[str, str] = {}  # the module's notes on names that it has removed
     attached_docs: dict[str, str] = {}  # for compiled objects, from NumPy's `add_newdoc`

@@ -1,4 +1,4 @@
-"""From a module's text to its outline."""
+"""Builds a module's outline from its source text."""
 
 import ast
 import inspect
@@ -25,11 +25,11 @@ _MAKES_NAMES = re.compile(
     rb"|sys\.modules\[__name__\]|^\w+\(.*globals\(\)",
     re.MULTILINE,
 )
-_SIGN_WORDS = (b"deprecat", b"renam", b"futurewarning", b"be removed")
+_DEPRECATION_WORDS = (b"deprecat", b"renam", b"futurewarning", b"be removed")
 
 
 def outline_of(source: bytes, package: str, version: tuple[int, int]) -> Outline:
-    """`package` is what a relative import starts from."""
+    """Return the outline of a module's source. Relative imports start from `package`."""
     if isinstance(tree := parse(source), SyntaxError):
         return opaque_outline()
     try:
@@ -39,6 +39,7 @@ def outline_of(source: bytes, package: str, version: tuple[int, int]) -> Outline
 
 
 def opaque_outline() -> Outline:
+    """Return the outline for a module that cannot be read, and so may have any name."""
     return Outline(Definition("module"), is_dynamic=True)
 
 
@@ -50,16 +51,17 @@ class _Outliner:
         may_make_names = any(word in source for word in _NAMESPACES)  # far quicker than the regex
         self._outline.is_dynamic = may_make_names and bool(_MAKES_NAMES.search(source))
         # Few functions are deprecated, and walking the bodies of the rest would triple the time.
-        self._signs = [
+        self._deprecation_lines = [
             number
             for number, line in enumerate(source.lower().splitlines(), 1)
-            if b"re" in line and any(map(line.__contains__, _SIGN_WORDS))
+            if b"re" in line and any(map(line.__contains__, _DEPRECATION_WORDS))
         ]
 
     def read(self, tree: ast.Module) -> Outline:
         top = self._outline.top
         top.doc = _doc(tree)
-        top.deprecated = deprecations.of_definition(tree, top.doc) if self._signs else ""
+        if self._deprecation_lines:
+            top.deprecated = deprecations.of_definition(tree, top.doc)
         self._block(tree.body, top.members)
         self._outline.is_dynamic |= "__getattr__" in top.members
         return self._outline
@@ -80,11 +82,15 @@ class _Outliner:
                 case ast.Expr(ast.Call() as call):
                     self._call(call)
                 case ast.Delete(targets):
-                    for target in (it for it in targets if isinstance(it, ast.Name)):
-                        scope.pop(target.id, None)
+                    for target in targets:
+                        if isinstance(target, ast.Name):
+                            scope.pop(target.id, None)
 
     def _branches(self, statement: ast.If | ast.Try | ast.With, scope: Scope) -> None:
-        """Where only running would tell, the names of every branch count, and the first wins."""
+        """Add the definitions in the branches of an `if`, `try` or `with` to `scope`.
+
+        If the branch is chosen only at run time, all branches count and the first definition wins.
+        """
         if isinstance(statement, ast.If):
             outcome = truth(statement.test, self._version)
             main = statement.orelse if outcome is False else statement.body
@@ -100,15 +106,15 @@ class _Outliner:
                 scope.setdefault(name, definition)
 
     def _function(self, node: Function, scope: Scope) -> None:
-        decorators = [callee(it).rpartition(".")[2] for it in node.decorator_list]
+        decorators = _decorator_names(node)
         earlier = scope.get(node.name)
         if earlier and {"setter", "deleter", "register"}.intersection(decorators):
             return
-        is_property = any(re.search("property|readonly", it, re.I) for it in decorators)
+        is_property = any(re.search("property|readonly", name, re.I) for name in decorators)
         new = Definition("property" if is_property else "function", node.lineno, _doc(node))
         new.signatures, new.decorators = [signature(node)], decorators
         new.doc_from = "" if new.doc else _doc_source(node)
-        if self._has_sign(node):
+        if self._may_be_deprecated(node):
             new.deprecated = deprecations.of_definition(node, new.doc)
             new.keyword_notes = deprecations.of_keywords(node, new.doc)
         if earlier and "overload" in earlier.decorators:
@@ -116,15 +122,16 @@ class _Outliner:
             if "overload" in decorators:
                 new.signatures = earlier.signatures + new.signatures
                 new.deprecated = earlier.deprecated and new.deprecated
-            else:  # The implementation comes first, since it is the one to read.
+            else:  # The implementation's signature comes first, as the most useful to read.
                 new.signatures += earlier.signatures
         scope[node.name] = new
         if "getattr_" in node.name and scope is self._outline.top.members:
             self._module_getattr(node, scope)
 
     def _module_getattr(self, node: Function, scope: Scope) -> None:
+        """Record the names that a module's `__getattr__` deprecates, rejects or imports lazily."""
         for name, note, is_served in deprecations.of_getattr(node):
-            self._note(name, note, node.lineno, is_served)
+            self._add_note(name, note, node.lineno, is_served)
         imported: Scope = {}
         for statement in ast.walk(node):
             if isinstance(statement, ast.ImportFrom):
@@ -134,14 +141,15 @@ class _Outliner:
 
     def _class(self, node: ast.ClassDef) -> Definition:
         new = Definition("class", node.lineno, _doc(node), bases=list(map(dotted, node.bases)))
-        new.decorators = [callee(it).rpartition(".")[2] for it in node.decorator_list]
+        new.decorators = _decorator_names(node)
         new.metaclass = next(
-            (dotted(it.value) for it in node.keywords if it.arg == "metaclass"), ""
+            (dotted(keyword.value) for keyword in node.keywords if keyword.arg == "metaclass"), ""
         )
         self._block(node.body, new.members)
-        if self._has_sign(node):
-            makers = (new.members[it] for it in ("__init__", "__new__") if it in new.members)
-            notes = [deprecations.of_definition(node, new.doc), *(it.deprecated for it in makers)]
+        if self._may_be_deprecated(node):
+            constructors = filter(None, map(new.members.get, ("__init__", "__new__")))
+            notes = [deprecations.of_definition(node, new.doc)]
+            notes += [constructor.deprecated for constructor in constructors]
             new.deprecated = max(notes, key=len)
             new.keyword_notes = deprecations.documented_keywords(new.doc)
         for method in node.body:
@@ -161,11 +169,12 @@ class _Outliner:
                         scope[name] = Definition("value", node.lineno)
                 case ast.Attribute(ast.Name(owner), name) if owner in scope:
                     if name == "__doc__" and isinstance(node.value, ast.Constant):
-                        scope[owner].doc = _cleaned(str(node.value.value))
+                        scope[owner].doc = _clean_doc(str(node.value.value))
                     elif scope[owner].kind == "class":
                         scope[owner].members.setdefault(name, Definition("value", node.lineno))
 
     def _bind(self, name: str, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
+        """Define `name` in `scope` as the value or alias that an assignment gives it."""
         new, value = Definition("value", node.lineno), node.value
         if isinstance(value, ast.Call):
             new.type = callee(value)
@@ -178,7 +187,7 @@ class _Outliner:
             new.type = dotted(value)
         elif isinstance(value, ast.Dict) and deprecations.SIGN.search(name):
             for old, note in deprecations.of_table(value):
-                self._note(old, note, node.lineno, is_served=False)
+                self._add_note(old, note, node.lineno, is_served=False)
         if isinstance(node, ast.AnnAssign) and not dotted(node.annotation).endswith("TypeAlias"):
             new.type, new.target = source_of(node.annotation), ""
         if not (name in scope and name in (new.argument, new.target)):  # `f = wrap(f)` is still f.
@@ -200,35 +209,40 @@ class _Outliner:
             scope[name] = Definition("import", node.lineno, target=target, is_reexport=is_reexport)
 
     def _call(self, call: ast.Call) -> None:
+        """Record a call that extends `__all__` or attaches a docstring to a compiled object."""
         name = callee(call)
         if name in ("__all__.extend", "__all__.append") and call.args:
             self._export(call.args[0])
         elif name == "add_newdoc" and len(texts := strings(call)) >= 3:
             is_member = isinstance(call.args[-1], ast.Tuple)
             key = ".".join(texts[1 : 2 + is_member])
-            doc = _cleaned(texts[2 + is_member] if len(texts) > 2 + is_member else "")
+            doc = _clean_doc(texts[2 + is_member] if len(texts) > 2 + is_member else "")
             self._outline.attached_docs.setdefault(key, doc)
         elif name == "_array_method_doc" and (texts := strings(call)):
-            self._outline.attached_docs[f"ndarray.{texts[0]}"] = _cleaned(texts[-1])
+            self._outline.attached_docs[f"ndarray.{texts[0]}"] = _clean_doc(texts[-1])
 
     def _export(self, value: ast.expr) -> None:
         outline = self._outline
         outline.exports = [*(outline.exports or []), *filter(str.isidentifier, strings(value))]
-        outline.exports_more |= any(isinstance(it, ast.Name) for it in ast.walk(value))
+        outline.exports_more |= any(isinstance(node, ast.Name) for node in ast.walk(value))
 
-    def _note(self, name: str, note: str, line: int, is_served: bool) -> None:
+    def _add_note(self, name: str, note: str, line: int, is_served: bool) -> None:
+        """Record a name as deprecated if it still works, or else as removed."""
         if is_served and name.isidentifier() and deprecations.SIGN.search(note):
             self._outline.top.members.setdefault(name, Definition("value", line, deprecated=note))
         elif note and not is_served:
             self._outline.removed[name] = note
 
-    def _has_sign(self, node: Function | ast.ClassDef) -> bool:
-        first = min([node.lineno, *(it.lineno for it in node.decorator_list)])
-        at = bisect_left(self._signs, first)
-        return at < len(self._signs) and self._signs[at] <= (node.end_lineno or first)
+    def _may_be_deprecated(self, node: Function | ast.ClassDef) -> bool:
+        """Return whether any line of the definition has a word that suggests deprecation."""
+        first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
+        index = bisect_left(self._deprecation_lines, first)
+        last = node.end_lineno or first
+        return index < len(self._deprecation_lines) and self._deprecation_lines[index] <= last
 
 
 def _add_attributes(body: list[ast.stmt], members: Scope) -> None:
+    """Add the attributes that `body` assigns on `self` to `members`."""
     for statement in body:
         for target in getattr(statement, "targets", [getattr(statement, "target", None)]):
             match target:
@@ -238,11 +252,16 @@ def _add_attributes(body: list[ast.stmt], members: Scope) -> None:
             _add_attributes([*statement.body, *getattr(statement, "orelse", [])], members)
 
 
+def _decorator_names(node: Function | ast.ClassDef) -> list[str]:
+    return [callee(decorator).rpartition(".")[2] for decorator in node.decorator_list]
+
+
 def _doc(node: Function | ast.ClassDef | ast.Module) -> str:
-    return _cleaned(ast.get_docstring(node, clean=False) or "")
+    return _clean_doc(ast.get_docstring(node, clean=False) or "")
 
 
 def _doc_source(node: Function) -> str:
+    """Return the name whose docstring a decorator such as `@wraps(name)` copies, or ""."""
     for decorator in node.decorator_list:
         match decorator:
             case ast.Call(_, [first, *_]) if re.search("doc|wraps", callee(decorator), re.I):
@@ -250,5 +269,5 @@ def _doc_source(node: Function) -> str:
     return ""
 
 
-def _cleaned(doc: str) -> str:
+def _clean_doc(doc: str) -> str:
     return inspect.cleandoc(doc).encode(errors="replace").decode() if doc else ""

@@ -1,4 +1,4 @@
-"""Following names through imports, aliases and base classes."""
+"""Follows names through imports, aliases and base classes."""
 
 from __future__ import annotations
 
@@ -11,14 +11,19 @@ from agentcli.languages.python.api.outline import Definition, Outline
 
 MAX_DEPTH = 60  # imports and aliases followed in a row
 _WRAPPED_TYPE = re.compile(r"(?:[\w.]*(?:Final|ClassVar|Optional)\[)?['\"]?([\w.]+)")
-_BUILT_IN = {it: it.lower() for it in ("Dict", "FrozenSet", "List", "Set", "Tuple")} | {
-    "TypedDict": "dict"
+_BUILT_IN = {
+    "Dict": "dict",
+    "FrozenSet": "frozenset",
+    "List": "list",
+    "Set": "set",
+    "Tuple": "tuple",
+    "TypedDict": "dict",
 }
 _EMPTY_BASES = frozenset({"Generic", "Protocol", "object"})
 
 
 class Resolver:
-    """One view of the modules: through their source where there is any, or through their stubs."""
+    """Loads modules as nodes, from either their source or their stubs when both exist."""
 
     def __init__(self, modules: Modules, prefers_stubs: bool) -> None:
         self.modules = modules
@@ -31,7 +36,7 @@ class Resolver:
             files = self.modules.files(name)
             file = min(
                 files,
-                key=lambda it: (not it.is_text, it.is_stub != self._prefers_stubs),
+                key=lambda file: (not file.is_text, file.is_stub != self._prefers_stubs),
                 default=None,
             )
             self._loaded[name] = ModuleNode(self, name, file) if file else None
@@ -39,7 +44,7 @@ class Resolver:
 
 
 class Node:
-    """A definition, where it was written."""
+    """A definition, together with the class or module that contains it."""
 
     def __init__(self, definition: Definition, name: str, parent: Node) -> None:
         self.definition = definition
@@ -50,69 +55,80 @@ class Node:
         self._members: dict[str, Node | None] = {}
 
     def member(self, name: str) -> Node | None:
+        """Return the member with this name, following imports, aliases and base classes."""
         resolver = self.module.resolver
         if name not in self._members and resolver.depth < MAX_DEPTH:
-            self._members[name] = self._while_looking(name)  # Circles of imports end here.
+            # A circular import that comes back to this name gets this answer, and stops.
+            self._members[name] = self._submodule(name)
             resolver.depth += 1
             try:
                 found = self._look_up(name)
             finally:
                 resolver.depth -= 1
                 del self._members[name]
-            if found is None and resolver.depth:  # It may only have met such a circle.
+            if found is None and resolver.depth:  # Do not cache: a cycle may have hidden it.
                 return None
             self._members[name] = found
         return self._members.get(name)
 
     def public_member(self, name: str) -> Node | None:
-        """A member as code outside sees it."""
+        """Return a member if code in other modules can use it."""
         return self.member(name)
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for it in self.lineage for name in it.definition.members))
+        """Return the names of all members, including inherited ones."""
+        names = (name for owner in self.lineage for name in owner.definition.members)
+        return list(dict.fromkeys(names))
 
     @property
     def is_open(self) -> bool:
-        """Whether it may have members that cannot be seen without running it."""
+        """Return whether the node may have members that appear only at run time."""
         return not self.lineage or any(
-            "__getattr__" in it.definition.members or None in it.bases for it in self.lineage
+            "__getattr__" in owner.definition.members or None in owner.bases
+            for owner in self.lineage
         )
 
     @cached_property
     def bases(self) -> list[Node | None]:
-        """`None` stands for one that cannot be read."""
-        names = (it for it in self.definition.bases if it.rpartition(".")[2] not in _EMPTY_BASES)
-        found = (self.parent.evaluate(_BUILT_IN.get(it.rpartition(".")[2], it)) for it in names)
-        return [it if it and it.definition.kind == "class" else None for it in found]
+        """Return the base classes, with `None` for each one that cannot be read."""
+        bases: list[Node | None] = []
+        for name in self.definition.bases:
+            leaf = name.rpartition(".")[2]
+            if leaf not in _EMPTY_BASES:
+                base = self.parent.evaluate(_BUILT_IN.get(leaf, name))
+                bases.append(base if base and base.definition.kind == "class" else None)
+        return bases
 
     @cached_property
     def lineage(self) -> list[Node]:
-        """The classes whose members it has, the nearest first."""
+        """Return the classes that this node gets its members from, the nearest first."""
         self.lineage = []  # A class that derives from its own name must not loop.
         if self.definition.kind != "class":
             return self.instance_of.lineage if self.instance_of else []
-        line = [self, *(it for base in self.bases if base for it in base.lineage)]
-        return list(dict.fromkeys(reversed(line)))[::-1]
+        classes = [self, *(ancestor for base in self.bases if base for ancestor in base.lineage)]
+        return list(dict.fromkeys(reversed(classes)))[::-1]
 
     @cached_property
     def instance_of(self) -> Node | None:
+        """Return the class of this value or property, if it is known."""
         definition = self.definition
         is_property = definition.kind == "property"
         found = self.class_named(
             definition.signatures[0].returns if is_property else definition.type
         )
-        if found and found.member("__get__"):  # An accessor gives the class that it was given.
+        if found and found.member("__get__"):  # A descriptor stands for the class passed to it.
             return self.class_named(definition.argument)
         return found
 
     def class_named(self, annotation: str) -> Node | None:
+        """Return the class that an annotation names, or `None` if it is unknown or `Any`."""
         name = _WRAPPED_TYPE.match(annotation)
         found = self.module.evaluate(name[1]) if name else None
         is_class = found and found.definition.kind == "class" and found.name != "Any"
         return found if is_class else None
 
     def evaluate(self, dotted: str) -> Node | None:
-        """What a dotted name means inside this class or module."""
+        """Return the node that a dotted name refers to inside this class or module."""
         first, *rest = dotted.split(".")
         builtins = self.module.resolver.module("builtins")
         found = self.member(first) if first in self.definition.members else None
@@ -121,16 +137,18 @@ class Node:
             found = found and found.member(name)
         return found or None
 
-    def _while_looking(self, name: str) -> Node | None:
+    def _submodule(self, name: str) -> Node | None:
+        """Return the submodule with this name. Only a module can have one."""
         return None
 
     def _look_up(self, name: str) -> Node | None:
-        owner = next((it for it in self.lineage if name in it.definition.members), None)
+        owner = next((node for node in self.lineage if name in node.definition.members), None)
         if owner is self:
             return self._follow(name)
         return owner.member(name) if owner else None
 
     def _follow(self, name: str) -> Node | None:
+        """Return the node for one of this node's own members, following an import or alias."""
         definition = self.definition.members[name]
         if definition.kind == "import":
             module_name, _, member = definition.target.partition(":")
@@ -142,10 +160,13 @@ class Node:
         return Node(definition, name, self)
 
     def _opaque(self, name: str, line: int = 1) -> Node:
+        """Return a node for a name that exists, but whose definition cannot be read."""
         return Node(Definition("value", line), name, self)
 
 
 class ModuleNode(Node):
+    """A module, read from one file."""
+
     def __init__(self, resolver: Resolver, name: str, file: ModuleFile) -> None:
         self.resolver = resolver
         self.file = file
@@ -161,31 +182,34 @@ class ModuleNode(Node):
             is_listed = own.is_reexport or self.outline.exports_more
             is_for_types = own.kind == "import" and not is_listed
             if is_for_types or "type_check_only" in own.decorators:
-                return self._while_looking(name)
+                return self._submodule(name)
         return self.member(name)
 
     def names(self) -> list[str]:
-        """Those that it offers to users, without its submodules or what it only imports to use."""
-        return list(self._offered)
+        """Return the public names, without submodules or imports for the module's own use."""
+        return list(self._public_names)
 
     @property
     def is_open(self) -> bool:
         stars = [star.outline for star in self._stars()]
-        is_unread = len(stars) < len(self.outline.stars)
-        unlisted = (it for it in stars if it.exports is None or it.exports_more)
-        return self.outline.is_dynamic or is_unread or any(it.is_dynamic for it in unlisted)
+        has_unread_star = len(stars) < len(self.outline.stars)
+        unlisted = (star for star in stars if star.exports is None or star.exports_more)
+        has_dynamic_star = any(star.is_dynamic for star in unlisted)
+        return self.outline.is_dynamic or has_unread_star or has_dynamic_star
 
     @cached_property
-    def _offered(self) -> dict[str, None]:
-        self._offered = {}
+    def _public_names(self) -> dict[str, None]:
+        self._public_names = {}  # Circular star imports must not loop.
         outline = self.outline
         names = list(outline.exports or [])
         if outline.exports is None or outline.exports_more:
-            names += (name for name, it in outline.top.members.items() if self._is_own(it))
+            members = outline.top.members
+            names += (name for name, member in members.items() if self._is_public(member))
             names += (name for star in self._stars() for name in star.names())
         return dict.fromkeys(names)
 
-    def _is_own(self, definition: Definition) -> bool:
+    def _is_public(self, definition: Definition) -> bool:
+        """Return whether a name is defined here, or is imported in order to export it."""
         if definition.kind != "import" or definition.is_reexport:
             return True
         source, _, member = definition.target.partition(":")
@@ -194,9 +218,10 @@ class ModuleNode(Node):
         return bool(member) and is_sibling and is_facade and not self.file.is_stub
 
     def _stars(self) -> Iterator[ModuleNode]:
+        """Yield the readable modules that are imported with `*`, the last import first."""
         return filter(None, map(self.resolver.module, reversed(self.outline.stars)))
 
-    def _while_looking(self, name: str) -> Node | None:
+    def _submodule(self, name: str) -> Node | None:
         return self.resolver.module(f"{self.path}.{name}")
 
     def _look_up(self, name: str) -> Node | None:
@@ -204,10 +229,10 @@ class ModuleNode(Node):
             return self._follow(name)
         for star in self._stars():
             exports = None if star.outline.exports_more else star.outline.exports
-            is_given = not name.startswith("_") if exports is None else name in exports
-            found = star.public_member(name) if is_given else None
-            if found and not (isinstance(found, ModuleNode) and self._while_looking(name)):
+            is_exported = not name.startswith("_") if exports is None else name in exports
+            found = star.public_member(name) if is_exported else None
+            if found and not (isinstance(found, ModuleNode) and self._submodule(name)):
                 return found
-        if submodule := self._while_looking(name):
+        if submodule := self._submodule(name):
             return submodule
         return self._opaque(name) if name in (self.outline.exports or []) else None

@@ -1,4 +1,4 @@
-"""Where an environment's modules are, found without running its `.pth` files."""
+"""Finds the folders that hold an environment's modules, without running its `.pth` files."""
 
 import ast
 import contextlib
@@ -15,6 +15,7 @@ from agentcli.project.environments.python import PythonEnvironment
 
 
 def package_folders(environment: PythonEnvironment, start: Path) -> list[FolderTree]:
+    """Return the folders of `PYTHONPATH`, site-packages and editable installs, in import order."""
     extra = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     folders = [FolderTree(start / entry) for entry in extra]
     for site in environment.sites:
@@ -25,30 +26,33 @@ def package_folders(environment: PythonEnvironment, start: Path) -> list[FolderT
 
 
 def editable_folders(file: Path) -> Iterator[FolderTree]:
-    """What a `.pth` file, or the finder that setuptools writes, adds to the path."""
+    """Yield the folders that a `.pth` file, or a setuptools finder module, adds to the path."""
     with contextlib.suppress(UsageError, ValueError, SyntaxError, TypeError, AttributeError):
         text = read_unicode(file)
         if file.suffix == ".pth":
             lines = (line.strip() for line in text.splitlines())
-            paths = (it for it in lines if it and not re.match(r"#|import\s", it))
+            paths = (line for line in lines if line and not re.match(r"#|import\s", line))
             yield from (FolderTree(file.parent / path) for path in paths)
         elif mapping := re.search(r"^MAPPING\b.*?= (\{.*\})$", text, re.MULTILINE):
-            for name, place in ast.literal_eval(mapping[1]).items():
+            for name, location in ast.literal_eval(mapping[1]).items():
                 top = name.partition(".")[0]
-                root = Path(place).parents[name.count(".")]
+                root = Path(location).parents[name.count(".")]
                 yield FolderTree(root, only={f"{top}/" if (root / top).is_dir() else f"{top}.py"})
 
 
 def stdlib_folders(version: tuple[int, int], source: Path | None) -> list[FolderTree]:
-    """The user's own library, then typeshed's stubs, which also describe the compiled modules."""
+    """Return the user's standard library, if there is one, and then typeshed's stubs for it.
+
+    The stubs also describe the compiled modules.
+    """
     spec = find_spec("typeshed_client")
     assert spec and spec.origin, "It is a dependency."
     stubs = FolderTree(Path(spec.origin).with_name("typeshed"))
     names = set()
-    spans = re.findall(
+    version_ranges = re.findall(
         r"^(\w+): 3\.(\d+)-(?:3\.(\d+))?", read_unicode(stubs.root / "VERSIONS"), re.M
     )
-    for name, first, last in spans:
+    for name, first, last in version_ranges:
         if int(first) <= version[1] <= int(last or 99):
             names |= {f"{name}/", f"{name}.pyi"}
     folders = [FolderTree(stubs.root, only=names & stubs.entries(""))]

@@ -1,4 +1,4 @@
-"""Places that modules are read from."""
+"""File trees that modules are read from."""
 
 import contextlib
 import os
@@ -12,21 +12,26 @@ from agentcli.base.text import read_bytes
 
 
 class Tree(Protocol):
-    """Paths are relative, with `/`. A folder's path ends in one, and the root's is empty."""
+    """A read-only tree of files, such as a folder or a wheel.
 
-    def entries(self, folder: str) -> Set[str]: ...
+    Paths are relative and use `/`. A folder's path ends in `/`, and the root's path is empty.
+    """
+
+    def entries(self, folder: str) -> Set[str]:
+        """Return the names in a folder. The name of a subfolder ends in `/`."""
 
     def read(self, path: str) -> bytes | None:
-        """`None` if it cannot be read, or is too large."""
+        """Return the file's bytes, or `None` if it cannot be read or is too large."""
 
-    def location(self, path: str) -> str: ...
+    def location(self, path: str) -> str:
+        """Return the path to show to the user."""
 
     def stamp(self, path: str) -> str:
-        """Changes whenever the file does."""
+        """Return a string that changes whenever the file changes."""
 
 
 class FolderTree:
-    """`only` narrows the root to some of its entries."""
+    """A tree on disk. If `only` is given, the root shows just those entries."""
 
     def __init__(self, root: Path, only: Set[str] | None = None) -> None:
         self.root = root
@@ -35,11 +40,11 @@ class FolderTree:
     def entries(self, folder: str) -> Set[str]:
         if folder not in self._listings:
             self._listings[folder] = set()
-            with contextlib.suppress(OSError), os.scandir(self.root / folder) as found:
+            with contextlib.suppress(OSError), os.scandir(self.root / folder) as listing:
                 self._listings[folder] = {
-                    f"{it.name}/" if it.is_dir() else it.name
-                    for it in found
-                    if it.is_dir() or it.is_file()
+                    f"{entry.name}/" if entry.is_dir() else entry.name
+                    for entry in listing
+                    if entry.is_dir() or entry.is_file()
                 }
         return self._listings[folder]
 

@@ -1,4 +1,4 @@
-"""Explaining a name that a version lacks."""
+"""Explains why a version of a package lacks a name, and what to use instead."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,8 @@ from agentcli.languages.python.package import STDLIB, PythonPackage
 from agentcli.languages.python.releases.history import MissingName, NameHistory
 from agentcli.languages.python.releases.recipes import operation_on
 from agentcli.languages.python.releases.successors import (
-    present_keyword_note,
-    present_note,
+    removal_note,
+    renamed_keyword_note,
     successor,
 )
 
@@ -21,39 +21,44 @@ MAX_GUESSES = 3
 
 @dataclass(frozen=True)
 class Absence:
+    """What is known about a name that one version of a package lacks."""
+
     package: PythonPackage
-    sought: MissingName
+    missing: MissingName
     past: NameHistory
-    note: str  # the library's own words
+    note: str  # what the library says about the name
     replacement: str
     is_certain: bool  # False if its owner may make names at run time
     untraced: str  # why the releases could not be read
-    recipe: str = ""  # what is advised, if no name alone will do
+    recipe: str = ""  # the advised expression, when the replacement is more than a name
 
     @property
     def has_evidence(self) -> bool:
+        """Return whether another release has the name, or the library has a note on it."""
         return bool(self.past.last_seen or self.past.added_in or self.note)
 
     def in_words(self) -> str:
-        past, origin = self.past, self.package.origin
+        """Return a sentence that says when the name left or came, and what replaces it."""
+        history, origin = self.past, self.package.origin
         if not (self.is_certain or self.has_evidence):
-            return f"{origin} does not define {self.sought}, though it may provide it at run time."
-        text = f"{self.sought} is not in {origin}"
-        if past.gone_in:
-            text += f": it left in {past.gone_in}"
-        elif past.last_seen:
-            text += f": it was last defined in {past.last_seen}"
-        elif past.added_in:
-            text += f": it came in {past.added_in}"
+            return f"{origin} does not define {self.missing}, though it may provide it at run time."
+        text = f"{self.missing} is not in {origin}"
+        if history.gone_in:
+            text += f": it left in {history.gone_in}"
+        elif history.last_seen:
+            text += f": it was last defined in {history.last_seen}"
+        elif history.added_in:
+            text += f": it came in {history.added_in}"
         if advised := self.replacement or self.recipe:
-            text += f"{', in favour of' if past.last_seen else '; use'} {advised}"
+            text += f"{', in favour of' if history.last_seen else '; use'} {advised}"
         return f"{text}."
 
     def entry(self) -> Entry:
-        speaker = self.past.last_seen if self.note == self.past.note else self.package.version
-        quote = f'{self.package.name} {speaker}: "{one_line(plain(self.note), 400)}"'
+        """Return the explanation as a documentation entry, quoting the library's note."""
+        version = self.past.last_seen if self.note == self.past.note else self.package.version
+        quote = f'{self.package.name} {version}: "{one_line(plain(self.note), 400)}"'
         return Entry(
-            str(self.sought),
+            str(self.missing),
             self.package.name,
             self.package.version,
             text="\n\n".join([self.in_words(), *([quote] if self.note else [])]),
@@ -64,65 +69,72 @@ class Absence:
 
 
 def explain(
-    library: PythonLibraries,
+    libraries: PythonLibraries,
     package: PythonPackage,
-    sought: MissingName,
+    missing: MissingName,
     seconds: float = HISTORY_SECONDS,
 ) -> Absence:
-    past, untraced = NameHistory(), ""
+    """Find a missing name's history and replacement, searching releases for up to `seconds`."""
+    history, untraced = NameHistory(), ""
     if package.name != STDLIB:
         try:
-            past = library.history.trace(package, sought, seconds)
+            history = libraries.history.trace(package, missing, seconds)
         except ServiceError as error:
             untraced = f"Other releases of {package.name} were not searched. {error}"
-    owner = package.api.walk(sought.name)[0]
-    if owner and sought.keyword:
-        today = present_keyword_note(owner, sought.keyword)
+    owner = package.api.walk(missing.name)[0]
+    if owner and missing.keyword:
+        current_note = renamed_keyword_note(owner, missing.keyword)
         is_certain = bool(owner.signatures) and not owner.signatures[0].takes_any_keyword
     else:
-        today = present_note(package.api, sought.name)
+        current_note = removal_note(package.api, missing.name)
         is_certain = not (owner and owner.is_open)
-    notes = [note for note in (today, past.note) if note]
-    heir, note = successor(package, sought, notes, past), next(iter(notes), "")
-    recipe = operation_on(heir, " ".join(notes)) if heir else ""
+    notes = [note for note in (current_note, history.note) if note]
+    note = next(iter(notes), "")
+    replacement = successor(package, missing, notes, history)
+    recipe = operation_on(replacement, " ".join(notes)) if replacement else ""
     return Absence(
-        package, sought, past, note, "" if recipe else heir, is_certain, untraced, recipe
+        package, missing, history, note, "" if recipe else replacement, is_certain, untraced, recipe
     )
 
 
-def guesses(library: PythonLibraries, package: PythonPackage, sought: MissingName) -> list[str]:
-    """The same name elsewhere in the package, which takes its index, then near names."""
-    owner, missing = package.api.walk(sought.name)
-    near = near_names(package, sought)
-    if not (owner and missing):
+def guesses(libraries: PythonLibraries, package: PythonPackage, missing: MissingName) -> list[str]:
+    """Return names the user may have meant: the same name elsewhere, then similar names.
+
+    Looking elsewhere in the package needs its search index, which may have to be built first.
+    """
+    owner, unresolved = package.api.walk(missing.name)
+    near = near_names(package, missing)
+    if not (owner and unresolved):
         return near
-    is_stdlib_class = package.name == STDLIB and owner.kind == "class"  # Its namesakes are noise.
-    namesakes = [] if is_stdlib_class else library.index_of(package).named(missing[-1])
-    elsewhere = [it.name for _, it in namesakes if it.name.endswith(f".{missing[-1]}")]
-    if owner.kind == "class":  # A class for the library's own tests is no stand-in for another.
+    # For a standard library class, members of the same name elsewhere are rarely related.
+    is_stdlib_class = package.name == STDLIB and owner.kind == "class"
+    namesakes = [] if is_stdlib_class else libraries.index_of(package).named(unresolved[-1])
+    elsewhere = [entry.name for _, entry in namesakes if entry.name.endswith(f".{unresolved[-1]}")]
+    if owner.kind == "class":  # Do not suggest a class made for the library's own tests.
         elsewhere = [name for name in elsewhere if ".testing." not in name]
     return list(dict.fromkeys([*elsewhere[: MAX_GUESSES - bool(near)], *near]))[:MAX_GUESSES]
 
 
-def near_names(package: PythonPackage, sought: MissingName) -> list[str]:
-    """Those beside it that are spelt alike. For a keyword, they are keywords."""
-    owner, missing = package.api.walk(sought.name)
-    if owner and sought.keyword:
-        return _near(sought.keyword, [it for each in owner.signatures for it in each.keywords])
-    if owner and missing:
-        return [f"{owner.name}.{name}" for name in _near(missing[0], owner.names())]
+def near_names(package: PythonPackage, missing: MissingName) -> list[str]:
+    """Return the similarly spelt members of the same owner, or similar keywords for a keyword."""
+    owner, unresolved = package.api.walk(missing.name)
+    if owner and missing.keyword:
+        keywords = [keyword for signature in owner.signatures for keyword in signature.keywords]
+        return _closest(missing.keyword, keywords)
+    if owner and unresolved:
+        return [f"{owner.name}.{name}" for name in _closest(unresolved[0], owner.names())]
     return []
 
 
-def _near(name: str, names: list[str]) -> list[str]:
+def _closest(name: str, names: list[str]) -> list[str]:
     from rapidfuzz import fuzz, process
 
     found = process.extract(
-        name, sorted(set(names)), scorer=fuzz.ratio, processor=_as_compared, score_cutoff=70
+        name, sorted(set(names)), scorer=fuzz.ratio, processor=_normalise_name, score_cutoff=70
     )
     return [match for match, _, _ in found[:MAX_GUESSES]]
 
 
-def _as_compared(name: str) -> str:
-    """Libraries end the names of their exceptions in either word."""
+def _normalise_name(name: str) -> str:
+    """Lower-case a name and treat "exception" as "error", since libraries use either word."""
     return name.lower().replace("exception", "error")

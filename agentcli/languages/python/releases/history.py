@@ -1,4 +1,4 @@
-"""When a name left a package, or came to it, found by bisecting the package's releases."""
+"""Finds when a name was removed from a package or added to it, by bisecting its releases."""
 
 import time
 from dataclasses import dataclass
@@ -22,25 +22,29 @@ from agentcli.registries.spec import Ecosystem, PackageSpec
 
 @dataclass(frozen=True)
 class MissingName:
+    """A dotted name, or one of its keyword parameters, that a package lacks."""
+
     name: str
-    keyword: str = ""  # a parameter of it
+    keyword: str = ""  # set if only this parameter of `name` is missing
 
     def __str__(self) -> str:
         return f"{self.name}({self.keyword}=)" if self.keyword else self.name
 
 
 class NameHistory(Struct):
-    """Empty if no release that was looked at has the name."""
+    """When a name was removed or added. All fields are empty if no searched release has it."""
 
     last_seen: str = ""
-    gone_in: str = ""  # empty where `__getattr__` may have served it for longer
+    gone_in: str = ""  # empty if a module's `__getattr__` may have provided it for longer
     added_in: str = ""
-    note: str = ""  # what the last release that had it said
-    alias_of: str = ""  # what it was another name for
+    note: str = ""  # the deprecation note in the last release that had it
+    alias_of: str = ""  # the name that it pointed to in that release
     location: str = ""
 
 
 class ReleaseHistory:
+    """Searches the wheels of a package's other releases for a name, and caches the results."""
+
     def __init__(
         self, releases: Releases, feedback: Feedback, stubs: Tree, python: tuple[int, int]
     ) -> None:
@@ -50,18 +54,22 @@ class ReleaseHistory:
         self._python = python
         self._cache = Cache("history-1")
 
-    def trace(self, package: PythonPackage, sought: MissingName, seconds: float) -> NameHistory:
-        """Raises if it cannot find out. What it read by then is cached for the next try."""
-        self._feedback.status(f"Looking through the releases of {package.name}")
-        key = package.name, package.version, str(sought)
-        past = self._cache.load(key, NameHistory)
-        unseen = (*key, date.today())  # A release to come may yet bring the name.
-        if past is None and (past := self._cache.load(unseen, NameHistory)) is None:
-            past = self._search(package, sought, time.monotonic() + seconds)
-            self._cache.store(unseen if past == NameHistory() else key, past)
-        return past
+    def trace(self, package: PythonPackage, missing: MissingName, seconds: float) -> NameHistory:
+        """Return the history of a name. Raise `ServiceError` if the search fails or times out.
 
-    def _search(self, package: PythonPackage, sought: MissingName, deadline: float) -> NameHistory:
+        The files read before a failure stay cached for the next try.
+        """
+        self._feedback.status(f"Looking through the releases of {package.name}")
+        key = package.name, package.version, str(missing)
+        history = self._cache.load(key, NameHistory)
+        # "Never seen" is cached only for today, since a new release may add the name.
+        daily_key = (*key, date.today())
+        if history is None and (history := self._cache.load(daily_key, NameHistory)) is None:
+            history = self._search(package, missing, time.monotonic() + seconds)
+            self._cache.store(daily_key if history == NameHistory() else key, history)
+        return history
+
+    def _search(self, package: PythonPackage, missing: MissingName, deadline: float) -> NameHistory:
         found = self._releases.listing(PackageSpec(Ecosystem.PYPI, package.name))
         if not found.package:
             raise ServiceError(f"{package.name} is not on {found.index.label(Ecosystem.PYPI)}.")
@@ -76,46 +84,51 @@ class ReleaseHistory:
             return Api(Modules([wheel], self._python, [self._stubs]))
 
         def has(version: str) -> bool:
-            return _holder(api(version), sought) is not None
+            return _find_symbol(api(version), missing) is not None
 
-        if (back := nearest_with(older, has)) is not None:
-            after = api(older[back - 1]) if back else package.api
-            past = _last_known_state(api(older[back]), older[back], sought)
-            if not _may_be_served(after, sought):
-                past.gone_in = first_without(
-                    older[back], older[back - 1] if back else package.version
+        if (index := nearest_with(older, has)) is not None:
+            next_api = api(older[index - 1]) if index else package.api
+            history = _last_known_state(api(older[index]), older[index], missing)
+            if not _getattr_may_provide(next_api, missing):
+                history.gone_in = first_without(
+                    older[index], older[index - 1] if index else package.version
                 )
-            return past
+            return history
         if newer and has(newer[-1]):
             return NameHistory(added_in=series_of(newer[nearest_with(newer, has) or 0]))
         return NameHistory()
 
 
-def _holder(api: Api, sought: MissingName) -> Symbol | None:
-    symbol = api.find(sought.name)
-    return symbol if symbol and (not sought.keyword or symbol.has_keyword(sought.keyword)) else None
+def _find_symbol(api: Api, missing: MissingName) -> Symbol | None:
+    """Return the symbol if this release has the name, and also the keyword if one is given."""
+    symbol = api.find(missing.name)
+    if symbol and missing.keyword and not symbol.has_keyword(missing.keyword):
+        return None
+    return symbol
 
 
-def _may_be_served(api: Api, sought: MissingName) -> bool:
-    owner, missing = api.walk(sought.name)
-    if sought.keyword or not owner or owner.kind != "module" or not missing:
+def _getattr_may_provide(api: Api, missing: MissingName) -> bool:
+    """Return whether the module has a `__getattr__` that may still provide the name."""
+    owner, unresolved = api.walk(missing.name)
+    if missing.keyword or not owner or owner.kind != "module" or not unresolved:
         return False
     module = owner.nodes[0].module
     source = module.file.tree.read(module.file.path) if module.file.is_text else b""
-    is_named = any(f"{quote}{missing[0]}{quote}".encode() in (source or b"") for quote in "'\"")
-    is_refused = missing[0] in module.outline.removed
+    is_named = any(f"{quote}{unresolved[0]}{quote}".encode() in (source or b"") for quote in "'\"")
+    is_refused = unresolved[0] in module.outline.removed
     return "__getattr__" in module.definition.members and is_named and not is_refused
 
 
-def _last_known_state(api: Api, version: str, sought: MissingName) -> NameHistory:
-    symbol = _holder(api, sought)
+def _last_known_state(api: Api, version: str, missing: MissingName) -> NameHistory:
+    """Return what `version`, the last release with the name, says about it."""
+    symbol = _find_symbol(api, missing)
     assert symbol, "The search found it there."
-    past = NameHistory(last_seen=version, location=symbol.location)
-    if sought.keyword:
-        past.note = symbol.keyword_note(sought.keyword)
-        return past
-    parent = api.find(sought.name.rpartition(".")[0])
-    past.note = symbol.deprecated or (parent.deprecated if parent else "")
+    history = NameHistory(last_seen=version, location=symbol.location)
+    if missing.keyword:
+        history.note = symbol.keyword_note(missing.keyword)
+        return history
+    parent = api.find(missing.name.rpartition(".")[0])
+    history.note = symbol.deprecated or (parent.deprecated if parent else "")
     node = symbol.nodes[0]
-    past.alias_of = node.definition.target or node.path
-    return past
+    history.alias_of = node.definition.target or node.path
+    return history

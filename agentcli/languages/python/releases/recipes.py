@@ -1,4 +1,4 @@
-"""Advice that is more than a name, such as `-np.inf` or `np.sort(a, axis=0)`."""
+"""Recognises advice that is more than a name, such as `-np.inf` or `np.sort(a, axis=0)`."""
 
 import ast
 import re
@@ -11,34 +11,35 @@ _OPERATIONS = (ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare)
 
 
 def operation_on(name: str, note: str) -> str:
-    """The advised expression, if the name is only an operand in it."""
+    """Return the expression that `note` advises if `name` is only an operand in it, else ""."""
     advised = _expressions_with(name, note)
-    is_operand = advised and all(isinstance(it, _OPERATIONS) for it in advised)
+    is_operand = advised and all(isinstance(node, _OPERATIONS) for node in advised)
     return ast.unparse(advised[0]) if is_operand else ""
 
 
 def needs_arguments(name: str, note: str) -> bool:
-    """Whether the advice gives the name a value that a call of the old one lacks."""
-    calls = [it for it in _expressions_with(name, note) if isinstance(it, ast.Call)]
+    """Return whether `note` advises calling `name` with arguments that the old call lacks."""
+    calls = [node for node in _expressions_with(name, note) if isinstance(node, ast.Call)]
     has_value = any(
-        call.keywords or any(_is_value(argument) for argument in call.args) for call in calls
+        call.keywords or any(_is_literal(argument) for argument in call.args) for call in calls
     )
-    return has_value or bool(re.search(rf"\b{_leaf(name)}[`'()]* with ", plain(note)))
+    return has_value or bool(re.search(rf"\b{_leaf_pattern(name)}[`'()]* with ", plain(note)))
 
 
 def _expressions_with(name: str, note: str) -> list[ast.expr]:
+    """Return the code expressions in `note` that mention `name`."""
     found = []
     for code in map("".join, _CODE.findall(plain(note))):
-        if re.search(rf"\b{_leaf(name)}\b", code):
+        if re.search(rf"\b{_leaf_pattern(name)}\b", code):
             tree = parse(code.strip())
             if isinstance(tree, ast.Module) and len(tree.body) == 1:
                 found += [node.value for node in tree.body if isinstance(node, ast.Expr)]
     return found
 
 
-def _is_value(node: ast.expr) -> bool:
+def _is_literal(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and node.value is not ...
 
 
-def _leaf(name: str) -> str:
+def _leaf_pattern(name: str) -> str:
     return re.escape(name.rpartition(".")[2])

@@ -1,4 +1,4 @@
-"""Reading, from a library's own words, which of today's names replaces an old one."""
+"""Finds the replacement for a removed name in the library's own notes."""
 
 import re
 import sys
@@ -11,36 +11,35 @@ from agentcli.languages.python.api.deprecations import SIGN
 from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.releases.history import MissingName, NameHistory
 
-_CUE = re.compile(
+_ADVICE_PHRASE = re.compile(
     r"\b(?:use|using|favou?r of|replaced? (?:it |this )?(?:by|with)|renamed|moved to|now in|prefer"
     r"|superseded by|alias (?:of|for)|switch to|alternative|call|equivalent to|import)\b",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"""([`'"]?)\.?([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(\(?)""")
 _SENTENCE_END = re.compile(r"\.\s+[A-Z]|\.?$")
-_HOME = re.compile(r"""from [`'"]*([\w.]+)""")
+_FROM_MODULE = re.compile(r"""from [`'"]*([\w.]+)""")
 _IMPORT_LINE = re.compile(r"from ([\w.]+) import")
 
 
-def present_note(api: Api, name: str) -> str:
-    """What today's version says about a name that it no longer has."""
-    owner, missing = api.walk(name)
-    if not (owner and missing and owner.kind == "module"):
+def removal_note(api: Api, name: str) -> str:
+    """Return what this version says about a name that it has removed, or ""."""
+    owner, unresolved = api.walk(name)
+    if not (owner and unresolved and owner.kind == "module"):
         return ""
     module = owner.nodes[0].module
-    targets = (it.target.partition(":")[0] for it in module.definition.members.values())
-    helpers = (it for it in dict.fromkeys(targets) if SIGN.search(it) or "migrat" in it)
-    for each in (module, *filter(None, map(module.resolver.module, helpers))):
-        for key in (f"{owner.name}.{missing[0]}", missing[0]):
-            if key in each.outline.removed and (
-                "." in key or each is module or "." not in owner.name
-            ):
-                return each.outline.removed[key]
+    targets = (member.target.partition(":")[0] for member in module.definition.members.values())
+    helpers = (path for path in dict.fromkeys(targets) if SIGN.search(path) or "migrat" in path)
+    for source in (module, *filter(None, map(module.resolver.module, helpers))):
+        for key in (f"{owner.name}.{unresolved[0]}", unresolved[0]):
+            is_about_owner = "." in key or source is module or "." not in owner.name
+            if is_about_owner and key in source.outline.removed:
+                return source.outline.removed[key]
     return ""
 
 
-def present_keyword_note(symbol: Symbol, keyword: str) -> str:
-    """A line of today's docstring that says which parameter took an old one's place."""
+def renamed_keyword_note(symbol: Symbol, keyword: str) -> str:
+    """Return the docstring's sentence that says which parameter replaced `keyword`, or ""."""
     for sentence in re.split(r"(?<=\.)\s|\n\n|::.*", symbol.doc):
         is_named = re.search(rf"""[`'"*]{re.escape(keyword)}[`'"*=]""", sentence)
         if is_named and re.search("replace|renamed", sentence):
@@ -49,87 +48,96 @@ def present_keyword_note(symbol: Symbol, keyword: str) -> str:
 
 
 def successor(
-    package: PythonPackage, sought: MissingName, notes: list[str], past: NameHistory
+    package: PythonPackage, missing: MissingName, notes: list[str], history: NameHistory
 ) -> str:
-    """Only a name that exists today counts. For a keyword, it is another keyword."""
+    """Return the name that replaces a missing one, or "" if none exists in this version.
+
+    The replacement for a keyword is another keyword.
+    """
     api = package.api
+    old = missing.keyword or missing.name.rpartition(".")[2]
     for note in map(plain, notes):
-        for name, is_marked in _advised(note, sought.keyword or sought.name.rpartition(".")[2]):
-            if sought.keyword:
-                symbol = api.find(sought.name)
-                if symbol and name != sought.keyword and symbol.has_keyword(name):
+        for name, is_code in _advised_names(note, old):
+            if missing.keyword:
+                symbol = api.find(missing.name)
+                if symbol and name != missing.keyword and symbol.has_keyword(name):
                     return name
-            elif found := _resolve(api, name, sought.name, is_marked):
+            elif found := _resolve(api, name, missing.name, is_code):
                 return found
-    if past.alias_of and not sought.keyword:
-        return _public_name(api, past.alias_of, sought.name)
+    if history.alias_of and not missing.keyword:
+        return _public_name(api, history.alias_of, missing.name)
     return ""
 
 
-def calls_advised(package: PythonPackage, sought: MissingName, note: str) -> list[str]:
-    """The functions that took over a keyword's job, beside the one that had it."""
-    owner = sought.name.rpartition(".")[0]
-    leaves = (name.rpartition(".")[2] for name, _ in _advised(plain(note), sought.keyword))
+def calls_advised(package: PythonPackage, missing: MissingName, note: str) -> list[str]:
+    """Return the sibling functions that `note` advises calling in place of a removed keyword."""
+    owner = missing.name.rpartition(".")[0]
+    leaves = (name.rpartition(".")[2] for name, _ in _advised_names(plain(note), missing.keyword))
     found = (package.api.find(f"{owner}.{leaf}") for leaf in dict.fromkeys(leaves))
-    return [it.name for it in found if it and it.kind == "function" and it.name != sought.name]
+    functions = (symbol.name for symbol in found if symbol and symbol.kind == "function")
+    return [name for name in functions if name != missing.name]
 
 
-def _advised(note: str, old: str) -> Iterator[tuple[str, bool]]:
-    """The names after each word of advice, and whether they are written as code."""
+def _advised_names(note: str, old: str) -> Iterator[tuple[str, bool]]:
+    """Yield each name after a phrase such as "use", and whether it is written as code."""
     if leading := re.search(r"`([\w.]+)`(?: \w+)? replaces ", note):
         yield leading[1], True
-    for cue in _CUE.finditer(note):
-        end = _SENTENCE_END.search(note, cue.end())
-        clause = note[cue.end() : end.start() if end else None]
+    for phrase in _ADVICE_PHRASE.finditer(note):
+        end = _SENTENCE_END.search(note, phrase.end())
+        clause = note[phrase.end() : end.start() if end else None]
         words = list(_WORD.finditer(clause))
-        home = _HOME.search(clause) or _IMPORT_LINE.search(note)
+        from_module = _FROM_MODULE.search(clause) or _IMPORT_LINE.search(note)
         for word in words:
             name = word[2]
-            is_marked = bool(word[1] or word[3] or re.search(r"[._]|.[A-Z]", name))
-            if is_marked or len(words) == 1 or clause[word.end() :].startswith(" instead"):
-                if home:
-                    yield f"{home[1]}.{name}", True
-                yield name, is_marked
-        if home:
-            yield f"{home[1]}.{old}", True
+            is_code = bool(word[1] or word[3] or re.search(r"[._]|.[A-Z]", name))
+            if is_code or len(words) == 1 or clause[word.end() :].startswith(" instead"):
+                if from_module:
+                    yield f"{from_module[1]}.{name}", True
+                yield name, is_code
+        if from_module:
+            yield f"{from_module[1]}.{old}", True
 
 
-def _resolve(api: Api, name: str, old: str, is_marked: bool) -> str:
+def _resolve(api: Api, name: str, old: str, is_code: bool) -> str:
+    """Return the full name of an advised `name`, looking in the scopes around `old`, or ""."""
     *owners, leaf = old.split(".")
     scopes = [".".join(owners[:length]) for length in range(len(owners), 0, -1)]
     tail = name.partition(".")[2]  # as it was written
     name = spelt_out(name)
-    options = [name] if tail else []
-    options += [f"{scope}.{name}" for scope in scopes]
-    options += [f"{scope}.{tail}" for scope in scopes if tail]  # from `df.map` or `self.map`
-    options += [f"builtins.{name}", name] if is_marked else []
-    for option in options:
-        symbol = api.find(option)
-        if symbol and symbol.kind == "module":  # "Moved to a.b" names the new home.
-            symbol = symbol.member(leaf) or (symbol if _was_module(leaf, option) else None)
-        if symbol and symbol.name != old and not _is_part_of_a_recipe(symbol.name, old):
+    candidates = [name] if tail else []
+    candidates += [f"{scope}.{name}" for scope in scopes]
+    candidates += [f"{scope}.{tail}" for scope in scopes if tail]  # from `df.map` or `self.map`
+    candidates += [f"builtins.{name}", name] if is_code else []
+    for candidate in candidates:
+        symbol = api.find(candidate)
+        if symbol and symbol.kind == "module":  # "Moved to a.b" names the new module.
+            symbol = symbol.member(leaf) or (symbol if _was_module(leaf, candidate) else None)
+        if symbol and symbol.name != old and not _is_workaround(symbol.name, old):
             return symbol.name.removeprefix("builtins.")
     return ""
 
 
-def _is_part_of_a_recipe(name: str, old: str) -> bool:
-    """Another library's function under another name shows how to do without, but is no heir."""
+def _is_workaround(name: str, old: str) -> bool:
+    """Return whether `name` is a differently named function of another library.
+
+    Such advice shows how to manage without the old name, but is not a direct replacement.
+    """
     new_parts, old_parts = name.split("."), old.split(".")
-    is_at_home = new_parts[0] in (old_parts[0], *sys.stdlib_module_names)
-    return not is_at_home and new_parts[-1] != old_parts[-1]
+    is_own_or_stdlib = new_parts[0] in (old_parts[0], *sys.stdlib_module_names)
+    return not is_own_or_stdlib and new_parts[-1] != old_parts[-1]
 
 
-def _was_module(leaf: str, option: str) -> bool:
-    return option.rpartition(".")[2].lstrip("_") == leaf
+def _was_module(leaf: str, candidate: str) -> bool:
+    return candidate.rpartition(".")[2].lstrip("_") == leaf
 
 
 def _public_name(api: Api, target: str, old: str) -> str:
-    """Today's name for what the old one pointed at, by the shortest way."""
+    """Return a short public name in this version for `target`, which `old` pointed to, or ""."""
     owner, leaf = old.rpartition(".")[0], target.rpartition(".")[2]
     parts = target.split(".")
-    homes = (".".join([*parts[:length], leaf]) for length in range(1, len(parts)))
-    for option in (f"{owner}.{leaf}", *homes, f"builtins.{target}"):
-        symbol: Symbol | None = api.find(option)
-        if symbol and option != old and "._" not in f".{option}":
-            return option.removeprefix("builtins.")
+    in_parents = (".".join([*parts[:length], leaf]) for length in range(1, len(parts)))
+    for candidate in (f"{owner}.{leaf}", *in_parents, f"builtins.{target}"):
+        symbol: Symbol | None = api.find(candidate)
+        if symbol and candidate != old and "._" not in f".{candidate}":
+            return candidate.removeprefix("builtins.")
     return ""

@@ -1,4 +1,4 @@
-"""A wheel as a tree of modules."""
+"""Reads a wheel as a tree of modules, without installing it."""
 
 import platform
 import re
@@ -24,28 +24,35 @@ from agentcli.registries.records import Archive, Release
 
 MAX_FILES = 100_000
 MAX_UNPACKED_BYTES = 500 * MEGABYTE
-_MODULE_TEXT = re.compile(r"(?:[\w-]+/)*\w+\.pyi?")  # which cannot lead out of a folder
+_MODULE_TEXT = re.compile(r"(?:[\w-]+/)*\w+\.pyi?")  # Such a path cannot leave its folder.
 _PLATFORM = {"darwin": "macosx", "win32": "win"}.get(sys.platform, "manylinux")
 _INSTALLED_ELSEWHERE = re.compile(r"^[^/]+\.data/(?:pure|plat)lib/")
 
 
 def best_wheel(release: Release) -> Archive:
-    """Any wheel can be read; the one for this machine is likeliest to match what runs here."""
+    """Return the release's wheel that best fits this machine.
 
-    def merit(wheel: Archive) -> tuple[bool, ...]:
+    Any wheel can be read, but this one is the most likely to match what runs here.
+    """
+
+    def preference(wheel: Archive) -> tuple[bool, ...]:
         name = wheel.filename
-        marks = ("py3-none-any", "-cp3", _PLATFORM, platform.machine().lower())
-        return tuple(mark in name for mark in marks)
+        tags = ("py3-none-any", "-cp3", _PLATFORM, platform.machine().lower())
+        return tuple(tag in name for tag in tags)
 
-    return max(release.archives, key=merit)
+    return max(release.archives, key=preference)
 
 
 def whole_wheel(fetcher: Fetcher, index: Index, archive: Archive) -> "Wheel":
+    """Return a wheel that is downloaded in full, and checked against its hash, on first use."""
     return Wheel(archive, lambda: download(fetcher, index, archive), is_whole=True)
 
 
 def remote_wheel(fetcher: Fetcher, index: Index, archive: Archive, deadline: float) -> "Wheel":
-    """A part of a file cannot be held against the hash, only against the zip's checksums."""
+    """Return a wheel that fetches only the parts that are read.
+
+    Parts cannot be checked against the wheel's hash, only against the zip's own checksums.
+    """
 
     def open_file() -> IO[bytes]:
         if local_path(index, archive):
@@ -60,12 +67,12 @@ def remote_wheel(fetcher: Fetcher, index: Index, archive: Archive, deadline: flo
 
 
 def _total_size(folder: Path, paths: list[str]) -> bytes:
-    """It shows that no file was lost or cut short since it was unpacked."""
+    """Return the files' total size, which shows if one was lost or cut short after unpacking."""
     return b"%d" % sum((folder / path).stat().st_size for path in paths)
 
 
 class Wheel:
-    """The file is opened only when something is wanted that the caches lack."""
+    """A `Tree` over a wheel. The file is opened only when the caches lack something."""
 
     def __init__(
         self, archive: Archive, open_file: Callable[[], IO[bytes]], is_whole: bool
@@ -76,13 +83,12 @@ class Wheel:
 
     @cached_property
     def paths(self) -> dict[str, str]:
-        """Each file's name in the zip, by its path once installed."""
+        """Map the installed path of each module file to its name in the zip."""
         cache, key = Cache("wheel-lists-1"), (self._name, self._stamp)
         names = cache.load(key, list[str])
         if names is None:
-            names = [
-                it for it in self._zip.namelist() if it.endswith((".py", ".pyi", ".so", ".pyd"))
-            ]
+            suffixes = (".py", ".pyi", ".so", ".pyd")
+            names = [name for name in self._zip.namelist() if name.endswith(suffixes)]
             if len(names) > MAX_FILES:
                 raise ServiceError(f"{self._name} holds more than {MAX_FILES:,} modules.")
             cache.store(key, names)
@@ -100,16 +106,16 @@ class Wheel:
                 return file.read(MAX_FILE_BYTES)
 
     def unpacked(self) -> Path:
-        """A folder with its source and stubs, for a tool that reads only folders."""
+        """Unpack the source and stubs, for a tool that reads only folders. Return the folder."""
         folder = Cache("unpacked-1").path((self._name, self._stamp))
         paths, marker = list(filter(_MODULE_TEXT.fullmatch, self.paths)), folder / ".whole"
         with suppress(OSError):
             if marker.read_bytes() == _total_size(folder, paths):
                 return folder
-        room = MAX_UNPACKED_BYTES
+        bytes_left = MAX_UNPACKED_BYTES
         for path in paths:
             data = self.read(path) or b""
-            if (room := room - len(data)) < 0:
+            if (bytes_left := bytes_left - len(data)) < 0:
                 raise ServiceError(f"{self._name} unpacks to too much source.")
             write_atomically(folder / path, data)
         write_atomically(marker, _total_size(folder, paths))
@@ -136,6 +142,7 @@ class Wheel:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
+        """Turn the errors of a damaged zip into a `ServiceError`."""
         try:
             yield
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError) as error:
