@@ -1,4 +1,4 @@
-"""Text that goes to the model unasked, since a small model cannot be trusted to ask for it."""
+"""Finds the text to attach to a question, since a small model often fails to ask for it."""
 
 import contextlib
 import re
@@ -17,69 +17,78 @@ MAX_PASSAGES = 3
 _NOTES_FILE = "AGENTS.md"
 _QUOTED_OR_WORD = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|([^\s`"(),;<>]+)""")
 _LOOKS_LIKE_FILE = re.compile(r"@|.*[./\\]\w|[A-Z]\w*file$|[A-Z]{4,}$")
-# Within a line, and with a short suffix: `@app.route` and `@app.get("/")` are decorators.
+# Matches only mid-line and with a short suffix, to skip decorators such as `@app.route`.
 _MENTION = re.compile(r"(?<=[^\s] )@([\w./-]+\.[a-z]{1,4})(?=[,.?!:]?(?:\s|$))")
 _MARKED = re.compile(r'(?<!\S)@(?:"([^"\n]{1,999})"|([^\s`"(),;<>]{1,999}))')
 _AFTER_NAME = re.compile(r"(?:'s|:\d+(?:[-:]\d+)?)?[.:?!'\]]*$")
 
 
 def named_files(
-    question: str, workspace: ProjectFiles, skip: Container[str]
+    question: str, files: ProjectFiles, skip: Container[str]
 ) -> Iterator[Attachment | Notice]:
-    """The files that a question names. It may be pasted text, so the model's limits apply."""
-    found = filter(None, (_existing(name, workspace) for name in _possible_names(question)))
+    """Yield the files that the question names, and a notice for those that cannot be attached.
+
+    The question may be pasted text, so the same access rules apply as to the model's own reads.
+    """
+    found = filter(None, (_find_file(name, files) for name in _possible_names(question)))
     distinct = {str(path.resolve()): path for path in found}
-    paths = [path for real, path in distinct.items() if real not in skip]
+    paths = [path for real_path, path in distinct.items() if real_path not in skip]
     for name in _MENTION.findall(question) if "```" not in question else ():
-        if not _existing(name, workspace):
+        if not _find_file(name, files):
             yield Notice(f"Not attached: there is no file {name}.")
     if len(paths) > MAX_NAMED_FILES:
         yield Notice(f"Only the first {MAX_NAMED_FILES} files in the question are attached.")
     for path in paths[:MAX_NAMED_FILES]:
-        yield _attach(path, workspace)
+        yield _attach(path, files)
 
 
-def own_knowledge(
+def passages_and_schema(
     question: str, context: Context, attached: Sequence[Attachment]
 ) -> Iterator[Attachment | Notice]:
-    """The database's tables, and passages that surely fit a question that brings no text itself."""
+    """Yield the passages of the user's documents that clearly match, and the database's schema.
+
+    Documents are searched only if nothing else is attached.
+    """
     try:
         documents = None if attached else context.documents
         passages = documents.search(question[:MAX_QUERY_LENGTH], MAX_PASSAGES) if documents else []
     except UsageError as error:
         passages = []
         yield Notice(str(error))
-    for passage in (it for it in passages if it.is_sure):
-        yield Attachment(passage.location, passage.as_reading().text, passage.file)
+    for passage in passages:
+        if passage.is_sure:
+            yield Attachment(passage.location, passage.as_reading().text, passage.file)
     if context.database and context.settings.agent.max_steps:
         yield Attachment(f"Tables of {context.database.name}", context.database.schema(question))
 
 
-def without_marks(question: str, workspace: ProjectFiles) -> str:
-    """The question without the @ before a file's name, which a small model would explain."""
+def without_at_signs(question: str, files: ProjectFiles) -> str:
+    """Remove the @ before each file name, since a small model would try to explain it."""
 
     def unmarked(mention: re.Match[str]) -> str:
         name = mention[1] or _AFTER_NAME.sub("", mention[2], 1)
-        return mention[0][1:] if _existing(name, workspace) else mention[0]
+        return mention[0][1:] if _find_file(name, files) else mention[0]
 
     return _MARKED.sub(unmarked, question, MAX_NAMED_FILES)
 
 
-def project_notes(workspace: ProjectFiles) -> Attachment | Notice | None:
-    path = _existing(str(workspace.root / _NOTES_FILE), workspace)
-    return _attach(path, workspace) if path else None
+def project_notes(files: ProjectFiles) -> Attachment | Notice | None:
+    """Return the project's AGENTS.md, a notice if it cannot be read, or `None` if there is none."""
+    path = _find_file(str(files.root / _NOTES_FILE), files)
+    return _attach(path, files) if path else None
 
 
-def _attach(path: Path, workspace: ProjectFiles) -> Attachment | Notice:
-    name = workspace.name_of(path)
+def _attach(path: Path, files: ProjectFiles) -> Attachment | Notice:
+    name = files.name_of(path)
     try:
-        workspace.check(path, name)
-        return Attachment(name, workspace.read(path), str(path.resolve()))
+        files.check(path, name)
+        return Attachment(name, files.read(path), str(path.resolve()))
     except UsageError as error:
         return Notice(f"Not attached: {error.message} To send a text file anyway, use -f.")
 
 
 def _possible_names(question: str) -> Iterator[str]:
+    """Yield the words and quoted phrases that look like file names."""
     for match in _QUOTED_OR_WORD.finditer(question):
         phrase = match[match.lastindex or 0]
         for word in dict.fromkeys([phrase, *phrase.split()]):
@@ -87,11 +96,11 @@ def _possible_names(question: str) -> Iterator[str]:
                 yield word.removeprefix("@")
 
 
-def _existing(name: str, workspace: ProjectFiles) -> Path | None:
-    """The file of this name, in any letter case, from the user's folder or the root."""
-    if name.startswith(("//", "\\\\")):  # On Windows, even a look would be a network call.
+def _find_file(name: str, files: ProjectFiles) -> Path | None:
+    """Find the file in the current folder or the project's root, ignoring letter case."""
+    if name.startswith(("//", "\\\\")):  # On Windows, checking such a path uses the network.
         return None
-    for base in (workspace.folder, workspace.root):
+    for base in (files.folder, files.root):
         with contextlib.suppress(OSError, ValueError, RuntimeError):
             path = base / Path(name).expanduser()
             if path.is_file():

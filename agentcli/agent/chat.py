@@ -23,13 +23,18 @@ RECENT_QUESTIONS = 3
 
 @dataclass
 class Chat:
+    """Answers the questions of one session, and saves each answer as a turn."""
+
     session: Session
     provider: Provider
     new_context: Callable[[], Context]  # Between two questions, the user may install a package.
     aids: Aids
 
     def ask(self, question: Question, replaces: Turn | None = None) -> Generator[Event]:
-        """The session changes only when there is an answer, so a failure leaves it valid."""
+        """Yield the events of answering a question. For a retry, `replaces` is the old turn.
+
+        The session changes only when there is an answer, so a failure leaves it valid.
+        """
         turns = [turn for turn in self.session.turns if turn is not replaces]
         context, conversation = self._context(turns), self._conversation(turns)
         background = "\n".join(turn.question for turn in turns[-RECENT_QUESTIONS:])
@@ -48,10 +53,11 @@ class Chat:
 
     @property
     def fullness(self) -> float:
+        """Return the fraction of the context window that the conversation uses."""
         return self._conversation(self.session.turns).used / self.provider.window
 
     def compact(self, is_wanted: bool) -> Compacted | None:
-        """Unless the user wants it, only a full conversation is compacted."""
+        """Compact the history if it is full, or if the user asked for it (`is_wanted`)."""
         conversation = self._conversation(self.session.turns)
         history = conversation.history
         compacted = history.compact(is_wanted) if is_wanted or conversation.is_full else None
@@ -60,7 +66,7 @@ class Chat:
         return compacted
 
     def warm_up(self) -> None:
-        """Has the server load the model and read the conversation, while the user types."""
+        """Make the server load the model and read the conversation while the user types."""
         if not self.provider.wants_warm_up:
             return
         turns = self.session.turns
@@ -70,6 +76,7 @@ class Chat:
         Task(agent.warm_up)  # If it fails, so will the next question, which will say why.
 
     def _context(self, turns: Sequence[Turn]) -> Context:
+        """Return a new context that may fetch the URLs which the earlier turns mention."""
         context = self.new_context()
         if context.pages:
             for turn in turns:
@@ -79,7 +86,9 @@ class Chat:
 
     def _conversation(self, turns: Sequence[Turn]) -> Conversation:
         history = History(list(turns), self.session.compaction, self.provider.window)
-        return Conversation(self.provider.window, history, history.counted_by(self.provider.model))
+        return Conversation(
+            self.provider.window, history, history.tokens_counted_by(self.provider.model)
+        )
 
     def _turn(
         self, question: Question, answer: Answer, conversation: Conversation, context: Context
@@ -92,16 +101,16 @@ class Chat:
             time=datetime.now(UTC).isoformat(timespec="seconds"),
             project=str(context.project.files.root),
             question=question.text,
-            given=tuple(self._as_kept(attachment) for attachment in question.given),
+            given=tuple(self._cut_for_saving(attachment) for attachment in question.given),
             messages=messages,
             model=answer.model,
             tokens=conversation.used,
             sources=answer.sources,
             verdict="" if report.is_empty else report.in_words(len(answer.repairs)),
-            searches=tuple(Message("tool", it.result, answers=it.call) for it in searches),
+            searches=tuple(Message("tool", step.result, answers=step.call) for step in searches),
             findings=tuple(finding.as_json() for finding in report.findings),
             edited=tuple(edit.name for edit in answer.edits),
         )
 
-    def _as_kept(self, attachment: Attachment) -> Attachment:
+    def _cut_for_saving(self, attachment: Attachment) -> Attachment:
         return replace(attachment, text=excerpt(attachment.text, self.provider.window).text)

@@ -1,7 +1,7 @@
 """The messages of a conversation, kept inside the model's window.
 
-Messages are only ever added, so that the server can reuse its work on the ones before. When the
-window forces a cut, it is one large cut, and the user is told.
+Messages are normally only appended, so that the server can reuse its prompt cache. When the window
+is full, one large cut is made, and the user is told.
 """
 
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,10 @@ class Placeholder(Message):
 
 
 class Conversation:
-    """`counted` is the server's own count of the history and all before it, if there is one."""
+    """The prompt for one question: the system message, the history and the current turn.
+
+    `counted` is the server's token count up to the end of the history, or 0 if it is unknown.
+    """
 
     def __init__(
         self,
@@ -53,6 +56,7 @@ class Conversation:
 
     @property
     def reply_tokens(self) -> int:
+        """Return the most tokens that the next reply may use."""
         return max(min(self._window - self.used, self._window // 2), self._reply_reserve)
 
     @property
@@ -68,20 +72,22 @@ class Conversation:
         self.used += cost_of([message])
 
     def add_notes(self, notes: Attachment) -> Iterator[Notice]:
+        """Add the project's notes to the system prompt, cut if they are too long."""
         kept = excerpt(notes.text.strip(), self._window // 12)
         self._system = Message("system", prompts.with_notes(self._system.content, kept.text))
         self._notes_tokens = count_tokens(kept.text)
         if not self._is_counted:
             self.used += self._notes_tokens
-        yield from self._tell(notes.name, kept.left_out)
+        yield from self._report_cut(notes.name, kept.left_out)
 
     def require_fit(self, question: str) -> None:
-        """Before any work is spent on it."""
+        """Raise `UsageError` if the question alone exceeds the window, before any work is done."""
         if exceeds(question, self._window):
             raise self._too_long()
 
     def add_question(self, question: str, attachments: Sequence[Attachment]) -> Iterator[Cut]:
-        texts = "".join([question, *(each.text for each in self._unseen(attachments))])
+        """Start the turn with the question and its attachments, cut to fit the window."""
+        texts = "".join([question, *(file.text for file in self._unseen(attachments))])
         if self.is_full or exceeds(texts, self._room * 4 // 5):
             yield from self._compact()
         if exceeds(question, self._room + self._reply_reserve // 2):
@@ -104,7 +110,7 @@ class Conversation:
             yield from self._drop_results()
         kept = excerpt(text, max(share(), _SMALLEST_EXCERPT))
         self.add((Message if was_run else Placeholder)("tool", kept.text, answers=call))
-        yield from self._tell(f"The result of {call.name}", kept.left_out)
+        yield from self._report_cut(f"The result of {call.name}", kept.left_out)
 
     def has_result(self, call: ToolCall, since: int) -> bool:
         """Return whether the turn still holds the result of the same call, from `since` on."""
@@ -114,12 +120,12 @@ class Conversation:
             if message.answers and not isinstance(message, Placeholder)
         )
 
-    def measured(self, prompt_tokens: int) -> None:
-        """Takes the server's own count of the messages so far over our estimate."""
+    def set_token_count(self, prompt_tokens: int) -> None:
+        """Replace our estimate of the tokens used with the server's count, if it gave one."""
         self.used = prompt_tokens or self.used
 
     def shrink(self) -> list[Cut]:
-        """Makes room after the server has refused a prompt that we thought would fit."""
+        """Make room after the server has refused a prompt that we thought would fit."""
         cuts: list[Cut] = list(self._compact()) or list(self._drop_results())
         attached = cost_of(self.turn[:1]) - count_tokens(self._question)
         if not cuts and attached > 2 * _SMALLEST_EXCERPT:
@@ -127,13 +133,13 @@ class Conversation:
         if not cuts and (last := self.turn[-1]).answers:
             kept = excerpt(last.content, count_tokens(last.content) // 2)
             self._replace(-1, kept.text)
-            cuts += self._tell(f"The result of {last.answers.name}", kept.left_out)
+            cuts += self._report_cut(f"The result of {last.answers.name}", kept.left_out)
         if not cuts:
             raise self._too_long()
         return cuts
 
     def forget_calls(self) -> None:
-        """Leaves only the question and what the tools gave, since a small model copies calls."""
+        """Reduce the turn to the tools' results and the question: a small model copies calls."""
         asked, *rest = self.turn
         results = [
             prompts.known_result(message.answers, message.content)
@@ -144,7 +150,8 @@ class Conversation:
         self.used -= cost_of(rest)
         self._replace(0, "\n\n".join([*results, asked.content]))
 
-    def object_to(self, answer: str, objection: str) -> None:
+    def add_objection(self, answer: str, objection: str) -> None:
+        """Set the last reply to `answer`, then add a message that says what is wrong with it."""
         self._replace(-1, answer)
         self.add(Message("user", objection))
 
@@ -152,7 +159,10 @@ class Conversation:
         self.used -= cost_of([self.turn.pop()])
 
     def finish(self, answer: str) -> tuple[Message, ...]:
-        """The turn as later ones see it: the answer as repaired, and none of our own urging."""
+        """Return the turn's messages to save: the question, the tool steps and the final answer.
+
+        The corrections and reminders that the loop sent to the model are left out.
+        """
         if self.turn[-1].role != "assistant" or self.turn[-1].calls:  # A repair broke off.
             self.add(Message("assistant", answer))
         self._replace(-1, answer)
@@ -165,44 +175,46 @@ class Conversation:
             return
         self.used = PREAMBLE_TOKENS + self._notes_tokens + compacted.after + cost_of(self.turn)
         yield compacted
-        if unseen != self._unseen(self._attachments):  # The question's own file went with it.
+        if unseen != self._unseen(self._attachments):  # Compaction removed a file that is needed.
             yield from self._fit_attachments((self._room + cost_of(self.turn[:1])) * 2 // 3)
 
     def _unseen(self, attachments: Sequence[Attachment]) -> list[Attachment]:
-        """A file that the model has before it, whole and unchanged, need not be read again."""
+        """Return the attachments that the history does not already hold whole and unchanged."""
         earlier = [message.content for message in self.history.messages if message.role == "user"]
 
         def is_seen(file: Attachment) -> bool:
-            latest = next((it for it in reversed(earlier) if f"{file.name}:\n`" in it), "")
+            heading = f"{file.name}:\n`"
+            latest = next((text for text in reversed(earlier) if heading in text), "")
             return prompts.attachment(file.name, file.text) in latest
 
-        return [each for each in dict.fromkeys(attachments) if not is_seen(each)]
+        return [file for file in dict.fromkeys(attachments) if not is_seen(file)]
 
     def _fit_attachments(self, tokens: int) -> Iterator[Notice]:
-        """Small ones stay whole, and the large ones share what is left."""
+        """Fit the attachments into `tokens`. Small ones stay whole; large ones share the rest."""
         texts = {}
         attachments = self._unseen(self._attachments)
-        by_size = sorted(attachments, key=lambda each: len(each.text))
-        for done, each in enumerate(by_size):
-            kept = excerpt(each.text, max(tokens, 0) // (len(by_size) - done))
-            texts[each] = prompts.attachment(each.name, kept.text)
-            tokens -= count_tokens(texts[each])
-            yield from self._tell(each.name, kept.left_out)
-        parts = [*(texts[each] for each in attachments), self._question]
+        by_size = sorted(attachments, key=lambda file: len(file.text))
+        for index, file in enumerate(by_size):
+            kept = excerpt(file.text, max(tokens, 0) // (len(by_size) - index))
+            texts[file] = prompts.attachment(file.name, kept.text)
+            tokens -= count_tokens(texts[file])
+            yield from self._report_cut(file.name, kept.left_out)
+        parts = [*(texts[file] for file in attachments), self._question]
         self._replace(0, "\n\n".join(parts))
 
     def _drop_results(self) -> Iterator[Notice]:
-        """Drops the results that the model has already read and acted on."""
+        """Drop the long tool results that the model has already read and acted on."""
         roles = [message.role for message in self.turn]
-        last_reply = max((at for at, role in enumerate(roles) if role == "assistant"), default=0)
+        reply_indexes = (index for index, role in enumerate(roles) if role == "assistant")
+        last_reply = max(reply_indexes, default=0)
         old = [
-            at
-            for at in range(last_reply)
-            if roles[at] == "tool" and exceeds(self.turn[at].content, _SMALLEST_EXCERPT)
+            index
+            for index in range(last_reply)
+            if roles[index] == "tool" and exceeds(self.turn[index].content, _SMALLEST_EXCERPT)
         ]
-        for at in old:
-            self._replace(at, prompts.DROPPED_RESULT)
-            self.turn[at] = Placeholder(**vars(self.turn[at]))
+        for index in old:
+            self._replace(index, prompts.DROPPED_RESULT)
+            self.turn[index] = Placeholder(**vars(self.turn[index]))
         if old:
             yield Notice(f"The model's window is full; earlier tool results dropped: {len(old)}.")
 
@@ -210,7 +222,7 @@ class Conversation:
         self.used += count_tokens(content) - count_tokens(self.turn[index].content)
         self.turn[index] = replace(self.turn[index], content=content)
 
-    def _tell(self, name: str, left_out: str) -> Iterator[Notice]:
+    def _report_cut(self, name: str, left_out: str) -> Iterator[Notice]:
         if left_out:
             yield Notice(f"{name} was cut to fit the model's window: {left_out} left out.")
 

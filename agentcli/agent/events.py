@@ -1,4 +1,4 @@
-"""What the loop tells whoever is watching. Streamed text uses the providers' own pieces."""
+"""The events that the loop yields. Those for streamed text come from the providers."""
 
 from dataclasses import dataclass
 
@@ -33,6 +33,8 @@ __all__ = [
 
 @dataclass(frozen=True)
 class Attached:
+    """A file or another text was attached to the question."""
+
     name: str
     lines: int
 
@@ -54,7 +56,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class Waiting:
-    """A request is out, and the model is loading or reading."""
+    """A request was sent, and the model is loading or reading the prompt."""
 
     model: str
 
@@ -66,10 +68,12 @@ class ToolStarted:
 
 @dataclass(frozen=True)
 class Step:
+    """A finished tool call and its result."""
+
     call: ToolCall
     result: str  # as the model saw it
     ok: bool
-    is_native: bool = False  # The service ran it.
+    is_native: bool = False  # The model's provider ran the tool itself.
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ class Compacted:
     """The earlier turns were made into a digest."""
 
     turns: int
-    kept: int  # with their answers
+    kept: int  # how many turns keep their answers
     before: int  # tokens
     after: int
 
@@ -96,18 +100,22 @@ class Checking:
 
 @dataclass(frozen=True)
 class Running:
+    """Code or tests are being run. `what` is the status text to show."""
+
     what: str
 
 
 @dataclass(frozen=True)
 class Revised:
-    """The text so far is now this. More may follow."""
+    """This text replaces the answer so far. More text may follow."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Repair:
+    """One correction that was made to the answer's code."""
+
     old: str
     new: str
     reason: str
@@ -115,14 +123,14 @@ class Repair:
 
 @dataclass(frozen=True)
 class Answer:
-    """Always the last event."""
+    """The final answer and how it was reached. It is always the last event."""
 
     text: str
     model: str
     steps: tuple[Step, ...]
     sources: tuple[Source, ...]
     usage: Usage
-    report: Report | None  # unless checking is off
+    report: Report | None  # `None` if checking is off
     repairs: tuple[Repair, ...]
     readings: tuple[Reading, ...] = ()
     trial: Trial | None = None

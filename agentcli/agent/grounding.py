@@ -34,6 +34,8 @@ _LATEST = re.compile(
 
 @dataclass(frozen=True)
 class Fact:
+    """A statement that is put before the question, with its source if it has one."""
+
     text: str
     source: Source | None = None
 
@@ -42,7 +44,7 @@ def facts_for(question: str, docs: Documentation) -> list[Fact]:
     """Return the versions, sums and signatures that a question mentions, within a token budget."""
     packages = docs.packages_in(question)
     facts = [Fact(f"{package.title} is installed.", package) for package in packages]
-    facts += islice(_sums(question), MAX_SUMS)
+    facts += islice(_arithmetic_facts(question), MAX_SUMS)
     room = MAX_TOKENS - sum(count_tokens(fact.text) for fact in facts)
     for entry in docs.entries_for(question):
         text = entry.text.partition("\n")[0] if entry.kind == "absent" else _in_brief(entry)
@@ -55,20 +57,25 @@ def facts_for(question: str, docs: Documentation) -> list[Fact]:
 
 
 def latest_versions(question: str, packages: PackageChecker) -> Iterator[Fact]:
-    """For follow-ups: far from its examples, a small model stops calling and invents a version."""
+    """Yield the latest version of each popular package whose version the question asks for.
+
+    This is for follow-up questions: late in a chat, a small model stops calling tools and invents
+    a version.
+    """
     for name in _LATEST.findall(question)[:MAX_PACKAGES]:
-        for wanted in (PackageSpec(it, name.lower()) for it in (Ecosystem.PYPI, Ecosystem.NPM)):
-            # Any other word may be no package at all, or a private one.
-            if wanted.key in popular_names(wanted.ecosystem):
+        for ecosystem in (Ecosystem.PYPI, Ecosystem.NPM):
+            spec = PackageSpec(ecosystem, name.lower())
+            # Only popular names are looked up: another word may be a private package, or none.
+            if spec.key in popular_names(spec.ecosystem):
                 with contextlib.suppress(AgentError):
-                    if package := packages.find(wanted).package:
-                        where = wanted.ecosystem.label
-                        yield Fact(f"The latest {name} on {where} is {package.latest}.")
+                    if package := packages.find(spec).package:
+                        registry = spec.ecosystem.label
+                        yield Fact(f"The latest {name} on {registry} is {package.latest}.")
 
 
-def _sums(question: str) -> Iterator[Fact]:
-    """A small model would sooner guess a product than call for it."""
-    if "```" in question or re.match(r"(?i)\s*why\b", question):  # There the sum is the subject.
+def _arithmetic_facts(question: str) -> Iterator[Fact]:
+    """Yield the results of the question's arithmetic, which a small model would guess."""
+    if "```" in question or re.match(r"(?i)\s*why\b", question):  # It is not asking for a result.
         return
     for expression in _SUM.findall(question):
         with contextlib.suppress(AgentError):
@@ -76,6 +83,7 @@ def _sums(question: str) -> Iterator[Fact]:
 
 
 def _in_brief(entry: Entry) -> str:
+    """Return the entry's deprecation notice if it has one, or else its short signature."""
     if entry.deprecated:
         return f"{entry.name} is deprecated: {one_line(plain(entry.deprecated), 160)}"
     return entry.brief_signature(160)

@@ -1,8 +1,8 @@
 """The earlier turns, as the model sees them.
 
-They go back unchanged, so that the server reuses its work, until the window is nearly full. Then
-they become a digest in one large step. No model writes the digest: a small one would be slow at it
-and would invent things.
+They are sent unchanged, so that the server can reuse its prompt cache. When the context window is
+nearly full, they are compacted into a short digest, all at once. No model writes the digest: a
+small one would be slow and would invent things.
 """
 
 from collections.abc import Sequence
@@ -20,42 +20,51 @@ _QUESTION_WIDTH = 300
 
 
 class History:
+    """The messages of the earlier turns: a digest of the compacted ones, then the rest in full."""
+
     def __init__(self, turns: Sequence[Turn], compaction: Compaction, window: int) -> None:
         self._turns = turns
         self._window = window
         self._largest_digest = window // 8
-        is_outgrown = 0 < compaction.window < window
-        self.compaction = Compaction() if is_outgrown else compaction
-        self.messages = self._view(self.compaction)
+        window_has_grown = 0 < compaction.window < window
+        self.compaction = Compaction() if window_has_grown else compaction
+        self.messages = self._messages_for(self.compaction)
 
-    def counted_by(self, model: str) -> int:
-        """The size of the whole prompt, if this model has just counted it. Else 0."""
+    def tokens_counted_by(self, model: str) -> int:
+        """Return the conversation's token count as this model last measured it, or 0 if unknown."""
         last = self._turns[-1] if self._turns else None
         is_current = last and last.model == model and last.id > self.compaction.through
         return last.tokens if last and is_current else 0
 
     def compact(self, is_wanted: bool = False) -> Compacted | None:
-        """`None` if it would gain too little to be worth the server's reading it all again."""
+        """Replace all turns with a digest. `is_wanted` means that the user asked for it.
+
+        Return `None` and change nothing if the saving is too small to be worth losing the
+        server's prompt cache.
+        """
         if not self._turns:
             return None
         before = cost_of(self.messages)
         tokens = min(max(before // 4, SMALLEST_DIGEST), self._largest_digest)
         compaction = Compaction(self._turns[-1].id, tokens, 0 if is_wanted else self._window)
-        digest = self._view(compaction)
+        digest = self._messages_for(compaction)
         if cost_of(digest) > before * 2 // 3:
             return None
         self.messages, self.compaction = digest, compaction
         kept = sum(message.role == "user" for message in digest)
         return Compacted(len(self._turns), kept, before, cost_of(digest))
 
-    def _view(self, compaction: Compaction) -> list[Message]:
+    def _messages_for(self, compaction: Compaction) -> list[Message]:
         old = [turn for turn in self._turns if turn.id <= compaction.through]
         whole = (message for turn in self._turns[len(old) :] for message in turn.messages)
         return [*_digest(old, min(compaction.tokens, self._largest_digest)), *whole]
 
 
 def _digest(turns: Sequence[Turn], tokens: int) -> list[Message]:
-    """The latest turns, and of the others only the questions, which hold what the user wants."""
+    """Summarise the turns in about `tokens`: the latest ones, plus the older ones' questions.
+
+    The questions are kept because they say what the user wants.
+    """
     if not turns:
         return []
     room = tokens * 2 // 3 if len(turns) > 1 else tokens
@@ -71,18 +80,22 @@ def _digest(turns: Sequence[Turn], tokens: int) -> list[Message]:
     if older:
         questions = "\n".join(f"- {one_line(turn.question, _QUESTION_WIDTH)}" for turn in older)
         listed = excerpt(questions, max(tokens - cost_of(kept), 0)).text
-        kept[0] = Message("user", prompts.after_earlier(listed, kept[0].content))
+        kept[0] = Message("user", prompts.with_earlier_questions(listed, kept[0].content))
     return kept
 
 
 def _shortened(turn: Turn, room: int) -> list[Message]:
-    """Whole if it is small, since a model that sees no calls stops making them."""
+    """Return a small turn whole, and only the question and answer of a large one.
+
+    Small turns keep their tool calls, because a model that sees no calls stops making them.
+    """
     if cost_of(turn.messages) <= room // 2:
         return [replace(message, verbatim=None) for message in turn.messages]
     return [Message("user", turn.question), Message("assistant", turn.answer)]
 
 
 def _cut(turn: Turn, room: int) -> list[Message]:
+    """Return the shortened turn, with its question and answer cut if they exceed `room`."""
     if cost_of(messages := _shortened(turn, room)) <= room:
         return messages
     question = Message("user", excerpt(turn.question, room // 3).text)

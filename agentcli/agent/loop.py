@@ -6,7 +6,12 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from agentcli.agent import prompts
-from agentcli.agent.attachments import named_files, own_knowledge, project_notes, without_marks
+from agentcli.agent.attachments import (
+    named_files,
+    passages_and_schema,
+    project_notes,
+    without_at_signs,
+)
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.events import (
     Answer,
@@ -38,6 +43,8 @@ MAX_IDLE_STEPS = 2  # steps that only repeat earlier calls
 
 @dataclass(frozen=True)
 class Question:
+    """What the user asks, with its attachments and how it is to be answered."""
+
     text: str
     given: Sequence[Attachment] = ()
     background: str = ""  # the last few questions before it
@@ -50,8 +57,8 @@ class Aids:
     """The kinds of help that the model gets. Benchmarks switch them off to measure each."""
 
     tools: bool = True
-    files: bool = True  # that the question names
-    facts: bool = True  # about the libraries and sums in the question
+    files: bool = True  # attaching the files that the question names
+    facts: bool = True  # giving facts about the question's libraries and arithmetic
     verify: bool = True  # checking and repairing the answer
 
 
@@ -79,20 +86,21 @@ class Agent:
         self._sources: dict[str, Source] = {}
         self._readings: list[Reading] = []
         self._trials = _trials_for(context, self._replies)
-        self._edited_at = 0  # the place in the turn of the latest edit
+        self._last_edit_index = 0  # in `Conversation.turn`
 
     def answer(self) -> Iterator[Event]:
+        """Yield the events of answering the question. The last one is the `Answer`."""
         self._conversation.require_fit(self._question.text)
         yield from self._add_notes()
         text, given = self._question.text, self._question.given
         if self._question.is_closed_book:
             yield from self._conversation.add_question(text, given)
         else:
-            yield from self._ground(text, given)
+            yield from self._add_grounded_question(text, given)
         attempt = yield from self._attempt()
         trial = None
         if self._trials:
-            attempt, trial = yield from self._trials.settle(attempt, self._again)
+            attempt, trial = yield from self._trials.settle(attempt, self._ask_again)
         drafts = self._context.project.drafts
         yield Answer(
             attempt.text,
@@ -108,13 +116,14 @@ class Agent:
         )
 
     def warm_up(self) -> None:
-        """Sends all that will stand before the next question."""
+        """Send the prompt that precedes the next question, so that the server caches it."""
         list(self._add_notes())
         self._conversation.add(Message("user", self._question.text))
         self._replies.warm_up()
 
     def _attempt(self) -> Generator[Event, None, Attempt]:
-        reply = yield from self._work()
+        """Get one answer from the model, then check and repair it."""
+        reply = yield from self._use_tools()
         if reply is None:
             if self._max_steps:
                 self._conversation.add(Message("user", prompts.LAST_ANSWER))
@@ -129,16 +138,19 @@ class Agent:
             else Attempt(reply.text, Report(), ())
         )
 
-    def _again(self, failed: Attempt, objection: "Objection") -> Generator[Event, None, Attempt]:
+    def _ask_again(
+        self, failed: Attempt, objection: "Objection"
+    ) -> Generator[Event, None, Attempt]:
+        """Tell the model why its answer failed, and get a new one."""
         yield Retraction()
-        if objection.is_unchanged:  # Shown its own copy of the code, it would copy that.
+        if objection.is_unchanged:  # If the model saw its answer again, it would repeat it.
             self._conversation.withdraw_answer()
         else:
-            self._conversation.object_to(failed.text, objection.text)
+            self._conversation.add_objection(failed.text, objection.text)
         return (yield from self._attempt())
 
-    def _work(self) -> Generator[Event, None, Reply | None]:
-        """The answer, or `None` if the model has to be made to give one."""
+    def _use_tools(self) -> Generator[Event, None, Reply | None]:
+        """Run the model's tool calls until it answers. Return `None` if it does not answer."""
         idle_steps = 0
         for _ in range(self._max_steps):
             try:
@@ -149,7 +161,7 @@ class Agent:
             if not reply.calls:
                 return reply
             idle_steps += all(map(self._is_repeat, reply.calls))
-            yield from self._run(reply.calls)
+            yield from self._run_calls(reply.calls)
             if idle_steps == MAX_IDLE_STEPS:
                 yield Notice("The model repeats its calls. Asking for an answer without tools.")
                 return None
@@ -158,10 +170,12 @@ class Agent:
         return None
 
     def _reply(self, may_call: bool) -> Generator[Event, None, Reply]:
+        """Get the next reply, and record the searches and citations that came with it."""
         reply = yield from self._replies.next(may_call)
-        self._steps += (Step(it.call, it.result, it.ok, is_native=True) for it in reply.searches)
+        for search in reply.searches:
+            self._steps.append(Step(search.call, search.result, search.ok, is_native=True))
         found = [source for search in reply.searches for source in search.found]
-        self._toolbox.admit(found)
+        self._toolbox.allow_fetching(found)
         self._sources |= {source.location: source for source in reply.citations or found}
         self._readings += (Reading(source, reply.text) for source in reply.citations)
         return reply
@@ -170,11 +184,11 @@ class Agent:
         checker = self._context.checker(f"{self._question.background}\n{self._question.text}")
         drafts, languages = self._context.project.drafts, self._context.languages
         seen = drafts.seen.values() if drafts else ()
-        files = [file.text for file in seen if languages.of_file(file.path)]
+        source_texts = [file.text for file in seen if languages.of_file(file.path)]
         earlier = self._conversation.history.messages
-        return Repairer(checker, self._replies, earlier, files).repair(text)
+        return Repairer(checker, self._replies, earlier, source_texts).repair(text)
 
-    def _run(self, calls: Sequence[ToolCall]) -> Iterator[Event]:
+    def _run_calls(self, calls: Sequence[ToolCall]) -> Iterator[Event]:
         for position, call in enumerate(calls, 1):
             was_run = False
             if self._is_repeat(call):
@@ -185,7 +199,7 @@ class Agent:
                 yield ToolStarted(call)
                 result, was_run = self._toolbox.run(call), True
                 if result.ok and call.name == edit_file.TOOL.spec.name:
-                    self._edited_at = len(self._conversation.turn)
+                    self._last_edit_index = len(self._conversation.turn)
             still_to_come = max(min(len(calls), MAX_CALLS_PER_STEP) - position, 0)
             cuts = list(self._conversation.add_result(call, result.text, still_to_come, was_run))
             self._sources |= {source.location: source for source in result.sources}
@@ -195,8 +209,8 @@ class Agent:
             yield from cuts
 
     def _is_repeat(self, call: ToolCall) -> bool:
-        """Whether the model can still read the result of the same call, on the same files."""
-        return self._conversation.has_result(call, since=self._edited_at)
+        """Return whether the model still has this call's result, with no edit made since."""
+        return self._conversation.has_result(call, since=self._last_edit_index)
 
     def _add_notes(self) -> Iterator[Event]:
         notes = project_notes(self._context.project.files)
@@ -205,32 +219,31 @@ class Agent:
         elif notes and notes.text.strip():
             yield from self._conversation.add_notes(notes)
 
-    def _ground(self, question: str, given: Sequence[Attachment]) -> Iterator[Event]:
-        workspace = self._context.project.files
+    def _add_grounded_question(self, question: str, given: Sequence[Attachment]) -> Iterator[Event]:
+        """Add the question to the conversation, with the files and facts that it needs."""
+        files = self._context.project.files
         attachments = list(given)
         given_paths = {file.real_path for file in given}
-        named = named_files(question, workspace, skip=given_paths) if self._aids.files else ()
-        for found in chain(named, own_knowledge(question, self._context, attachments)):
+        named = named_files(question, files, skip=given_paths) if self._aids.files else ()
+        for found in chain(named, passages_and_schema(question, self._context, attachments)):
             if isinstance(found, Notice):
                 yield found
             else:
                 attachments.append(found)
         attachments = [part for file in attachments for part in self._parts_to_send(file)]
         if self._trials:
-            attachments += yield from self._trials.survey(question, attachments)
-        for each in attachments:
-            yield Attached(each.name, len(each.text.splitlines()))
-            if each.real_path:
-                self._sources[each.name] = Source(each.name, each.name)
-                self._readings.append(Reading(self._sources[each.name], each.text))
+            attachments += yield from self._trials.run_initial_tests(question, attachments)
+        for attachment in attachments:
+            yield Attached(attachment.name, len(attachment.text.splitlines()))
+            if attachment.real_path:
+                self._sources[attachment.name] = Source(attachment.name, attachment.name)
+                self._readings.append(Reading(self._sources[attachment.name], attachment.text))
         facts = facts_for(question, self._context.languages.main.docs) if self._aids.facts else []
         if self._question.background:
             facts += latest_versions(question, self._context.packages)
         self._sources |= {fact.source.location: fact.source for fact in facts if fact.source}
         yield from (Grounded(fact.text) for fact in facts)
-        asked = prompts.with_facts(
-            without_marks(question, workspace), [fact.text for fact in facts]
-        )
+        asked = prompts.with_facts(without_at_signs(question, files), [fact.text for fact in facts])
         if self._trials and self._trials.has_failure:
             asked += f"\n{prompts.FIND_BUG}"
         yield from self._conversation.add_question(asked, attachments)
@@ -244,7 +257,7 @@ class Agent:
 
 
 def _trials_for(context: Context, replies: Replies) -> "Trials | None":
-    """A plain question does not wait for the sandbox's code to load."""
+    """Return `Trials` if code may be run or edited. The late import keeps other questions fast."""
     if not (context.sandbox or context.project.drafts):
         return None
     from agentcli.agent.trials import Trials

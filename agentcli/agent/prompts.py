@@ -25,6 +25,7 @@ DROPPED_RESULT = "[dropped to make room]"
 
 
 def with_notes(system: str, text: str) -> str:
+    """Return the system prompt followed by the project's notes."""
     return f"{system}\n\nThe project's notes:\n{text}"
 
 
@@ -32,7 +33,8 @@ def with_facts(question: str, facts: list[str]) -> str:
     return "\n".join([*facts, "", question]) if facts else question
 
 
-def after_earlier(questions: str, question: str) -> str:
+def with_earlier_questions(questions: str, question: str) -> str:
+    """Return the question, preceded by the list of the user's earlier questions."""
     return f"Earlier I said:\n{questions}\n\n{question}"
 
 
@@ -44,30 +46,36 @@ def write_report(question: str) -> str:
 
 
 def fault(message: str, suggestions: tuple[str, ...], help: str) -> str:
-    offers = [it for it in suggestions if it not in message]
+    """Describe one error in the model's code, with help and the names it could use instead."""
+    offers = [suggestion for suggestion in suggestions if suggestion not in message]
     return " ".join(
         filter(None, [message, help, f"These exist: {', '.join(offers)}." if offers else ""])
     )
 
 
 def write_again(faults: list[str]) -> str:
+    """Ask for new code that avoids these faults."""
     listed = "\n".join(list(dict.fromkeys(faults))[:MAX_FAULTS])
     return f"That code fails.\n{listed}\nWrite it again, another way."
 
 
 def failed(failure: str) -> str:
+    """Show the model how its code failed, and ask for a correction."""
     return f"That fails:\n{failure}\nCorrect it, and write the whole function again."
 
 
 def write_call(names: list[str]) -> str:
+    """Ask for a sample call of one of these functions."""
     return f"Write only one short call of {' or '.join(names[:3])}, with made-up values."
 
 
 def known_result(call: ToolCall, result: str) -> str:
+    """Restate a tool's result as plain text, with no call syntax for the model to copy."""
     return f"Looked up {', '.join(map(str, call.arguments.values()))}: {result}"
 
 
 def attachment(name: str, text: str) -> str:
+    """Return the name and the text, in a code fence that the text cannot close."""
     fence = "```"
     while fence in text:
         fence *= 2

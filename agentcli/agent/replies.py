@@ -1,4 +1,4 @@
-"""Getting one usable reply out of a model, through a bounded number of mishaps."""
+"""Gets a usable reply from the model, with a limited number of retries."""
 
 from collections.abc import Generator, Iterator, Sequence
 from time import sleep
@@ -29,6 +29,8 @@ class NoUsableReplyError(ServiceError):
 
 
 class Replies:
+    """Sends the conversation to the model, retries bad replies, and adds up the token usage."""
+
     def __init__(
         self,
         provider: Provider,
@@ -46,7 +48,7 @@ class Replies:
         self._prompt: tuple[Message, ...] = ()
 
     def next(self, may_call: bool) -> Generator[Event, None, Reply]:
-        """A reply with text or, if `may_call`, with calls. It is added to the conversation."""
+        """Get the next reply and add it to the conversation. It has calls only if `may_call`."""
         for retries_left in range(MAX_RETRIES, -1, -1):
             try:
                 reply = yield from self._fitting_reply(may_call)
@@ -67,26 +69,30 @@ class Replies:
         return reply
 
     def warm_up(self) -> None:
+        """Send the conversation and ask for one token, so that the server caches the prompt."""
         list(self._provider.stream(Request(self._conversation.messages, self._tools, max_tokens=1)))
 
-    def aside(self, start: str, turns: Sequence[Message], tokens: int) -> str:
-        """Like `go_on`, but for our own use, so nobody sees it written."""
-        events = self.go_on(start, turns, tokens)
+    def rewrite_silently(self, start: str, turns: Sequence[Message], tokens: int) -> str:
+        """Return the text of `rewrite` without yielding events, so the user does not see it."""
+        events = self.rewrite(start, turns, tokens)
         try:
             while True:
                 next(events)
         except StopIteration as end:
             return str(end.value)
 
-    def go_on(
+    def rewrite(
         self, start: str, turns: Sequence[Message], tokens: int = 0
     ) -> Generator[Event, None, str]:
-        """The last reply, written anew from `start` after any `turns`."""
+        """Have the model write its last reply again, beginning with `start`. Return the text.
+
+        `turns` are extra messages to send first. The conversation is not changed.
+        """
         messages = (*self._prompt, *turns, *([Message("assistant", start)] if start else []))
         tokens = tokens or self._conversation.reply_tokens
         request = Request(messages, self._tools, tokens, may_think=False)
         yield Waiting(self._provider.model)
-        if start:  # In the middle of code, nothing is reasoning or a call.
+        if start:  # The reply continues code, so it has no reasoning or calls to extract.
             reply = yield from without_circles(self._provider.stream(request))
         else:
             reply = yield from clean_stream(self._provider, request)
@@ -96,6 +102,7 @@ class Replies:
         return (start + reply.text.removeprefix(start)).rstrip()  # Some servers echo it.
 
     def _fitting_reply(self, may_call: bool) -> Generator[Event, None, Reply]:
+        """Request a reply. If the prompt overflows the window, shrink it and try again."""
         conversation = self._conversation
         for shrinks_left in range(MAX_SHRINKS, -1, -1):
             yield Waiting(self._provider.model)
@@ -114,10 +121,11 @@ class Replies:
         self._prompt = messages
         self.usage += reply.usage
         if not reply.searches:  # Each search counts the whole prompt once more.
-            conversation.measured(reply.usage.prompt_tokens)
+            conversation.set_token_count(reply.usage.prompt_tokens)
         return reply
 
     def _check(self, reply: Reply, may_call: bool) -> None:
+        """Raise `NoUsableReplyError` if the reply is empty or has calls that are not allowed."""
         if reply.calls and not may_call:
             cause = "The model keeps calling tools instead of answering."
         elif reply.calls or reply.text:
@@ -130,10 +138,10 @@ class Replies:
         raise NoUsableReplyError(cause, "Reword the question, or try another model with --model.")
 
     def _change_prompt(self, error: ServiceError, may_call: bool) -> None:
-        """The same prompt would only give the same reply."""
+        """Change the prompt before a retry, since the same prompt would give the same reply."""
         if not may_call:
             self._conversation.forget_calls()
-            self._tools = ()  # Their examples would be copied too.
+            self._tools = ()  # The model would copy the calls in their examples too.
         elif isinstance(error, BrokenCallError):
             self._conversation.add(Message("user", prompts.BROKEN_CALL))
         else:
@@ -141,6 +149,7 @@ class Replies:
 
 
 def _wait(error: BrokenReplyError, tries: int) -> Iterator[Notice]:
+    """Announce a retry, then sleep as long as the server asked, or longer with each try."""
     asked = error.wait_seconds
     seconds = RETRY_PAUSE_SECONDS * 4**tries if asked is None else asked
     yield Notice(f"{error.message} Asking again{f' in {seconds:.0f} s' if seconds >= 1 else ''}.")

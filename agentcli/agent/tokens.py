@@ -1,4 +1,4 @@
-"""Estimating tokens without the model's tokenizer, and cutting text to a number of them."""
+"""Estimates token counts without the model's tokenizer, and cuts text to a token budget."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agentcli.base.messages import Message
 
-# Errs on the high side: a short run of letters, a digit, a mark or a line break is one token.
+# Overestimates on purpose: a few letters, a digit, a symbol or a line break is one token.
 _TOKEN = re.compile(r" ?[A-Za-z]{1,6}| ?[^\s\w]{1,2}|\s{1,8}|.", re.DOTALL)
 _MAX_TOKEN_LENGTH = 8
 _MARKER_TOKENS = 30
@@ -14,26 +14,37 @@ _TOKENS_PER_MESSAGE = 8
 
 
 def count_tokens(text: str) -> int:
+    """Estimate the number of tokens in the text. Non-ASCII characters count extra."""
     return len(_TOKEN.findall(text)) + (len(text.encode(errors="replace")) - len(text)) // 2
 
 
 def cost_of(messages: Iterable[Message]) -> int:
-    texts = (it.content + "".join(f"{c.name} {c.arguments}" for c in it.calls) for it in messages)
-    return sum(count_tokens(text) + _TOKENS_PER_MESSAGE for text in texts)
+    """Estimate the number of tokens that the messages take in a prompt."""
+    total = 0
+    for message in messages:
+        calls = "".join(f"{call.name} {call.arguments}" for call in message.calls)
+        total += count_tokens(message.content + calls) + _TOKENS_PER_MESSAGE
+    return total
 
 
 def exceeds(text: str, tokens: int) -> bool:
+    """Return whether the text has more than this many tokens."""
     return len(text) > tokens * _MAX_TOKEN_LENGTH or count_tokens(text) > tokens
 
 
 @dataclass(frozen=True)
 class Excerpt:
+    """A text that may have been cut, and a description of the part that was left out."""
+
     text: str
     left_out: str = ""  # in words, such as "lines 40-900 of 920"
 
 
 def excerpt(text: str, tokens: int) -> Excerpt:
-    """Keeps the start and the end, since a file says what it is first and a log fails last."""
+    """Cut the middle out of the text, so that it fits in this many tokens.
+
+    Both ends stay: a file says what it is at the start, and a log shows its failure at the end.
+    """
     if not exceeds(text, tokens):
         return Excerpt(text)
     tokens = max(tokens - _MARKER_TOKENS, 0)
@@ -49,6 +60,7 @@ def excerpt(text: str, tokens: int) -> Excerpt:
 
 
 def _start_of(text: str, tokens: int) -> str:
+    """Return the start of the text that fits in `tokens`, preferably in whole lines."""
     start = text[: tokens * _MAX_TOKEN_LENGTH]
     while (count := count_tokens(start)) > tokens:
         start = start[: len(start) * tokens // count]

@@ -28,14 +28,14 @@ _CANNOT_START = (126, 127)  # a shell's exit codes
 
 @dataclass(frozen=True)
 class Objection:
-    """What the model is told about an answer that does not stand."""
+    """What the model is told about an answer that failed."""
 
     text: str
     is_unchanged: bool = False  # The tests fail, and the answer changed no file.
 
 
 class Trials:
-    """The runs that are made for one question."""
+    """Runs the code and the tests for one question, and sends failures back to the model."""
 
     def __init__(self, context: Context, replies: Replies) -> None:
         self._context = context
@@ -45,10 +45,10 @@ class Trials:
         self._replies = replies
         self._example = ""
         self._tried_revision = 0
-        self._failure: Trial | None = None  # of the tests, on the files as they are
-        self._last: Trial | None = None
+        self._initial_failure: Trial | None = None  # the failed test run from before any edit
+        self._last_trial: Trial | None = None
 
-    def survey(
+    def run_initial_tests(
         self, question: str, given: Sequence[Attachment]
     ) -> Generator[Event, None, list[Attachment]]:
         """Run the tests before any edit. Return their failure, and the code that may cause it."""
@@ -61,13 +61,13 @@ class Trials:
         if not (sandbox and runtime and self._command and self._context.may_edit):
             return []
         try:
-            before = yield from self._test(sandbox, runtime)
+            before = yield from self._run_tests(sandbox, runtime)
         except DeclinedError:
             return []
         yield before
         if before.status == "passed":
             return []
-        self._failure = before
+        self._initial_failure = before
         has_code = any(not is_test(files.name_of(path)) for path in paths)
         suspects = [] if has_code else runtime.suspects(before.output, question)
         return [*suspects, Attachment("Failing tests", _shortened(before.output))]
@@ -79,13 +79,13 @@ class Trials:
     ) -> Generator[Event, None, tuple[Attempt, Trial | None]]:
         """Send a failing answer back to the model. If no new one does better, keep the first."""
         objection = yield from self._objection(attempt.text)
-        best = attempt, self._last
+        best = attempt, self._last_trial
         for repairs_made in range(MAX_REPAIRS):
             if objection is None:
                 break
-            if self._last and self._last is not self._failure:
-                yield self._last
-            # Left as it is, the model would say the same again.
+            if self._last_trial and self._last_trial is not self._initial_failure:
+                yield self._last_trial
+            # Without variation, the model would give the same answer again.
             self._replies.must_vary |= repairs_made > 0 or objection.is_unchanged
             try:
                 attempt = yield from ask_again(attempt, objection)
@@ -93,11 +93,13 @@ class Trials:
                 yield Notice(f"The repair broke off. {error.message}")
                 if self._has_new_edits:
                     yield from self._objection("")
-                    best = best[0], self._last
+                    best = best[0], self._last_trial
                 break
             objection = yield from self._objection(attempt.text)
-            if self._has_edits or (self._last and self._last.status in ("passed", "ran")):
-                best = attempt, self._last
+            if self._has_edits or (
+                self._last_trial and self._last_trial.status in ("passed", "ran")
+            ):
+                best = attempt, self._last_trial
             is_stuck = objection and objection.is_unchanged and not code_blocks(attempt.text)
             if is_stuck and repairs_made:
                 break
@@ -106,7 +108,8 @@ class Trials:
 
     @property
     def has_failure(self) -> bool:
-        return self._failure is not None
+        """Return whether the tests failed before any edit."""
+        return self._initial_failure is not None
 
     @property
     def _has_edits(self) -> bool:
@@ -117,56 +120,61 @@ class Trials:
         return self._drafts is not None and self._drafts.revision != self._tried_revision
 
     def _objection(self, answer: str) -> Generator[Event, None, Objection | None]:
-        """Try an answer. Return what the model must be told, or `None` if the answer stands."""
+        """Try an answer. Return what the model must be told, or `None` if it is accepted."""
         if not (editor := self._language.editor):
             return None
         code, sandbox = editor.code_of(answer), self._context.sandbox
         try:
-            drafts = None if self._has_new_edits else self._drafts  # It has called the tool.
+            drafts = None if self._has_new_edits else self._drafts  # It used `edit_file` instead.
             if drafts and (names := adopt(code.text, self._context, drafts)):
                 yield Notice(f"The edit leaves out the answer's {', '.join(names)}.")
         except UsageError as error:
             yield Notice(str(error))
             untried = Trial("not-run", "", error.message) if sandbox else None
-            self._last = self._last if self._has_edits else self._failure or untried
+            self._last_trial = (
+                self._last_trial if self._has_edits else self._initial_failure or untried
+            )
             return Objection(prompts.failed(str(error)))
         self._tried_revision = self._drafts.revision if self._drafts else 0
-        if not self._has_edits and self._failure:
-            self._last = self._failure
+        if not self._has_edits and self._initial_failure:
+            self._last_trial = self._initial_failure
             return Objection(prompts.FIND_BUG, is_unchanged=True)
         try:
-            self._last = (yield from self._try(sandbox, answer, code)) if sandbox else None
+            self._last_trial = (
+                (yield from self._run_answer(sandbox, answer, code)) if sandbox else None
+            )
         except DeclinedError as error:
-            self._last = Trial("not-run", "", error.message)
-        if self._last and self._last.status == "failed":
-            return Objection(prompts.failed(_shortened(self._last.output)))
+            self._last_trial = Trial("not-run", "", error.message)
+        if self._last_trial and self._last_trial.status == "failed":
+            return Objection(prompts.failed(_shortened(self._last_trial.output)))
         return None
 
-    def _try(
+    def _run_answer(
         self, sandbox: Sandbox, answer: str, code: AnswerCode
     ) -> Generator[Event, None, Trial | None]:
+        """Run the tests or the answer's code. Return `None` if there is nothing to run."""
         if not (runtime := self._language.runtime):
             return None
         if self._has_edits:
             untested = Trial("not-run", "", "--test names a check for the edits.")
-            return (yield from self._test(sandbox, runtime)) if self._command else untested
+            return (yield from self._run_tests(sandbox, runtime)) if self._command else untested
         if not code.is_valid:
             return Trial("not-run", "", f"It is not valid {self._language.names[0].title()}.")
         if code.is_empty:
             return None
         if self._command and runtime.tests_can_use_answer(self._command):
-            trial = yield from self._test(sandbox, runtime, code.text)
+            trial = yield from self._run_tests(sandbox, runtime, code.text)
             if trial.status != "not-run":
                 return trial
         if self._command:
             yield Notice("Your tests do not apply: they import no `answer`, and no file changes.")
-        if code.uncalled and not self._example:  # Code that is only defined shows no fault.
+        if code.uncalled and not self._example:  # Code that is never called cannot fail.
             yield Running("Writing a call to try the code with")
             self._example = self._example_call(runtime, answer, set(code.uncalled))
         yield Running("Running the code")
         return runtime.run_script(sandbox, code.text, self._example if code.uncalled else "")
 
-    def _test(
+    def _run_tests(
         self, sandbox: Sandbox, runtime: Runtime, code: str = ""
     ) -> Generator[Event, None, Trial]:
         yield Running(f"Running {self._command}")
@@ -186,8 +194,8 @@ class Trials:
         turns = Message("assistant", answer), Message("user", prompts.write_call(sorted(names)))
         start = f"```{self._language.names[0]}\n" if self._replies.can_continue else ""
         try:
-            reply = self._replies.aside(start, turns, MAX_EXAMPLE_TOKENS)
-        except ServiceError:  # The answer stands without an example.
+            reply = self._replies.rewrite_silently(start, turns, MAX_EXAMPLE_TOKENS)
+        except ServiceError:  # The example is optional.
             return ""
         return runtime.example_call(reply, names)
 

@@ -1,7 +1,7 @@
-"""Making a report's citations true: each names a source that was read, and they count from 1.
+"""Corrects a report's citations, so that each names a source that was read, numbered from 1.
 
-A small model often cites nothing, or a number at random. So a statement whose words are mostly in
-one source gets that source, and one that shares next to nothing with its source loses it.
+A small model often cites nothing, or a random number. So a statement whose words are mostly in
+one source gets a citation of it, and a citation is removed if its source shares almost no words.
 """
 
 import re
@@ -32,37 +32,44 @@ _LISTED_SOURCE = re.compile(r"\s*(?:[-*] )?\[\^?\d+\]:? ")
 
 @dataclass(frozen=True)
 class Cited:
+    """A report with corrected citations, and the sources that it cites."""
+
     text: str
     sources: tuple[Source, ...]  # [1] is the first
-    dropped: int  # citations and addresses that had no ground
-    uncited: int  # paragraphs and items
+    dropped: int  # unsupported citations and unread URLs that were removed
+    uncited: int  # paragraphs and list items left without a citation
 
 
 class Citations:
-    """The writer knew each of the `readings` by its position, from 1."""
+    """Corrects the citations of one report. The writer saw the `readings` numbered from 1."""
 
     def __init__(self, readings: Sequence[Reading]) -> None:
         self._sources = dict(enumerate((reading.source for reading in readings), 1))
         self._words = dict(enumerate((stems(reading.text) for reading in readings), 1))
         texts = (f"{reading.source.location} {reading.text}" for reading in readings)
         self._known_urls = {url.rstrip("/") for url in urls_in(" ".join(texts))}
-        self._numbers: dict[int, int] = {}  # from the writer's to the report's
+        self._numbers: dict[int, int] = {}  # the writer's number -> the report's number
         self._dropped = self._uncited = 0
 
     def settle(self, text: str) -> Cited:
-        """Lines keep their numbers, since the findings of the check refer to them."""
-        code = {
+        """Correct the citations. Lines keep their numbers, since the findings refer to them."""
+        code_lines = {
             block.line + offset
             for block in code_blocks(text)
             for offset in range(len(block.code.splitlines()))
         }
-        lines = _OWN_LIST.sub(lambda it: _blanked(it, code), text).split("\n")
-        lines = [it if at in code else self._line(it) for at, it in enumerate(lines, 1)]
+        lines = _OWN_LIST.sub(lambda match: _blanked(match, code_lines), text).split("\n")
+        lines = [
+            line if number in code_lines else self._correct_line(line)
+            for number, line in enumerate(lines, 1)
+        ]
         sources = tuple(self._sources[number] for number in self._numbers)
         return Cited("\n".join(lines).rstrip(), sources, self._dropped, self._uncited)
 
-    def _line(self, line: str) -> str:
-        if _LISTED_SOURCE.match(line) and any(it.location in line for it in self._sources.values()):
+    def _correct_line(self, line: str) -> str:
+        """Return the line with its citations checked and renumbered, or a missing one added."""
+        locations = (source.location for source in self._sources.values())
+        if _LISTED_SOURCE.match(line) and any(location in line for location in locations):
             return ""
         parts = _CODE_SPAN.split(line)
         words = stems(_MARK.sub("", line))
@@ -71,12 +78,13 @@ class Citations:
 
         def renumbered(mark: re.Match[str]) -> str:
             claimed = _numbers_in(mark[1])
-            kept = [it for it in claimed if self._may_cite(it, words if is_statement else None)]
+            statement_words = words if is_statement else None
+            kept = [number for number in claimed if self._may_cite(number, statement_words)]
             self._dropped += len(claimed) - len(kept)
             cited.extend(kept)
             return self._marks(kept)
 
-        parts[::2] = [self._without_unread_urls(_MARK.sub(renumbered, it)) for it in parts[::2]]
+        parts[::2] = [self._without_unread_urls(_MARK.sub(renumbered, part)) for part in parts[::2]]
         line = "".join(parts)
         if cited or not is_statement:
             return line
@@ -92,7 +100,10 @@ class Citations:
         return not words or len(words & self._words[number]) >= UNSUPPORTED_SHARE * len(words)
 
     def _marks(self, numbers: list[int]) -> str:
-        new = sorted({self._numbers.setdefault(it, len(self._numbers) + 1) for it in numbers})
+        """Return marks such as " [1][2]", numbering each source when it is first cited."""
+        for number in numbers:
+            self._numbers.setdefault(number, len(self._numbers) + 1)
+        new = sorted({self._numbers[number] for number in numbers})
         return " " + "".join(f"[{number}]" for number in new) if new else ""
 
     def _without_unread_urls(self, text: str) -> str:
@@ -104,12 +115,13 @@ class Citations:
         return text
 
 
-def _blanked(own_list: re.Match[str], code: set[int]) -> str:
-    """The writer's list of sources gives way to ours."""
-    is_code = own_list.string.count("\n", 0, own_list.start()) + 1 in code
+def _blanked(own_list: re.Match[str], code_lines: set[int]) -> str:
+    """Replace the writer's own list of sources with empty lines, unless it is in a code block."""
+    is_code = own_list.string.count("\n", 0, own_list.start()) + 1 in code_lines
     return own_list[0] if is_code else "\n" * own_list[0].count("\n")
 
 
 def _numbers_in(mark: str) -> list[int]:
-    spans = ([int(it) for it in re.findall(r"\d+", part)] for part in mark.split(","))
-    return list(dict.fromkeys(it for span in spans for it in range(span[0], span[-1] + 1)))
+    """Return the numbers in a citation mark: "1, 3-5" gives 1, 3, 4 and 5."""
+    spans = ([int(digits) for digits in re.findall(r"\d+", part)] for part in mark.split(","))
+    return list(dict.fromkeys(number for span in spans for number in range(span[0], span[-1] + 1)))

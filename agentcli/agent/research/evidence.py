@@ -1,4 +1,4 @@
-"""Cutting what was read down to the parts that bear on the question."""
+"""Cuts what was read down to the parts that are relevant to the question."""
 
 from collections.abc import Iterable
 
@@ -15,40 +15,51 @@ MIN_TOKENS_EACH = 150
 
 
 def evidence(readings: Iterable[Reading], question: str, tokens: int) -> list[Reading]:
-    """One for each source, in the order of reading. If they are too many, the least apt go."""
+    """Return one reading for each source, in the order of reading, cut to fit `tokens` together.
+
+    If there are too many sources, the least relevant are dropped.
+    """
     asked, merged = stems(question), _merged(readings)
     count = max(1, min(MAX_SOURCES, tokens // MIN_TOKENS_EACH))
-    kept = sorted(merged, key=lambda it: len(asked & stems(it.text)), reverse=True)[:count]
+    ranked = sorted(merged, key=lambda reading: len(asked & stems(reading.text)), reverse=True)
+    kept = ranked[:count]
     texts = {}
-    for done, reading in enumerate(sorted(kept, key=lambda it: len(it.text))):
-        share = min(tokens // (len(kept) - done), MAX_TOKENS_EACH)
+    for index, reading in enumerate(sorted(kept, key=lambda reading: len(reading.text))):
+        share = min(tokens // (len(kept) - index), MAX_TOKENS_EACH)
         texts[reading.source] = _best_parts(reading.text, asked, share)
         tokens -= count_tokens(texts[reading.source])
-    return [Reading(it.source, texts[it.source]) for it in merged if it.source in texts]
+    return [
+        Reading(reading.source, texts[reading.source])
+        for reading in merged
+        if reading.source in texts
+    ]
 
 
 def _merged(readings: Iterable[Reading]) -> list[Reading]:
-    by_place: dict[str, Reading] = {}
+    """Join the readings that come from the same location."""
+    by_location: dict[str, Reading] = {}
     for reading in readings:
         text = printable(reading.text)
-        first = by_place.setdefault(reading.source.location, Reading(reading.source, text))
+        first = by_location.setdefault(reading.source.location, Reading(reading.source, text))
         if text not in first.text:
-            by_place[reading.source.location] = Reading(first.source, f"{first.text}\n\n{text}")
-    return list(by_place.values())
+            by_location[reading.source.location] = Reading(first.source, f"{first.text}\n\n{text}")
+    return list(by_location.values())
 
 
 def _best_parts(text: str, asked: set[str], tokens: int) -> str:
+    """Return the parts of the text that best match the `asked` words, within `tokens`."""
     if not exceeds(text, tokens):
         return text
     parts = [f"{chunk.heading}\n{chunk.text}".lstrip() for chunk in chunks_of(markdown(text))]
     words = [asked & stems(part) for part in parts]
     # A word that is all over the page says little about any part of it.
-    weights = {word: 1 / max(sum(word in each for each in words), 1) for word in asked}
-    ranked = sorted(range(len(parts)), key=lambda at: -sum(weights[word] for word in words[at]))
+    weights = {word: 1 / max(sum(word in part_words for part_words in words), 1) for word in asked}
+    scores = [sum(weights[word] for word in part_words) for part_words in words]
+    ranked = sorted(range(len(parts)), key=lambda index: -scores[index])
     chosen: dict[int, str] = {}
-    for at in ranked:
-        if chosen and (not words[at] or exceeds(parts[at], tokens)):
+    for index in ranked:
+        if chosen and (not words[index] or exceeds(parts[index], tokens)):
             break
-        chosen[at] = excerpt(parts[at], tokens).text
-        tokens -= count_tokens(chosen[at])
-    return "\n\n".join(chosen[at] for at in sorted(chosen))
+        chosen[index] = excerpt(parts[index], tokens).text
+        tokens -= count_tokens(chosen[index])
+    return "\n\n".join(chosen[index] for index in sorted(chosen))

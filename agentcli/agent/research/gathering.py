@@ -1,4 +1,4 @@
-"""The look-ups that any research starts with. A small model cannot be trusted to make them."""
+"""The look-ups that start all research. They are fixed, since a small model may skip them."""
 
 from collections.abc import Generator, Iterator
 
@@ -15,7 +15,9 @@ MAX_PAGES = 3
 MAX_STEP_CHARACTERS = 8000
 
 
-class FirstLook:
+class InitialLookups:
+    """Makes the first look-ups for a question, and collects their steps and readings."""
+
     def __init__(self, context: Context, question: str) -> None:
         self.steps: list[Step] = []
         self.readings: list[Reading] = []
@@ -23,7 +25,8 @@ class FirstLook:
         self._question = question
         self._toolbox = Toolbox(context, question)
 
-    def take(self) -> Iterator[Event]:
+    def run(self) -> Iterator[Event]:
+        """Search the user's documents, the library docs and the web, then read the first pages."""
         context, docs = self._context, self._context.languages.main.docs
         query = one_line(self._question, MAX_QUERY_LENGTH)
         if context.documents:
@@ -31,8 +34,8 @@ class FirstLook:
         names = docs.names_in(self._question)
         if not names and docs.packages_in(query):
             names = [query]
-        for sought in names[:MAX_NAMES]:
-            yield from self._call("search_docs", query=sought)
+        for name in names[:MAX_NAMES]:
+            yield from self._call("search_docs", query=name)
         urls = urls_in(self._question) if context.pages else []
         if context.search and not urls:
             found = yield from self._call("web_search", query=query)

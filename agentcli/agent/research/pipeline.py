@@ -9,7 +9,7 @@ from agentcli.agent.events import Answer, Attached, Event, Notice, Stage, Step
 from agentcli.agent.loop import Agent, Aids, Question
 from agentcli.agent.research.citations import Citations
 from agentcli.agent.research.evidence import evidence
-from agentcli.agent.research.gathering import FirstLook
+from agentcli.agent.research.gathering import InitialLookups
 from agentcli.agent.tokens import excerpt
 from agentcli.agent.tools.base import Context
 from agentcli.base.errors import AgentError, NotFoundError, ServiceError
@@ -24,28 +24,34 @@ _WEB_TOOLS = ("web_search", "fetch_url")
 def research(
     question: str, context: Context, researcher: Provider, writer: Provider, verify: bool
 ) -> Iterator[Event]:
+    """Yield the events of researching a question. The last is the report, with its citations."""
     yield Stage("Researching", researcher.model)
-    first = FirstLook(context, question)
-    yield from first.take()
-    found = evidence(first.readings, question, _room(researcher, share=4))
-    asked = Question(question, [Attachment(it.source.location, it.text) for it in found])
-    notes = yield from _run(prompts.RESEARCHER, asked, researcher, context, verify=False)
-    steps = (*first.steps, *notes.steps)
-    read = evidence([*first.readings, *notes.readings], question, _room(writer, share=3))
+    lookups = InitialLookups(context, question)
+    yield from lookups.run()
+    found = evidence(lookups.readings, question, _evidence_tokens(researcher, share=4))
+    attachments = [Attachment(reading.source.location, reading.text) for reading in found]
+    asked = Question(question, attachments)
+    notes = yield from _run_agent(prompts.RESEARCHER, asked, researcher, context, verify=False)
+    steps = (*lookups.steps, *notes.steps)
+    read = evidence(
+        [*lookups.readings, *notes.readings], question, _evidence_tokens(writer, share=3)
+    )
     if not read:
         raise _nothing_gathered(steps)
 
     yield Stage(f"Writing from {plural(len(read), 'source')}", writer.model)
     given = [Attachment("Notes, not to be cited", excerpt(notes.text, writer.window // 16).text)]
-    given += (Attachment(f"[{at}] {it.source.location}", it.text) for at, it in enumerate(read, 1))
+    for number, reading in enumerate(read, 1):
+        given.append(Attachment(f"[{number}] {reading.source.location}", reading.text))
     asked = Question(prompts.write_report(question), given, is_closed_book=True)
-    report = yield from _run(prompts.WRITER, asked, writer, context, verify)
+    report = yield from _run_agent(prompts.WRITER, asked, writer, context, verify)
     yield from _with_citations(replace(report, steps=steps, usage=notes.usage + report.usage), read)
 
 
-def _run(
+def _run_agent(
     system: str, question: Question, provider: Provider, context: Context, verify: bool
 ) -> Generator[Event, None, Answer]:
+    """Run the loop with this system prompt. Yield its events, and return its answer."""
     conversation = Conversation(provider.window, system=system)
     given = {attachment.name for attachment in question.given}
     for event in Agent(provider, context, conversation, question, Aids(verify=verify)).answer():
@@ -57,6 +63,7 @@ def _run(
 
 
 def _with_citations(report: Answer, read: Sequence[Reading]) -> Iterator[Event]:
+    """Yield any notices about citations, then the corrected report with its list of sources."""
     cited = Citations(read).settle(report.text)
     if cited.dropped:
         yield Notice(f"Took out {plural(cited.dropped, 'citation')} that no source bears out.")
@@ -65,21 +72,22 @@ def _with_citations(report: Answer, read: Sequence[Reading]) -> Iterator[Event]:
     elif cited.uncited:
         yield Notice(f"No source is cited for {plural(cited.uncited, 'paragraph')}.")
     listed = "".join(
-        f"\n{at}. {it.location}"
-        + ("" if it.title == it.location else f" ({one_line(it.title, 100)})")
-        for at, it in enumerate(cited.sources, 1)
+        f"\n{number}. {source.location}"
+        + ("" if source.title == source.location else f" ({one_line(source.title, 100)})")
+        for number, source in enumerate(cited.sources, 1)
     )
     text = cited.text + (listed and f"\n\n## Sources\n{listed}")
     yield replace(report, text=text, sources=cited.sources)
 
 
-def _room(provider: Provider, share: int) -> int:
+def _evidence_tokens(provider: Provider, share: int) -> int:
     return min(provider.window // share, MAX_EVIDENCE_TOKENS)
 
 
 def _nothing_gathered(steps: Sequence[Step]) -> AgentError:
     message = "Nothing could be gathered on that, so there is no report."
-    if failed := next((it for it in steps if not it.ok and it.call.name in _WEB_TOOLS), None):
+    web_failures = (step for step in steps if not step.ok and step.call.name in _WEB_TOOLS)
+    if failed := next(web_failures, None):
         return ServiceError(message, f"{failed.call.name} failed. {one_line(failed.result)}")
     return NotFoundError(
         message, "Name a file, a page or a package, index your documents, or turn web search on."

@@ -1,4 +1,4 @@
-"""A conversation in use. It is saved as it goes, and goes on if it cannot be."""
+"""The conversation in use. Each change is saved at once, and a failed save does not stop it."""
 
 import os
 import time
@@ -13,6 +13,8 @@ from agentcli.base.text import plural
 
 
 class Session:
+    """The turns of one conversation, held in memory and also written to disk if `saves` is set."""
+
     def __init__(
         self,
         folder: SessionFolder,
@@ -35,10 +37,10 @@ class Session:
         return self._saves and bool(self.turns) and not self._unsaved
 
     def next_turn_id(self) -> str:
-        """It sorts last even if the clock was set back."""
+        """Return a new id that sorts after all earlier ones, even if the clock was set back."""
         last = max(self.turns[-1].id if self.turns else "", self.compaction.through)
-        moment = max(time.time_ns(), int(last.partition("-")[0] or 0) + 1)
-        return f"{moment:020}-{os.urandom(2).hex()}"
+        nanoseconds = max(time.time_ns(), int(last.partition("-")[0] or 0) + 1)
+        return f"{nanoseconds:020}-{os.urandom(2).hex()}"
 
     def add(self, turn: Turn) -> None:
         self.turns.append(turn)
@@ -62,9 +64,11 @@ class Session:
             self._feedback.notice("The turn stays in the saved copy, since saving is off.")
 
     def without_keys(self, text: str) -> str:
+        """Return the text with the secret API keys hidden."""
         return reduce(lambda hidden, key: key.hidden_in(hidden), self._keys, text)
 
     def _save(self, record: Turn | Compaction) -> None:
+        """Write the record, after any that failed earlier. Warn only when saving starts to fail."""
         if not self._saves:
             return
         was_failing = bool(self._unsaved)

@@ -46,7 +46,7 @@ class SessionSummary:
 
 @dataclass(frozen=True)
 class SessionFolder:
-    """One conversation's files. What cannot be written raises `OSError`."""
+    """One conversation's files. A failed write raises `OSError`."""
 
     path: Path
 
@@ -59,7 +59,7 @@ class SessionFolder:
         return sorted(name[1] for name in names if name)
 
     def turn(self, turn_id: str) -> Turn | None:
-        """`None` if its file is damaged."""
+        """Read a turn. Return `None` if its file is damaged."""
         turn = self._read(turn_id, Turn)
         return turn if turn and turn.messages and turn.id == turn_id else None
 
@@ -75,6 +75,7 @@ class SessionFolder:
         )
 
     def readable_turns(self, ids: Iterable[str]) -> Iterator[Turn]:
+        """Yield these turns, skipping damaged ones. Stop at one that a later release saved."""
         with suppress(LaterFormatError):
             yield from filter(None, map(self.turn, ids))
 
@@ -98,38 +99,40 @@ class SessionFolder:
     def _file(self, name: str) -> Path:
         return self.path / f"{name}.json"
 
-    def _read(self, name: str, shape: type[T]) -> T | None:
+    def _read(self, name: str, record_type: type[T]) -> T | None:
         try:
             record = json.loads(self._file(name).read_bytes())
             if record["format"] > FORMAT_VERSION:
                 cause = f"The conversation {self.id} was saved by a later release."
                 raise LaterFormatError(cause, "Upgrade agentcli.")
-            return msgspec.convert(record, shape)
+            return msgspec.convert(record, record_type)
         except (OSError, ValueError, KeyError, TypeError, RecursionError):
             return None
 
 
 def new_folder(project: Path) -> SessionFolder:
-    """It is made by the first write."""
-    return SessionFolder(_home_of(project) / os.urandom(4).hex())
+    """Choose a folder for a new conversation. The first write creates it."""
+    return SessionFolder(_project_dir(project) / os.urandom(4).hex())
 
 
 def saved(project: Path | None) -> list[SessionFolder]:
-    """The conversations of one project, or of all. The latest comes first."""
+    """Return the conversations of one project, or of all projects, the latest first."""
     dated = [(ids[-1], folder) for folder in folders(project) if (ids := folder.turn_ids())]
     return [folder for _, folder in sorted(dated, key=lambda pair: pair[0], reverse=True)]
 
 
 def latest(project: Path) -> SessionFolder:
+    """Return the project's latest conversation. Raise `UsageError` if it has none."""
     if found := saved(project):
         return found[0]
     raise UsageError("This project has no saved conversation.", _LIST_HINT)
 
 
 def named(written: str) -> SessionFolder:
-    """The conversation with this id, or with the only id that starts like this."""
+    """Return the conversation with this id, or the only one whose id starts with it."""
     start = written.strip().lower()
-    found = [it for it in folders(None) if it.id.startswith(start)] if _ID.fullmatch(start) else []
+    candidates = folders(None) if _ID.fullmatch(start) else ()
+    found = [folder for folder in candidates if folder.id.startswith(start)]
     if not found:
         raise UsageError(f"There is no conversation {written!r}.", _LIST_HINT)
     if len(found) > 1:
@@ -138,27 +141,35 @@ def named(written: str) -> SessionFolder:
 
 
 def past_questions(project: Path) -> Iterator[str]:
-    """The latest first. The REPL's history is made of these, so it is deleted with them."""
+    """Yield the project's saved questions, the latest first.
+
+    They are the REPL's input history, so deleting a conversation also deletes its part of that.
+    """
     for folder in saved(project):
         yield from (turn.question for turn in folder.readable_turns(folder.turn_ids()[::-1]))
 
 
 def folders(project: Path | None) -> Iterator[SessionFolder]:
-    homes = [_home_of(project)] if project else [_root() / name for name in _names_in(_root())]
-    for home in homes:
-        yield from (SessionFolder(home / name) for name in _names_in(home) if _ID.fullmatch(name))
+    """Yield the conversation folders of one project, or of all projects, in no fixed order."""
+    parents = (
+        [_project_dir(project)] if project else [_root() / name for name in _names_in(_root())]
+    )
+    for parent in parents:
+        yield from (
+            SessionFolder(parent / name) for name in _names_in(parent) if _ID.fullmatch(name)
+        )
 
 
 def _root() -> Path:
     return data_dir() / "sessions"
 
 
-def _home_of(project: Path) -> Path:
+def _project_dir(project: Path) -> Path:
     return _root() / key_of(project)
 
 
 def _names_in(folder: Path) -> list[str]:
     try:
         return os.listdir(folder)  # noqa: PTH208 - a Path for each of thousands is slow
-    except OSError:  # A home that cannot be used must not stop an answer.
+    except OSError:  # An unreadable data folder must not stop an answer.
         return []

@@ -1,4 +1,4 @@
-"""What is kept of a conversation. These shapes are a stored format: only ever add to them."""
+"""The saved records of a conversation. They are a stored format, so only ever add fields."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -22,7 +22,7 @@ class Turn:
     tokens: int  # of the whole conversation so far, as this model counts them
     sources: tuple[Source, ...] = ()
     verdict: str = ""
-    searches: tuple[Message, ...] = ()  # that the service made itself, as tool results
+    searches: tuple[Message, ...] = ()  # the provider's own searches, as tool results
     findings: tuple[dict[str, Any], ...] = ()
     edited: tuple[str, ...] = ()  # the files that it offered to change
 
@@ -37,8 +37,8 @@ class Turn:
 
 @dataclass(frozen=True)
 class Compaction:
-    """The model sees the turns up to this one only as a digest. The turns themselves stay whole."""
+    """Records which turns the model sees only as a digest. The saved turns stay whole."""
 
-    through: Annotated[str, Meta(pattern=r"^$|^\d{20}-")] = ""
-    tokens: int = 0
-    window: int = 0  # If a window forced it, a larger one does without it.
+    through: Annotated[str, Meta(pattern=r"^$|^\d{20}-")] = ""  # id of the last such turn
+    tokens: int = 0  # the digest's budget
+    window: int = 0  # the window size that forced it, or 0; a larger window ignores it

@@ -1,1 +1,1 @@
-"""What the model may call: a thin file for each tool, listed in `toolbox.TOOLS`."""
+"""The tools that the model may call: a small file for each, listed in `toolbox.TOOLS`."""

@@ -12,7 +12,7 @@ from agentcli.base.errors import UsageError
 
 MAX_LENGTH = 1000
 MAX_DIGITS = 4000
-_MAX_COUNT = 10_000  # for factorial and its like, whose work grows with the value
+_MAX_COUNT = 10_000  # for factorial and similar functions, whose work grows with the value
 
 
 def _power(base: float, exponent: float) -> Any:
@@ -22,6 +22,8 @@ def _power(base: float, exponent: float) -> Any:
 
 
 def _bounded(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap the function to raise `OverflowError` for arguments that would take too long."""
+
     def call(*numbers: float) -> Any:
         if abs(numbers[-1]) > _MAX_COUNT or (function is math.perm and len(numbers) < 2):
             raise OverflowError
@@ -77,6 +79,7 @@ _NOTATION = (
 
 
 def evaluate(expression: str) -> str:
+    """Return the value of the expression as text. Raise `UsageError` if it cannot be computed."""
     if len(expression) > MAX_LENGTH:
         raise UsageError(f"The expression is longer than {MAX_LENGTH:,} characters.")
     try:
@@ -94,8 +97,9 @@ def evaluate(expression: str) -> str:
 
 
 def _as_python(expression: str) -> str:
+    """Rewrite everyday notation, such as `2^3`, `5!` and `10% of 50`, as Python."""
     expression = " ".join(expression.split()).rstrip("= ")
-    if not re.search(r"[A-Za-z]\w*\(", expression):  # In a call, a comma parts the arguments.
+    if not re.search(r"[A-Za-z]\w*\(", expression):  # In a call, a comma separates arguments.
         expression = re.sub(r"(?<=\d),(?=\d{3}\b)", "", expression)
     for written, python in _NOTATION:
         expression = re.sub(written, python, expression)

@@ -1,4 +1,4 @@
-"""What a tool is, and what it has to work with."""
+"""The types that all tools share: `Tool`, its `Context` and its `Result`."""
 
 from __future__ import annotations
 
@@ -49,6 +49,8 @@ class Context:
 
 @dataclass(frozen=True)
 class Result:
+    """What a tool returns: text for the model, and the sources behind it."""
+
     text: str
     readings: tuple[Reading, ...] = ()
     leads: tuple[Source, ...] = ()  # pages that were found, but not read
@@ -61,7 +63,10 @@ class Result:
 
 @dataclass(frozen=True)
 class Tool:
-    """`run` takes the context, then the arguments by name. It fails by raising `AgentError`."""
+    """A tool's description for the model, and the function that runs it.
+
+    `run` takes the context, then the arguments by name. It fails by raising `AgentError`.
+    """
 
     spec: ToolSpec
     run: Callable[..., Result]
@@ -69,4 +74,5 @@ class Tool:
 
 
 def switched_off(what: str) -> UsageError:
+    """Return the error for a call that needs a feature which is switched off."""
     return UsageError(f"{what} is switched off.")

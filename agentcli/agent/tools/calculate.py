@@ -1,3 +1,5 @@
+"""The `calculate` tool: evaluates an arithmetic expression."""
+
 from agentcli.agent.tools.arithmetic import evaluate
 from agentcli.agent.tools.base import Context, Result, Tool
 from agentcli.base.messages import Example, Parameter, ToolSpec

@@ -1,4 +1,4 @@
-"""For other agents. Our own answers are checked unasked."""
+"""The `check_code` tool: checks code for other agents. Our own answers are checked without it."""
 
 from agentcli.agent.tools.base import Context, Result, Tool
 from agentcli.base.messages import Parameter, ToolSpec
@@ -7,7 +7,9 @@ from agentcli.base.messages import Parameter, ToolSpec
 def _run(context: Context, code: str) -> Result:
     checker = context.checker()
     report = checker.check([checker.document("code", code)])
-    lines = [f"line {it.line}: {it.severity}: {it.advice}" for it in report.findings]
+    lines = [
+        f"line {finding.line}: {finding.severity}: {finding.advice}" for finding in report.findings
+    ]
     lines += [f"Unchecked: {name}. {reason}" for name, reason in report.unchecked.items()]
     return Result("\n".join([*lines, report.in_words()]), ok=not report.is_incomplete)
 

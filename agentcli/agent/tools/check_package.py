@@ -1,3 +1,5 @@
+"""The `check_package` tool: looks up a package and its latest version in its registry."""
+
 from agentcli.agent.tools.base import LANGUAGE, Context, Result, Tool
 from agentcli.base.language_names import parse_language
 from agentcli.base.messages import Example, Parameter, Reading, Source, ToolSpec
@@ -6,8 +8,8 @@ from agentcli.registries.verdict import Status
 
 
 def _run(context: Context, name: str, language: str = "") -> Result:
-    wanted = parse_spec(name, parse_language(language) if language else None)
-    verdict = context.packages.check(wanted)
+    spec = parse_spec(name, parse_language(language) if language else None)
+    verdict = context.packages.check(spec)
     text = verdict.in_words()
     readings = (Reading(Source(verdict.title, verdict.url), text),) if verdict.url else ()
     return Result(text, readings, ok=verdict.status is not Status.UNKNOWN)

@@ -1,3 +1,5 @@
+"""The `edit_file` tool: drafts a change to a file, or a new file, for the user to approve."""
+
 from pathlib import Path
 
 from agentcli.agent.tools.base import Context, Result, Tool, switched_off
@@ -28,11 +30,12 @@ def _run(context: Context, path: str, new: str, old: str = "") -> Result:
 
 
 def draft(context: Context, drafts: Drafts, path: Path, text: str) -> None:
-    """Raises, if the text has errors that the file had not."""
-    name, drafted = drafts.name_of(path), [it.relative_to(drafts.root) for it in drafts.contents()]
+    """Store the text as the file's draft. Raise `UsageError` if it adds errors to the file."""
+    name = drafts.name_of(path)
+    drafted = [file.relative_to(drafts.root) for file in drafts.contents()]
     report = check_edit(context.checker(), path, name, drafts.read(path), text, drafted)
     if report.errors:
-        faults = (f"{it.advice} {it.help}".rstrip() for it in report.errors[:MAX_FAULTS])
+        faults = (f"{error.advice} {error.help}".rstrip() for error in report.errors[:MAX_FAULTS])
         raise UsageError(f"That would break {name}, so it is unchanged.", " ".join(faults))
     drafts.put(path, text)
 

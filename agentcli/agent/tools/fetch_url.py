@@ -1,3 +1,5 @@
+"""The `fetch_url` tool: reads a web page as text."""
+
 from agentcli.agent.tools.base import Context, Result, Tool, switched_off
 from agentcli.base.messages import Parameter, Reading, Source, ToolSpec
 

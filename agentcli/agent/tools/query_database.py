@@ -1,3 +1,5 @@
+"""The `query_database` tool: runs one SELECT on the user's SQLite database."""
+
 from agentcli.agent.tools.base import Context, Result, Tool, switched_off
 from agentcli.base.messages import Example, Parameter, Reading, Source, ToolSpec
 from agentcli.base.text import one_line

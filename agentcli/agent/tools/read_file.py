@@ -1,3 +1,5 @@
+"""The `read_file` tool: reads a project file or a range of its lines, or lists a folder."""
+
 import re
 from pathlib import Path
 
@@ -11,34 +13,37 @@ _LINE_RANGE = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9})?)?")
 
 
 def _run(context: Context, path: str) -> Result:
-    workspace = context.project.files
+    files = context.project.files
     ranged = _LINE_RANGE.fullmatch(path)
-    target = _find(workspace, ranged[1] if ranged else path)
+    target = _find(files, ranged[1] if ranged else path)
     if target.is_dir():
-        return Result(_listing(workspace, target))
-    name, text = workspace.name_of(target), workspace.read(target)
+        return Result(_listing(files, target))
+    name, text = files.name_of(target), files.read(target)
     if ranged:
-        text = _lines(text, int(ranged[2]), int(ranged[3]) if ranged[3] else None)
+        text = _numbered_lines(text, int(ranged[2]), int(ranged[3]) if ranged[3] else None)
     text = text if text.strip() else "The file is empty."
     return Result(text, (Reading(Source(name, name), text),))
 
 
-def _find(workspace: ProjectFiles, path: str) -> Path:
-    """Small models invent folders, so a miss names the files that they may have meant."""
+def _find(files: ProjectFiles, path: str) -> Path:
+    """Resolve the path. If that fails, raise `UsageError` and suggest files of the same name.
+
+    Small models often get the name right but invent the folder.
+    """
     try:
-        target = workspace.resolve(path)
-        if not workspace.exists(target):
+        target = files.resolve(path)
+        if not files.exists(target):
             raise UsageError(f"There is no file {path}.")
     except UsageError as error:
         from agentcli.project.files.search import files_named
 
-        namesakes = files_named(workspace, Path(path).name)
-        hint = f"Did you mean {' or '.join(namesakes)}?" if namesakes else error.hint
+        same_name = files_named(files, Path(path).name)
+        hint = f"Did you mean {' or '.join(same_name)}?" if same_name else error.hint
         raise UsageError(error.message, hint) from None
     return target
 
 
-def _lines(text: str, first: int, last: int | None) -> str:
+def _numbered_lines(text: str, first: int, last: int | None) -> str:
     lines = text.removesuffix("\n").split("\n")
     chosen = lines[max(first, 1) - 1 : last]
     if not chosen:
@@ -46,8 +51,8 @@ def _lines(text: str, first: int, last: int | None) -> str:
     return "\n".join(f"{number}: {line}" for number, line in enumerate(chosen, max(first, 1)))
 
 
-def _listing(workspace: ProjectFiles, folder: Path) -> str:
-    entries = sorted(filter(workspace.allows, folder.iterdir()))
+def _listing(files: ProjectFiles, folder: Path) -> str:
+    entries = sorted(filter(files.allows, folder.iterdir()))
     names = [entry.name + ("/" if entry.is_dir() else "") for entry in entries[:MAX_ENTRIES]]
     if len(entries) > MAX_ENTRIES:
         names.append(f"and {len(entries) - MAX_ENTRIES} more")

@@ -1,3 +1,5 @@
+"""The `run_command` tool: runs a shell command in the sandbox."""
+
 from agentcli.agent.tools.base import Context, Result, Tool, switched_off
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Parameter, ToolSpec
@@ -10,12 +12,12 @@ def _run(context: Context, command: str) -> Result:
         raise switched_off("Running")
     if len(command) > MAX_CHARACTERS:
         raise UsageError(f"The command is longer than {MAX_CHARACTERS:,} characters.")
-    done = context.sandbox.run_shell(command)
-    end = f"Exit code {done.code}." if done.code else ""
-    if done.stopped:
-        end = f"Stopped: {done.stopped}."
-    text = f"{done.output}\n{end}".strip("\n")
-    return Result(text or "It printed nothing.", ok=not end)
+    finished = context.sandbox.run_shell(command)
+    failure = f"Exit code {finished.code}." if finished.code else ""
+    if finished.stopped:
+        failure = f"Stopped: {finished.stopped}."
+    text = f"{finished.output}\n{failure}".strip("\n")
+    return Result(text or "It printed nothing.", ok=not failure)
 
 
 TOOL = Tool(

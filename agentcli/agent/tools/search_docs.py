@@ -1,3 +1,5 @@
+"""The `search_docs` tool: searches the installed libraries' docs, or else their web sites."""
+
 from agentcli.agent.tools.base import LANGUAGE, Context, Result, Tool
 from agentcli.agent.tools.web_search import search_web
 from agentcli.base.errors import AgentError
@@ -8,20 +10,23 @@ MAX_RESULTS = 3
 
 
 def _run(context: Context, query: str, language: str = "python") -> Result:
-    known = parse_language(language)
-    docs = context.languages.find_docs(query, known, None, MAX_RESULTS)
+    language_name = parse_language(language)
+    docs = context.languages.find_docs(query, language_name, None, MAX_RESULTS)
     if docs.entries:
-        parts = [it.in_words(with_example=not at) for at, it in enumerate(docs.entries)]
+        parts = [entry.in_words(with_example=rank == 0) for rank, entry in enumerate(docs.entries)]
         origins = ", ".join(dict.fromkeys(entry.origin for entry in docs.entries))
         readings = (
-            Reading(Source(f"{it.origin}: {it.name}", it.location), it.in_words(with_example=True))
-            for it in docs.entries
-            if it.location
+            Reading(
+                Source(f"{entry.origin}: {entry.name}", entry.location),
+                entry.in_words(with_example=True),
+            )
+            for entry in docs.entries
+            if entry.location
         )
         return Result("\n\n".join([f"From {origins}:", *parts]), tuple(readings))
     if context.search is None:
         raise AgentError("The installed packages have no docs on that, and web search is off.")
-    return search_web(context, query, getattr(context.settings.search.doc_sites, known))
+    return search_web(context, query, getattr(context.settings.search.doc_sites, language_name))
 
 
 TOOL = Tool(

@@ -1,3 +1,5 @@
+"""The `search_files` tool: finds text in the project's file names and contents."""
+
 from agentcli.agent.tools.base import Context, Result, Tool
 from agentcli.base.messages import Parameter, ToolSpec
 

@@ -1,3 +1,5 @@
+"""The `search_local_docs` tool: searches the documents that the user has indexed."""
+
 from agentcli.agent.tools.base import Context, Result, Tool, switched_off
 from agentcli.base.messages import Parameter, ToolSpec
 
@@ -7,8 +9,9 @@ MAX_RESULTS = 4
 def _run(context: Context, query: str) -> Result:
     if context.documents is None:
         raise switched_off("Searching the user's documents")
-    readings = tuple(it.as_reading() for it in context.documents.search(query, MAX_RESULTS))
-    text = "\n\n".join(f"{it.source.location}: {it.text}" for it in readings)
+    passages = context.documents.search(query, MAX_RESULTS)
+    readings = tuple(passage.as_reading() for passage in passages)
+    text = "\n\n".join(f"{reading.source.location}: {reading.text}" for reading in readings)
     return Result(text or "No passage matches.", readings)
 
 

@@ -1,4 +1,4 @@
-"""Offering the tools, and running a model's call with its arguments put right."""
+"""Lists the tools, and runs a model's call after correcting small mistakes in its arguments."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -38,6 +38,8 @@ TOOLS = (
 
 
 class Toolbox:
+    """The tools that are available for one question."""
+
     def __init__(
         self, context: Context, question: str, tools: Iterable[Tool] | None = None
     ) -> None:
@@ -49,7 +51,7 @@ class Toolbox:
         self.specs = [tool.spec for tool in self._tools.values()]
 
     def run(self, call: ToolCall) -> Result:
-        """A failure is a result too, worded so that the model can do better."""
+        """Run the call. A failure is returned as a result that tells the model what went wrong."""
         tool = self._tools.get(call.name)
         if tool is None:
             return _failure(f"There is no tool {call.name}. The tools: {', '.join(self._tools)}.")
@@ -60,12 +62,12 @@ class Toolbox:
             return _failure(str(error))
         except OSError as error:
             return _failure(f"{error.strerror}.")
-        self.admit(result.sources)
+        self.allow_fetching(result.sources)
         note = f"\n({tool.spec.signature} ignored {', '.join(ignored)}.)" if ignored else ""
         return replace(result, text=printable(result.text + note))
 
-    def admit(self, sources: Iterable[Source]) -> None:
-        """Lets the model read the pages that a search or a registry has named."""
+    def allow_fetching(self, sources: Iterable[Source]) -> None:
+        """Allow the model to fetch these pages, which a search or a registry has named."""
         if self._context.pages:
             self._context.pages.supply(" ".join(source.location for source in sources))
 
@@ -75,8 +77,11 @@ def _failure(reason: str) -> Result:
 
 
 def _fit_arguments(given: dict[str, Any], spec: ToolSpec) -> tuple[dict[str, str], list[str]]:
-    """The arguments that the tool takes, and the names of those that it does not."""
-    may_be_empty = {each.name for each in spec.parameters if each.may_be_empty}
+    """Return the arguments that the tool takes, and the names of those that it does not.
+
+    If exactly one is missing and one is unknown, the unknown one is taken as the missing one.
+    """
+    may_be_empty = {parameter.name for parameter in spec.parameters if parameter.may_be_empty}
     given = {
         name.lower(): value
         for name, value in given.items()
@@ -84,7 +89,8 @@ def _fit_arguments(given: dict[str, Any], spec: ToolSpec) -> tuple[dict[str, str
     }
     names = [parameter.name for parameter in spec.parameters]
     unknown = [name for name in given if name not in names]
-    missing = [each.name for each in spec.parameters if each.required and each.name not in given]
+    required = [parameter.name for parameter in spec.parameters if parameter.required]
+    missing = [name for name in required if name not in given]
     if len(missing) == len(unknown) == 1:
         given[missing.pop()] = given[unknown.pop()]
     if missing:
@@ -93,9 +99,10 @@ def _fit_arguments(given: dict[str, Any], spec: ToolSpec) -> tuple[dict[str, str
 
 
 def _as_text(value: Any, name: str) -> str:
+    """Return an argument as a string, unwrapping a one-item list or a `{"value": ...}` object."""
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
-    if isinstance(value, dict) and "value" in value:  # The schema, echoed around the value.
+    if isinstance(value, dict) and "value" in value:  # The model copied the schema's shape.
         value = value["value"]
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise UsageError(f"{name} must be one string.")

@@ -1,3 +1,5 @@
+"""The `web_search` tool: returns the titles, URLs and snippets of matching web pages."""
+
 from collections.abc import Sequence
 
 from agentcli.agent.tools.base import Context, Result, Tool, switched_off
@@ -12,7 +14,7 @@ def search_web(context: Context, query: str, sites: Sequence[str] = ()) -> Resul
     try:
         hits = context.search.search(query, sites)
     except SearchUnavailableError as error:
-        if error.hint:  # Only the user can mend it.
+        if error.hint:  # Only the user can fix it.
             context.feedback.notice(str(error), once=True)
         raise
     text = "\n\n".join(f"{hit.title}\n{hit.url}\n{one_line(hit.snippet, 300)}" for hit in hits)
