@@ -13,11 +13,13 @@ from agentcli.languages.python.docs.lookup import look_up
 from benchmarks.libraries import open_library
 
 
-def judge(library, old, right):
+def judge(libraries, old, right):
     """`evidence` or `guess` if the first offer is right, and `wrong` or `nothing` if not."""
-    absent, *others = look_up(library, old, None, 2).entries
+    absent, *others = look_up(libraries, old, None, 2).entries
     assert absent.kind == "absent", f"{old} is still there"
-    offer = absent.replacement or next((it.name for it in others if it.kind == "guess"), "")
+    offer = absent.replacement or next(
+        (entry.name for entry in others if entry.kind == "guess"), ""
+    )
     if offer not in right:
         print(f"  {old}: {offer or '-'}  {absent.text[:330]!r}", file=sys.stderr)
         return ("wrong evidence" if absent.replacement else "wrong guess") if offer else "nothing"
@@ -25,13 +27,13 @@ def judge(library, old, right):
 
 
 def main(environment):
-    library, times = open_library(environment), []
+    libraries, times = open_library(environment), []
     parts = Path(__file__).with_name("removals.txt").read_text().split("# held out\n")
     for label, part in zip(["tuning", "held out"], parts, strict=True):
         outcomes = Counter()
         for old, right in (line.split() for line in part.splitlines() if line[0] != "#"):
             started = time.monotonic()
-            outcomes[judge(library, old, right.split("|"))] += 1
+            outcomes[judge(libraries, old, right.split("|"))] += 1
             times.append(time.monotonic() - started)
         hits = outcomes["evidence"] + outcomes["guess"]
         print(f"{label}: {hits} of {outcomes.total()} (target 80%)", dict(outcomes), flush=True)

@@ -35,7 +35,7 @@ RUNNER = """
 import ast, sys
 tree = ast.parse(sys.argv[1])
 definitions = (ast.FunctionDef, ast.ClassDef)
-first = next((at for at, node in enumerate(tree.body) if isinstance(node, definitions)), 0)
+first = next((index for index, node in enumerate(tree.body) if isinstance(node, definitions)), 0)
 kept = (ast.Import, ast.ImportFrom, *definitions)
 tree.body[first:] = [node for node in tree.body[first:] if isinstance(node, kept)]
 exec(compile(tree, "answer", "exec"), answer := {})
@@ -84,11 +84,11 @@ def main(environment, *modes):
             everything = []
             for kind, rows in tasks.items():
                 outcomes = [attempt(mode, folder, environment, *row) for row in rows]
-                print(f"{mode}, {kind}: {sum(it.passed for it in outcomes)}/{len(rows)}")
+                print(f"{mode}, {kind}: {sum(outcome.passed for outcome in outcomes)}/{len(rows)}")
                 everything += outcomes
-            median = statistics.median(it.seconds for it in everything)
-            silent = sum(it.is_silent_miss for it in everything)
-            total = sum(it.seconds for it in everything)
+            median = statistics.median(outcome.seconds for outcome in everything)
+            silent = sum(outcome.is_silent_miss for outcome in everything)
+            total = sum(outcome.seconds for outcome in everything)
             times = f"median {median:.1f} s, in all {total:.0f} s"
             print(f"{mode}: {times}; missing names unwarned: {silent}", flush=True)
 

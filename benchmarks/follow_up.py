@@ -78,12 +78,12 @@ def main(model=FALLBACK):
         again = again_cold(provider, chat.provider.last_request)
     rate = again.prompt_tokens / again.first_token_seconds
     print(f"Cold: {again.prompt_tokens} tokens in {again.first_token_seconds:.1f} s")
-    for before, it in itertools.pairwise(log):
-        new = it.prompt_tokens - before.prompt_tokens - before.completion_tokens
+    for before, turn in itertools.pairwise(log):
+        new = turn.prompt_tokens - before.prompt_tokens - before.completion_tokens
         print(
-            f"{it.prompt_tokens} tokens, {new} new: {it.first_token_seconds:.1f} s, "
-            f"{it.first_token_seconds * rate / it.prompt_tokens:.3f} of cold; "
-            f"the new share is {new / it.prompt_tokens:.3f}"
+            f"{turn.prompt_tokens} tokens, {new} new: {turn.first_token_seconds:.1f} s, "
+            f"{turn.first_token_seconds * rate / turn.prompt_tokens:.3f} of cold; "
+            f"the new share is {new / turn.prompt_tokens:.3f}"
         )
 
 

@@ -34,8 +34,8 @@ def filled(unit, size, before="", after=""):
         if "#N" not in unit:
             return before + unit * (room // len(unit)) + after
         numbered = (
-            unit.replace("#N", f"{at:06}")
-            for at in range(room // (len(unit) + 4 * unit.count("#N")))
+            unit.replace("#N", f"{index:06}")
+            for index in range(room // (len(unit) + 4 * unit.count("#N")))
         )
         return before + "".join(numbered) + after
 
@@ -47,18 +47,21 @@ def text(content):
 
 
 def many(count, suffix, content="x = 1\n"):
-    return lambda folder: write(folder, {f"{at}{suffix}": content for at in range(count)})
+    return lambda folder: write(folder, {f"{index}{suffix}": content for index in range(count)})
 
 
 def chain(depth):
-    files = {f"{at}.txt": f"-r {at + 1}.txt" for at in range(depth)} | {f"{depth}.txt": "os"}
+    files = {f"{index}.txt": f"-r {index + 1}.txt" for index in range(depth)}
+    files[f"{depth}.txt"] = "os"
     return lambda folder: write(folder, files)
 
 
 def tables(count):
     def make(path):
         with closing(sqlite3.connect(path)) as db:
-            db.executescript("BEGIN;" + "".join(f"CREATE TABLE t{at} (a);" for at in range(count)))
+            db.executescript(
+                "BEGIN;" + "".join(f"CREATE TABLE t{index} (a);" for index in range(count))
+            )
             db.commit()
 
     return make
@@ -121,7 +124,7 @@ CASES = [
     question("one 10 MB word", filled("a", FILE), 2, "question"),
     Case(
         "question: 11 files",
-        ["ask", *(f"d/{at}.py" for at in range(11))],
+        ["ask", *(f"d/{index}.py" for index in range(11))],
         0,
         "first 10",
         {"d": many(11, ".py")},
@@ -131,8 +134,8 @@ CASES = [
     settings("a dotted key", text("a." * DEEP + "a = 1"), 2, "nested too deeply"),
     settings("a long key", filled("ab", MB, after="=1"), 2, "unknown setting"),
     settings("a long number", text("format = " + "1" * DEEP), 2, "not valid TOML"),
-    manifest("5,000", text("".join(f"p{at}\n" for at in range(5000))), 3, "5,000 packages"),
-    manifest("5,001", text("".join(f"p{at}\n" for at in range(5001))), 2, "more than 5,000"),
+    manifest("5,000", text("".join(f"p{index}\n" for index in range(5000))), 3, "5,000 packages"),
+    manifest("5,001", text("".join(f"p{index}\n" for index in range(5001))), 2, "more than 5,000"),
     manifest("10 MB", filled("p#N==1\n", FILE), 2, "more than 20,000"),
     manifest("10 MB of hashes", filled("  --hash=sha256:#N \\\n", FILE, "os \\\n"), 0, "os"),
     manifest("one 10 MB line", filled("a", FILE), 2, "1,000 characters"),
@@ -147,11 +150,20 @@ CASES = [
     check("2 MB", filled(FUNCTION, CODE, "import json\n"), 0, "checked"),
     check("past 2 MB", filled("#", CODE + 1), 3, "2 MB"),
     check("one long line", filled("len('é'),", CODE // 16, "x = [", "]")),
-    check("5,000 undefined names", text("".join(f"f{at}()\n" for at in range(5000))), 1, "f0"),
     check(
-        "5,000 classes", text("".join(f"class C{at}: ...\nC{at}().a\n" for at in range(5000))), 1
+        "5,000 undefined names", text("".join(f"f{index}()\n" for index in range(5000))), 1, "f0"
     ),
-    check("501 packages", text("".join(f"import p{at}\n" for at in range(501))), 1, "1 unchecked"),
+    check(
+        "5,000 classes",
+        text("".join(f"class C{index}: ...\nC{index}().a\n" for index in range(5000))),
+        1,
+    ),
+    check(
+        "501 packages",
+        text("".join(f"import p{index}\n" for index in range(501))),
+        1,
+        "1 unchecked",
+    ),
     check("blank lines", filled("\n", LINES, after="x = 1"), file="script"),
     check("brackets", text("(" * DEEP), 1, "not valid Python"),
     check("a sum of 900", text("x = 1" + " + 1" * 900)),
@@ -223,7 +235,7 @@ CASES = [
     query("2,001 tables", "SELECT count(*) FROM t2000", '"ok": true', 2001),
     edit(
         "60,000 repetitive lines",
-        text("".join(f"{at % 150}\n" for at in range(30_000)).join(["", "MARK\n", ""])),
+        text("".join(f"{index % 150}\n" for index in range(30_000)).join(["", "MARK\n", ""])),
     ),
     edit("10 MB, mixed line ends", filled("line #N\r\n", FILE - 9, "a\n", "MARK\n")),
     edit("no such text", filled("line #N\n", FILE), says="not in the file"),

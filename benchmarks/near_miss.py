@@ -17,12 +17,12 @@ TOP = 1000
 
 def typos(name, chance):
     """One of each kind: a character dropped, added or changed, and two swapped."""
-    at, letter = chance.randrange(len(name)), chance.choice(string.ascii_lowercase)
-    yield name[:at] + name[at + 1 :]
-    yield name[:at] + letter + name[at:]
-    yield name[:at] + letter + name[at + 1 :]
-    at = chance.randrange(max(len(name) - 1, 1))
-    yield name[:at] + name[at : at + 2][::-1] + name[at + 2 :]
+    index, letter = chance.randrange(len(name)), chance.choice(string.ascii_lowercase)
+    yield name[:index] + name[index + 1 :]
+    yield name[:index] + letter + name[index:]
+    yield name[:index] + letter + name[index + 1 :]
+    index = chance.randrange(max(len(name) - 1, 1))
+    yield name[:index] + name[index : index + 2][::-1] + name[index + 2 :]
 
 
 def valid(ecosystem, names):
@@ -48,9 +48,9 @@ def main():
         ]
         held_out = valid(ecosystem, (name for name in ranked if name not in shipped))
         print(f"{ecosystem.label}, from {credit}")
-        share("right suggestion first", [suggestions(it)[:1] == [name] for it, name in cases])
-        share("typo flagged, were it registered", [bool(imitated_name(it)) for it, _ in cases])
-        share("real held-out name flagged", [bool(imitated_name(it)) for it in held_out])
+        share("right suggestion first", [suggestions(typo)[:1] == [name] for typo, name in cases])
+        share("typo flagged, were it registered", [bool(imitated_name(typo)) for typo, _ in cases])
+        share("real held-out name flagged", [bool(imitated_name(name)) for name in held_out])
 
 
 if __name__ == "__main__":

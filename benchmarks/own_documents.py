@@ -48,7 +48,11 @@ def ranking(folder, part="held-out"):
             rankings = (by_word, by_meaning), ({}, by_meaning), (by_word, {})
             orders = (fused(question, *scores) for scores in rankings)
             for found, order in zip(ranks.values(), orders, strict=True):
-                hits = (at for at, it in enumerate(order[:10], 1) if answers(index, it, *answer))
+                hits = (
+                    rank
+                    for rank, passage in enumerate(order[:10], 1)
+                    if answers(index, passage, *answer)
+                )
                 found.append(next(hits, float("inf")))
     for name, found in ranks.items():
         first, five = (sum(rank <= most for rank in found) for most in (1, 5))
@@ -138,7 +142,7 @@ def main(folder, *parts):
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     named = {"ranking": ranking, "indexing": indexing, "scale": scale}
     for part in parts or named:
-        (named | {"tuning": lambda it: ranking(it, "tuning")})[part](Path(folder).resolve())
+        (named | {"tuning": lambda path: ranking(path, "tuning")})[part](Path(folder).resolve())
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def unpack(environment, name, version, folder):
 
 
 def put_back(function, old_file, new_file):
-    old, new = (Module(it.read_text(encoding="utf-8")) for it in (old_file, new_file))
+    old, new = (Module(file.read_text(encoding="utf-8")) for file in (old_file, new_file))
     [faulty], [fixed] = old.namesakes(function), new.namesakes(function)
     new.lines[fixed.lineno - 1 : fixed.end_lineno] = old.lines[
         faulty.lineno - 1 : faulty.end_lineno
@@ -59,7 +59,9 @@ def passes(environment, project, tests):
 
 def attempt(environment, model, name, old, new, file, function, tests):
     with tempfile.TemporaryDirectory() as folder:
-        faulty, project = (unpack(environment, name, it, Path(folder)) for it in (old, new))
+        faulty, project = (
+            unpack(environment, name, version, Path(folder)) for version in (old, new)
+        )
         assert passes(environment, project, tests), f"The fix of {function} must pass."
         put_back(function, faulty / file, project / file)
         assert not passes(environment, project, tests), f"The bug in {function} must fail."

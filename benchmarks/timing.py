@@ -27,7 +27,7 @@ def seconds(command, **options):
 def medians(runs, rounds=11):
     """`runs` are functions that give seconds. They take turns, so that all meet the same load."""
     samples = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
-    return {name: statistics.median(each[name] for each in samples) for name in runs}
+    return {name: statistics.median(sample[name] for sample in samples) for name in runs}
 
 
 def report(label, ours, theirs, target):

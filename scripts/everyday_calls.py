@@ -21,14 +21,14 @@ CREDIT = "# Programs that call each API, or each .method, in BigCodeBench (Apach
 def calls(code):
     nodes = list(ast.walk(ast.parse(code)))
     imported = {}
-    for node in (it for it in nodes if isinstance(it, ast.Import | ast.ImportFrom)):
+    for node in (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)):
         for alias in node.names:
             if isinstance(node, ast.ImportFrom):
                 imported[alias.asname or alias.name] = f"{node.module}.{alias.name}"
             else:
                 top = alias.name.partition(".")[0]
                 imported[alias.asname or top] = alias.name if alias.asname else top
-    for call in (it for it in nodes if isinstance(it, ast.Call)):
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
         parts = ast.unparse(call.func).split(".")
         if parts[0] in imported and all(map(str.isidentifier, parts)):
             yield ".".join([imported[parts[0]], *parts[1:]])

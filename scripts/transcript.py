@@ -40,7 +40,7 @@ def as_text(row):
 def main(arguments):
     screen = screen_after(arguments)
     console = Console(record=True, width=COLUMNS, file=io.StringIO())
-    typed = " ".join(f'"{it}"' if " " in it else it for it in arguments)
+    typed = " ".join(f'"{word}"' if " " in word else word for word in arguments)
     console.print(Text(f"$ agent {typed}", "bold"))
     for number in range(screen.cursor.y):
         console.print(as_text(screen.buffer[number]))

@@ -1,4 +1,4 @@
-"""The project that a command works on. It takes the place of the process's current folder."""
+"""The project that a command works on. Code uses it instead of the current folder."""
 
 from __future__ import annotations
 

@@ -9,7 +9,7 @@ OURS, MISSED, THEIRS = "#1a7f5a", "#c2410c", "#b6bec8"
 
 def as_svg(results):
     height = 2 * MARGIN + ROW * len(results)
-    rows = (_row(result, MARGIN + ROW * at) for at, result in enumerate(results))
+    rows = (_row(result, MARGIN + ROW * index) for index, result in enumerate(results))
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" '

@@ -34,7 +34,8 @@ def measure():
             (f"Checking {files} files", _checking, COPIES, "s"),
             (f"Resuming {TURNS:,} turns", partial(_resuming, server), TURNS, "s"),
         ]:
-            large, small = medians({it: prepare(it) for it in (size, size // 10)}, ROUNDS).values()
+            runs = {count: prepare(count) for count in (size, size // 10)}
+            large, small = medians(runs, ROUNDS).values()
             yield Result(work, "a tenth", large, small, unit, 10)
 
 

@@ -27,6 +27,6 @@ def measure(llm):
             ("agent ask, and checking its code", asks, in_pipe, CODE, None),
         ]:
             server.routes["/api/chat"] = lambda _, answer=answer: say(answer)
-            runs = {it[0]: partial(run, it, server) for it in commands}
+            runs = {command[0]: partial(run, command, server) for command in commands}
             times = medians(runs, ROUNDS)
             yield Result(work, "llm", times[AGENT], times[llm], "s", target)

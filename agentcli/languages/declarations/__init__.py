@@ -1,1 +1,1 @@
-"""What TypeScript and Rust share: docs from declarations, and a check of imports alone."""
+"""Shared by TypeScript and Rust: docs read from declarations, and a check of imports."""

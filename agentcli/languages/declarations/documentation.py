@@ -13,7 +13,7 @@ from agentcli.registries.spec import Ecosystem, PackageSpec
 
 @dataclass(frozen=True)
 class DeclarationDocumentation:
-    """It answers queries, but does not look for names in a question."""
+    """Looks up the docs of npm packages or crates. It does not look for names in a question."""
 
     ecosystem: Ecosystem
     project: Project

@@ -1,4 +1,4 @@
-"""From a query to the READMEs and declarations of npm packages and crates."""
+"""Searches the READMEs and declarations of npm packages and crates."""
 
 import contextlib
 import re
@@ -27,12 +27,15 @@ def find_sources(
     project: Project, releases: Releases, ecosystem: Ecosystem, query: str, spec: PackageSpec | None
 ) -> list[PackageFiles]:
     """Return the packages to search: the named one, or else the project's dependencies."""
-    return list(_named(project, releases, spec) if spec else _in_project(project, query, ecosystem))
+    if spec:
+        return list(_sources_of(project, releases, spec))
+    return list(_project_sources(project, query, ecosystem))
 
 
 def look_up(
     sources: list[PackageFiles], ecosystem: Ecosystem, query: str, count: int, feedback: Feedback
 ) -> Docs:
+    """Index the packages, and return the `count` entries that best match the query."""
     indexes = []
     for source in sources:
         feedback.status(f"Indexing {source.name} {source.version}")
@@ -42,29 +45,33 @@ def look_up(
     return Docs(entries, is_match=bool(entries), searched=searched)
 
 
-def _named(project: Project, releases: Releases, wanted: PackageSpec) -> Iterator[PackageFiles]:
-    if source := installed_source(project, wanted):
-        yield from (source, *_typings(project, wanted))
-    elif wanted.ecosystem is Ecosystem.NPM:
-        yield tarball_source(releases, wanted)
+def _sources_of(project: Project, releases: Releases, spec: PackageSpec) -> Iterator[PackageFiles]:
+    if source := installed_source(project, spec):
+        yield from (source, *_typings(project, spec))
+    elif spec.ecosystem is Ecosystem.NPM:
+        yield tarball_source(releases, spec)
 
 
-def _in_project(project: Project, query: str, ecosystem: Ecosystem) -> Iterator[PackageFiles]:
-    """The installed dependencies that the query names; else all of them."""
-    declared = {it.key: PackageSpec(ecosystem, it.name) for it in dependencies(project, ecosystem)}
+def _project_sources(project: Project, query: str, ecosystem: Ecosystem) -> Iterator[PackageFiles]:
+    """Yield the installed dependencies that the query names, or all if it names none."""
+    declared = {
+        dependency.key: PackageSpec(ecosystem, dependency.name)
+        for dependency in dependencies(project, ecosystem)
+    }
     words = []
     for word in re.findall(r"@?[\w/-]+", query)[:MAX_WORDS]:
         with contextlib.suppress(UsageError):
             words.append(PackageSpec(ecosystem, word.lower()))
-    named = [it for it in words if it.key in declared] if declared else words[:1]
-    for wanted in (named or list(declared.values()))[:MAX_SEARCHED_PACKAGES]:
-        if source := installed_source(project, wanted):
-            yield from (source, *(_typings(project, wanted) if named else ()))
+    named = [spec for spec in words if spec.key in declared] if declared else words[:1]
+    for spec in (named or list(declared.values()))[:MAX_SEARCHED_PACKAGES]:
+        if source := installed_source(project, spec):
+            yield from (source, *(_typings(project, spec) if named else ()))
 
 
-def _typings(project: Project, wanted: PackageSpec) -> Iterator[PackageFiles]:
-    if wanted.ecosystem is Ecosystem.NPM and not wanted.name.startswith("@types/"):
-        name = "@types/" + wanted.name.removeprefix("@").replace("/", "__")
+def _typings(project: Project, spec: PackageSpec) -> Iterator[PackageFiles]:
+    """Yield the `@types` package of an npm package, if it is installed."""
+    if spec.ecosystem is Ecosystem.NPM and not spec.name.startswith("@types/"):
+        name = "@types/" + spec.name.removeprefix("@").replace("/", "__")
         yield from filter(None, [installed_source(project, PackageSpec(Ecosystem.NPM, name))])
 
 
@@ -73,7 +80,7 @@ def _index(source: PackageFiles, ecosystem: Ecosystem) -> SearchIndex:
         files = source.files()
         is_installed = Path(source.place).is_absolute()
         watched = [f"{source.place}/{path}" for path in ("", *files)] if is_installed else []
-        texts = ((it, files[it]() or b"") for it in _worth_reading(list(files), ecosystem))
+        texts = ((path, files[path]() or b"") for path in _worth_reading(list(files), ecosystem))
         items = (
             item
             for path, data in texts
@@ -86,8 +93,10 @@ def _index(source: PackageFiles, ecosystem: Ecosystem) -> SearchIndex:
 
 
 def _worth_reading(paths: list[str], ecosystem: Ecosystem) -> list[str]:
+    """Return the READMEs and the code files. JavaScript is read only if there are no typings."""
     kinds = [(".rs",)] if ecosystem is Ecosystem.CRATES else [(".d.ts", ".d.mts"), (".js", ".mjs")]
-    code = next(filter(None, ([it for it in paths if it.endswith(kind)] for kind in kinds)), [])
+    paths_by_kind = ([path for path in paths if path.endswith(kind)] for kind in kinds)
+    code = next(filter(None, paths_by_kind), [])
     return [*(path for path in paths if path.lower().startswith("readme.")), *code]
 
 
@@ -99,21 +108,22 @@ def _items(source: PackageFiles, path: str, text: str) -> Iterator[Item]:
         name = title or source.name
         yield Item(Entry(name, source.name, source.version, "", body, f"{place}:{line}", "readme"))
     root = source.name.replace("-", "_") if is_rust else source.name.removeprefix("@types/")
-    for each in () if is_readme else declarations(text, RUST if is_rust else TYPESCRIPT):
-        name = ("::" if is_rust else ".").join([root, *each.path])
-        facts = (each.signature, each.doc, f"{place}:{each.line}")
-        notice = re.search(r"@deprecated\s*(.*)", each.doc)
+    for declaration in () if is_readme else declarations(text, RUST if is_rust else TYPESCRIPT):
+        name = ("::" if is_rust else ".").join([root, *declaration.path])
+        facts = (declaration.signature, declaration.doc, f"{place}:{declaration.line}")
+        notice = re.search(r"@deprecated\s*(.*)", declaration.doc)
         deprecated = notice[1] or "Deprecated." if notice else ""
         entry = Entry(name, source.name, source.version, *facts, deprecated=deprecated)
-        yield Item(entry, 1 if each.doc else UNDOCUMENTED_WEIGHT)
+        yield Item(entry, 1 if declaration.doc else UNDOCUMENTED_WEIGHT)
 
 
 def _sections(markdown: str) -> Iterator[tuple[str, str, int]]:
+    """Yield the title, body and line number of each section."""
     lines = markdown.split("\n")
     tokens = MarkdownIt("commonmark").disable("inline").parse(markdown.rstrip())
     headings = [
-        (tokens[at + 1].content, token.map[0], token.map[1])
-        for at, token in enumerate(tokens)
+        (tokens[position + 1].content, token.map[0], token.map[1])
+        for position, token in enumerate(tokens)
         if token.type == "heading_open" and token.map
     ]
     ends = [*(start for _, start, _ in headings), len(lines)]

@@ -1,4 +1,4 @@
-"""The documented declarations of a TypeScript, JavaScript or Rust file, read line by line.
+"""Reads the declarations of a TypeScript, JavaScript or Rust file, line by line.
 
 Published code is formatted, so indentation shows what belongs to what, and no parser is needed.
 """
@@ -15,7 +15,7 @@ MAX_SIGNATURE_LINES = 15
 
 @dataclass(frozen=True)
 class Grammar:
-    """Each pattern captures a `name`."""
+    """The patterns that find one language's declarations. All but `comment` capture a `name`."""
 
     declaration: re.Pattern[str]
     container: re.Pattern[str]
@@ -56,11 +56,12 @@ RUST = Grammar(
 
 
 def declarations(text: str, grammar: Grammar) -> Iterator[Declaration]:
+    """Yield the public declarations of a file, each with its doc comment."""
     lines = [line if len(line) <= MAX_LINE_LENGTH else "" for line in text.split("\n")]
     doc: list[str] = []
     container = _Container()
     in_comment = False
-    for at, raw in enumerate(lines):
+    for index, raw in enumerate(lines):
         line, indent = raw.strip(), len(raw) - len(raw.lstrip())
         in_comment |= line.startswith("/**")
         if in_comment or line.startswith("///"):
@@ -68,12 +69,12 @@ def declarations(text: str, grammar: Grammar) -> Iterator[Declaration]:
             in_comment &= "*/" not in line
         elif line and not line.startswith(("#[", "//", "where", "{")):
             if path := container.path_of(line, indent, grammar):
-                yield Declaration(path, _signature(lines, at), "\n".join(doc).strip(), at + 1)
+                yield Declaration(path, _signature(lines, index), "\n".join(doc).strip(), index + 1)
             doc = []
 
 
 class _Container:
-    """The class, interface, trait or `impl` that the lines are in."""
+    """Tracks the class, interface, trait or `impl` that the current line is in."""
 
     def __init__(self) -> None:
         self._name = ""
@@ -82,6 +83,7 @@ class _Container:
         self._member_indent = 0
 
     def path_of(self, line: str, indent: int, grammar: Grammar) -> tuple[str, ...]:
+        """Take the next line. Return the path of the name that it declares, or `()`."""
         if indent <= self._indent:
             self._name = ""
         found = grammar.declaration.match(line)

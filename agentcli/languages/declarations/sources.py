@@ -29,39 +29,43 @@ Files = dict[str, Callable[[], bytes | None]]  # by relative path
 
 @dataclass(frozen=True)
 class PackageFiles:
+    """One version of a package. Its files are listed and read only when needed."""
+
     name: str
     version: str
     place: str  # a folder, or a tarball's name
     files: Callable[[], Files]
 
 
-def installed_source(project: Project, wanted: PackageSpec) -> PackageFiles | None:
-    is_crate = wanted.ecosystem is Ecosystem.CRATES
-    copies = dict(_crate_copies(wanted) if is_crate else _node_copies(wanted, project.folder))
-    if is_crate and not wanted.constraint:
-        locked = locked_crates(project.folder).get(wanted.key)
-        wanted = (
-            PackageSpec(wanted.ecosystem, wanted.name, f"={locked}")
+def installed_source(project: Project, spec: PackageSpec) -> PackageFiles | None:
+    """Return the newest installed copy that fits the spec, or `None`."""
+    is_crate = spec.ecosystem is Ecosystem.CRATES
+    copies = dict(_crate_copies(spec) if is_crate else _node_copies(spec, project.folder))
+    if is_crate and not spec.constraint:
+        locked = locked_crates(project.folder).get(spec.key)
+        spec = (
+            PackageSpec(spec.ecosystem, spec.name, f"={locked}")
             if locked
-            else pinned(project, wanted)
+            else pinned(project, spec)
         )
-    allowed = semver.parse_range(wanted.constraint, is_crate)
+    allowed = semver.parse_range(spec.constraint, is_crate)
     fitting = {
         key: version
         for version in copies
         if (key := semver.parse_version(version))
-        if not wanted.constraint or (allowed and key in allowed)
+        if not spec.constraint or (allowed and key in allowed)
     }
     if not fitting:
         return None
     folder = copies[version := fitting[max(fitting)]]
-    return PackageFiles(wanted.name, version, str(folder), lambda: _folder_files(folder))
+    return PackageFiles(spec.name, version, str(folder), lambda: _folder_files(folder))
 
 
-def tarball_source(releases: Releases, wanted: PackageSpec) -> PackageFiles:
-    found, release = releases.choose(wanted)
+def tarball_source(releases: Releases, spec: PackageSpec) -> PackageFiles:
+    """Return a release from the registry. It is downloaded when its files are first needed."""
+    found, release = releases.choose(spec)
     if not release.archives:
-        raise ServiceError(f"The registry lists no tarball of {wanted.name} {release.version}.")
+        raise ServiceError(f"The registry lists no tarball of {spec.name} {release.version}.")
     archive = release.archives[0]
 
     def files() -> Files:
@@ -73,29 +77,30 @@ def tarball_source(releases: Releases, wanted: PackageSpec) -> PackageFiles:
             cause = f"{archive.filename} is not a sound tarball."
             raise ServiceError(cause, "Try again, or install the package.") from error
 
-    return PackageFiles(wanted.name, release.version, archive.filename, files)
+    return PackageFiles(spec.name, release.version, archive.filename, files)
 
 
-def _node_copies(wanted: PackageSpec, folder: Path) -> Iterator[tuple[str, Path]]:
-    manifest = nearest(f"node_modules/{wanted.name}/package.json", folder)
-    if manifest and (version := node_version_of(wanted.name, folder)):
+def _node_copies(spec: PackageSpec, folder: Path) -> Iterator[tuple[str, Path]]:
+    manifest = nearest(f"node_modules/{spec.name}/package.json", folder)
+    if manifest and (version := node_version_of(spec.name, folder)):
         yield version, manifest.parent
 
 
-def _crate_copies(wanted: PackageSpec) -> Iterator[tuple[str, Path]]:
+def _crate_copies(spec: PackageSpec) -> Iterator[tuple[str, Path]]:
     home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
-    length = len(wanted.key)
+    length = len(spec.key)
     for folder in home.glob("registry/src/*/*-*"):
-        if normalise(folder.name[: length + 1]) == f"{wanted.key}-":
+        if normalise(folder.name[: length + 1]) == f"{spec.key}-":
             yield folder.name[length + 1 :], folder
 
 
 def _folder_files(root: Path) -> Files:
-    """A link could lead out of the package, to the user's secrets, so none is followed."""
+    """Return a reader for each source file. Links are skipped: they could lead to secrets."""
     found: Files = {}
     for folder, folders, names in os.walk(root):
         folders[:] = sorted(set(folders) - _SKIPPED_FOLDERS)
-        for file in (Path(folder, it) for it in sorted(names) if it.lower().endswith(_SUFFIXES)):
+        files = (Path(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))
+        for file in files:
             if file.is_file() and not file.is_symlink() and len(found) < MAX_FILES:
                 path = file.relative_to(root).as_posix()
                 found[path] = partial(_read, file)

@@ -1,1 +1,1 @@
-"""Changing the user's files: drafts first, and the disk only after approval."""
+"""Changes the user's files: first as drafts, and on disk only after approval."""

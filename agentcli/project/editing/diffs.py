@@ -1,4 +1,4 @@
-"""What changed between two lists of lines, in time that repetitive files do not blow up."""
+"""Compares two lists of lines, and stays fast on long, repetitive files."""
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -8,7 +8,10 @@ LONG_FILE_LINES = 2000
 
 
 class LineMatcher(SequenceMatcher[str]):
-    """difflib's matches read best, but take quadratic time. A long file gets the fewest edits."""
+    """A `SequenceMatcher` that uses Levenshtein edits for long files.
+
+    difflib's matches are easier to read, but take quadratic time.
+    """
 
     def __init__(self, old: list[str], new: list[str]) -> None:
         is_long = max(len(old), len(new)) > LONG_FILE_LINES
@@ -24,7 +27,7 @@ class LineMatcher(SequenceMatcher[str]):
 
 
 def hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    """The lines of a unified diff, after its header."""
+    """Yield the lines of a unified diff, without the file header."""
     for group in LineMatcher(old, new).get_grouped_opcodes():
         first, last = group[0], group[-1]
         yield f"@@ -{_span(first[1], last[2])} +{_span(first[3], last[4])} @@\n"

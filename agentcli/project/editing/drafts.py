@@ -1,4 +1,4 @@
-"""The project with a model's edits laid over it. Nothing here writes."""
+"""The project with a model's edits laid over it. Nothing here writes to disk."""
 
 import re
 from collections.abc import Iterable
@@ -18,14 +18,17 @@ _TEST = re.compile(r"(?:^|/)(?:tests?/|test_|conftest\.py$)|[_.](?:test|spec)\.\
 
 
 class Drafts(ProjectFiles):
-    """`settings` is the user's file, which may lie anywhere."""
+    """Project files that include unsaved edits.
+
+    `settings` is the user's settings file. It is never edited, wherever it is.
+    """
 
     def __init__(self, root: Path, allowed: Iterable[str], folder: Path, settings: Path) -> None:
         super().__init__(root, allowed, folder)
-        self.seen: dict[Path, SavedFile] = {}  # each as it was when it was first read
-        self.revision = 0  # It counts the edits.
+        self.seen: dict[Path, SavedFile] = {}  # each file as it was first read
+        self.revision = 0  # the number of edits so far
         self._edits: dict[Path, FileEdit] = {}
-        self._ours = [settings.resolve(), *own_folders()]
+        self._protected = [settings.resolve(), *own_folders()]
 
     @property
     def edits(self) -> tuple[FileEdit, ...]:
@@ -45,22 +48,24 @@ class Drafts(ProjectFiles):
         return self._edits[path].text if path in self._edits else super().glance(path)
 
     def writable(self, name: str) -> Path:
+        """Return the real path of a name, or raise `UsageError` if a model may not edit it."""
         path = self.resolve(name)
         if not path.is_relative_to(self.root):
             raise UsageError(f"{name} is outside the project, so it is not written.")
         parts = plain_parts(path.relative_to(self.root))
         if (
             is_secret(path)
-            or any(it in _NEVER_WRITTEN or _SHORT_NAME.fullmatch(it) for it in parts)
-            or any(map(path.is_relative_to, self._ours))
+            or any(part in _NEVER_WRITTEN or _SHORT_NAME.fullmatch(part) for part in parts)
+            or any(map(path.is_relative_to, self._protected))
         ):
             raise UsageError(f"{name} holds settings, history or secrets, so it is not written.")
         require_writable(path, name)
-        if any(it.is_file() or it in self._edits for it in path.parents):
+        if any(parent.is_file() or parent in self._edits for parent in path.parents):
             raise UsageError(f"{name} lies under a file.")
         return path
 
     def put(self, path: Path, text: str) -> None:
+        """Set the draft of a file. A draft that equals the saved file is dropped."""
         edit = FileEdit(self._saved(path), text)
         check_size(len(edit.data), edit.name)
         if path not in self._edits and len(self._edits) == MAX_FILES:

@@ -1,4 +1,4 @@
-"""A file as it was saved, and a change of it that keeps its encoding, line ends and mode."""
+"""Saved files, and edits of them that keep the encoding, line ends and mode."""
 
 import codecs
 import io
@@ -20,6 +20,8 @@ _LEGACY_CODING = re.compile(rb"(?i)(?:.*\n)?#.{0,80}coding[:=] *+(?!utf)")
 
 @dataclass(frozen=True)
 class SavedFile:
+    """The content that a file had on disk when it was read."""
+
     path: Path
     name: str
     data: bytes | None  # None if there is no such file
@@ -35,7 +37,10 @@ class SavedFile:
         return with_plain_line_ends(self._as_saved.removeprefix("\ufeff"))
 
     def encode(self, text: str) -> bytes:
-        """A line keeps its own line end. An added one gets the commonest."""
+        """Encode new text the way this file is encoded.
+
+        An existing line keeps its line end. An added line gets the file's most common one.
+        """
         saved = _lines(self._as_saved.removeprefix("\ufeff"))
         ends = Counter(map(_end_of, saved))
         end = max(("\n", "\r\n", "\r"), key=ends.__getitem__)
@@ -43,13 +48,13 @@ class SavedFile:
         if len(set(ends) - {""}) > 1:
             matcher = LineMatcher(_lines(self.text), _lines(text))
             for _, first, last, start, stop in matcher.get_opcodes():
-                for old, at in zip(saved[first:last], range(start, stop), strict=False):
-                    lines[at] = lines[at].replace(end, _end_of(old) or end)
+                for old, index in zip(saved[first:last], range(start, stop), strict=False):
+                    lines[index] = lines[index].replace(end, _end_of(old) or end)
         mark = "\ufeff" if self._as_saved.startswith("\ufeff") else ""
         try:
             if self.data and self._as_saved.encode(self._encoding) != self.data:
                 raise UnicodeError
-            # A legacy encoding is a guess, which holds only for the characters that it was made on.
+            # A legacy encoding is only a guess, so it is not trusted for new non-ASCII characters.
             is_guess = not self._encoding.lower().startswith("utf")
             if is_guess and not "".join(set(text) - set(self.text)).isascii():
                 raise UnicodeError
@@ -67,12 +72,14 @@ class SavedFile:
         data = self.data or b""
         ordered = (name for mark, name in _BYTE_ORDERS.items() if data.startswith(mark))
         encoding = next(ordered, "") or encoding_of(data, self.name)
-        is_open = data.isascii() and b"\0" not in data and not _LEGACY_CODING.match(data)
-        return "utf-8" if is_open else encoding
+        is_plain_ascii = data.isascii() and b"\0" not in data and not _LEGACY_CODING.match(data)
+        return "utf-8" if is_plain_ascii else encoding
 
 
 @dataclass(frozen=True)
 class FileEdit:
+    """New text for a file. It can be shown as a diff, written and undone."""
+
     before: SavedFile
     text: str
 
@@ -95,9 +102,11 @@ class FileEdit:
         )
 
     def require_unchanged(self) -> None:
+        """Raise `UsageError` if the file has changed since it was read."""
         self._require(self.before.data, "has changed since it was read")
 
     def require_as_written(self) -> None:
+        """Raise `UsageError` if the file has changed since this edit was written."""
         self._require(self.data, "has changed since the edit")
 
     def write(self) -> None:
@@ -137,5 +146,5 @@ def _end_of(line: str) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    """Unlike `splitlines`, this does not end a line at a form feed."""
+    """Split text into lines with their ends. Unlike `splitlines`, ignore form feeds."""
     return io.StringIO(text, newline="").readlines()

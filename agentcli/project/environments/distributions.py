@@ -21,7 +21,7 @@ def normalise(name: str) -> str:
 
 
 def distributions(environment: PythonEnvironment) -> dict[str, Distribution]:
-    """By name. Folder names say all that is needed, so no file is opened."""
+    """Return the installed distributions by name. Only folder names are read, no files."""
     found: dict[str, Distribution] = {}
     for site in environment.sites:
         for info in sorted(site.glob("*-info")):

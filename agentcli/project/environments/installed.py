@@ -12,6 +12,8 @@ from agentcli.project.environments.python import PythonEnvironment, find_python
 
 
 class Environments:
+    """The Python environment of a project, and the distributions installed in it."""
+
     def __init__(self, folder: Path, python: Path | None = None) -> None:
         self._folder = folder
         if python:  # A wrong --python is an error at once, whether or not it is needed.
@@ -26,11 +28,13 @@ class Environments:
         return distributions(self.python) if self.python else {}
 
     def python_version_of(self, name: str) -> str | None:
+        """Return the installed version of a Python package, or `None`."""
         found = self.distributions.get(normalise(name))
         return (found and found.version) or None
 
 
 def node_version_of(name: str, folder: Path) -> str | None:
+    """Return the version of an npm package in the nearest `node_modules`, or `None`."""
     if manifest := nearest(f"node_modules/{name}/package.json", folder):
         with contextlib.suppress(UsageError):
             version = read_json(manifest).get("version")
@@ -39,8 +43,12 @@ def node_version_of(name: str, folder: Path) -> str | None:
 
 
 def locked_crates(folder: Path) -> dict[str, str]:
-    """Versions by normalised name. Of several, Cargo lists the highest last."""
+    """Return the versions in Cargo.lock by normalised name.
+
+    If a crate has several, the highest wins, because Cargo lists it last.
+    """
     if lock := nearest("Cargo.lock", folder):
         with contextlib.suppress(UsageError, KeyError, TypeError):
-            return {normalise(it["name"]): str(it["version"]) for it in read_toml(lock)["package"]}
+            crates = read_toml(lock)["package"]
+            return {normalise(crate["name"]): str(crate["version"]) for crate in crates}
     return {}

@@ -1,4 +1,4 @@
-"""Finding the user's Python environment, which is seldom the one that we run in."""
+"""Finds the user's Python environment, which is seldom the one that we run in."""
 
 import json
 import os
@@ -24,7 +24,7 @@ _PROBE = (
 @dataclass(frozen=True)
 class PythonEnvironment:
     prefix: Path
-    origin: str  # what led us to it
+    origin: str  # how it was found, such as "on PATH"
     version: tuple[int, int]
     stdlib: Path | None
     sites: tuple[Path, ...]
@@ -34,23 +34,27 @@ class PythonEnvironment:
 
     @property
     def in_brief(self) -> str:
+        """A short label, such as ".venv (Python 3.12)"."""
         is_named = any((self.prefix / mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
         name = self.prefix.name if is_named else "system"
         return f"{name} (Python {self.version[0]}.{self.version[1]})"
 
 
 def find_python(folder: Path, named: Path | None = None) -> PythonEnvironment | None:
+    """Return the `named` environment, else the active one, the project's, or the one on PATH."""
     if named:
-        return _named(named, folder)
+        return _from_option(named, folder)
     for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
-        if (value := os.environ.get(variable)) and (found := _read(folder / value, variable)):
+        if (value := os.environ.get(variable)) and (
+            found := _from_prefix(folder / value, variable)
+        ):
             return found
     for parent in (folder, *folder.parents):
         for name in (".venv", "venv"):
-            if found := _read(parent / name, "the project's"):
+            if found := _from_prefix(parent / name, "the project's"):
                 return found
     on_path = shutil.which("python") or shutil.which("python3")
-    return _of_interpreter(Path(on_path), "on PATH", folder) if on_path else None
+    return _from_interpreter(Path(on_path), "on PATH", folder) if on_path else None
 
 
 def own_python() -> PythonEnvironment:
@@ -59,11 +63,16 @@ def own_python() -> PythonEnvironment:
     return PythonEnvironment(Path(sys.base_prefix), "our own", sys.version_info[:2], stdlib, ())
 
 
-def _named(named: Path, folder: Path) -> PythonEnvironment:
+def _from_option(named: Path, folder: Path) -> PythonEnvironment:
+    """Return the environment that --python names. Raise `UsageError` if it is not one."""
     path = folder / expanded(named)
     if not path.exists():
         path = Path(shutil.which(str(named)) or path)
-    found = _read(path, "--python") if path.is_dir() else _of_interpreter(path, "--python", folder)
+    found = (
+        _from_prefix(path, "--python")
+        if path.is_dir()
+        else _from_interpreter(path, "--python", folder)
+    )
     if found is None:
         raise UsageError(
             f"{named} is not a Python environment.",
@@ -72,7 +81,8 @@ def _named(named: Path, folder: Path) -> PythonEnvironment:
     return found
 
 
-def _of_interpreter(interpreter: Path, origin: str, folder: Path) -> PythonEnvironment | None:
+def _from_interpreter(interpreter: Path, origin: str, folder: Path) -> PythonEnvironment | None:
+    """Return an interpreter's environment. An interpreter inside the project is never run."""
     if not interpreter.is_file() or not interpreter.name.lower().startswith(("python", "pypy")):
         return None
     interpreter = interpreter.absolute()
@@ -81,18 +91,21 @@ def _of_interpreter(interpreter: Path, origin: str, folder: Path) -> PythonEnvir
         (home / marker).exists() for home in homes for marker in ("pyvenv.cfg", "conda-meta")
     )
     if is_self_contained or _is_in_project(interpreter, project_root(folder)):
-        return next(filter(None, (_read(home, origin) for home in homes)), None)
+        return next(filter(None, (_from_prefix(home, origin) for home in homes)), None)
     return _probe(interpreter, origin)
 
 
 def _is_in_project(interpreter: Path, root: Path) -> bool:
     if root in (Path.home().resolve(), *Path.home().resolve().parents):
-        return False  # That is no project, and the user's own interpreters live below it.
+        return False  # The home folder is not a project: the user's own interpreters are in it.
     return any(path.is_relative_to(root) for path in (interpreter, interpreter.resolve()))
 
 
 def _probe(interpreter: Path, origin: str) -> PythonEnvironment | None:
-    """Only the interpreter knows where a shim leads. `-I -S` keeps installed code from running."""
+    """Ask an interpreter for its folders, because only it knows where a shim leads.
+
+    `-I -S` keeps installed code from running.
+    """
     import subprocess
 
     try:
@@ -109,7 +122,8 @@ def _probe(interpreter: Path, origin: str) -> PythonEnvironment | None:
     return PythonEnvironment(Path(prefix), origin, (major, minor), Path(stdlib), folders)
 
 
-def _read(prefix: Path, origin: str) -> PythonEnvironment | None:
+def _from_prefix(prefix: Path, origin: str) -> PythonEnvironment | None:
+    """Read the environment in a folder from its files. Return `None` if it holds none."""
     prefix = prefix.absolute()
     sites = _sites_under(prefix)
     if not sites:
@@ -124,7 +138,8 @@ def _read(prefix: Path, origin: str) -> PythonEnvironment | None:
         bases = [Path(home).parent, Path(home), real.parent.parent]
     names = ("lib/python{}.{}", "lib64/python{}.{}", "lib/python{}.{}t", "Lib")
     libraries = ((base, base / name.format(*version)) for base in bases for name in names)
-    base, stdlib = next((it for it in libraries if (it[1] / "os.py").is_file()), (None, None))
+    existing = ((base, folder) for base, folder in libraries if (folder / "os.py").is_file())
+    base, stdlib = next(existing, (None, None))
     if base and settings.get("include-system-site-packages", "").lower() == "true":
         sites += _sites_under(base, "{}.{}".format(*version))
     return PythonEnvironment(prefix, origin, version, stdlib, tuple(sites))

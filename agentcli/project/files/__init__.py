@@ -1,1 +1,1 @@
-"""The user's files, as far as a model may see them."""
+"""Lists, searches and reads the files that a model is allowed to see."""

@@ -1,4 +1,4 @@
-"""The boundary of what a model may read."""
+"""Decides which files a model may read, and reads them."""
 
 import os
 from collections.abc import Iterable
@@ -13,13 +13,18 @@ _WIDEN = "The user can attach it with -f, or list it under `allow` in [files]."
 
 
 class ProjectFiles:
+    """Read access to the project and to the `allowed` paths. It refuses secret files."""
+
     def __init__(self, root: Path, allowed: Iterable[str] = (), folder: Path | None = None) -> None:
         self.root = _real(root)
         self.folder = folder or self.root  # where the user works
-        self._allowed = [_real(self.root / expanded(each)) for each in allowed]
+        self._allowed = [_real(self.root / expanded(name)) for name in allowed]
 
     def resolve(self, name: str) -> Path:
-        """The real path of a name, which may be relative to the user's folder or the root."""
+        """Return the real path of a name, or raise `UsageError` if it may not be read.
+
+        The name may be relative to the user's folder or to the root.
+        """
         if "\0" in name or name.startswith(("\\\\", "//")):  # On Windows that is a network call.
             raise UsageError(f"{name} is not a path in the project.")
         given = expanded(name)
@@ -28,6 +33,7 @@ class ProjectFiles:
         return _real(path)
 
     def check(self, path: Path, name: str) -> None:
+        """Raise `UsageError` if the path is outside the project or may hold secrets."""
         real = _real(path)
         if real in self._allowed:
             return
@@ -48,10 +54,11 @@ class ProjectFiles:
         return path.exists()
 
     def read(self, path: Path) -> str:
-        """For a file that the model is shown."""
+        """Return the text of a file that the model will see. `Drafts` remembers this version."""
         return self.glance(path)
 
     def glance(self, path: Path) -> str:
+        """Return the text of a file, without recording that the model has seen it."""
         if not path.is_file():  # Opening a pipe or a device could block for ever.
             raise UsageError(f"{self.name_of(path)} is not a regular file.")
         return read_text(path, self.name_of(path))
@@ -64,6 +71,7 @@ class ProjectFiles:
             return ""
 
     def name_of(self, path: Path) -> str:
+        """Return the path as it is shown: relative to the root, if it is inside the project."""
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
 

@@ -1,4 +1,4 @@
-"""Finding files by name or by content."""
+"""Finds files by name or by content."""
 
 import time
 from collections.abc import Iterator
@@ -30,20 +30,20 @@ class Matches:
     gaps: list[str] = field(default_factory=list)  # why there may be more
 
 
-def search(workspace: ProjectFiles, pattern: str) -> Matches:
-    """The pattern counts as plain text, as a glob for names and as a regular expression."""
+def search(files: ProjectFiles, pattern: str) -> Matches:
+    """Search file names and contents. The pattern is tried as text, glob and regex."""
     expression = _compile(pattern)
     deadline = time.monotonic() + MAX_SECONDS
     found = Matches()
     try:
-        for path in filter(workspace.allows, walk(workspace.root)):
-            name = workspace.name_of(path)
+        for path in filter(files.allows, walk(files.root)):
+            name = files.name_of(path)
             if _name_matches(name.lower(), pattern.lower()):
                 found.names.append(name)
             if path.stat().st_size > MAX_SEARCHED_BYTES:
                 found.gaps = ["Files over 1 MB were not searched."]
             elif len(found.lines) < MAX_MATCHES:
-                found.lines += _matching_lines(workspace, path, expression, deadline)
+                found.lines += _matching_lines(files, path, expression, deadline)
             if time.monotonic() > deadline:
                 raise TimeoutError
     except TimeoutError:
@@ -54,14 +54,15 @@ def search(workspace: ProjectFiles, pattern: str) -> Matches:
     return found
 
 
-def files_named(workspace: ProjectFiles, name: str) -> list[str]:
-    """A few files with this name in any letter case, from a quick look near the root."""
-    nearby = islice(walk(workspace.root), MAX_QUICK_LOOK_FILES)
-    same = (path for path in nearby if path.name.lower() == name.lower() and workspace.allows(path))
-    return [workspace.name_of(path) for path in islice(same, 3)]
+def files_named(files: ProjectFiles, name: str) -> list[str]:
+    """Return up to three files with this name in any letter case, looking near the root."""
+    nearby = islice(walk(files.root), MAX_QUICK_LOOK_FILES)
+    same = (path for path in nearby if path.name.lower() == name.lower() and files.allows(path))
+    return [files.name_of(path) for path in islice(same, 3)]
 
 
 def _compile(pattern: str) -> regex.Pattern[str]:
+    """Compile an expression that matches the pattern as plain text or, if valid, as a regex."""
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise UsageError(f"The pattern is longer than {MAX_PATTERN_LENGTH} characters.")
     literal = regex.escape(pattern)
@@ -78,13 +79,13 @@ def _name_matches(name: str, pattern: str) -> bool:
 
 
 def _matching_lines(
-    workspace: ProjectFiles, path: Path, expression: regex.Pattern[str], deadline: float
+    files: ProjectFiles, path: Path, expression: regex.Pattern[str], deadline: float
 ) -> Iterator[str]:
     try:
-        lines = workspace.glance(path).split("\n")
+        lines = files.glance(path).split("\n")
     except UsageError:  # binary or unreadable
         return
-    name = workspace.name_of(path)
+    name = files.name_of(path)
     count = 0
     for number, line in enumerate(lines, 1):
         if expression.search(line, timeout=max(0.01, deadline - time.monotonic())):

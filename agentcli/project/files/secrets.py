@@ -1,4 +1,4 @@
-"""Which files hold secrets, judged by their names."""
+"""Decides from a file's name whether it may hold secrets."""
 
 from fnmatch import fnmatchcase
 from pathlib import PurePath
@@ -18,7 +18,10 @@ _HARMLESS_SUFFIXES = (".example", ".sample", ".template", ".dist", ".pub")
 
 
 def plain_parts(path: PurePath) -> list[str]:
-    """Windows ignores a name's case, its trailing dots and spaces, and a `:stream` suffix."""
+    """Return the parts of a path without what Windows ignores in a name.
+
+    That is letter case, trailing dots and spaces, and a `:stream` suffix.
+    """
     return [part.lower().partition(":")[0].rstrip(". ") for part in path.parts]
 
 
@@ -27,4 +30,4 @@ def is_secret(path: PurePath) -> bool:
     if _FOLDERS.intersection(parts) or parts[-2:] == ["gh", "hosts.yml"]:
         return True
     name = parts[-1] if parts else ""
-    return not name.endswith(_HARMLESS_SUFFIXES) and any(fnmatchcase(name, it) for it in _FILES)
+    return not name.endswith(_HARMLESS_SUFFIXES) and any(fnmatchcase(name, glob) for glob in _FILES)

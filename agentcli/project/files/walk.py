@@ -1,4 +1,4 @@
-"""Listing a project's files the way git sees them."""
+"""Lists a project's files the way git sees them."""
 
 import contextlib
 import os
@@ -17,7 +17,7 @@ _Rules = list[tuple[Path, GitIgnoreSpec]]
 
 
 def walk(root: Path) -> Iterator[Path]:
-    """Files that no .gitignore excludes, shallow ones first. Links to folders are not followed."""
+    """Yield the files that git does not ignore, shallow ones first. Skip links to folders."""
     folders: list[tuple[Path, _Rules]] = [(root, _rules_above(root))]
     for folder, inherited in folders:
         rules = inherited + _rules_in(folder, ".gitignore")
@@ -31,9 +31,9 @@ def walk(root: Path) -> Iterator[Path]:
 
 
 def _rules_above(folder: Path) -> _Rules:
-    """Those of its repository, unless they ignore the very folder that was asked for."""
+    """Return the ignore rules inherited from the repository, unless they ignore `folder` itself."""
     chain = [folder, *folder.parents]
-    top = next((at for at, it in enumerate(chain) if (it / ".git").exists()), 0)
+    top = next((index for index, path in enumerate(chain) if (path / ".git").exists()), 0)
     rules = _rules_in(chain[top], ".git/info/exclude")
     for parent in chain[top:0:-1]:
         rules += _rules_in(parent, ".gitignore")
@@ -57,7 +57,7 @@ def _rules_in(folder: Path, name: str) -> _Rules:
         for line in read_unicode(folder / name).splitlines() if (folder / name).is_file() else []:
             if len(re.findall(r"\*+", line)) > MAX_WILDCARDS:
                 continue
-            with contextlib.suppress(ValueError):  # git passes over a malformed pattern too.
+            with contextlib.suppress(ValueError):  # git skips a malformed pattern too.
                 GitIgnoreSpec.from_lines([line])
                 valid.append(line)
     return [(folder, GitIgnoreSpec.from_lines(valid))] if valid else []

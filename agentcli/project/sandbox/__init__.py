@@ -1,1 +1,1 @@
-"""Running code on a copy of the project, walled off from all else."""
+"""Runs code on a copy of the project, isolated from the rest of the system."""

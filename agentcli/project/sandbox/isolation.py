@@ -1,4 +1,7 @@
-"""The system's sandbox: bubblewrap on Linux, sandbox-exec on macOS. Each allows by a list."""
+"""Builds the command line of the system's sandbox: bubblewrap, or sandbox-exec on macOS.
+
+Both deny everything that is not listed.
+"""
 
 import os
 import shutil
@@ -28,12 +31,12 @@ _SEATBELT = """(version 1) (deny default)
 
 
 class NoSandboxError(UsageError):
-    """The system has none, or it does not work."""
+    """The system has no sandbox, or its sandbox does not work."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`scratch` holds `project` and `tmp`."""
+    """The folders of one run. `scratch` holds the subfolders `project` and `tmp`."""
 
     scratch: Path
     root: Path  # of the real project
@@ -42,12 +45,15 @@ class Layout:
 
 @dataclass(frozen=True)
 class Isolation:
-    prefix: list[str]  # of the command
+    """How to start a command in the sandbox, and where the command sees its folders."""
+
+    prefix: list[str]  # the arguments that go before the command
     project: Path  # where the command finds the copy
     temporary: Path
 
 
 def isolation_for(layout: Layout) -> Isolation:
+    """Return this system's isolation. Raise `NoSandboxError` if it has none that works."""
     if sys.platform == "darwin":
         return seatbelt(layout)
     return bubblewrap(_working_bubblewrap(layout.root), layout)
@@ -58,20 +64,23 @@ def no_isolation(layout: Layout) -> Isolation:
 
 
 def bubblewrap(program: str, layout: Layout) -> Isolation:
-    """The copy stands where the project is, so that an editable install leads to it."""
+    """Return the isolation for Linux.
+
+    The copy is mounted at the real project's path, so that an editable install leads to the copy.
+    """
     temporary = layout.scratch / "tmp"
-    words: list[str | Path] = [program, *_BUBBLEWRAP.split(), *_system_mounts()]
-    words += ["--bind", temporary, "/tmp", "--bind", temporary, "/dev/shm"]
+    arguments: list[str | Path] = [program, *_BUBBLEWRAP.split(), *_system_mounts()]
+    arguments += ["--bind", temporary, "/tmp", "--bind", temporary, "/dev/shm"]
     root = layout.root if layout.root.name else Path("/project")
-    inside = [it for it in layout.readable if it.is_relative_to(root)]
-    words += _mounts([it for it in layout.readable if it not in inside])
-    words += ["--bind", layout.scratch / "project", root, *_mounts(inside)]
-    words += ["--remount-ro", "/dev", "--remount-ro", "/"]
-    return Isolation(list(map(str, words)), root, Path("/tmp"))
+    inside = [path for path in layout.readable if path.is_relative_to(root)]
+    arguments += _mounts([path for path in layout.readable if path not in inside])
+    arguments += ["--bind", layout.scratch / "project", root, *_mounts(inside)]
+    arguments += ["--remount-ro", "/dev", "--remount-ro", "/"]
+    return Isolation(list(map(str, arguments)), root, Path("/tmp"))
 
 
 def seatbelt(layout: Layout) -> Isolation:
-    """Paths go in as parameters, so that none can be taken for a rule."""
+    """Return the isolation for macOS. Paths are parameters, so none can be read as a rule."""
     paths = [*_MACOS, *(path.resolve() for path in layout.readable)]
     named = {f"READ{number}": path for number, path in enumerate(paths)}
     rules = "".join(f'(allow file-read* (subpath (param "{name}")))' for name in named)
@@ -86,35 +95,38 @@ def _system_mounts() -> list[str]:
 
 
 def _mounts(paths: Sequence[Path]) -> list[str | Path]:
+    """Return the arguments that mount the paths read-only, except those already inside a mount."""
     mounted = list(map(Path, _LINUX))
-    words: list[str | Path] = []
+    arguments: list[str | Path] = []
     for path in sorted(paths):
         if not any(map(path.is_relative_to, mounted)):
             mounted.append(path)
-            words += ["--ro-bind", path, path]
-    return words
+            arguments += ["--ro-bind", path, path]
+    return arguments
 
 
 def _working_bubblewrap(root: Path) -> str:
+    """Return the path of `bwrap`. Raise `NoSandboxError` if it is missing or does not work."""
     if sys.platform != "linux":
         raise NoSandboxError("This system has no sandbox.", "WSL has one: bubblewrap.")
-    # A cloned project's bin folder may be on the path.
+    # Never take bwrap from the project: a cloned project's bin folder may be on PATH.
     is_project = not Path.home().resolve().is_relative_to(root)
-    folders = (Path(it).resolve() for it in os.get_exec_path())
-    trusted = [str(it) for it in folders if not (is_project and it.is_relative_to(root))]
+    folders = (Path(entry).resolve() for entry in os.get_exec_path())
+    trusted = [str(path) for path in folders if not (is_project and path.is_relative_to(root))]
     if not (program := shutil.which("bwrap", path=os.pathsep.join(trusted))):
         raise NoSandboxError("There is no sandbox.", "Install your system's bubblewrap package.")
-    if fault := _fault_of(program):
-        raise NoSandboxError(f"The sandbox does not work: {fault}.", "It needs user namespaces.")
+    if problem := _probe_error(program):
+        raise NoSandboxError(f"The sandbox does not work: {problem}.", "It needs user namespaces.")
     return program
 
 
 @cache
-def _fault_of(program: str) -> str:
+def _probe_error(program: str) -> str:
+    """Run an empty command in the sandbox. Return the error message, or "" if it works."""
     command = [program, *_BUBBLEWRAP.split(), *_system_mounts(), "/bin/sh", "-c", ":"]
     try:
         probe = subprocess.run(command, capture_output=True, timeout=PROBE_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         return one_line(str(error))
-    said = one_line(probe.stderr.decode(errors="replace")).rstrip(".")
-    return (said or "bwrap failed") if probe.returncode else ""
+    message = one_line(probe.stderr.decode(errors="replace")).rstrip(".")
+    return (message or "bwrap failed") if probe.returncode else ""

@@ -46,11 +46,13 @@ class Job:
 
 @dataclass(frozen=True)
 class Sandbox:
+    """Runs jobs in isolation and within limits, each on its own copy of the project."""
+
     project: Project
     toolchain: Toolchain
     settings: RunSettings
     feedback: Feedback
-    agrees_unsandboxed: Callable[[str], bool]  # It is shown what would run.
+    agrees_unsandboxed: Callable[[str], bool]  # asks the user, given what would run
 
     def run_shell(self, command: str) -> Finished:
         return self.run(Job(in_shell(command), command, self.settings.timeout))
@@ -89,6 +91,7 @@ class Sandbox:
         return [*self.toolchain.readable_folders(), *filter(Path.exists, folders)]
 
     def _isolation(self, layout: Layout, shown: str) -> Isolation:
+        """Return the system's isolation. If there is none, ask the user whether to run without."""
         try:
             return isolation_for(layout)
         except NoSandboxError as error:
@@ -99,4 +102,5 @@ class Sandbox:
 
 
 def in_shell(command: str) -> list[str]:
+    """Return the arguments that run a command line in the system's shell."""
     return ["cmd", "/c", command] if os.name == "nt" else ["/bin/sh", "-c", command]

@@ -1,4 +1,4 @@
-"""A copy of the project for one run. Secrets are left out, and writes to it harm nothing."""
+"""Copies the project for one run, without its secrets. Writes to the copy harm nothing."""
 
 import shutil
 from collections.abc import Iterator, Mapping
@@ -18,38 +18,39 @@ _IMPORTABLE = (".py", ".so", ".pyd")
 
 
 def copy_project(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback: Feedback) -> None:
+    """Copy the project's files into `copy`, then write the drafts over them."""
     if Path.home().resolve().is_relative_to(root):
         feedback.notice(f"{root} is no project, so code runs without its files.", once=True)
     else:
         _copy_files(root, copy, drafts, feedback)
     for path, data in drafts.items():
-        _place_for(path, root, copy).write_bytes(data)
+        _prepare_target(path, root, copy).write_bytes(data)
 
 
 def _copy_files(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback: Feedback) -> None:
-    project, ours, room = ProjectFiles(root), own_folders(), MAX_BYTES
-    for count, path in enumerate(_files(root)):
-        if count == MAX_FILES or room < 0:
+    files, app_folders, bytes_left = ProjectFiles(root), own_folders(), MAX_BYTES
+    for count, path in enumerate(_files_to_copy(root)):
+        if count == MAX_FILES or bytes_left < 0:
             limits = f"{MAX_FILES:,} files or {MAX_BYTES // MEGABYTE} MB"
             feedback.notice(
                 f"Code sees only a part of the project: it is over {limits}.", once=True
             )
             return
-        if not project.allows(path) or any(map(path.resolve().is_relative_to, ours)):
+        if not files.allows(path) or any(map(path.resolve().is_relative_to, app_folders)):
             continue
         with suppress(PermissionError, FileNotFoundError):
             if (size := path.stat().st_size) > MAX_FILE_BYTES:
-                feedback.notice(f"Code runs without {project.name_of(path)}: too large.", once=True)
+                feedback.notice(f"Code runs without {files.name_of(path)}: too large.", once=True)
                 continue
-            shutil.copy(path, target := _place_for(path, root, copy))
+            shutil.copy(path, target := _prepare_target(path, root, copy))
             target.chmod(target.stat().st_mode | 0o200)
             if path.resolve() in drafts:  # A link must show the draft too.
                 target.write_bytes(drafts[path.resolve()])
-            room -= size
+            bytes_left -= size
 
 
-def _files(root: Path) -> Iterator[Path]:
-    """Those that git sees, and the modules that a build has put beside them."""
+def _files_to_copy(root: Path) -> Iterator[Path]:
+    """Yield the files that git sees, then the ignored modules that a build put beside them."""
     listed, folders = set(), set()
     for path in walk(root):
         listed.add(path)
@@ -59,7 +60,8 @@ def _files(root: Path) -> Iterator[Path]:
     yield from (path for path in beside if path.suffix in _IMPORTABLE and path.is_file())
 
 
-def _place_for(path: Path, root: Path, copy: Path) -> Path:
+def _prepare_target(path: Path, root: Path, copy: Path) -> Path:
+    """Return the file's path in the copy, and create its folder."""
     target = copy / path.relative_to(root)
     target.parent.mkdir(parents=True, exist_ok=True)
     return target

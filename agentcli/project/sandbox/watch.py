@@ -1,4 +1,4 @@
-"""Running a command within limits, and leaving no process behind."""
+"""Runs a command within limits, and leaves no process behind."""
 
 import os
 import shutil
@@ -32,23 +32,28 @@ class Limits:
 
 @dataclass(frozen=True)
 class Finished:
+    """The exit code and output of a command."""
+
     code: int
     output: str
-    stopped: str = ""  # why, if it passed a limit
+    stopped: str = ""  # the reason, if it was stopped for exceeding a limit
     left_marker: bool = False  # See `Job.marker`.
 
 
 def watch(
     command: Sequence[str], folder: Path, variables: Mapping[str, str], limits: Limits
 ) -> Finished:
-    """Memory is sampled, since a cap on address space would stop sound numerical libraries."""
+    """Run a command until it ends or exceeds a limit.
+
+    Memory is sampled, because a cap on address space would break healthy numerical libraries.
+    """
     deadline, free = time.monotonic() + limits.seconds, shutil.disk_usage(folder).free
     family: set[psutil.Process] = set()
 
-    def passed_limit() -> str:
+    def exceeded_limit() -> str:
         with suppress(psutil.Error):
             family.update([process, *process.children(recursive=True)])
-        family.difference_update([it for it in family if not it.is_running()])
+        family.difference_update([member for member in family if not member.is_running()])
         reasons = {
             f"it took more than {limits.seconds:g} s": time.monotonic() > deadline,
             f"it started more than {MAX_PROCESSES} processes": len(family) > MAX_PROCESSES,
@@ -62,7 +67,7 @@ def watch(
                 free - shutil.disk_usage(disk).free > MAX_DISK_BYTES
             ),
         }
-        return next((reason for reason, is_passed in reasons.items() if is_passed), "")
+        return next((reason for reason, is_exceeded in reasons.items() if is_exceeded), "")
 
     disk = tempfile.gettempdir()
     with tempfile.TemporaryFile() as output:
@@ -76,11 +81,11 @@ def watch(
             start_new_session=True,
         )
         try:
-            while not (stopped := passed_limit()) and process.poll() is None:
+            while not (stopped := exceeded_limit()) and process.poll() is None:
                 time.sleep(POLL_SECONDS)
         finally:
-            code = _end(process, family)
-        return Finished(code, _both_ends(output), stopped)
+            code = _kill_all(process, family)
+        return Finished(code, _head_and_tail(output), stopped)
 
 
 def _memory_of(process: psutil.Process) -> int:
@@ -90,7 +95,8 @@ def _memory_of(process: psutil.Process) -> int:
         return 0
 
 
-def _end(process: psutil.Popen, family: set[psutil.Process]) -> int:
+def _kill_all(process: psutil.Popen, family: set[psutil.Process]) -> int:
+    """Kill the process and its descendants, and return its exit code."""
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
@@ -100,7 +106,8 @@ def _end(process: psutil.Popen, family: set[psutil.Process]) -> int:
     return int(process.wait() or 0)
 
 
-def _both_ends(output: IO[bytes]) -> str:
+def _head_and_tail(output: IO[bytes]) -> str:
+    """Return the output as text, without its middle if it is too long."""
     size, half = output.seek(0, os.SEEK_END), KEPT_OUTPUT_BYTES // 2
     output.seek(0)
     data = output.read(half)

@@ -1,4 +1,4 @@
-"""Every public name of a Python package, as users write it."""
+"""Lists every public name of a Python package, spelled as users write it."""
 
 import gc
 import re
@@ -19,11 +19,12 @@ MAX_NAMES = 200_000
 MAX_NESTING = 10
 MAX_CLASSES_PER_METHOD = 2  # An inherited method is listed under its most used classes only.
 _UNLISTED = frozenset({"tests", "test", "conftest", "setup", "vendor", "vendored", "externals"})
-_BEHIND_OTHERS = frozenset({"posix", "nt", "posixpath", "ntpath", "genericpath", "encodings"})
+_INTERNAL_STDLIB = frozenset({"posix", "nt", "posixpath", "ntpath", "genericpath", "encodings"})
 _LISTED_IN_OVERVIEW = re.compile(r"^[ *-]*(\w+)(?:\(.*?\))?(?:  +| --? |: )(\w.*)", re.MULTILINE)
 
 
 def catalogue(package: PythonPackage, feedback: Feedback) -> Contents:
+    """Return the package's modules, members and methods as the contents of a search index."""
     was_enabled = gc.isenabled()
     gc.disable()  # Collecting among so many syntax nodes would double the time.
     try:
@@ -47,23 +48,29 @@ class _Cataloguer:
         members = list(self._members_of(modules))
         self._feedback.status(f"Indexing {self._package.origin}: {plural(len(members), 'name')}")
         roots = tuple(root.replace(".", "/") for root in self._package.roots)
-        own = (it for it in self._modules.outlines if it.path.startswith(roots) and not it.is_stub)
+        outlines = self._modules.outlines
+        own = (file for file in outlines if file.path.startswith(roots) and not file.is_stub)
         usage = CallCounts([file.tree.read(file.path) or b"" for file in own])
         items = [self._item(module, None, 0) for module in modules]
-        items += (self._item(it, module, usage.calls(it.name)) for it, module in members)
-        classes = [(usage.class_uses(it.name), it) for it, _ in members if it.kind == "class"]
+        items += (
+            self._item(member, module, usage.calls(member.name)) for member, module in members
+        )
+        classes = [
+            (usage.class_uses(member.name), member)
+            for member, _ in members
+            if member.kind == "class"
+        ]
         classes.sort(key=lambda pair: -pair[0])
         for calls, owner in classes:
             items += self._methods(owner, usage, share=calls / classes[0][0])
         files = [*self._folders, *self._modules.outlines]
-        return Contents(
-            items[:MAX_NAMES], {it.location for it in files if isinstance(it.tree, FolderTree)}
-        )
+        watched = {file.location for file in files if isinstance(file.tree, FolderTree)}
+        return Contents(items[:MAX_NAMES], watched)
 
     def _public_modules(self) -> Iterator[Symbol]:
         is_stdlib = self._package.name == STDLIB
         waiting = deque(
-            it for it in self._package.roots if not (is_stdlib and it in _BEHIND_OTHERS)
+            root for root in self._package.roots if not (is_stdlib and root in _INTERNAL_STDLIB)
         )
         seen = 0
         while waiting and seen < MAX_NAMES:
@@ -72,15 +79,17 @@ class _Cataloguer:
                 seen += 1
                 self._feedback.status(f"Indexing {self._package.origin}: {plural(seen, 'module')}")
                 self._folders.update(self._modules.folders(name))
-                children = (it for it in self._modules.children(name) if it not in _UNLISTED)
+                children = (
+                    child for child in self._modules.children(name) if child not in _UNLISTED
+                )
                 waiting += (f"{name}.{child}" for child in children if not child.startswith("_"))
                 yield module
 
     def _members_of(self, modules: list[Symbol]) -> Iterator[tuple[Symbol, Symbol]]:
-        """Each object once, under its most usual name."""
+        """Return each member with its module. An object comes once, under its most usual name."""
         members = [(member, module) for module in modules for member in _members(module)]
-        members.sort(key=lambda it: _name_rank(*it))
-        return (it for it in members if it[0].kind != "module" and self._claim(it[0], 1))
+        members.sort(key=lambda pair: _name_rank(*pair))
+        return (pair for pair in members if pair[0].kind != "module" and self._claim(pair[0], 1))
 
     def _methods(self, owner: Symbol, usage: CallCounts, share: float) -> Iterator[Item]:
         for member in _members(owner):
@@ -95,6 +104,7 @@ class _Cataloguer:
                     yield from self._methods(member, usage, share)
 
     def _claim(self, symbol: Symbol, limit: int) -> bool:
+        """Count one more listing of the symbol, and return whether it is within the limit."""
         place = f"{symbol.location} {symbol.name.rpartition('.')[2]}"
         self._listed[place] += 1
         return self._listed[place] <= limit
@@ -102,12 +112,12 @@ class _Cataloguer:
     def _item(self, symbol: Symbol, owner: Symbol | None, calls: float) -> Item:
         entry = self._package.entry(symbol)
         if owner and owner.name not in self._overviews:
-            glosses = dict(_LISTED_IN_OVERVIEW.findall(owner.doc))
-            self._overviews[owner.name] = summary_of(owner.doc)[:100], glosses
-        context, glosses = self._overviews[owner.name if owner else ""]
+            summaries = dict(_LISTED_IN_OVERVIEW.findall(owner.doc))
+            self._overviews[owner.name] = summary_of(owner.doc)[:100], summaries
+        context, summaries = self._overviews[owner.name if owner else ""]
         is_method = bool(owner and owner.kind != "module")
         weight = prior(entry, calls, is_method)
-        return Item(entry, weight, context, glosses.get(symbol.name.rpartition(".")[2], ""))
+        return Item(entry, weight, context, summaries.get(symbol.name.rpartition(".")[2], ""))
 
 
 def _members(owner: Symbol) -> Iterator[Symbol]:
@@ -115,7 +125,10 @@ def _members(owner: Symbol) -> Iterator[Symbol]:
 
 
 def _name_rank(member: Symbol, module: Symbol) -> tuple[bool, int, bool]:
-    """A package's re-export is the name to use, but a plain module's, as in `pylab`, is not."""
+    """Return a sort key that puts an object's most usual name first.
+
+    A package's re-export is a good name to use. A plain module's, as in `pylab`, is not.
+    """
     is_borrowed = all(node.module.path != module.name for node in member.nodes)
     is_package = module.main.module.file.is_package
     return is_borrowed and not is_package, member.name.count("."), is_borrowed

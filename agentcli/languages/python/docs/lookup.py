@@ -1,4 +1,4 @@
-"""From a query to Python documentation: an exact name, a partial one, or a plain question."""
+"""Looks up Python documentation by an exact name, a partial name or a plain question."""
 
 import builtins
 import re
@@ -18,69 +18,76 @@ _NAME = re.compile(r"([A-Za-z_]\w*(?:\.\w+)*)(?:\(\s*(?:(\w+)\s*(?:=.*)?|.*)\))?
 _INSTALLERS = frozenset({"pip", "setuptools", "wheel", "uv", "agentcli"})
 
 
-def look_up(library: PythonLibraries, query: str, wanted: PackageSpec | None, count: int) -> Docs:
-    package = library.package(wanted) if wanted else None
+def look_up(libraries: PythonLibraries, query: str, spec: PackageSpec | None, count: int) -> Docs:
+    """Return the docs of the name in the query, or else the `count` best search results."""
+    package = libraries.package(spec) if spec else None
     if parts := _NAME.fullmatch(query):
         name, keyword = parts[1], parts[2] or ""
-        if located := _locate(library, name, package):
-            return _about_name(library, *located, keyword, count)
+        if located := _locate(libraries, name, package):
+            return _about_name(libraries, *located, keyword, count)
         query = name
-    scope, gaps = ([package], []) if package else _scope(library, query)
-    entries = distinct(_search(library, query, scope), count)
+    scope, gaps = ([package], []) if package else _scope(libraries, query)
+    entries = distinct(_search(libraries, query, scope), count)
     is_match = bool(entries)
-    if parts and "." in query and not any(f".{it.name}".endswith(f".{query}") for it in entries):
-        entries, is_match = [replace(it, kind="guess") for it in entries], False
-    return Docs(entries, is_match=is_match, searched=[it.origin for it in scope], gaps=gaps)
+    has_name = any(f".{entry.name}".endswith(f".{query}") for entry in entries)
+    if parts and "." in query and not has_name:
+        entries, is_match = [replace(entry, kind="guess") for entry in entries], False
+    origins = [package.origin for package in scope]
+    return Docs(entries, is_match=is_match, searched=origins, gaps=gaps)
 
 
 def _locate(
-    library: PythonLibraries, name: str, package: PythonPackage | None
+    libraries: PythonLibraries, name: str, package: PythonPackage | None
 ) -> tuple[PythonPackage, str] | None:
-    """The package that a name belongs to, and the name in full."""
+    """Return the package that a name belongs to and the full name, or `None`."""
     full = spelt_out(name)
     first = full.partition(".")[0]
     if package:
         inside = (f"{root}.{name}" for root in package.roots if package.api.find(f"{root}.{first}"))
-        return next(((package, it) for it in (full, *inside) if package.owns(it)), None)
-    if owner := library.owner_of(full):
+        return next(((package, option) for option in (full, *inside) if package.owns(option)), None)
+    if owner := libraries.owner_of(full):
         return owner, full
     if hasattr(builtins, first):
-        return library.stdlib, f"builtins.{full}"
-    if _is_known_package(library, first) and "." in full:
-        return library.package(PackageSpec(Ecosystem.PYPI, first)), full
+        return libraries.stdlib, f"builtins.{full}"
+    if _is_known_package(libraries, first) and "." in full:
+        return libraries.package(PackageSpec(Ecosystem.PYPI, first)), full
     return None
 
 
-def _is_known_package(library: PythonLibraries, name: str) -> bool:
-    """Any other word may be a variable's name, and some stranger's package besides."""
+def _is_known_package(libraries: PythonLibraries, name: str) -> bool:
+    """Return whether the name is a popular, well-known or declared package.
+
+    Any other word may be a variable, even if someone has published a package of that name.
+    """
     key = Ecosystem.PYPI.normalise(name)
     is_popular = name.islower() and key in popular_names(Ecosystem.PYPI)
     return bool(is_popular or distribution_of(name)) or any(
-        wanted.key == key for wanted in library.declared()
+        spec.key == key for spec in libraries.declared()
     )
 
 
 def _about_name(
-    library: PythonLibraries, package: PythonPackage, name: str, keyword: str, count: int
+    libraries: PythonLibraries, package: PythonPackage, name: str, keyword: str, count: int
 ) -> Docs:
-    symbol, missing = package.api.walk(name)
-    if symbol and not missing and (not keyword or symbol.has_keyword(keyword)):
+    """Return the docs of a name. If it or its keyword is missing, explain and suggest others."""
+    symbol, unresolved = package.api.walk(name)
+    if symbol and not unresolved and (not keyword or symbol.has_keyword(keyword)):
         return Docs([package.entry(symbol)], is_exact=True, searched=[package.origin])
     from agentcli.languages.python.releases.absence import explain, guesses
     from agentcli.languages.python.releases.history import MissingName
 
-    sought = MissingName(name, "" if missing else keyword)
-    absence = explain(library, package, sought)
-    if sought.keyword:
+    missing = MissingName(name, "" if unresolved else keyword)
+    absence = explain(libraries, package, missing)
+    if missing.keyword:
         related = [(name, "api")]
     elif absence.replacement:
         related = [(absence.replacement, "api")]
     else:
-        related = [(guess, "guess") for guess in guesses(library, package, sought)]
+        related = [(guess, "guess") for guess in guesses(libraries, package, missing)]
     entries = [absence.entry()]
     for other, kind in related:
         if found := package.api.find(other) or package.api.find(f"builtins.{other}"):
-            owner = package if package.owns(found.name) else library.owner_of(found.name)
+            owner = package if package.owns(found.name) else libraries.owner_of(found.name)
             entries.append((owner or package).entry(found, kind))
     gaps = [absence.untraced] if absence.untraced else []
     return Docs(
@@ -93,35 +100,42 @@ def _about_name(
     )
 
 
-def _scope(library: PythonLibraries, query: str) -> tuple[list[PythonPackage], list[str]]:
-    """The packages that the query names, else those that the user chose; and the stdlib."""
-    if named := named_packages(library, query):
-        return [*named, library.stdlib], []
-    distributions = library.distributions
-    declared = [it.key for it in library.declared() if it.key in distributions]
-    requested = [name for name, it in distributions.items() if (it.info / "REQUESTED").exists()]
-    names = [
-        it for it in dict.fromkeys(declared or requested or distributions) if it not in _INSTALLERS
+def _scope(libraries: PythonLibraries, query: str) -> tuple[list[PythonPackage], list[str]]:
+    """Return the packages to search, and a note if some were left out.
+
+    They are the packages that the query names, or else those that the user chose to install. The
+    standard library is always added.
+    """
+    if named := named_packages(libraries, query):
+        return [*named, libraries.stdlib], []
+    distributions = libraries.distributions
+    declared = [spec.key for spec in libraries.declared() if spec.key in distributions]
+    requested = [
+        name
+        for name, distribution in distributions.items()
+        if (distribution.info / "REQUESTED").exists()
     ]
+    candidates = dict.fromkeys(declared or requested or distributions)
+    names = [name for name in candidates if name not in _INSTALLERS]
     ranks = popular_names(Ecosystem.PYPI)
     names.sort(key=lambda name: ranks.get(name, len(ranks)))
-    chosen = filter(None, map(library.installed_package, names[:MAX_SEARCHED_PACKAGES]))
-    scope = [*chosen, library.stdlib]
+    chosen = filter(None, map(libraries.installed_package, names[:MAX_SEARCHED_PACKAGES]))
+    scope = [*chosen, libraries.stdlib]
     left_out = len(names) - MAX_SEARCHED_PACKAGES
     gap = f"{left_out} more installed packages were not searched; name one with --package."
     return scope, [gap] if left_out > 0 else []
 
 
-def _search(library: PythonLibraries, query: str, scope: list[PythonPackage]) -> Iterator[Entry]:
+def _search(libraries: PythonLibraries, query: str, scope: list[PythonPackage]) -> Iterator[Entry]:
     from agentcli.apis.search.ranking import search
 
     for name in dotted_names(query):
         for package in scope:
             if package.owns(name) and (symbol := package.api.find(name)):
                 yield package.entry(symbol)
-    indexes = [library.index_of(package) for package in scope]
-    named = [package for package in named_packages(library, query) if package in scope]
-    # A package's name says where to look, but nothing about what for.
+    indexes = [libraries.index_of(package) for package in scope]
+    named = [package for package in named_packages(libraries, query) if package in scope]
+    # A package's name says where to search, not what to find, so it is left out of the topic.
     places = {word.lower() for package in named for word in (package.name, *package.roots)}
     topic = " ".join(word for word in query.split() if word.lower().strip("?,.:") not in places)
-    yield from search(indexes, topic or query, [library.index_of(package) for package in named])
+    yield from search(indexes, topic or query, [libraries.index_of(package) for package in named])

@@ -1,4 +1,4 @@
-"""How likely a name is to be the one that someone wants, whatever they ask."""
+"""Estimates how often each name is used, so that search ranks common names higher."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from agentcli.apis.entry import Entry
 from agentcli.languages.python.aliases import ALIASES
 
-EVERYDAY_CALL_WORTH = 30  # in calls within the package itself
+EVERYDAY_CALL_WORTH = 30  # One everyday call counts as this many in the package itself.
 USE_WEIGHT = 0.2
 METHOD_DISCOUNT = 0.7  # A method helps only someone who already has such an object.
 DEPTH_DISCOUNT = 0.9
@@ -35,23 +35,26 @@ class CallCounts:
         self._everyday_roots = {"builtins", *(name.partition(".")[0] for name in self._everyday)}
 
     def calls(self, name: str) -> float:
+        """Return the weighted number of calls of a function or class."""
         owner, leaf = f".{name}".split(".")[-2:]
-        own = sum(self._own[f"{it}.{leaf}"] for it in {owner, _SHORT_NAMES.get(owner, owner)} if it)
+        spellings = {owner, _SHORT_NAMES.get(owner, owner)}
+        own = sum(self._own[f"{spelling}.{leaf}"] for spelling in spellings if spelling)
         return own + EVERYDAY_CALL_WORTH * self._everyday[name]
 
     def class_uses(self, name: str) -> float:
-        """A class is more often derived from, or named as a type, than called."""
+        """Count a class's calls and mentions. It is more often a base or a type than called."""
         mentions = self._classes[name.rpartition(".")[2].encode()]
         return 1 + self.calls(name) + mentions / name.count(".") ** 2
 
     def method_calls(self, name: str, share: float) -> float:
-        """Calls of a method cannot be told apart by class, so each class gets its `share`."""
+        """Estimate a method's calls. A call does not show its class, so each gets a `share`."""
         leaf = f".{name.rpartition('.')[2]}"
         everyday = self._everyday[leaf] if name.partition(".")[0] in self._everyday_roots else 0
         return self.calls(name) + share * (self._own[leaf] + EVERYDAY_CALL_WORTH * everyday)
 
 
 def prior(entry: Entry, calls: float, is_method: bool) -> float:
+    """Return the weight of an entry in search results, whatever the query is."""
     if entry.deprecated:
         return DEPRECATED_WEIGHT
     discount = DEPTH_DISCOUNT ** entry.name.count(".") * (METHOD_DISCOUNT if is_method else 1)

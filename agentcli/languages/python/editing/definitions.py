@@ -1,4 +1,4 @@
-"""The definitions that a question names, out of a Python file that is too long to send."""
+"""Extracts the definitions that a question names from a Python file too long to send."""
 
 import ast
 import re
@@ -18,17 +18,18 @@ _CODE_NAME = re.compile(
 
 
 def named_definitions(file: Attachment, question: str) -> list[Attachment]:
+    """Return each definition that the question names, or none if there are too many."""
     try:
         module = Module(file.text)
     except SyntaxError:
         return []
     names = set(map("".join, _CODE_NAME.findall(question)))
     found = list(_definitions(module.tree, names))
-    return [_part(file, module, it) for it in found] if len(found) <= MAX_DEFINITIONS else []
+    return [_part(file, module, node) for node in found] if len(found) <= MAX_DEFINITIONS else []
 
 
 def _definitions(owner: ast.Module | ast.ClassDef, names: set[str]) -> Iterator[ast.stmt]:
-    """Of a class, only the named methods, if there are any."""
+    """Yield the definitions with these names. A named method is preferred to its whole class."""
     for node in owner.body:
         inner = list(_definitions(node, names)) if isinstance(node, ast.ClassDef) else []
         if inner:

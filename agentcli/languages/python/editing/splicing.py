@@ -1,6 +1,6 @@
-"""Putting the functions of an answer in place of their namesakes in a file.
+"""Replaces functions in a file with an answer's functions of the same names.
 
-A small model cannot be trusted to call a tool, but it can write a function anew.
+A small model cannot be trusted to call a tool, but it can rewrite a function.
 """
 
 import ast
@@ -12,15 +12,15 @@ from itertools import takewhile
 from agentcli.base.errors import UsageError
 from agentcli.languages.python.syntax import Function, parse
 
-Change = tuple[int, int, list[str]]  # the lines from and up to, and those that replace them
+Change = tuple[int, int, list[str]]  # start index, end index, and the lines that go between
 _MOVABLE = Function | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
-_GAP = re.compile(
+_OMISSION = re.compile(
     r"(?im)^[ \t]*+(?:#?[ \t]*\.\.\.|#.*\b(?:rest of|unchanged|existing code|as before)\b)"
 )
 
 
 class Module:
-    """Raises `SyntaxError` if the text is no Python."""
+    """A parsed Python file. Creating one raises `SyntaxError` if the text is not Python."""
 
     def __init__(self, text: str) -> None:
         self.lines = text.split("\n")
@@ -30,26 +30,33 @@ class Module:
         self.functions = list(_functions(self.tree, ""))
 
     def namesakes(self, name: str, like: Function | None = None) -> list[Function]:
-        """A method may come without its class, but then with its `self`."""
+        """Return the functions with this name, or else the methods with it.
+
+        A model may write a method without its class. If `like` is given, a method matches only if
+        both have the same `self` or `cls`.
+        """
         exact = [node for own, node in self.functions if own == name]
         methods = (node for own, node in self.functions if own.endswith(f".{name}"))
-        return exact or [it for it in methods if not like or _receiver(it) == _receiver(like)]
+        return exact or [node for node in methods if not like or _receiver(node) == _receiver(like)]
 
     def source_of(self, node: ast.stmt) -> str:
-        return "\n".join(self.lines[_first(node) : node.end_lineno])
+        return "\n".join(self.lines[_first_index(node) : node.end_lineno])
 
     @property
     def imports(self) -> list[ast.Import | ast.ImportFrom]:
-        return [it for it in self.tree.body if isinstance(it, ast.Import | ast.ImportFrom)]
+        return [node for node in self.tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
 
 
 def spliced(file: Module, answer: Module, names: set[str]) -> str:
-    """With the answer's functions of these `names`, and the imports and helpers that they use."""
+    """Return the file's text with the functions in `names` replaced by the answer's.
+
+    The answer's imports and helpers that those functions need are added too.
+    """
     changes: list[Change] = []
     used: set[str] = set()
     for name, new in dict(answer.functions).items():
-        if name in names and _is_other(old := file.namesakes(name, new)[0], new):
-            if _gaps(answer, new) > _gaps(file, old):
+        if name in names and _is_changed(old := file.namesakes(name, new)[0], new):
+            if _count_omissions(answer, new) > _count_omissions(file, old):
                 raise UsageError(f"A part of {name} is left out.", "Write all of it.")
             changes.append(_replacement(file, old, answer, new))
             used |= _globals_of(new)
@@ -57,47 +64,54 @@ def spliced(file: Module, answer: Module, names: set[str]) -> str:
         return "\n".join(file.lines)
     own = {name for node in file.tree.body for name in _bound_by(node)}
     lacking = used - own
-    top = next(it for it in reversed(file.tree.body) if _first(it) <= min(changes)[0])
+    top = next(node for node in reversed(file.tree.body) if _first_index(node) <= min(changes)[0])
     for node in reversed(answer.tree.body):
         if isinstance(node, _MOVABLE) and lacking.intersection(_bound_by(node)):
-            lines = answer.lines[_first(node) : node.end_lineno]
+            lines = answer.lines[_first_index(node) : node.end_lineno]
             is_import = isinstance(node, ast.Import | ast.ImportFrom)
-            at = _place_for_import(file) if is_import else _first(top)
-            changes.append((at, at, lines + [""] * (0 if is_import and file.imports else 2)))
+            index = _place_for_import(file) if is_import else _first_index(top)
+            changes.append((index, index, lines + [""] * (0 if is_import and file.imports else 2)))
             lacking |= _globals_of(node) - own
     lines = list(file.lines)
-    for first, end, new_lines in sorted(changes, key=lambda it: it[:2], reverse=True):
+    for first, end, new_lines in sorted(changes, key=lambda change: change[:2], reverse=True):
         lines[first:end] = new_lines
     return "\n".join(lines)
 
 
 def left_out(answer: Module, files: list[Module]) -> list[str]:
-    """The answer's definitions and constants that none of the files has as it has them."""
+    """Return the answer's functions that no file has, and its new or changed constants."""
     names = {name.rpartition(".")[2] for file in files for name, _ in file.functions}
-    names |= {it.name for file in files for it in file.tree.body if isinstance(it, ast.ClassDef)}
-    statements = {ast.dump(node) for file in files for node in file.tree.body}
+    top_level = [node for file in files for node in file.tree.body]
+    names |= {node.name for node in top_level if isinstance(node, ast.ClassDef)}
+    statements = {ast.dump(node) for node in top_level}
     used = {name for _, node in answer.functions for name in _globals_of(node)}
-    others = (it for it in answer.tree.body if ast.dump(it) not in statements)
-    values = (name for it in others if isinstance(it, ast.Assign) for name in _bound_by(it))
+    others = (node for node in answer.tree.body if ast.dump(node) not in statements)
+    values = (name for node in others if isinstance(node, ast.Assign) for name in _bound_by(node))
     defined = [name for name, _ in answer.functions if name.rpartition(".")[2] not in names]
     return [*defined, *(name for name in values if name in used)]
 
 
-def _gaps(module: Module, function: Function) -> int:
-    """A comment at the end of a function lies outside its node."""
+def _count_omissions(module: Module, function: Function) -> int:
+    """Count placeholders such as `...` or `# rest of the code` in a function.
+
+    The comments after it are read too, because a final comment lies outside the function's node.
+    """
     after = takewhile(re.compile(r"\s+#|\s*$").match, module.lines[function.end_lineno :])
-    return len(_GAP.findall("\n".join([module.source_of(function), *after])))
+    return len(_OMISSION.findall("\n".join([module.source_of(function), *after])))
 
 
 def _globals_of(node: ast.stmt) -> set[str]:
+    """Return the names that a statement uses but does not bind."""
     parts = list(ast.walk(node))
-    names = [it for it in parts if isinstance(it, ast.Name)]
-    bound = {it.id for it in names if isinstance(it.ctx, ast.Store)}
-    return {it.id for it in names} - bound - {it.arg for it in parts if isinstance(it, ast.arg)}
+    names = [part for part in parts if isinstance(part, ast.Name)]
+    bound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    parameters = {part.arg for part in parts if isinstance(part, ast.arg)}
+    return {name.id for name in names} - bound - parameters
 
 
 def _receiver(function: Function) -> str:
-    return next((it.arg for it in function.args.args[:1] if it.arg in ("self", "cls")), "")
+    """Return the first parameter if it is `self` or `cls`, or else ""."""
+    return next((arg.arg for arg in function.args.args[:1] if arg.arg in ("self", "cls")), "")
 
 
 def _functions(owner: ast.Module | ast.ClassDef, prefix: str) -> Iterator[tuple[str, Function]]:
@@ -108,9 +122,9 @@ def _functions(owner: ast.Module | ast.ClassDef, prefix: str) -> Iterator[tuple[
             yield prefix + node.name, node
 
 
-def _is_other(old: Function, new: Function) -> bool:
-    """A quote of the function is no change of it, and nor is `...` in place of its body."""
-    if all(ast.unparse(it) in ("pass", "...") for it in _body(new)):
+def _is_changed(old: Function, new: Function) -> bool:
+    """Return whether `new` changes the function. A mere quote or an empty body does not."""
+    if all(ast.unparse(statement) in ("pass", "...") for statement in _body(new)):
         return False
     gains_docstring = bool(ast.get_docstring(new)) and not ast.get_docstring(old)
     return gains_docstring or _code(old) != _code(new) or not _extras(new) <= _extras(old)
@@ -121,49 +135,51 @@ def _code(function: Function) -> list[object]:
 
 
 def _extras(function: Function) -> set[str]:
-    """Its return type and decorators, which a quote may leave out."""
-    return {ast.dump(it) for it in (function.returns, *function.decorator_list) if it}
+    """Return the function's return type and decorators, which a quote may leave out."""
+    return {ast.dump(node) for node in (function.returns, *function.decorator_list) if node}
 
 
 def _body(function: Function | ast.Module) -> list[ast.stmt]:
+    """Return the statements after the docstring."""
     return function.body if ast.get_docstring(function) is None else function.body[1:]
 
 
 def _replacement(file: Module, old: Function, answer: Module, new: Function) -> Change:
-    """Decorators and a docstring that the model leaves out are kept."""
+    """Return the change from `old` to `new`. Keep decorators and a docstring that `new` omits."""
     margin = file.lines[old.lineno - 1][: old.col_offset]
-    lines = _moved(answer, new, margin)
-    note, start = old.body[0], new.body[0]
-    is_below = note.lineno > old.lineno and start.lineno > new.lineno
+    lines = _reindented(answer, new, margin)
+    docstring, start = old.body[0], new.body[0]
+    is_below = docstring.lineno > old.lineno and start.lineno > new.lineno
     if ast.get_docstring(old) and not ast.get_docstring(new) and is_below:
-        at = _first(start) - _first(new)
-        while lines[at - 1].lstrip()[:1] in ("#", ""):
-            at -= 1
-        lines[at:at] = file.lines[note.lineno - 1 : note.end_lineno]
-    return _first(old) if new.decorator_list else old.lineno - 1, old.end_lineno or 0, lines
+        index = _first_index(start) - _first_index(new)
+        while lines[index - 1].lstrip()[:1] in ("#", ""):
+            index -= 1
+        lines[index:index] = file.lines[docstring.lineno - 1 : docstring.end_lineno]
+    return _first_index(old) if new.decorator_list else old.lineno - 1, old.end_lineno or 0, lines
 
 
-def _moved(module: Module, function: Function, margin: str) -> list[str]:
-    """The inner lines of a string are its value, so they stay."""
-    parts = (it for statement in _body(function) for it in ast.walk(statement))
-    strings = (it for it in parts if isinstance(it, ast.Constant | ast.JoinedStr))
-    inner = {at for it in strings for at in range(it.lineno, it.end_lineno or 0)}
+def _reindented(module: Module, function: Function, margin: str) -> list[str]:
+    """Return the function's lines at a new margin. Lines inside a string stay as they are."""
+    parts = (node for statement in _body(function) for node in ast.walk(statement))
+    strings = (node for node in parts if isinstance(node, ast.Constant | ast.JoinedStr))
+    inner = {index for string in strings for index in range(string.lineno, string.end_lineno or 0)}
     old_margin = module.lines[function.lineno - 1][: function.col_offset]
     return [
-        line if at in inner else textwrap.indent(line.removeprefix(old_margin), margin)
-        for at, line in enumerate(module.source_of(function).split("\n"), _first(function))
+        line if index in inner else textwrap.indent(line.removeprefix(old_margin), margin)
+        for index, line in enumerate(module.source_of(function).split("\n"), _first_index(function))
     ]
 
 
-def _first(node: ast.stmt) -> int:
-    return min(it.lineno for it in (node, *getattr(node, "decorator_list", []))) - 1
+def _first_index(node: ast.stmt) -> int:
+    """Return the index of a statement's first line, counting its decorators."""
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", []))) - 1
 
 
 def _place_for_import(file: Module) -> int:
     body = _body(file.tree)
-    code = next(it for it in body if it not in file.imports)
-    above = [it.end_lineno or 0 for it in file.imports if it.lineno < code.lineno]
-    return max(above, default=_first(code))
+    code = next(node for node in body if node not in file.imports)
+    above = [node.end_lineno or 0 for node in file.imports if node.lineno < code.lineno]
+    return max(above, default=_first_index(code))
 
 
 def _bound_by(node: ast.AST) -> Iterator[str]:

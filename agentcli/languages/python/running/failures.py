@@ -1,4 +1,4 @@
-"""Reading what a failed test run printed."""
+"""Reads the output of a failed test run."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _NOISE = re.compile(
 
 
 def in_brief(output: str) -> str:
-    """The first failures, without the frames inside libraries."""
+    """Return the first failures in the output, without the frames inside libraries."""
     output = "\n".join(line[:MAX_LINE_LENGTH] for line in output.split("\n"))
     cases = _PYTEST_CASE.findall(f"{output}\n")[:MAX_FAILURES]
     text = "".join(cases) or f"{output}\n"
@@ -26,5 +26,6 @@ def in_brief(output: str) -> str:
 
 
 def places_in(traceback: str) -> Iterator[tuple[str, int]]:
-    for name, line, quoted, its_line in _PLACE.findall(traceback):
-        yield name or quoted, int((line or its_line)[:9])
+    """Yield each file name and line number in a traceback."""
+    for name, line, quoted_name, quoted_line in _PLACE.findall(traceback):
+        yield name or quoted_name, int((line or quoted_line)[:9])

@@ -1,4 +1,4 @@
-"""Runs an answer, then a call of it, and words a failure for a model.
+"""Runs an answer, then a call of it, and describes any failure for a model.
 
 The user's own interpreter runs this text, so it imports nothing of ours and suits Python 3.8.
 """
@@ -27,11 +27,12 @@ RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENER
 
 
 def main() -> int:
+    """Run the answer and the example, and return the exit code."""
     sys.argv[:] = [ANSWER]
     sources = {name: Path(name).read_text(encoding="utf-8") for name in (ANSWER, EXAMPLE)}
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__file__ = ANSWER
-    calls = _calls_of_answer()
+    calls = _trace_calls()
     threading.excepthook = lambda fault: os._exit(_report(fault.exc_value, sources))
     try:
         for name, source in sources.items():
@@ -49,8 +50,8 @@ def main() -> int:
     return NOT_CALLED if has_functions and not calls else 0
 
 
-def _calls_of_answer() -> list[str]:
-    """It gains a name when one of the answer's functions is entered."""
+def _trace_calls() -> list[str]:
+    """Start tracing. Return a list that gains a name when a function of the answer is called."""
     calls = []
 
     def note(frame: FrameType, *_: object) -> None:
@@ -68,11 +69,13 @@ def _calls_of_answer() -> list[str]:
 
 
 def _report(error: Any, sources: dict[str, str]) -> int:
-    frames = [it for it in traceback.walk_tb(error.__traceback__) if _file(it[0]) in sources]
+    """Print the error, and return the exit code for its kind."""
+    stack = traceback.walk_tb(error.__traceback__)
+    frames = [(frame, number) for frame, number in stack if _file(frame) in sources]
     files = [_file(frame) for frame, _ in frames]
-    print(_in_brief(error, frames, sources))
+    print(_describe(error, frames, sources))
     is_fragment = isinstance(error, NameError) and files == [ANSWER]
-    if is_fragment or _is_lack(error):
+    if is_fragment or _lacks_resource(error):
         return LACKS_SOMETHING
     return NOT_CALLED if set(files) == {EXAMPLE} else FAILED
 
@@ -81,8 +84,8 @@ def _file(frame: FrameType) -> str:
     return frame.f_code.co_filename
 
 
-def _is_lack(error: BaseException | None) -> bool:
-    """Whether it wants a file, the network, input or a package, which no repair could give."""
+def _lacks_resource(error: BaseException | None) -> bool:
+    """Return whether a file, the network, input or a package is missing. No repair helps then."""
     for _ in range(10):
         is_package = isinstance(error, ModuleNotFoundError) and "." not in (error.name or "")
         if is_package or isinstance(error, (OSError, EOFError)):
@@ -91,7 +94,7 @@ def _is_lack(error: BaseException | None) -> bool:
     return False
 
 
-def _in_brief(error: Exception, frames: list[tuple[FrameType, int]], code: dict[str, str]) -> str:
+def _describe(error: Exception, frames: list[tuple[FrameType, int]], code: dict[str, str]) -> str:
     places = [(_file(frame), number) for frame, number in frames[-MAX_FRAMES:]]
     lines = [
         f"{'called as' if file == EXAMPLE else f'line {number}'}: "
@@ -109,12 +112,13 @@ def _near_names(error: Exception) -> list[str]:
     name, owner = getattr(error, "name", None), getattr(error, "obj", None)
     if not (isinstance(error, AttributeError) and name):
         return []
-    near = difflib.get_close_matches(name, [it for it in dir(owner) if it[0] != "_"], 4, 0.5)
+    public = [attribute for attribute in dir(owner) if attribute[0] != "_"]
+    near = difflib.get_close_matches(name, public, 4, 0.5)
     return [f"These exist: {', '.join(near)}."] if near else []
 
 
 def _signatures(error: Exception, frame: FrameType, line: int, source: str) -> list[str]:
-    """Of the call that the error names, or else of the first two on the line."""
+    """Return the signature of the call that the error names, else of the line's first two."""
     found = {}
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Call) and node.lineno <= line <= (node.end_lineno or 0):
@@ -124,16 +128,18 @@ def _signatures(error: Exception, frame: FrameType, line: int, source: str) -> l
                 target = reduce(getattr, rest, {**frame.f_globals, **frame.f_locals}[first])
                 found[name] = f"The real signature: {name}{_parameters(target)}"[:300]
     named = [
-        it for name, it in found.items() if re.search(rf"\b{name.split('.')[-1]}\b", str(error))
+        text for name, text in found.items() if re.search(rf"\b{name.split('.')[-1]}\b", str(error))
     ]
     return named[:1] or list(found.values())[:2]
 
 
 def _parameters(target: Any) -> inspect.Signature:
     parameters = inspect.signature(target).parameters.values()
-    return inspect.Signature([it.replace(annotation=it.empty) for it in parameters])
+    return inspect.Signature(
+        [parameter.replace(annotation=parameter.empty) for parameter in parameters]
+    )
 
 
 if __name__ == "__main__":
-    _own_module = sys.modules["__main__"]  # The answer takes its name, which would free it.
+    _own_module = sys.modules["__main__"]  # Keep this module alive when the answer replaces it.
     sys.exit(main())

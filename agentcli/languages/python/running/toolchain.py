@@ -14,6 +14,8 @@ _PARTS = ("bin", "lib", "lib64", "pyvenv.cfg", "Python")  # Never pip.conf, whic
 
 @dataclass(frozen=True)
 class PythonToolchain:
+    """Python's implementation of `Toolchain`."""
+
     python: PythonEnvironment
     root: Path  # of the real project
 
@@ -34,15 +36,20 @@ def interpreter_of(python: PythonEnvironment) -> Path:
 
 
 def _folders_of(python: PythonEnvironment) -> Iterator[Path]:
-    """A cloned project may bring an environment, so no link in one may open another folder."""
+    """Yield the parts of the environment that a run may read.
+
+    A link that leads elsewhere is skipped, because a cloned project may bring its own environment.
+    """
     bases = [python.prefix, python.prefix.resolve()]
     if python.stdlib:
         bases += [python.stdlib.parent.parent, python.stdlib.resolve().parent.parent]
     for base in dict.fromkeys(bases):
         is_environment = (base / "pyvenv.cfg").exists() or (base / "conda-meta").exists()
         parts = (base / name for name in ((*_PARTS, "share") if is_environment else _PARTS))
-        yield from (it for it in parts if it.exists() and it.resolve().parent == base.resolve())
-    yield from (it for it in python.sites if it.name in ("site-packages", "dist-packages"))
+        yield from (
+            part for part in parts if part.exists() and part.resolve().parent == base.resolve()
+        )
+    yield from (site for site in python.sites if site.name in ("site-packages", "dist-packages"))
 
 
 def _variables(python: PythonEnvironment, imported: list[Path], temporary: Path) -> dict[str, str]:
