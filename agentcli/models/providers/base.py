@@ -1,4 +1,4 @@
-"""What every provider offers the loop."""
+"""The interface between the agent loop and every model provider."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
@@ -7,13 +7,15 @@ from typing import Protocol
 from agentcli.base.errors import ServiceError
 from agentcli.base.messages import Message, Source, ToolCall, ToolSpec, Usage, Verbatim
 
-# No token is this long, so a server that sends more than this a token has run away.
+# No token is this long, so a reply with more characters per token is out of control.
 MAX_CHARACTERS_PER_TOKEN = 100
 VARIED_TEMPERATURE = 0.7
 
 
 @dataclass(frozen=True)
 class Request:
+    """What to send to a model for one reply."""
+
     messages: Sequence[Message]
     tools: Sequence[ToolSpec]
     max_tokens: int
@@ -22,27 +24,32 @@ class Request:
     must_vary: bool = False  # The user wants another answer to the same prompt.
 
     def temperature(self, usual: float) -> float:
+        """Return the `usual` temperature, or a higher one if the answer must vary."""
         return max(usual, VARIED_TEMPERATURE) if self.must_vary else usual
 
 
 @dataclass(frozen=True)
 class Text:
+    """A streamed piece of the answer."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Thinking:
+    """A streamed piece of the model's reasoning."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Retraction:
-    """The text so far turned out to be no part of the answer."""
+    """Tells the reader to discard the text so far, because it was not part of the answer."""
 
 
 @dataclass(frozen=True)
 class Searched:
-    """The service searched the web by itself, in the middle of its reply."""
+    """A web search that the service ran by itself during its reply."""
 
     call: ToolCall
     result: str
@@ -52,6 +59,8 @@ class Searched:
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's complete reply to one request."""
+
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     usage: Usage = field(default_factory=Usage)
@@ -72,7 +81,7 @@ class WindowOverflowError(ServiceError):
 
 
 class BrokenReplyError(ServiceError):
-    """A reply failed in a way that another try may mend."""
+    """A reply failed, but a retry may succeed."""
 
     wait_seconds: float | None = None  # how long the server asks us to wait first
 
@@ -82,14 +91,16 @@ class BrokenCallError(BrokenReplyError):
 
 
 class Provider(Protocol):
+    """A model on a server that streams replies."""
+
     model: str
     window: int  # Tokens that the prompt and the reply must share. It never changes.
     place: str  # Where a question goes, if it leaves this machine.
-    can_continue: bool  # It goes on from a trailing assistant message.
+    can_continue: bool  # It can continue an unfinished assistant message.
     wants_warm_up: bool  # It is slow when cold, and a request costs nothing.
 
     def models(self) -> list[str]:
-        """What the server offers, as far as it says."""
+        """Return the names of the models that the server lists."""
 
     def stream(self, request: Request) -> ReplyStream:
-        """Yields the reply as it is written, then returns it whole."""
+        """Yield the pieces of the reply as they arrive, then return the whole reply."""

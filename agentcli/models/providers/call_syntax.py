@@ -37,7 +37,7 @@ _UNREADABLE = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
 
 def read_calls(text: str, tools: Mapping[str, ToolSpec]) -> tuple[list[ToolCall], str]:
-    """The run of calls that the text starts with, and whatever follows them."""
+    """Parse the calls at the start of the text. Return them and the text that follows."""
     text = _TOKEN_QUOTED.sub(lambda quoted: json.dumps(quoted[2]), text)
     calls: list[ToolCall] = []
     position = _skip_filler(text, 0)
@@ -48,11 +48,11 @@ def read_calls(text: str, tools: Mapping[str, ToolSpec]) -> tuple[list[ToolCall]
 
 
 def as_arguments(value: Any) -> dict[str, Any]:
-    """Models send arguments as an object, as that object's JSON, or as a bare value."""
+    """Return a call's arguments as a dict, given an object, its JSON text or a bare value."""
     if isinstance(value, str) and isinstance(parsed := _literal(value), dict):
         value = parsed
     if isinstance(value, dict):
-        return {str(key): each for key, each in value.items()}
+        return {str(key): argument for key, argument in value.items()}
     return {} if value in (None, "", []) else {"input": value}
 
 
@@ -62,6 +62,7 @@ def _skip_filler(text: str, position: int) -> int:
 
 
 def _envelope(text: str, start: int) -> tuple[ToolCall, int] | None:
+    """Parse `{"name": ..., "arguments": ...}` at `start`. Return the call and where it ends."""
     if not text.startswith("{", start):
         return None
     source = _bracketed(text, start)
@@ -81,6 +82,7 @@ def _envelope(text: str, start: int) -> tuple[ToolCall, int] | None:
 def _named_payload(
     text: str, start: int, tools: Mapping[str, ToolSpec]
 ) -> tuple[ToolCall, int] | None:
+    """Parse a tool's name and its arguments at `start`. Return the call and where it ends."""
     named = _NAME.match(text, start)
     if not named:
         return None
@@ -108,7 +110,7 @@ def _named_payload(
 
 
 def _bracketed(text: str, start: int) -> str:
-    """From the bracket at `start` to the one that closes it, or else to the end."""
+    """Return the text from the bracket at `start` to its closing bracket, or to the end."""
     depth = 0
     for token in _BRACKET_OR_STRING.finditer(text, start):
         depth += (token[0] in "([{") - (token[0] in ")]}")
@@ -118,8 +120,10 @@ def _bracketed(text: str, start: int) -> str:
 
 
 def _literal(source: str) -> Any:
-    """JSON, or what models write in its place: bare keys, single quotes, trailing commas."""
-    source = _BARE_KEY_OR_STRING.sub(lambda it: f'"{it[1]}"' if it[1] else it[0], source)
+    """Parse JSON, allowing bare keys, single quotes and trailing commas. Return None on failure."""
+    source = _BARE_KEY_OR_STRING.sub(
+        lambda match: f'"{match[1]}"' if match[1] else match[0], source
+    )
     try:
         return json.loads(source, strict=False, parse_constant=str)
     except _UNREADABLE:
@@ -148,12 +152,12 @@ def _python_arguments(source: str, tool: ToolSpec | None) -> Any:
 
 
 def _value_or_source(node: ast.expr) -> Any:
-    """Unquoted arithmetic, as in `calculate(2 + 2)`, is passed on as its text."""
+    """Return a literal's value, or the source of arithmetic such as `calculate(2 + 2)`."""
     return ast.unparse(node) if isinstance(node, ast.BinOp) else _plain_value(node)
 
 
 def _plain_value(node: ast.expr) -> Any:
-    """A literal that JSON can hold, since it will be sent back to the model."""
+    """Evaluate a literal. Raise if JSON cannot hold it, since it is sent back to the model."""
     return json.loads(json.dumps(ast.literal_eval(node), allow_nan=False))
 
 

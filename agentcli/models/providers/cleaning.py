@@ -1,4 +1,4 @@
-"""A provider's raw reply, with reasoning set apart and calls written as text recovered."""
+"""Cleans a provider's raw reply: separates reasoning and recovers calls written as text."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -19,11 +19,12 @@ from agentcli.models.providers.thinking import ThinkFilter
 
 
 def clean_stream(provider: Provider, request: Request) -> ReplyStream:
+    """Stream a reply, with reasoning and tool calls taken out of the answer's text."""
     thinking = ThinkFilter()
     finder = CallFinder(request.tools)
     prose: list[str] = []
 
-    def sift(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    def without_calls(pieces: Iterable[Piece]) -> Iterator[Piece]:
         nonlocal finder
         for piece in pieces:
             if isinstance(piece, Retraction):
@@ -42,8 +43,10 @@ def clean_stream(provider: Provider, request: Request) -> ReplyStream:
             except StopIteration as end:
                 reply: Reply = end.value
                 break
-            yield from sift(thinking.feed(piece.text) if isinstance(piece, Text) else [piece])
-    yield from sift(thinking.finish())
+            yield from without_calls(
+                thinking.feed(piece.text) if isinstance(piece, Text) else [piece]
+            )
+    yield from without_calls(thinking.finish())
     rest, written_calls = finder.finish(strict=not reply.calls)
     if rest:
         yield Text(rest)

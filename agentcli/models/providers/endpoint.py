@@ -29,10 +29,12 @@ from agentcli.models.setup.models import is_cloud_name
 T = TypeVar("T")
 MAX_STREAM_BYTES = 30 * MEGABYTE
 _BODY_SECONDS = 30
-_NOT_NOW = (401, 429, 502, 503, 504)
+_UNAVAILABLE_STATUSES = (401, 429, 502, 503, 504)
 
 
 class Endpoint:
+    """The HTTP client for one model service. It turns failures into errors with hints."""
+
     def __init__(
         self, http: Http, url: str, key: Key, headers: dict[str, str], timeout: float
     ) -> None:
@@ -46,69 +48,79 @@ class Endpoint:
         self._timeout = timeout
 
     def place_of(self, model: str) -> str:
+        """Return where a question to this model goes, or "" if it stays on this machine."""
         return remote_host(self.url) or ("Ollama's cloud" if is_cloud_name(model) else "")
 
     def get(self, url: str, shape: type[T]) -> T | None:
-        """An optional page: a server that lacks it may still answer questions."""
+        """Fetch and decode an optional JSON page. Return None if it is missing or malformed.
+
+        A server that lacks the page may still answer questions.
+        """
         page = self._http.fetch(url, headers=self._headers, retries=2)
-        if page.status in _NOT_NOW:
-            raise self._refusal(page.status, page.headers, _reason(page.body))
+        if page.status in _UNAVAILABLE_STATUSES:
+            raise self._refusal(page.status, page.headers, _error_reason(page.body))
         with suppress(ValueError, RecursionError):
             return msgspec.json.decode(page.body, type=shape) if page.status == 200 else None
         return None
 
     def events(self, path: str, body: dict[str, Any], shape: type[T]) -> Generator[T | None]:
-        """Each event's data, and `None` for `[DONE]`. Closing this cancels the work."""
+        """Post `body` and yield each decoded event, or None for `[DONE]`.
+
+        Closing the generator cancels the request.
+        """
         url = f"{self.url}/{path}"
         try:
             with self._request("POST", url, json=body, read_seconds=self._timeout) as response:
                 watch = StallWatch(self.host, self._timeout)
-                for data in self._data(response, watch):
+                for data in self._event_data(response, watch):
                     event = None if data == "[DONE]" else self._read(data, shape, response)
                     yield event
                     watch.note(event)
         except CutOffError as error:
             raise BrokenReplyError(error.message, error.hint) from error
 
-    def _data(self, response: httpx.Response, watch: StallWatch) -> Iterator[str]:
-        """The library would read one line, or a server's pings, for ever."""
+    def _event_data(self, response: httpx.Response, watch: StallWatch) -> Iterator[str]:
+        """Yield the data of each event, within limits of size and time.
+
+        Without the limits, httpx_sse would read an endless line, or a server's pings, for ever.
+        """
 
         def bounded() -> Iterator[bytes]:
-            room = MAX_STREAM_BYTES
+            bytes_left = MAX_STREAM_BYTES
             for chunk in watch.over(response.iter_bytes()):
-                if (room := room - len(chunk)) < 0:
+                if (bytes_left := bytes_left - len(chunk)) < 0:
                     raise BrokenReplyError(f"The reply of {self.host} has no end.", "Try again.")
                 yield chunk
 
-        kind = {"content-type": response.headers.get("content-type", "")}
+        headers = {"content-type": response.headers.get("content-type", "")}
         try:
             for event in EventSource(
-                httpx.Response(200, headers=kind, content=bounded())
+                httpx.Response(200, headers=headers, content=bounded())
             ).iter_sse():
                 if event.data and event.event != "ping":
                     yield event.data
         except SSEError:
-            reason = _reason(_body(response))
+            reason = _error_reason(_body(response))
             raise (
                 self._refusal(response.status_code, response.headers, reason)
                 if reason
-                else self._nonsense()
+                else self._not_a_reply()
             ) from None
 
     def _read(self, data: str, shape: type[T], response: httpx.Response) -> T:
-        if '"error"' in data and (reason := _reason(data.encode())):
+        if '"error"' in data and (reason := _error_reason(data.encode())):
             raise self._refusal(response.status_code, response.headers, reason)
         try:
             return msgspec.json.decode(data, type=shape)
         except (ValueError, RecursionError) as error:
-            raise self._nonsense() from error
+            raise self._not_a_reply() from error
 
     @contextmanager
     def _request(self, method: str, url: str, **options: Any) -> Iterator[httpx.Response]:
         with self._http.stream(method, url, headers=self._headers, **options) as response:
             if not response.is_success:
                 raise self._refusal(
-                    response.status_code, response.headers, _reason(_body(response))
+                    response.status_code, response.headers, _error_reason(_body(response))
                 )
             yield response
 
@@ -126,7 +138,7 @@ class Endpoint:
             hint = "Check the provider's settings, or use another model."
         return RefusalError(self.host, status, headers, self._key.hidden_in(reason), hint)
 
-    def _nonsense(self) -> ServiceError:
+    def _not_a_reply(self) -> ServiceError:
         return ServiceError(
             f"{self.host} sent something that is not a model's reply.",
             "Check the provider's base_url and type.",
@@ -134,7 +146,10 @@ class Endpoint:
 
 
 def key_for(config: Config, is_official: bool) -> Key:
-    """A provider of the user's own gets a vendor's usual key only at that vendor's address."""
+    """Read the API key of the chosen provider.
+
+    A vendor's usual key variable is the default only at that vendor's official address.
+    """
     settings = config.provider
     variable = settings.api_key_env or (f"{settings.type.upper()}_API_KEY" if is_official else "")
     is_needed = variable and (is_official or config.is_set("api_key_env"))
@@ -145,8 +160,8 @@ def _body(response: httpx.Response) -> bytes:
     return read_body(response, MAX_STREAM_BYTES, time.monotonic() + _BODY_SECONDS)
 
 
-def _reason(body: bytes) -> str:
-    """The words of an error, in any of the shapes that servers give one; else nothing."""
+def _error_reason(body: bytes) -> str:
+    """Return the message in a JSON error of any common shape, or "" if there is none."""
     try:
         document = msgspec.json.decode(body, type=dict[str, Any])
     except (ValueError, RecursionError):
@@ -155,5 +170,5 @@ def _reason(body: bytes) -> str:
     if not isinstance(error, dict):
         return str(error or document.get("detail") or "")
     kinds = (error.get(name) for name in ("code", "type"))
-    kind = next((it for it in kinds if it and isinstance(it, str)), "")
+    kind = next((value for value in kinds if value and isinstance(value, str)), "")
     return f"{str(error.get('message') or 'it failed').rstrip('.')}{kind and f' ({kind})'}"

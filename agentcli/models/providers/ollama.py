@@ -86,7 +86,7 @@ class OllamaProvider:
         text: list[str] = []
         calls: list[ToolCall] = []
         thought = False
-        room = request.max_tokens * MAX_CHARACTERS_PER_TOKEN
+        characters_left = request.max_tokens * MAX_CHARACTERS_PER_TOKEN
         with closing(self._ollama.stream("chat", self._body(request), _Line)) as lines:
             for line in lines:
                 delta = line.message
@@ -101,8 +101,8 @@ class OllamaProvider:
                     usage = Usage(line.prompt_eval_count, line.eval_count)
                     hit_limit = line.done_reason == "length"
                     return Reply("".join(text), tuple(calls), usage, hit_limit, thought)
-                room -= 1 + len(delta.content or "") + len(delta.thinking or "")
-                if room < 0:
+                characters_left -= 1 + len(delta.content or "") + len(delta.thinking or "")
+                if characters_left < 0:
                     break
         raise BrokenReplyError("Ollama's reply never came to an end.", "Try again.")
 
@@ -129,9 +129,12 @@ class OllamaProvider:
 
 
 def window_for(model: Model, settings: schema.ProviderSettings) -> int:
-    """Ollama silently caps the window at the trained length, so we must as well."""
-    own = re.search(r"^num_ctx\s+([1-9]\d{0,9})", model.info.parameters, re.MULTILINE)
-    wanted = settings.context or (int(own[1]) if own else DEFAULT_WINDOW)
+    """Return the context window to use with this model, in tokens.
+
+    Ollama silently caps the window at the trained length, so we must as well.
+    """
+    in_modelfile = re.search(r"^num_ctx\s+([1-9]\d{0,9})", model.info.parameters, re.MULTILINE)
+    wanted = settings.context or (int(in_modelfile[1]) if in_modelfile else DEFAULT_WINDOW)
     facts = model.info.model_info or {}
     trained = facts.get(f"{facts.get('general.architecture')}.context_length")
     return min(wanted, trained) if isinstance(trained, int) and trained > 0 else wanted

@@ -1,4 +1,4 @@
-"""Tools for models without native calls: described in the prompt, and shown in use."""
+"""Describes tools in the prompt, with examples, for models without native tool calls."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,8 @@ from itertools import chain, zip_longest
 from agentcli.base.messages import Message, ToolCall, ToolSpec
 from agentcli.models.providers.base import Request
 
-# Shown only calls, a small model calls a tool for everything. A group follows each call.
+# A small model that sees only examples of calls uses a tool for everything.
+# So one group of these direct answers follows each example call.
 _DIRECT_ANSWERS = (
     [
         ("What is a set?", "A collection of distinct items."),
@@ -26,10 +27,10 @@ _DIRECT_ANSWERS = (
 
 
 def with_readable_tools(request: Request, native: bool) -> Request:
-    """The request, with its tools, calls and results in a form that the model can read."""
-    if not request.tools:  # Shown earlier calls, it would make more.
-        talk = [it for it in request.messages if not (it.calls or it.answers)]
-        return replace(request, messages=talk)
+    """Return the request with its tools, calls and results in a form that the model can read."""
+    if not request.tools:  # Hide earlier calls, or the model would make more.
+        chat = [message for message in request.messages if not (message.calls or message.answers)]
+        return replace(request, messages=chat)
     if native:
         return request
     system, *rest = request.messages
@@ -60,13 +61,17 @@ def _examples(tools: Sequence[ToolSpec]) -> Iterator[Message]:
 def _as_text(message: Message, tools: dict[str, ToolSpec]) -> Message:
     if message.role == "tool":
         return Message("user", f"Observation: {message.content}")
-    actions = [f"Action: {call.name}({_arguments(call, tools)})" for call in message.calls]
+    actions = [f"Action: {call.name}({_format_arguments(call, tools)})" for call in message.calls]
     return Message(message.role, "\n".join(filter(None, [message.content, *actions])))
 
 
-def _arguments(call: ToolCall, tools: dict[str, ToolSpec]) -> str:
-    """By position where that is unambiguous: it is shorter, and small models copy it best."""
-    order = [each.name for each in tools[call.name].parameters] if call.name in tools else []
+def _format_arguments(call: ToolCall, tools: dict[str, ToolSpec]) -> str:
+    """Format a call's arguments, by position where that is unambiguous.
+
+    Positional arguments are shorter, and small models copy them best.
+    """
+    parameters = tools[call.name].parameters if call.name in tools else ()
+    order = [parameter.name for parameter in parameters]
     by_position = list(call.arguments) == order[: len(call.arguments)]
     return ", ".join(
         ("" if by_position else f"{name}=") + json.dumps(value, ensure_ascii=False)

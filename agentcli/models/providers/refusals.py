@@ -1,4 +1,4 @@
-"""What a server's refusal means for the loop. Servers agree on no codes, so this reads words."""
+"""Classifies a server's refusal by its wording, because servers share no error codes."""
 
 import re
 
@@ -9,39 +9,41 @@ from agentcli.models.providers.base import BrokenCallError, BrokenReplyError, Wi
 
 MAX_WAIT_SECONDS = 60
 
-_PASSING_STATUSES = frozenset({408, 409, 429, 500, 502, 503, 504, 529})
+_TEMPORARY_STATUSES = frozenset({408, 409, 429, 500, 502, 503, 504, 529})
 _OVERFLOW = re.compile(r"context[ _](length|size|window|limit)|prompt is too long|max_model_len")
 _BAD_CALL = re.compile(r"pars(e|ing)|tool call|syntax error|unexpected (end|EOF)|invalid character")
-_PASSING_FAULT = re.compile(
+_TEMPORARY_FAULT = re.compile(
     r"unexpectedly stopped|while running the model|server busy|overloaded|rate.limit"
     r"|api_error|server_error"
 )
-_LASTING_FAULT = re.compile(r"system memory|insufficient_quota")
+_PERMANENT_FAULT = re.compile(r"system memory|insufficient_quota")
 _NO_TOOLS = re.compile(r"not support tools|--jinja|--enable-auto-tool-choice|--tool-call-parser")
 
 
 def rejects_tools(error: RefusalError) -> bool:
+    """Return whether the server says that it does not support native tool calls."""
     return bool(_NO_TOOLS.search(error.reason))
 
 
 def classify(error: RefusalError) -> AgentError:
+    """Return the error that tells the loop what to do: shorten the prompt, retry or give up."""
     if _OVERFLOW.search(error.reason) or error.status == 413:
         return WindowOverflowError(error.message, "Set `context` to the model's real window.")
     if error.status in (200, 500) and _BAD_CALL.search(error.reason):
         return BrokenCallError(error.message, "Try again, or use another model.")
-    if not _may_pass(error):
+    if not _is_temporary(error):
         return error
     wait = retry_after(error.headers)
     if wait and wait > MAX_WAIT_SECONDS:
         return ServiceError(error.message, f"It asks you to wait {duration(min(wait, 1e9))}.")
-    passing = BrokenReplyError(error.message, error.hint)
-    passing.wait_seconds = wait
-    return passing
+    retryable = BrokenReplyError(error.message, error.hint)
+    retryable.wait_seconds = wait
+    return retryable
 
 
-def _may_pass(error: RefusalError) -> bool:
+def _is_temporary(error: RefusalError) -> bool:
     if advice := error.headers.get("x-should-retry"):
         return bool(advice == "true")
-    if _LASTING_FAULT.search(error.reason):
+    if _PERMANENT_FAULT.search(error.reason):
         return False
-    return error.status in _PASSING_STATUSES or bool(_PASSING_FAULT.search(error.reason))
+    return error.status in _TEMPORARY_STATUSES or bool(_TEMPORARY_FAULT.search(error.reason))

@@ -1,4 +1,4 @@
-"""Noticing a model that repeats itself, which on a laptop could go on for many minutes."""
+"""Stops a model that repeats itself, which on a laptop could go on for many minutes."""
 
 import re
 from contextlib import closing
@@ -15,7 +15,8 @@ _NUMBER = re.compile(r"\d{1,9}")
 
 
 def without_circles(stream: ReplyStream) -> ReplyStream:
-    watch = _Watch()
+    """Pass the stream on, but end it with a runaway reply if its text keeps repeating."""
+    detector = _RepetitionDetector()
     with closing(stream):  # Closing it stops the model.
         while True:
             try:
@@ -23,12 +24,12 @@ def without_circles(stream: ReplyStream) -> ReplyStream:
             except StopIteration as end:
                 reply: Reply = end.value
                 return reply
-            if isinstance(piece, Text) and watch.is_stuck_after(piece.text):
+            if isinstance(piece, Text) and detector.is_stuck_after(piece.text):
                 return Reply(is_runaway=True)
             yield piece
 
 
-class _Watch:
+class _RepetitionDetector:
     def __init__(self) -> None:
         self._tail = ""
         self._unchecked = 0
@@ -46,12 +47,13 @@ class _Watch:
 
 
 def _repeats(text: str, longest_period: int) -> bool:
+    """Return whether the text is one repeated part of at most `longest_period` characters."""
     period = text.find(text[: len(text) // 2], 1)
     return 0 < period <= longest_period and text[period:] == text[:-period]
 
 
 def _without_counting(text: str) -> str:
-    """A model in a loop may number its rounds, or just count on for ever."""
+    """Replace consecutive numbers with 0, so that a loop that counts also looks repetitive."""
     numbers = set(map(int, _NUMBER.findall(text)))
     return _NUMBER.sub(
         lambda found: "0" if numbers & {int(found[0]) - 1, int(found[0]) + 1} else found[0], text

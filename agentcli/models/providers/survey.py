@@ -1,4 +1,4 @@
-"""What an OpenAI-compatible server says of itself."""
+"""Asks an OpenAI-compatible server about its models, context window and tool support."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from agentcli.base.errors import UsageError
 from agentcli.models.providers.endpoint import Endpoint
 
-# Ollama's default. It cuts a longer prompt without a word, so a guess must not be higher.
+# Ollama's default. It silently cuts a longer prompt, so a guess must not be higher.
 UNKNOWN_WINDOW = 4096
 _MODELS_IN_A_HINT = 8
 
@@ -16,14 +16,16 @@ class _Size(Struct):
     n_ctx: int = 0
 
 
-class Card(Struct):
+class ModelCard(Struct):
+    """One entry in a server's list of models."""
+
     id: str
     owned_by: str | None = None
     max_model_len: int | None = None  # vLLM's
 
 
 class _Listing(Struct):
-    data: list[Card]
+    data: list[ModelCard]
 
 
 class _Template(Struct):
@@ -31,14 +33,16 @@ class _Template(Struct):
 
 
 class _Properties(Struct):
-    """llama.cpp's /props. It drops the tools without a word if its template has no use for them."""
+    """llama.cpp's /props page. The server silently drops tools that its template cannot use."""
 
     default_generation_settings: _Size = field(default_factory=_Size)
     chat_template_caps: _Template = field(default_factory=_Template)
 
 
 @dataclass(frozen=True)
-class Server:
+class ServerInfo:
+    """What a server reports about itself and the chosen model."""
+
     model: str
     models: list[str]
     software: str
@@ -46,11 +50,12 @@ class Server:
     takes_tools: bool
 
     def window_for(self, wanted: int) -> int:
-        return min((it for it in (wanted, self.window) if it > 0), default=UNKNOWN_WINDOW)
+        """Return the smaller of `wanted` and the server's window. A size of 0 means unknown."""
+        return min((size for size in (wanted, self.window) if size > 0), default=UNKNOWN_WINDOW)
 
 
-def survey(endpoint: Endpoint, model: str) -> Server:
-    """With no `model`, the server's only one is taken."""
+def survey(endpoint: Endpoint, model: str) -> ServerInfo:
+    """Ask the server about itself and `model`. If `model` is "", use the server's only model."""
     cards = list_models(endpoint)
     names = [card.id for card in cards]
     if not model and len(cards) != 1:
@@ -60,12 +65,12 @@ def survey(endpoint: Endpoint, model: str) -> Server:
             f"Name one with --model, or with `model` in the provider's settings.{offer}",
         )
     # llama.cpp answers to any name.
-    card = next((it for it in cards if it.id == model or len(cards) == 1), Card(model))
+    card = next((card for card in cards if card.id == model or len(cards) == 1), ModelCard(model))
     properties = _Properties()
     if card.owned_by == "llamacpp":
         url = f"{endpoint.url.removesuffix('/v1')}/props"
         properties = endpoint.get(url, _Properties) or properties
-    return Server(
+    return ServerInfo(
         model or card.id,
         names,
         card.owned_by or "",
@@ -74,6 +79,6 @@ def survey(endpoint: Endpoint, model: str) -> Server:
     )
 
 
-def list_models(endpoint: Endpoint) -> list[Card]:
+def list_models(endpoint: Endpoint) -> list[ModelCard]:
     listing = endpoint.get(f"{endpoint.url}/models", _Listing)
     return listing.data if listing else []

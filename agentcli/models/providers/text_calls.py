@@ -1,4 +1,4 @@
-"""Telling a tool call written as text from an ordinary answer, while the text streams."""
+"""Finds tool calls that a model writes as text, while its reply streams."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _ENVELOPE = rf"""
              (?: \{{ | ["'][\w.-]+["'],\s*["'](?:{"|".join(ARGUMENT_KEYS)}) )
            | arguments["']: )
 """
-# The end of the text, where it may yet grow into an opening.
+# An ending that may become the start of a call when more text arrives.
 _UNDECIDED = re.compile(
     r"""(?: <[^\s>]{0,30} | \[[A-Z_]{0,12} | ^[ \t]*`{1,2} | \{\s{0,20}(?:["'](?s:.{0,100}))?
     | ^Thought:.*\n*(?:Action\b(?s:.{0,60})|\w{0,6}) | ^Action:(?s:.{0,60})
@@ -52,28 +52,29 @@ class CallFinder:
         self._holding = False
 
     def feed(self, chunk: str) -> str:
-        """The part of the text that is now known to be prose."""
+        """Add a chunk of the reply. Return the new text that is known not to be a call."""
         self._text += chunk
         if self._holding:
             return ""
         opening = self._opening.search(self._text, self._released)
         self._holding = opening is not None
-        doubt = opening or _UNDECIDED.search(self._text, self._released)
-        return self._release(doubt.start() if doubt else len(self._text))
+        possible_call = opening or _UNDECIDED.search(self._text, self._released)
+        return self._release(possible_call.start() if possible_call else len(self._text))
 
     def finish(self, strict: bool = True) -> tuple[str, list[ToolCall]]:
-        """The rest of the prose, and the calls. What follows a call is invented, and dropped.
+        """Return the remaining prose and the calls. Drop what follows a call: it is invented.
 
-        Call markup that cannot be read raises if `strict`, and is dropped if not.
+        Unreadable call markup raises `BrokenCallError` if `strict`, and is dropped otherwise.
         """
         if strict and self._text.startswith(_RESULT):
             raise BrokenCallError("The model made up a tool's result.", "Try again.")
         openings = list(islice(self._opening.finditer(self._text, self._released), MAX_OPENINGS))
         for opening in openings:
             calls, after = read_calls(self._text[opening.start() :], self._tools)
-            if calls and self._is_meant(opening, calls, after):
+            if calls and self._is_real_call(opening, calls, after):
                 return self._release(opening.start()), calls
-        marker = next((each for each in openings if each["marker"] and not _is_quoted(each)), None)
+        markers = (opening for opening in openings if opening["marker"] and not _is_quoted(opening))
+        marker = next(markers, None)
         if marker is None:
             return self._release(len(self._text)), []
         after = read_calls(self._text[marker.start() :], self._tools)[1]
@@ -85,8 +86,11 @@ class CallFinder:
             raise BrokenCallError("The model's tool call cannot be read.", "Try again.")
         return self._release(marker.start()) + ("" if _BROKEN_CALL.match(after) else after), []
 
-    def _is_meant(self, opening: re.Match[str], calls: list[ToolCall], after: str) -> bool:
-        """An answer may well show a call, or define a function that has a tool's name."""
+    def _is_real_call(self, opening: re.Match[str], calls: list[ToolCall], after: str) -> bool:
+        """Return whether the model really wants these calls to run.
+
+        An answer may only show a call, or define a function that has a tool's name.
+        """
         before = self._text[: opening.start()]
         known = all(call.name in self._tools for call in calls)
         if opening["marker"]:
@@ -97,11 +101,15 @@ class CallFinder:
             known
             and (not after or bool(_INVENTED_RESULT.match(after)))
             and "```" not in before
-            and all(self._fits(call) and f"def {call.name}" not in before for call in calls)
+            and all(
+                self._has_known_arguments(call) and f"def {call.name}" not in before
+                for call in calls
+            )
         )
 
-    def _fits(self, call: ToolCall) -> bool:
-        return set(call.arguments) <= {each.name for each in self._tools[call.name].parameters}
+    def _has_known_arguments(self, call: ToolCall) -> bool:
+        parameters = self._tools[call.name].parameters
+        return set(call.arguments) <= {parameter.name for parameter in parameters}
 
     def _release(self, end: int) -> str:
         start, self._released = self._released, end
@@ -109,5 +117,5 @@ class CallFinder:
 
 
 def _is_quoted(opening: re.Match[str]) -> bool:
-    """Whether it stands in a code block or a code span."""
+    """Return whether the match is inside a code block or a code span."""
     return opening.string.count("`", 0, opening.start()) % 2 == 1

@@ -1,4 +1,4 @@
-"""Keeping reasoning that a model writes between <think> tags out of its answer."""
+"""Keeps the reasoning that a model writes between <think> tags out of its answer."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,10 @@ _TAG = re.compile(r"</?think>")
 
 
 class ThinkFilter:
-    """Only a reply's start is reasoning. Tags further on are the answer's own text."""
+    """Splits streamed text into reasoning and answer.
+
+    Only the start of a reply can be reasoning. Later tags are part of the answer.
+    """
 
     def __init__(self) -> None:
         self.thought = False
@@ -20,6 +23,7 @@ class ThinkFilter:
         self._settled = False
 
     def feed(self, chunk: str) -> Iterator[Piece]:
+        """Add a chunk and yield its pieces. Hold back an ending that may be part of a tag."""
         self._pending += chunk
         while not self._settled and (tag := _TAG.search(self._pending)):
             yield from self._emit(tag.start())
@@ -29,6 +33,7 @@ class ThinkFilter:
         yield from self._emit(len(self._pending) - (len(tail) if is_part_of_tag else 0))
 
     def finish(self) -> Iterator[Piece]:
+        """Yield the text that is still held back."""
         yield from self._emit(len(self._pending))
 
     def _take_tag(self, tag: str) -> Iterator[Piece]:

@@ -10,12 +10,13 @@ from agentcli.base.messages import Message, ToolCall, ToolSpec
 from agentcli.models.providers.base import BrokenCallError
 from agentcli.models.providers.call_syntax import as_arguments
 
-MAX_REPLY_TOKENS = 16_000  # Hosted models refuse to be offered much more, whatever their window.
+MAX_REPLY_TOKENS = 16_000  # Hosted models reject a much higher limit, whatever their window.
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _USABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 
 
 def function_tool(tool: ToolSpec) -> dict[str, Any]:
+    """Return a tool's definition in the function format of OpenAI and Ollama."""
     return {
         "type": "function",
         "function": {
@@ -27,7 +28,7 @@ def function_tool(tool: ToolSpec) -> dict[str, Any]:
 
 
 def joined_arguments(text: str) -> dict[str, Any]:
-    """The arguments of a call that was streamed in fragments, and so may have been cut short."""
+    """Parse arguments that were streamed in fragments. Raise if their JSON was cut short."""
     arguments = as_arguments(text.strip())
     if text.lstrip().startswith("{") and arguments == {"input": text.strip()}:
         raise BrokenCallError("The model's tool call cannot be read.", "Try again.")
@@ -35,14 +36,17 @@ def joined_arguments(text: str) -> dict[str, Any]:
 
 
 def with_usable_ids(messages: Iterable[Message]) -> Iterator[Message]:
-    """A call that was written as text has no id, and one from another service may clash."""
+    """Yield the messages with a valid name and a unique id on each call and its result.
+
+    A call that was written as text has no id, and an id from another service may clash.
+    """
     seen: set[str] = set()
     unanswered: deque[ToolCall] = deque()
 
     def usable(call: ToolCall) -> ToolCall:
-        is_fit = _USABLE_ID.fullmatch(call.id) and call.id not in seen
+        is_usable = _USABLE_ID.fullmatch(call.id) and call.id not in seen
         # Mistral's templates take only nine letters and digits.
-        seen.add(call_id := call.id if is_fit else f"call{len(seen):05}")
+        seen.add(call_id := call.id if is_usable else f"call{len(seen):05}")
         return ToolCall(_NOT_IN_A_NAME.sub("_", call.name)[:64] or "_", call.arguments, call_id)
 
     for message in messages:

@@ -26,7 +26,7 @@ from agentcli.base.text import MEGABYTE
 T = TypeVar("T")
 
 MAX_LINE_BYTES = 10 * MEGABYTE
-_OF_A_GATEWAY = (401, 429, 502, 503, 504)  # A shared server stands behind one.
+_GATEWAY_STATUSES = (401, 429, 502, 503, 504)  # A shared server is often behind a gateway.
 
 
 class Details(Struct):
@@ -49,6 +49,8 @@ class ModelInfo(Struct):
 
 
 class Progress(Struct):
+    """One status line of a model's download or import."""
+
     status: str = ""
     total: ByteCount = 0
     completed: ByteCount = 0
@@ -67,6 +69,8 @@ class _Failure(Struct):
 
 
 class Ollama:
+    """The client for one Ollama server."""
+
     def __init__(self, http: Http, url: str, key: Key, timeout: float) -> None:
         self.url = url
         self.http = http
@@ -88,6 +92,7 @@ class Ollama:
         return self._call("GET", "tags", _Tags).models or []
 
     def show(self, model: str) -> ModelInfo | None:
+        """Return a model's details, or None if it is not installed."""
         try:
             return self._call("POST", "show", ModelInfo, json={"model": model})
         except RefusalError as error:
@@ -108,7 +113,7 @@ class Ollama:
             pass
 
     def stream(self, path: str, body: dict[str, Any], shape: type[T]) -> Generator[T]:
-        """The objects of a reply that has one a line. Closing this cancels the work."""
+        """Post `body` and yield each decoded JSON line. Closing this cancels the request."""
         with self._request("POST", path, json=body, read_seconds=self._timeout) as response:
             watch = StallWatch(host_of(self.url), self._timeout)
             for line in _lines(watch.over(response.iter_bytes())):
@@ -129,7 +134,7 @@ class Ollama:
                 try:
                     reason = msgspec.json.decode(_body(response), type=_Failure).error
                 except (ValueError, RecursionError):
-                    if response.status_code not in _OF_A_GATEWAY:
+                    if response.status_code not in _GATEWAY_STATUSES:
                         raise self._not_ollama(f"answered HTTP {response.status_code}") from None
                     reason = ""
                 raise self._refusal(response, reason)
@@ -163,7 +168,10 @@ def _body(response: httpx.Response) -> bytes:
 
 
 def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Unlike `iter_lines`, this is bounded and does not split at Unicode's line separators."""
+    """Yield the non-blank lines of a byte stream.
+
+    Unlike `iter_lines`, this limits a line's size and does not split at Unicode's line separators.
+    """
     pending = b""
     for chunk in chunks:
         *whole, pending = (pending + chunk).split(b"\n")

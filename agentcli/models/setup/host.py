@@ -1,4 +1,4 @@
-"""OLLAMA_HOST, in every form that Ollama itself accepts."""
+"""Parses OLLAMA_HOST, in every form that Ollama itself accepts."""
 
 import ipaddress
 import re
@@ -10,7 +10,10 @@ _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*):([^:]*)")
 
 
 def parse_host(value: str) -> str:
-    """The base URL for a value. The variable doubles as a bind address, hence the wildcards."""
+    """Return the base URL for a value of OLLAMA_HOST.
+
+    The variable is also the server's bind address, so a wildcard such as 0.0.0.0 means loopback.
+    """
     value = value.strip().strip("\"'").strip()
     if value == "ollama.com":
         return "https://ollama.com:443"
@@ -21,12 +24,12 @@ def parse_host(value: str) -> str:
     else:
         scheme, rest, port = "http", value, DEFAULT_PORT
     authority, _, path = rest.partition("/")
-    credentials, at, host = authority.rpartition("@")
+    credentials, at_sign, host = authority.rpartition("@")
     if split := _HOST_AND_PORT.fullmatch(host):
         host = split[1]
         if re.fullmatch(r"[0-9]{1,5}", split[2]) and int(split[2]) <= 65535:
             port = int(split[2])
-    return f"{scheme}://{credentials}{at}{_connectable(host)}:{port}/{path}".rstrip("/")
+    return f"{scheme}://{credentials}{at_sign}{_connectable(host)}:{port}/{path}".rstrip("/")
 
 
 def _connectable(host: str) -> str:

@@ -18,11 +18,12 @@ from agentcli.models.setup.api import Ollama, Progress
 
 PREFIX = "hf:"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-# Below this size, four bits a weight cost a model too much of what little it knows.
+# Below this size, quantising to four bits loses too much quality.
 _QUANTISE_FROM_BYTES = 1024 * MEGABYTE
 
 
 def tag_for(name: str) -> str:
+    """Return the name that Ollama uses for the model `hf:OWNER/NAME`."""
     repository = name.removeprefix(PREFIX)
     if not _REPOSITORY.fullmatch(repository):
         raise UsageError(f"{name} is not a Hugging Face model name.", "Write hf:OWNER/NAME.")
@@ -30,7 +31,7 @@ def tag_for(name: str) -> str:
 
 
 def import_model(ollama: Ollama, name: str, feedback: Feedback) -> None:
-    """Each step picks up where an interrupted run left off."""
+    """Download a model and import it into Ollama. An interrupted import resumes on the next run."""
     from filelock import FileLock
 
     feedback.require_consent(
@@ -51,14 +52,14 @@ def import_model(ollama: Ollama, name: str, feedback: Feedback) -> None:
             raise UsageError(f"{name} has no safetensors weights.", "Choose another model.")
         request = _upload(ollama, small_files | weights, feedback) | {"template": template}
         if pre_tokenizer := tokenizer.unknown_to_ollama(folder):
-            _create_mended(ollama, name, request, pre_tokenizer, feedback)
+            _create_with_tokenizer_fix(ollama, name, request, pre_tokenizer, feedback)
         else:
             _create(ollama, name, request, feedback)
         shutil.rmtree(folder)  # Ollama has its own copy now.
 
 
 def _chat_template(name: str, folder: Path) -> str:
-    """Ollama needs a template of its own kind. Ours speaks ChatML, so the model must too."""
+    """Return our ChatML template in Ollama's format. Raise if the model does not use ChatML."""
     declared = (folder / "tokenizer_config.json", folder / "chat_template.jinja")
     if not any(file.exists() and b"<|im_start|>" in file.read_bytes() for file in declared):
         raise UsageError(
@@ -69,7 +70,7 @@ def _chat_template(name: str, folder: Path) -> str:
 
 
 def _upload(ollama: Ollama, digests: dict[Path, str], feedback: Feedback) -> dict[str, Any]:
-    """Hands the files over, and gives the request that makes a model of them."""
+    """Upload the files to Ollama. Return the request that creates a model from them."""
     for path, digest in digests.items():
         if not ollama.has_blob(digest):
             ollama.upload_blob(digest, _chunks(path, feedback))
@@ -83,12 +84,14 @@ def _upload(ollama: Ollama, digests: dict[Path, str], feedback: Feedback) -> dic
     return request
 
 
-def _create_mended(
+def _create_with_tokenizer_fix(
     ollama: Ollama, name: str, request: dict[str, Any], pre_tokenizer: str, feedback: Feedback
 ) -> None:
-    draft = f"{tag_for(name)}:importing"  # An interruption must not leave it under its own name.
+    """Create the model, and correct its pre-tokenizer's name if we can read Ollama's file."""
+    # An interruption must not leave an unfixed model under the final name.
+    draft = f"{tag_for(name)}:importing"
     _create(ollama, name, request | {"model": draft}, feedback)
-    info = ollama.show(draft) if is_loopback(ollama.url) else None  # Its paths must be ours.
+    info = ollama.show(draft) if is_loopback(ollama.url) else None  # We need local paths.
     if weights := info and tokenizer.misnamed_weights(info):
         feedback.status(f"Importing {name} (tokenizer)")
         digest = hashlib.sha256()

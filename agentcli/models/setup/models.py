@@ -20,6 +20,8 @@ class RegistryUnreachableError(ServiceError):
 
 @dataclass(frozen=True)
 class Model:
+    """A model that is installed in Ollama."""
+
     name: str  # as the user knows it
     tag: str  # as Ollama knows it
     info: ModelInfo
@@ -29,6 +31,7 @@ class Model:
         return bool(self.info.remote_host) or is_cloud_name(self.tag)
 
     def can(self, capability: str) -> bool:
+        """Return whether the model has a capability, such as "tools" or "thinking"."""
         return capability in (self.info.capabilities or ["completion"])
 
 
@@ -37,7 +40,7 @@ def is_cloud_name(name: str) -> bool:
 
 
 def find_model(ollama: Ollama, name: str) -> Model | None:
-    """The named model, or with no name the best local one. Nothing is downloaded."""
+    """Return the named model, or the best local one if `name` is "". Never download."""
     if not name:
         return _best_installed(ollama)
     tag = huggingface.tag_for(name) if name.startswith(huggingface.PREFIX) else name
@@ -46,6 +49,7 @@ def find_model(ollama: Ollama, name: str) -> Model | None:
 
 
 def obtain_model(ollama: Ollama, name: str, feedback: Feedback) -> Model:
+    """Return the model as `find_model` does, but download it first if it is missing."""
     if model := find_model(ollama, name):
         return model
     if name.startswith(huggingface.PREFIX):
@@ -93,13 +97,13 @@ def _best_installed(ollama: Ollama) -> Model | None:
 
     comfortable_size = psutil.virtual_memory().total * 0.6
 
-    def merit(entry: InstalledModel, model: Model) -> tuple[bool, bool, bool, int]:
+    def rank(entry: InstalledModel, model: Model) -> tuple[bool, bool, bool, int]:
         fits = entry.size <= comfortable_size
         size = entry.size if fits else -entry.size
         return entry.name == RECOMMENDED, fits, model.can("tools"), size
 
     candidates = [
-        (merit(entry, model), model)
+        (rank(entry, model), model)
         for entry in ollama.installed()
         if not entry.remote_host and not is_cloud_name(entry.name)
         if (model := find_model(ollama, entry.name))

@@ -28,7 +28,10 @@ START_SECONDS = 60
 
 
 def named_url(provider: ProviderSettings, is_built_in: bool) -> str:
-    """The server that the user named, if any. A provider of their own keeps its own address."""
+    """Return the server's URL from OLLAMA_HOST or `base_url`, or "" if neither is set.
+
+    A provider that the user defined keeps its own `base_url`, even if OLLAMA_HOST is set.
+    """
     variable = os.environ.get("OLLAMA_HOST", "").strip("\"' ")
     if variable and (is_built_in or not provider.base_url):
         return _checked(host.parse_host(variable), "OLLAMA_HOST")
@@ -42,12 +45,13 @@ def _checked(url: str, setting: str) -> str:
 
 
 def client(http: Http, provider: ProviderSettings, url: str) -> Ollama:
+    """Return a client for `url`, or for the local server if `url` is "". Start nothing."""
     key = read_key(provider.api_key_env)
     return Ollama(http, url or host.parse_host(""), key, provider.timeout)
 
 
 def connect(http: Http, provider: ProviderSettings, url: str, feedback: Feedback) -> Ollama:
-    """A running server: the one at `url`, else the local one, which is started if need be."""
+    """Return a client for the server at `url`, or else the local one, starting that if needed."""
     ollama = client(http, provider, url)
     if ollama.is_running():
         return ollama
@@ -64,6 +68,7 @@ def connect(http: Http, provider: ProviderSettings, url: str, feedback: Feedback
 
 
 def not_answering(url: str) -> ServiceError:
+    """Return the error for a named server that does not answer."""
     return ServiceError(
         f"No Ollama answers at {host_of(url)}.",
         "Start it there, or unset OLLAMA_HOST and base_url to use this machine.",
@@ -71,13 +76,17 @@ def not_answering(url: str) -> ServiceError:
 
 
 def find_binary() -> Path | None:
+    """Return the Ollama program on PATH, or else the one that we installed, if any."""
     on_path = shutil.which("ollama")
     # Windows also looks in the current folder, which may be a stranger's repository.
     return Path(on_path) if on_path and Path(on_path).is_absolute() else own_binary()
 
 
 def own_server() -> "psutil.Process | None":
-    """The server that we started, if it still runs. The start time guards against a reused id."""
+    """Return the server process that we started, or None if it no longer runs.
+
+    Its start time is compared too, because the system may reuse a process id.
+    """
     import psutil
 
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError, psutil.Error):
@@ -90,17 +99,18 @@ def own_server() -> "psutil.Process | None":
 
 
 def stop_own_server() -> bool:
+    """Stop the server that we started, and its children. Return whether it was running."""
     import psutil
 
     server = own_server()
     if server is None:
         return False
-    family = [server, *server.children(recursive=True)]
+    processes = [server, *server.children(recursive=True)]
     for stop in (psutil.Process.terminate, psutil.Process.kill):
-        for process in family:
+        for process in processes:
             with contextlib.suppress(psutil.NoSuchProcess):
                 stop(process)
-        _, family = psutil.wait_procs(family, timeout=3)
+        _, processes = psutil.wait_procs(processes, timeout=3)
     _record_path().unlink(missing_ok=True)
     return True
 

@@ -1,8 +1,8 @@
-"""Mending the name of an imported model's pre-tokenizer.
+"""Corrects the name of an imported model's pre-tokenizer.
 
-Ollama's import knows only a few, and calls the rest "default", which splits ` *` and `'s` as no
-such model was trained to read them. The model then garbles what it copies, and its own answer
-comes back as other tokens, which the server must read again.
+Ollama's import knows only a few pre-tokenizers and calls the rest "default". That one splits ` *`
+and `'s` differently from how the model was trained. The model then garbles text that it copies.
+Its own answers also come back as different tokens, which the server must process again.
 """
 
 import json
@@ -25,25 +25,28 @@ _ENTRY_COUNT = slice(16, 24)
 
 
 def unknown_to_ollama(folder: Path) -> str:
-    """The name of the pre-tokenizer of the model in `folder`, if it is one that we can mend."""
+    """Return llama.cpp's name for the pre-tokenizer in `folder`, or "" if we cannot fix it."""
     try:
         declared = json.loads((folder / "tokenizer.json").read_bytes())["pre_tokenizer"]
         steps = declared.get("pretokenizers", [declared])
-        is_usual = all(it.get(flag, True) for it in steps for flag in _USUAL_FLAGS)
+        is_usual = all(step.get(flag, True) for step in steps for flag in _USUAL_FLAGS)
         return _NAMES.get(tuple(step["type"] for step in steps), "") if is_usual else ""
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return ""  # It has another kind of tokenizer, or Ollama will say what is wrong with it.
 
 
 def misnamed_weights(info: ModelInfo) -> Path | None:
-    """The model's file, if it needs mending and Ollama keeps it where we can read it."""
+    """Return the model's GGUF file if its pre-tokenizer is "default" and we can read the file."""
     found = re.search(r"^FROM (.*sha256-[0-9a-f]{64})$", info.modelfile, re.MULTILINE)
     is_misnamed = (info.model_info or {}).get(_KEY) == "default"
     return Path(found[1]) if found and is_misnamed and os.access(found[1], os.R_OK) else None
 
 
 def renamed(weights: Path, name: str) -> Iterator[bytes]:
-    """The GGUF file with that name. Its header grows by a whole alignment, so no offset changes."""
+    """Yield the bytes of the GGUF file, with its pre-tokenizer's name set to `name`.
+
+    The header is padded to grow by a multiple of the alignment, so no tensor offset changes.
+    """
     old, new = _entry(_KEY, "default"), _entry(_KEY, name)
     growth = len(new + _entry("agentcli.padding", "")) - len(old)
     new += _entry("agentcli.padding", " " * (-growth % _ALIGNMENT))
@@ -59,5 +62,6 @@ def renamed(weights: Path, name: str) -> Iterator[bytes]:
 
 
 def _entry(key: str, value: str) -> bytes:
+    """Encode a string entry of a GGUF header."""
     layout = f"<Q{len(key)}sIQ{len(value)}s"
     return struct.pack(layout, len(key), key.encode(), _STRING, len(value), value.encode())

@@ -18,7 +18,8 @@ _DESCRIBING_PRAGMAS = frozenset(
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    address = f"{path.as_uri()}?mode=ro{'&immutable=1' if _is_frozen(path) else ''}"
+    """Open the database for reading only, with limits on memory and on the size of a value."""
+    address = f"{path.as_uri()}?mode=ro{'&immutable=1' if _is_immutable(path) else ''}"
     db = sqlite3.connect(
         address, BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
     )
@@ -30,13 +31,17 @@ def connect(path: Path) -> sqlite3.Connection:
     return db
 
 
-def _is_frozen(path: Path) -> bool:
-    """SQLite cannot open a WAL database in a read-only folder, unless told that nothing writes."""
+def _is_immutable(path: Path) -> bool:
+    """Return whether the database is in a read-only folder and has no WAL or journal file.
+
+    SQLite can open a WAL database in such a folder only if told that it is immutable.
+    """
     is_in_use = any(Path(f"{path}-{suffix}").exists() for suffix in ("wal", "journal"))
     return not is_in_use and not os.access(path.parent, os.W_OK)
 
 
 def _authorise(action: int, first: str | None, second: str | None, *_: str | None) -> int:
+    """Allow the actions that only read, and deny all others. SQLite calls this for each one."""
     is_allowed = (
         action in _READING
         or (action == sqlite3.SQLITE_FUNCTION and (second or "").lower() not in _UNSAFE_FUNCTIONS)

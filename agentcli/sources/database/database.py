@@ -22,6 +22,8 @@ SCHEMA_CHARACTERS = 2000
 
 
 class Database:
+    """A SQLite file that a model may query but not change."""
+
     def __init__(self, path: Path, name: str) -> None:
         self.name = name
         self._path = path
@@ -35,9 +37,11 @@ class Database:
             raise UsageError(f"{name} cannot be read: {error}.", hint) from error
 
     def schema(self, question: str = "") -> str:
+        """Describe the tables briefly. If not all fit, prefer those that the question mentions."""
         return printable(in_brief(self._tables, question, SCHEMA_CHARACTERS))
 
     def query(self, sql: str) -> str:
+        """Run a read-only query and return its rows as text, cut to the size limits."""
         if len(sql) > MAX_SQL_CHARACTERS:
             raise UsageError(f"The query is longer than {MAX_SQL_CHARACTERS:,} characters.")
         try:
@@ -50,7 +54,7 @@ class Database:
             raise UsageError(f"{cause}.", hint) from error
 
     def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """On a thread, so that neither the deadline nor Ctrl-C has to wait for SQLite."""
+        """Run `work` on a new connection, in a thread so that a timeout or Ctrl-C can stop it."""
         db = connect(self._path)
 
         def work_and_close() -> T:
@@ -69,13 +73,13 @@ class Database:
 def _as_text(cursor: sqlite3.Cursor) -> str:
     header = one_line(" | ".join(column[0] for column in cursor.description or ()), MAX_CHARACTERS)
     lines: list[str] = []
-    room = MAX_CHARACTERS
+    characters_left = MAX_CHARACTERS
     for row in cursor:
         line = " | ".join(map(_cell, row))
-        if len(lines) == MAX_ROWS or (lines and len(line) > room):
+        if len(lines) == MAX_ROWS or (lines and len(line) > characters_left):
             return "\n".join([header, *lines, f"[Cut after {plural(len(lines), 'row')}.]"])
-        lines.append(_shortened(line, room))
-        room -= len(line)
+        lines.append(_shortened(line, characters_left))
+        characters_left -= len(line)
     return "\n".join([header, *lines]) if lines else "No rows."
 
 

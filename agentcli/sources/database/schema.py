@@ -1,4 +1,4 @@
-"""A database's tables in as few words as a model needs to query them."""
+"""Describes a database's tables briefly, so that a model can query them."""
 
 import re
 import sqlite3
@@ -12,7 +12,7 @@ _SHADOW_SUFFIXES = "data idx content docsize config segments segdir stat node pa
 
 
 def read_tables(db: sqlite3.Connection) -> dict[str, str]:
-    """Each table and view by its name, as one line."""
+    """Return a one-line description of each table and view, by name."""
     listed = db.execute(
         """SELECT name, sql LIKE 'CREATE VIRTUAL%' FROM sqlite_master
         WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite~_%' ESCAPE '~' LIMIT ?""",
@@ -28,7 +28,10 @@ def read_tables(db: sqlite3.Connection) -> dict[str, str]:
 
 
 def in_brief(tables: dict[str, str], question: str, characters: int) -> str:
-    """If not all fit, those that the question speaks of go first, and the rest are only named."""
+    """Join the tables' descriptions into a text of about `characters` at most.
+
+    If not all fit, those that the question mentions go first, and the rest are only named.
+    """
     if len(whole := "\n".join(tables.values())) <= characters:
         return whole or "It has no tables."
     words = {word.rstrip("s") for word in re.findall(r"[^\W_]{3,}", question.lower())}
@@ -65,7 +68,7 @@ def _columns(db: sqlite3.Connection, table: str) -> list[str]:
 
 @cache
 def _quoted(name: str) -> str:
-    """Only where it must be. Only SQLite knows which words it reserves."""
+    """Quote an SQL name if it needs quotes. A test query detects reserved words."""
     if re.fullmatch(r"[A-Za-z_]\w*", name):
         with closing(sqlite3.connect(":memory:")) as db, suppress(sqlite3.OperationalError):
             if db.execute(f"SELECT {name} FROM (SELECT 7 AS {name})").fetchone() == (7,):

@@ -19,13 +19,15 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Chunk:
-    heading: str  # with those above it
+    """A piece of a document that is indexed and found as one unit."""
+
+    heading: str  # with its parent headings, as "A > B"
     text: str
     place: int
 
 
 def chunks_of(paragraphs: Iterable[Paragraph], is_paged: bool = False) -> Iterator[Chunk]:
-    """No chunk runs past a heading, or past the end of a page."""
+    """Pack paragraphs into chunks. No chunk runs past a heading or the end of a page."""
     open_chunk: Chunk | None = None
     for piece, follows_heading in _pieces(paragraphs, is_paged):
         if (
@@ -44,33 +46,37 @@ def chunks_of(paragraphs: Iterable[Paragraph], is_paged: bool = False) -> Iterat
 
 
 def _pieces(paragraphs: Iterable[Paragraph], is_paged: bool) -> Iterator[tuple[Chunk, bool]]:
+    """Yield each small piece of text, and whether it is the first under its heading."""
     above: list[Paragraph] = []
-    bare: Chunk | None = None  # a heading that has no text under it so far
+    empty_heading: Chunk | None = None  # a heading that has no text under it so far
     for paragraph in paragraphs:
         if paragraph.level:
-            if bare and paragraph.level <= above[-1].level:
-                yield bare, True
+            if empty_heading and paragraph.level <= above[-1].level:
+                yield empty_heading, True
             title = one_line(printable(paragraph.text), MAX_HEADING_CHARACTERS)
-            above = [it for it in above if it.level < paragraph.level]
+            above = [heading for heading in above if heading.level < paragraph.level]
             above.append(replace(paragraph, text=title))
-            bare = Chunk(_path(above), title, paragraph.place) if title else None
+            empty_heading = Chunk(_heading_path(above), title, paragraph.place) if title else None
             continue
         for offset, text in _parts(printable(paragraph.text)):
             yield (
-                Chunk(_path(above), text, paragraph.place + (0 if is_paged else offset)),
-                bool(bare),
+                Chunk(_heading_path(above), text, paragraph.place + (0 if is_paged else offset)),
+                bool(empty_heading),
             )
-            bare = None
-    if bare:
-        yield bare, True
+            empty_heading = None
+    if empty_heading:
+        yield empty_heading, True
 
 
-def _path(headings: list[Paragraph]) -> str:
+def _heading_path(headings: list[Paragraph]) -> str:
     return " > ".join(heading.text for heading in headings[-4:] if heading.text)
 
 
 def _parts(text: str) -> Iterator[tuple[int, str]]:
-    """A long paragraph is cut between lines, and a long line between words."""
+    """Yield the parts of a paragraph that fit in a chunk, each after its line offset.
+
+    A long paragraph is cut between lines, and a long line between words.
+    """
     first, part = 0, ""
     for offset, line in enumerate(text.split("\n")):
         for piece in _wrapped(line) if len(line) > MAX_CHARACTERS else [line.rstrip()]:

@@ -1,4 +1,4 @@
-"""Texts to unit vectors, with a sentence-transformers model in ONNX form. It needs the extra."""
+"""Turns texts into unit vectors with an ONNX model. It needs the `documents` extra."""
 
 import os
 from collections.abc import Sequence
@@ -18,10 +18,12 @@ MAX_THREADS = 8
 _PROBE = "Which of these few words tell one model from another?"
 _SAME_MODEL_SIMILARITY = 0.99
 _STORED_TYPE = "<f2"
-_FATAL_ONLY = 4  # We word its errors ourselves.
+_FATAL_ONLY = 4  # onnxruntime's log level. We report its errors ourselves.
 
 
 class Embedder:
+    """A loaded sentence-transformers model and its tokenizer."""
+
     def __init__(self, name: str, weights: Path, tokenizer: Path) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Else, once imported, it reports to Microsoft.
         import onnxruntime
@@ -42,12 +44,19 @@ class Embedder:
             ) from error
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
-        """A text to a core: on a CPU a batch is no faster, and a busy core would hold up all."""
+        """Return a vector for each text, in the form that the index stores.
+
+        Each thread takes one text: on a CPU a batch is no faster, and one busy core would delay it.
+        """
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
-            return [it.astype(_STORED_TYPE).tobytes() for it in pool.map(self._vector, texts)]
+            vectors = pool.map(self._vector, texts)
+            return [vector.astype(_STORED_TYPE).tobytes() for vector in vectors]
 
     def made(self, fingerprint: bytes) -> bool:
-        """A model is known by what it makes of one sentence, whatever its name or place."""
+        """Return whether this is the model that made the fingerprint.
+
+        A fingerprint is the vector of one fixed sentence, so a model's name and path do not matter.
+        """
         return (
             len(fingerprint) == len(self.fingerprint)
             and similarities(self.fingerprint, [fingerprint])[0] >= _SAME_MODEL_SIMILARITY
@@ -67,10 +76,11 @@ class Embedder:
 
     @cached_property
     def _inputs(self) -> list[str]:
-        return [each.name for each in self._session.get_inputs()]
+        return [model_input.name for model_input in self._session.get_inputs()]
 
 
 def similarities(query: bytes, vectors: Sequence[bytes]) -> list[float]:
+    """Return the cosine similarity of the query to each of the vectors."""
     matrix = np.frombuffer(b"".join(vectors), _STORED_TYPE).reshape(len(vectors), -1)
     scores = matrix.astype(np.float32) @ np.frombuffer(query, _STORED_TYPE).astype(np.float32)
     return list(scores.tolist())

@@ -36,6 +36,8 @@ _MARKUP = re.compile(r":[\w:]{1,20}:(?=`)|[`*|~]|[-=+]{3,}|\.\. [\w:]{1,20}::")
 
 @dataclass
 class Changes:
+    """What an indexing run did, counted in files."""
+
     added: int = 0
     changed: int = 0
     removed: int = 0
@@ -45,6 +47,7 @@ class Changes:
 
 @contextmanager
 def only_writer(project: Path, feedback: Feedback) -> Iterator[None]:
+    """Lock the project's index for writing, waiting for any other writer to finish."""
     from filelock import FileLock
 
     path = store.path_for(project)
@@ -55,15 +58,17 @@ def only_writer(project: Path, feedback: Feedback) -> Iterator[None]:
 
 
 class Indexer:
-    def __init__(self, index: Store, project: ProjectFiles, feedback: Feedback) -> None:
+    """Adds, updates and removes the documents in an index."""
+
+    def __init__(self, index: Store, files: ProjectFiles, feedback: Feedback) -> None:
         self.changes = Changes()
         self._index = index
-        self._project = project
+        self._files = files
         self._feedback = feedback
         self._known = index.files()
 
     def update(self, paths: Sequence[Path]) -> None:
-        """Adds the paths, and brings all that is under them up to date."""
+        """Add the paths to the index, and bring every document under them up to date."""
         self._feedback.status("Looking for documents")
         roots = [*self._index.roots(), *paths]
         gone = [root for root in roots if _is_under(root, paths) and not root.exists()]
@@ -80,11 +85,12 @@ class Indexer:
             if time.monotonic() - committed > COMMIT_SECONDS:
                 self._index.commit()
                 committed = time.monotonic()
-        unreadable = (root for root in paths if self._project.name_of(root) in self.changes.skipped)
+        unreadable = (root for root in paths if self._files.name_of(root) in self.changes.skipped)
         self._index.set_roots(set(roots) - {*gone, *unreadable})
         self._index.commit()
 
     def forget(self, paths: Sequence[Path]) -> None:
+        """Remove the indexed roots under these paths, and the files that no other root covers."""
         kept = [root for root in self._index.roots() if not _is_under(root, paths)]
         for path in self._known:
             if not _is_under(path, kept):
@@ -93,6 +99,7 @@ class Indexer:
         self._index.commit()
 
     def embed(self, embedder: Embedder) -> None:
+        """Compute the missing vectors, or all of them if the model has changed."""
         index = self._index
         if not embedder.made(index.fingerprint):
             if old := index.summary().model:
@@ -108,9 +115,12 @@ class Indexer:
             done += len(chunks)
 
     def _documents_in(self, root: Path) -> list[Path]:
-        """A link that leads out of the folder is not followed, since a clone may bring one."""
+        """Return the documents under a folder, or the file itself.
+
+        A link that leads out of the folder is not followed, since a cloned repository may have one.
+        """
         if is_secret(root):
-            self._skip(root, f"{self._project.name_of(root)} may hold secrets.")
+            self._skip(root, f"{self._files.name_of(root)} may hold secrets.")
             return []
         if not root.is_dir():
             return [root] if root.is_file() else []
@@ -122,7 +132,7 @@ class Indexer:
         return found
 
     def _update_file(self, path: Path) -> None:
-        name = self._project.name_of(path)
+        name = self._files.name_of(path)
         old_stamp, old_digest = self._known.get(path, (None, b""))
         try:
             stamp = Stamp.of(path)
@@ -142,7 +152,7 @@ class Indexer:
             self._skip(path, f"Cannot read {name}: {error.strerror}.")
 
     def _skip(self, path: Path, reason: str) -> None:
-        name = self._project.name_of(path)
+        name = self._files.name_of(path)
         self._index.remove(path)
         self.changes.skipped[name] = reason
         self._feedback.notice(
@@ -155,7 +165,10 @@ class Indexer:
 
 
 def text_to_embed(chunk: Chunk) -> str:
-    """Markup only blurs the meaning, and headings at the start make a page's passages all alike."""
+    """Return the chunk's text without markup, followed by its heading.
+
+    Markup blurs the meaning, and a heading at the start makes a page's passages all look alike.
+    """
     return " ".join(_MARKUP.sub(" ", f"{chunk.text}\n{chunk.heading}").split())
 
 

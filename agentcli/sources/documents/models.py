@@ -25,10 +25,10 @@ _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
 def load(name: str) -> Embedder:
-    """It never downloads."""
+    """Load the embedding model from disk. Raise if it is missing; never download it."""
     _require_extra()
     folder = _folder_of(name)
-    weights = next((folder / it for it in _WEIGHTS if (folder / it).is_file()), None)
+    weights = next((folder / file for file in _WEIGHTS if (folder / file).is_file()), None)
     if weights and (folder / _TOKENIZER).is_file():
         try:
             return _loaded(name, weights, folder / _TOKENIZER, weights.stat().st_mtime_ns)
@@ -44,6 +44,7 @@ def load(name: str) -> Embedder:
 
 
 def obtain(name: str, http: Http, feedback: Feedback) -> Embedder:
+    """Load the embedding model, downloading it first if it is missing or damaged."""
     _require_extra()
     feedback.status(f"Loading {name}")
     if _REPOSITORY.fullmatch(name) and not _can_load(name):
@@ -61,6 +62,7 @@ def _can_load(name: str) -> bool:
 
 @cache
 def _loaded(name: str, weights: Path, tokenizer: Path, _version: int) -> Embedder:
+    """Load a model once. `_version` is part of the cache key, so a changed file is reloaded."""
     from agentcli.sources.documents.embedder import Embedder
 
     return Embedder(name, weights, tokenizer)

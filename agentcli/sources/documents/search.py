@@ -34,11 +34,13 @@ Scores = dict[int, float]  # by the chunk's number
 
 @dataclass(frozen=True)
 class Passage:
+    """A chunk of a document that a search found, with how well it matches the query."""
+
     file: str
     location: str  # with its line or page
     heading: str
     text: str
-    similarity: float | None  # unless the search was by keyword alone
+    similarity: float | None  # None if the search was by keyword alone
     coverage: float  # the share of the query's words that it has
 
     def as_reading(self) -> Reading:
@@ -47,29 +49,36 @@ class Passage:
 
     @property
     def is_related(self) -> bool:
+        """Whether it matches the query well enough to be a search result."""
         if self.similarity is None:
             return self.coverage > 0
         return self.similarity >= RELATED_SIMILARITY or self.coverage >= 0.5
 
     @property
     def is_sure(self) -> bool:
-        """Whether it is worth a model's time unasked. A poor passage makes the answer worse."""
+        """Whether it matches well enough to give to a model that did not ask for it.
+
+        The bar is high, because a poor passage makes the answer worse.
+        """
         if self.similarity is None:
             return self.coverage > 0.6
         return self.similarity + self.coverage / 4 >= SURE_SIMILARITY
 
 
 class OwnDocuments:
-    def __init__(self, project: ProjectFiles, model: str, feedback: Feedback) -> None:
-        self._project = project
+    """Searches the index of the project's documents."""
+
+    def __init__(self, files: ProjectFiles, model: str, feedback: Feedback) -> None:
+        self._files = files
         self._model = model
         self._feedback = feedback
 
     @property
     def has_index(self) -> bool:
-        return store.exists(self._project.root)
+        return store.exists(self._files.root)
 
     def search(self, query: str, count: int) -> list[Passage]:
+        """Return up to `count` passages that are related to the query, best first."""
         if not 0 < len(query := printable(query).strip()) <= MAX_QUERY_LENGTH:
             raise UsageError(
                 f"A query takes from 1 to {MAX_QUERY_LENGTH:,} characters.",
@@ -78,15 +87,16 @@ class OwnDocuments:
         if not self.has_index:
             raise UsageError("This project has no index.", "Make one: agent index PATH")
         words = telling_words(query) or query.split()
-        with store.opened(store.path_for(self._project.root)) as index:
+        with store.opened(store.path_for(self._files.root)) as index:
             embedder = self._embedder(index)
             index.begin_reading()
             by_word = index.matches(words, CANDIDATES)
             by_meaning = nearest(index, embedder.embed([query])[0], by_word) if embedder else {}
             passages = self._passages(index, fused(query, by_word, by_meaning), by_meaning, words)
-            return list(islice((it for it in passages if it.is_related), count))
+            return list(islice((passage for passage in passages if passage.is_related), count))
 
     def _embedder(self, index: Store) -> Embedder | None:
+        """Return the model for search by meaning, or None to search by keyword only."""
         if self._model == models.OFF:
             return None
         try:
@@ -109,21 +119,21 @@ class OwnDocuments:
     ) -> Iterator[Passage]:
         for number in ranked:
             chunk, path, stamp = index.chunk(number)
-            file = printable(self._project.name_of(path))
+            file = printable(self._files.name_of(path))
             if not path.is_file():
                 continue
             place = f"{file}#page={chunk.place}" if is_paged(path) else f"{file}:{chunk.place}"
             coverage = sum(index.has_word(number, word) for word in words) / len(words)
-            found = Passage(
+            passage = Passage(
                 file, place, chunk.heading, chunk.text, by_meaning.get(number), coverage
             )
-            if found.is_related and Stamp.of(path) != stamp:
+            if passage.is_related and Stamp.of(path) != stamp:
                 self._feedback.notice(f"{file} has changed; `agent index` renews it.", once=True)
-            yield found
+            yield passage
 
 
 def nearest(index: Store, query: bytes, also: Scores) -> Scores:
-    """The similarity of the closest chunks, and of those in `also`."""
+    """Return the similarity to the query of the closest chunks, and of the chunks in `also`."""
     from agentcli.sources.documents.embedder import similarities
 
     best: list[tuple[float, int]] = []
@@ -136,9 +146,12 @@ def nearest(index: Store, query: bytes, also: Scores) -> Scores:
 
 
 def fused(query: str, by_word: Scores, by_meaning: Scores) -> list[int]:
-    """Scores rather than ranks are added, so that a clear winner of either kind stays one."""
+    """Rank the chunks by a weighted sum of their keyword and meaning scores, best first.
+
+    Scores are added rather than ranks, so that a clear winner of either kind stays on top.
+    """
     total = dict.fromkeys([*by_word, *by_meaning], 0.0)
-    # An embedding knows little of a code or an identifier.
+    # Embeddings match codes and identifiers poorly, so keywords count for more there.
     seeks_name = len(telling_words(query)) <= 2 or _NAME.search(query)
     share = KEYWORD_WEIGHT_FOR_NAMES if seeks_name else KEYWORD_WEIGHT
     for scores, weight in ((by_word, share), (by_meaning, 1 - share)):

@@ -42,7 +42,7 @@ _SCHEMA = f"""
 
 @dataclass(frozen=True)
 class Stamp:
-    """What tells that a file has changed, without reading it."""
+    """A file's size and modification time, which show a change without reading the file."""
 
     size: int
     changed: int
@@ -69,6 +69,7 @@ def path_for(project: Path) -> Path:
 
 
 def every_path() -> list[Path]:
+    """Return the index files of all projects."""
     return sorted((data_dir() / "indexes").glob("*.sqlite"))
 
 
@@ -83,7 +84,10 @@ def delete(project: Path) -> None:
 
 @contextmanager
 def opened_or_new(project: Path) -> Iterator["Store"]:
-    """For the one writer. An index that holds no file in the end is not kept."""
+    """Open the project's index, creating it if needed. Delete it afterwards if it is empty.
+
+    The caller must hold the writer's lock.
+    """
     if not exists(project):
         _create(project)
     is_empty = False
@@ -99,7 +103,7 @@ def opened_or_new(project: Path) -> Iterator["Store"]:
 
 
 def _create(project: Path) -> None:
-    """It appears whole or not at all, and only the user can read it."""
+    """Create an empty index atomically. Only the user can read it."""
     path = path_for(project)
     draft = path.with_suffix(".new")
     draft.unlink(missing_ok=True)
@@ -112,7 +116,7 @@ def _create(project: Path) -> None:
 
 @contextmanager
 def opened(path: Path) -> Iterator["Store"]:
-    """What is not committed at the end is dropped."""
+    """Open an existing index. Changes that are not committed by the end are dropped."""
     address = f"{path.as_uri()}?mode=rw"
     with _as_our_errors(path), closing(sqlite3.connect(address, BUSY_SECONDS, uri=True)) as db:
         if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
@@ -123,6 +127,7 @@ def opened(path: Path) -> Iterator["Store"]:
 
 @contextmanager
 def _as_our_errors(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into a `UsageError` with a hint."""
     try:
         yield
     except sqlite3.DatabaseError as error:
@@ -132,6 +137,8 @@ def _as_our_errors(path: Path) -> Iterator[None]:
 
 
 class Store:
+    """An open index: its files, their chunks, and the chunks' keywords and vectors."""
+
     def __init__(self, db: sqlite3.Connection, path: Path) -> None:
         self._db = db
         self._path = path
@@ -146,18 +153,21 @@ class Store:
         return IndexSummary(project, roots, files, chunks, vectors, model or None, size)
 
     def roots(self) -> list[Path]:
-        """The files and folders that the user named."""
+        """Return the files and folders that the user asked to index."""
         return [_path(row[0]) for row in self._db.execute("SELECT path FROM roots ORDER BY path")]
 
     def set_roots(self, roots: Iterable[Path]) -> None:
         self._db.execute("DELETE FROM roots")
-        self._db.executemany("INSERT INTO roots VALUES (?)", ([bytes(it)] for it in set(roots)))
+        rows = ([bytes(root)] for root in set(roots))
+        self._db.executemany("INSERT INTO roots VALUES (?)", rows)
 
     def files(self) -> dict[Path, tuple[Stamp, bytes]]:
+        """Return the stamp and the content digest of each indexed file."""
         rows = self._db.execute("SELECT path, size, changed, digest FROM files")
         return {_path(path): (Stamp(size, changed), digest) for path, size, changed, digest in rows}
 
     def put(self, path: Path, stamp: Stamp, digest: bytes, chunks: Iterable[Chunk]) -> None:
+        """Store a file and its chunks, replacing any earlier version."""
         self.remove(path)
         row = bytes(path), stamp.size, stamp.changed, digest
         file = self._db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
@@ -165,6 +175,7 @@ class Store:
         self._db.executemany("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?)", rows)
 
     def restamp(self, path: Path, stamp: Stamp) -> None:
+        """Record a new modification time for a file whose content has not changed."""
         self._db.execute(
             "UPDATE files SET changed = ? WHERE path = ?", (stamp.changed, bytes(path))
         )
@@ -173,6 +184,7 @@ class Store:
         self._db.execute("DELETE FROM files WHERE path = ?", [bytes(path)])
 
     def chunk(self, number: int) -> tuple[Chunk, Path, Stamp]:
+        """Return a chunk by its number, with the path and the stamp of its file."""
         heading, text, place, path, size, changed = self._db.execute(
             """SELECT heading, text, place, path, size, changed
             FROM chunks JOIN files ON files.id = file WHERE chunks.id = ?""",
@@ -182,10 +194,11 @@ class Store:
 
     @property
     def fingerprint(self) -> bytes:
-        """Of the model that made the vectors."""
+        """The fingerprint of the model that made the vectors, or b"" if there is none."""
         return self._fact("fingerprint")
 
     def start_vectors(self, model: str, fingerprint: bytes) -> None:
+        """Delete all vectors, and record the model that will make the new ones."""
         self._db.execute("DELETE FROM vectors")
         facts = ("model", model.encode()), ("fingerprint", fingerprint)
         self._db.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", facts)
@@ -194,7 +207,10 @@ class Store:
         return self._count("chunks") - self._count("vectors")
 
     def unembedded(self, count: int) -> dict[int, Chunk]:
-        """Chunks are embedded in the order of their numbers, which only ever rise."""
+        """Return the next `count` chunks that have no vector, by number.
+
+        Numbers only rise and are embedded in order, so these chunks follow the last vector.
+        """
         rows = self._db.execute(
             """SELECT id, heading, text, place FROM chunks
             WHERE id > (SELECT coalesce(max(chunk), 0) FROM vectors) ORDER BY id LIMIT ?""",
@@ -206,14 +222,14 @@ class Store:
         self._db.executemany("INSERT INTO vectors VALUES (?, ?)", vectors)
 
     def vectors(self) -> Iterator[tuple[Sequence[int], Sequence[bytes]]]:
-        """In parts, so that memory does not grow with the index."""
+        """Yield chunk numbers and their vectors in batches, so that memory use stays flat."""
         rows = self._db.execute("SELECT chunk, vector FROM vectors")
         while part := rows.fetchmany(_VECTORS_AT_ONCE):
             numbers, vectors = zip(*part, strict=True)
             yield numbers, vectors
 
     def matches(self, words: Sequence[str], count: int) -> dict[int, float]:
-        """The chunks that have any of the words, with their BM25 scores."""
+        """Return the BM25 scores of the best `count` chunks that have any of the words."""
         query = "SELECT rowid, -rank FROM words WHERE words MATCH ? ORDER BY rank LIMIT ?"
         return dict(self._db.execute(query, (_any_of(words), count))) if words else {}
 
@@ -222,7 +238,7 @@ class Store:
         return bool(self._db.execute(query, (_any_of([word]), number)).fetchone())
 
     def begin_reading(self) -> None:
-        """Later reads see one state, even while another run indexes."""
+        """Start a transaction, so that later reads see one state while another run indexes."""
         self._db.execute("BEGIN")
 
     def _count(self, table: str) -> int:
@@ -243,5 +259,5 @@ def _path(stored: bytes) -> Path:
 
 
 def _any_of(words: Sequence[str]) -> str:
-    """Quoted, so that no word is an operator."""
+    """Return an FTS5 query for any of the words, quoted so that none is read as an operator."""
     return " OR ".join('"{}"'.format(word.replace('"', '""')) for word in words)

@@ -1,4 +1,4 @@
-"""The words of a text that say what it is about."""
+"""Extracts the keywords of a text."""
 
 import re
 
@@ -13,9 +13,10 @@ _COMMON = frozenset(
 
 
 def telling_words(text: str) -> list[str]:
+    """Return the distinct words of a text in lower case, without common ones such as "the"."""
     return [word for word in dict.fromkeys(re.findall(r"\w+", text.lower())) if word not in _COMMON]
 
 
 def stems(text: str) -> set[str]:
-    """Crude, but enough for "retries" to meet "retried"."""
+    """Return rough stems of the text's keywords, so that "retries" matches "retried"."""
     return {word.rstrip("s")[:5] for word in telling_words(text)}

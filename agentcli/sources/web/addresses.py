@@ -9,7 +9,7 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 def public_address(host: str) -> str:
-    """An address to connect to. Every address of the host must be public."""
+    """Resolve the host and return one IP address. Raise if any of its addresses is not public."""
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError) as error:
@@ -21,6 +21,7 @@ def public_address(host: str) -> str:
 
 
 def is_public(text: str) -> bool:
+    """Return whether an IP address is public. An IPv4 address inside an IPv6 one counts as IPv4."""
     address = ipaddress.ip_address(text)
     if isinstance(address, ipaddress.IPv6Address):
         if address.is_site_local:

@@ -16,13 +16,15 @@ T = TypeVar("T")
 SCAVIO_URL = "https://api.scavio.dev"
 SCAVIO_KEY = "SCAVIO_API_KEY"
 _SCAVIO_PATH = "/api/v2/google"
-# Left to itself, ddgs asks encyclopedias first, which know little about code.
+# By default, ddgs asks encyclopedias first, which know little about code.
 _DDGS_ENGINES = "duckduckgo,brave,mojeek,startpage,yahoo"
 _DDGS_RESULTS = 15
 
 
 @dataclass(frozen=True)
 class Hit:
+    """One result of a web search."""
+
     title: str
     url: str
     snippet: str
@@ -53,7 +55,7 @@ def _duckduckgo(_settings: SearchSettings, _http: Http) -> Backend:
             rows = []
         if not rows:  # Being blocked looks exactly like finding nothing.
             raise SearchUnavailableError("the engines gave no reply, and may be blocking us")
-        return [Hit(it.title or "", it.href, it.body or "") for it in rows]
+        return [Hit(row.title or "", row.href, row.body or "") for row in rows]
 
     return search
 
@@ -76,7 +78,7 @@ def _searxng(settings: SearchSettings, http: Http) -> Backend:
 
     def search(query: str) -> list[Hit]:
         # A word that starts with ! or : would choose an engine or a language, or redirect.
-        words = " ".join(f'"{it}"' if it[0] in "!:<" else it for it in query.split())
+        words = " ".join(f'"{word}"' if word[0] in "!:<" else word for word in query.split())
         response = http.fetch(url, params={"q": words, "format": "json"}, retries=2)
         if response.status == 403:
             hint = "Add json to search.formats in its settings.yml."
@@ -84,7 +86,7 @@ def _searxng(settings: SearchSettings, http: Http) -> Backend:
         reply = _decode(response, _SearxReply)
         if reply.unresponsive_engines and not reply.results:
             raise SearchUnavailableError("SearXNG's engines gave no reply")
-        return [Hit(it.title or "", it.url or "", it.content or "") for it in reply.results]
+        return [Hit(row.title or "", row.url or "", row.content or "") for row in reply.results]
 
     return search
 
@@ -111,7 +113,7 @@ def _scavio(settings: SearchSettings, http: Http) -> Backend:
         if response.status == 402:
             raise SearchUnavailableError("Scavio is out of credits", "Add some to the account.")
         results = _decode(response, _ScavioReply).organic_results
-        return [Hit(it.title or "", it.link or "", it.snippet or "") for it in results]
+        return [Hit(row.title or "", row.link or "", row.snippet or "") for row in results]
 
     return search
 

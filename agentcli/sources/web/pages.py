@@ -41,10 +41,11 @@ class Pages:
         return bool(self._supplied)
 
     def supply(self, text: str) -> None:
-        """Admits the URLs in a text that came from the user, a search result or a registry."""
+        """Allow the URLs in a text from the user, a search result or a registry to be fetched."""
         self._supplied |= {_key(url): url for url in urls_in(text)}
 
     def fetch(self, url: str) -> Page:
+        """Fetch the main text of a page. Raise if its URL was not supplied earlier."""
         supplied = self._supplied.get(_key(url))
         if supplied is None:
             raise UsageError("Only a URL from the question or from a search result can be read.")
@@ -82,10 +83,12 @@ class Pages:
 
 
 def urls_in(text: str) -> list[str]:
+    """Return the distinct URLs in a text, in order, without trailing punctuation."""
     return list(dict.fromkeys(url.rstrip(".,;:!?") for url in _URL.findall(text)))
 
 
 def _key(url: str) -> str:
+    """Reduce a URL for comparison: drop its scheme, fragment and trailing punctuation."""
     return url.strip().split("://", 1)[-1].partition("#")[0].rstrip("/.,;:!?")
 
 

@@ -19,7 +19,7 @@ _MAX_LENGTH_WITH_HINT = 500  # Scavio's limit
 
 
 class WebSearch:
-    """The searches of one question."""
+    """Runs the web searches for one question, up to the allowed number."""
 
     def __init__(self, settings: schema.SearchSettings, http: Http, *, cached: bool = True) -> None:
         self._settings = settings
@@ -30,10 +30,11 @@ class WebSearch:
         self._cache = Cache("searches-1")
 
     def backend(self) -> Backend:
-        """Raises if it lacks its key or its address."""
+        """Return the configured search backend. Raise if its key or its address is missing."""
         return BACKENDS[self._settings.backend](self._settings, self._http)
 
     def search(self, query: str, sites: Sequence[str] = ()) -> list[Hit]:
+        """Return the top hits that the domain filters allow, only from `sites` if any are given."""
         if self._uses_left <= 0:
             raise SearchUnavailableError("this question's searches are used up")
         if len(query) > MAX_QUERY_LENGTH:
@@ -44,15 +45,17 @@ class WebSearch:
         hint = " OR ".join(f"site:{host}" for host, _ in scope.allowed or self._domains.allowed)
         hinted = f"{query} {hint}".strip()
         hits = self._hits(hinted if len(hinted) <= _MAX_LENGTH_WITH_HINT else query)
-        permitted = [it for it in hits if self._domains.permits(it.url) and scope.permits(it.url)]
+        permitted = [
+            hit for hit in hits if self._domains.permits(hit.url) and scope.permits(hit.url)
+        ]
         return permitted[:MAX_RESULTS]
 
     def _hits(self, query: str) -> list[Hit]:
-        """Cached before they are filtered, since the filters may change."""
+        """Return the hits from the cache or the backend, unfiltered since filters may change."""
         backend = self.backend()
         key = (self._settings.backend, self._settings.base_url), query
-        stored, hits = self._cache.load(key, tuple[float, list[Hit]]) or (0.0, [])
-        if 0 <= time.time() - stored < self._fresh_seconds:
+        stored_at, hits = self._cache.load(key, tuple[float, list[Hit]]) or (0.0, [])
+        if 0 <= time.time() - stored_at < self._fresh_seconds:
             return hits
         try:
             hits = Task(lambda: backend(query)).result(MAX_SECONDS)

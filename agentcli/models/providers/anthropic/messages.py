@@ -1,4 +1,4 @@
-"""Our messages as the blocks of Anthropic's Messages API."""
+"""Converts our messages to the blocks of Anthropic's Messages API."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,7 +10,7 @@ Block = dict[str, Any]
 
 
 def write_messages(messages: Iterable[Message], origin: str) -> list[dict[str, Any]]:
-    """Replies that came from `origin` go back as they came."""
+    """Convert messages to the API's format. Replies that came from `origin` keep their blocks."""
     written: list[dict[str, Any]] = []
     for message in with_usable_ids(messages):
         role = "assistant" if message.role == "assistant" else "user"
@@ -24,14 +24,17 @@ def write_messages(messages: Iterable[Message], origin: str) -> list[dict[str, A
 
 
 def text_of(blocks: Iterable[Block]) -> str:
-    """Citations split a sentence into blocks. Any other block between two ends a paragraph."""
-    text, is_apart = "", False
+    """Join the text blocks, with a paragraph break where another kind of block comes between.
+
+    Adjacent text blocks get no break, because citations split a sentence into blocks.
+    """
+    text, needs_break = "", False
     for block in blocks:
         if block["type"] != "text":
-            is_apart = bool(text)
+            needs_break = bool(text)
         elif block["text"]:
-            text += f"\n\n{block['text']}" if is_apart else block["text"]
-            is_apart = False
+            text += f"\n\n{block['text']}" if needs_break else block["text"]
+            needs_break = False
     return text
 
 
@@ -44,13 +47,14 @@ def _user_blocks(message: Message) -> list[Block]:
 
 def _reply_blocks(message: Message, origin: str) -> list[Block]:
     verbatim = message.verbatim
-    own = list(verbatim.blocks) if verbatim and verbatim.origin == origin else []
-    calls = [block.get("id") for block in own if block["type"] == "tool_use"]
-    if text_of(own).strip() == message.content.strip() and calls == [it.id for it in message.calls]:
-        return own
+    original = list(verbatim.blocks) if verbatim and verbatim.origin == origin else []
+    original_ids = [block.get("id") for block in original if block["type"] == "tool_use"]
+    call_ids = [call.id for call in message.calls]
+    if text_of(original).strip() == message.content.strip() and original_ids == call_ids:
+        return original
     # The text was repaired or cleaned. What is signed or encrypted still goes back.
     return [
-        *(block for block in own if block["type"] not in ("text", "tool_use")),
+        *(block for block in original if block["type"] not in ("text", "tool_use")),
         *_text(message.content),
         *(
             {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
@@ -64,7 +68,10 @@ def _text(text: str) -> list[Block]:
 
 
 def _drop_abandoned_searches(written: list[dict[str, Any]]) -> None:
-    """A search that waits behind our own tools runs only if their results alone follow it."""
+    """Remove the server's searches that have no result and can no longer run.
+
+    A search that waits for our own tools runs only if nothing but their results follows it.
+    """
     finished = {block.get("tool_use_id") for message in written for block in message["content"]}
     may_run = all(block["type"] == "tool_result" for block in written[-1]["content"])
     for message in written[:-2] if may_run else written:

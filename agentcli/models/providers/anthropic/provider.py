@@ -46,8 +46,8 @@ class AnthropicProvider:
         self._has_thought = False
         self._native_tools = settings.native_tools
         # Recent Claude models refuse any temperature.
-        is_wanted = config.is_set("temperature") or not is_claude
-        self._temperature = settings.temperature if is_wanted else None
+        sends_temperature = config.is_set("temperature") or not is_claude
+        self._temperature = settings.temperature if sends_temperature else None
         self._domains = DomainFilter(search.allowed_domains, search.blocked_domains)
         self._search_tool: dict[str, Any] | None = None
         if settings.native_search and (domains := self._domains.as_one_list()) is not None:
@@ -76,17 +76,18 @@ class AnthropicProvider:
         # Search results and signed thinking mean nothing to another model, or without their tool.
         origin = f"{self._endpoint.host} {self.model} {self._search_tool in tools}"
         body = self._body(request, tools, origin)
-        asked = body["messages"]
-        draft = Draft(self._endpoint.host, asked, request.max_tokens)
+        messages = body["messages"]
+        draft = Draft(self._endpoint.host, messages, request.max_tokens)
         for _ in range(MAX_PAUSES + 1):
             with closing(self._endpoint.events("messages", body, StreamEvent)) as events:
                 yield from draft.read(events)
             if not draft.is_paused:
                 reply = draft.reply()
                 self._has_thought |= reply.thought
-                self._check_filter([it.location for each in reply.searches for it in each.found])
+                urls = [source.location for search in reply.searches for source in search.found]
+                self._warn_if_unfiltered(urls)
                 return replace(reply, verbatim=Verbatim(origin, tuple(draft.blocks)))
-            body["messages"] = [*asked, {"role": "assistant", "content": list(draft.blocks)}]
+            body["messages"] = [*messages, {"role": "assistant", "content": list(draft.blocks)}]
         raise ServiceError(
             f"The search was still not finished after {MAX_PAUSES} pauses.",
             "Ask a narrower question, or lower search.max_uses.",
@@ -119,8 +120,9 @@ class AnthropicProvider:
         schema = tool.json_schema()
         return {"name": tool.name, "description": tool.description, "input_schema": schema}
 
-    def _check_filter(self, found: list[str]) -> None:
-        if not all(map(self._domains.permits, found)):
+    def _warn_if_unfiltered(self, urls: list[str]) -> None:
+        """Warn if the service's search found a URL that the domain filters forbid."""
+        if not all(map(self._domains.permits, urls)):
             self._feedback.notice(
                 f"{self._endpoint.host} ignored your domain filters in its search. "
                 "Set native_search = false for this provider, so that they hold."

@@ -1,4 +1,4 @@
-"""Putting a reply of Anthropic's Messages API together from its events."""
+"""Builds a reply from the streamed events of Anthropic's Messages API."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -20,8 +20,8 @@ from agentcli.models.providers.base import (
 from agentcli.models.providers.wire import joined_arguments
 
 _PROMPT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-_LIMITS = ("max_tokens", "model_context_window_exceeded")
-_NONSENSE = (KeyError, TypeError, AttributeError, ValueError)
+_LIMIT_STOP_REASONS = ("max_tokens", "model_context_window_exceeded")
+_MALFORMED_ERRORS = (KeyError, TypeError, AttributeError, ValueError)
 
 
 class _Delta(Struct):
@@ -47,52 +47,54 @@ class StreamEvent(Struct):
 
 
 class Draft:
-    """One reply, which takes several requests if the service pauses."""
+    """A reply that is being built. It takes several requests if the service pauses."""
 
-    def __init__(self, host: str, asked: list[dict[str, Any]], max_tokens: int) -> None:
+    def __init__(self, host: str, messages: list[dict[str, Any]], max_tokens: int) -> None:
         self.blocks: list[Block] = []
         self._host = host
-        self._earlier = [block for message in asked for block in message["content"]]
-        self._room = max_tokens * MAX_CHARACTERS_PER_TOKEN
+        self._earlier = [block for message in messages for block in message["content"]]
+        self._characters_left = max_tokens * MAX_CHARACTERS_PER_TOKEN
         self._open: dict[int, Block] = {}
         self._inputs: dict[int, str] = {}
         self._searches: list[Searched] = []
         self._usage = Usage()
-        self._ending = ""
+        self._stop_reason = ""
 
     @property
     def is_paused(self) -> bool:
-        return self._ending == "pause_turn"
+        return self._stop_reason == "pause_turn"
 
     def read(self, events: Iterable[StreamEvent | None]) -> Iterator[Piece]:
+        """Add the events of one request to the reply, and yield its pieces."""
         counts: dict[str, int] = {}
-        self._ending = ""
+        self._stop_reason = ""
         for event in filter(None, events):
             usage = event.usage or event.message.usage  # Each count is the total so far.
             counts |= {name: count for name, count in usage.items() if isinstance(count, int)}
-            self._ending = event.delta.stop_reason or self._ending
+            self._stop_reason = event.delta.stop_reason or self._stop_reason
             if event.type == "message_stop":
                 prompt_tokens = sum(counts.get(name, 0) for name in _PROMPT_COUNTS)
                 self._usage += Usage(prompt_tokens, counts.get("output_tokens", 0))
                 return
             try:
                 yield from self._take(event)
-            except _NONSENSE as error:
+            except _MALFORMED_ERRORS as error:
                 cause = f"{self._host} sent a malformed reply."
                 raise BrokenReplyError(cause, "Try again.") from error
-            if self._room < 0:
+            if self._characters_left < 0:
                 break
         raise BrokenReplyError(f"The reply of {self._host} never came to an end.", "Try again.")
 
     def reply(self) -> Reply:
-        if self._ending == "refusal":
+        """Return the finished reply. Raise if the model declined to answer."""
+        if self._stop_reason == "refusal":
             raise ServiceError("The model declined to answer.", "Reword the question.")
-        cited = (it for block in self.blocks for it in block.get("citations") or [])
+        cited = (citation for block in self.blocks for citation in block.get("citations") or [])
         return Reply(
             text_of(self.blocks),
             tuple(_call(block) for block in self.blocks if block["type"] == "tool_use"),
             self._usage,
-            hit_limit=self._ending in _LIMITS,
+            hit_limit=self._stop_reason in _LIMIT_STOP_REASONS,
             thought=any("thinking" in block for block in self.blocks),
             searches=tuple(self._searches),
             citations=_sources(cited),
@@ -112,7 +114,7 @@ class Draft:
 
     def _extend(self, index: int, delta: _Delta) -> Iterator[Piece]:
         block = self._open[index]
-        self._room -= 1 + len(delta.text) + len(delta.thinking) + len(delta.partial_json)
+        self._characters_left -= 1 + len(delta.text) + len(delta.thinking) + len(delta.partial_json)
         self._inputs[index] += delta.partial_json
         if delta.citation:
             block["citations"] = [*(block.get("citations") or []), delta.citation]
@@ -140,13 +142,14 @@ class Draft:
             yield self._searches[-1]
 
     def _search(self, result: Block) -> Searched:
-        uses = (it for it in self._earlier + self.blocks if it.get("id") == result["tool_use_id"])
+        blocks = self._earlier + self.blocks
+        uses = (block for block in blocks if block.get("id") == result["tool_use_id"])
         call = _call(next(uses, {"name": "web_search"}))
         if isinstance(content := result["content"], dict):
             cause = str(content.get("error_code")).replace("_", " ")
             return Searched(call, f"Error: The search failed: {cause}.", ok=False)
         found = _sources(content)
-        listed = "\n".join(f"{it.title} {it.location}" for it in found)
+        listed = "\n".join(f"{source.title} {source.location}" for source in found)
         return Searched(call, listed or "No results.", ok=True, found=found)
 
 
@@ -154,6 +157,6 @@ def _call(block: Block) -> ToolCall:
     return ToolCall(str(block.get("name", "")), block.get("input", {}), str(block.get("id", "")))
 
 
-def _sources(places: Iterable[Block]) -> tuple[Source, ...]:
-    linked = (it for it in places if isinstance(it, dict) and it.get("url"))
-    return tuple(Source(str(it.get("title") or it["url"]), str(it["url"])) for it in linked)
+def _sources(entries: Iterable[Block]) -> tuple[Source, ...]:
+    links = (entry for entry in entries if isinstance(entry, dict) and entry.get("url"))
+    return tuple(Source(str(link.get("title") or link["url"]), str(link["url"])) for link in links)

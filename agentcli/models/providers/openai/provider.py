@@ -21,7 +21,7 @@ OFFICIAL_URL = "https://api.openai.com/v1"
 OFFICIAL_WINDOW = 128_000
 _PATH = "chat/completions"
 _OUTPUT_CAP = re.compile(r"at most (\d{1,9}) completion tokens")
-_DISPENSABLE = ("temperature", "reasoning_effort", "stream_options")
+_OPTIONAL_FIELDS = ("temperature", "reasoning_effort", "stream_options")
 
 
 class OpenAIProvider:
@@ -61,7 +61,10 @@ class OpenAIProvider:
         return reply
 
     def _adapt(self, error: RefusalError, body: dict[str, Any]) -> bool:
-        """Servers and models differ in what they take, and say so only by refusing."""
+        """Drop or change the option that the server refused. Return whether to try again.
+
+        Servers and models differ in what they accept, and say so only by refusing.
+        """
         if "tools" in body and rejects_tools(error):
             self._native_tools = False
             return True
@@ -74,7 +77,7 @@ class OpenAIProvider:
         if cap and 0 < int(cap[1]) < body[self._limit_name]:
             self._limit = int(cap[1])
             return True
-        refused = {name for name in _DISPENSABLE if name in body and name in error.reason}
+        refused = {name for name in _OPTIONAL_FIELDS if name in body and name in error.reason}
         self._refused |= refused
         return bool(refused)
 
@@ -98,7 +101,7 @@ class OpenAIProvider:
 
 
 def _api_root(base_url: str) -> str:
-    """People give the bare host, the root, or the whole address."""
+    """Return the API's root URL, given a bare host, the root or the full chat address."""
     url = base_url.rstrip("/").removesuffix(f"/{_PATH}")
     return url if url.count("/") > 2 else f"{url}/v1"
 
@@ -107,7 +110,8 @@ def _write_messages(messages: Iterable[Message]) -> list[dict[str, Any]]:
     written: list[dict[str, Any]] = []
     for message in messages:
         if written and message.role == written[-1]["role"] == "user":
-            written[-1]["content"] += f"\n\n{message.content}"  # Some templates insist on turns.
+            # Some templates need the roles to alternate.
+            written[-1]["content"] += f"\n\n{message.content}"
             continue
         written.append({"role": message.role, "content": message.content})
         if message.calls:

@@ -63,6 +63,8 @@ class _Call:
 
 
 class _Draft:
+    """A reply that is being built from streamed deltas."""
+
     def __init__(self) -> None:
         self.text: list[str] = []
         self.calls: list[_Call] = []
@@ -97,21 +99,24 @@ class _Draft:
 
 
 def read_reply(chunks: Iterable[StreamChunk | None], host: str, max_tokens: int) -> ReplyStream:
-    draft, usage, ending = _Draft(), Usage(), ""
+    """Yield the text and reasoning in the chunks, then return the whole reply."""
+    draft, usage, finish_reason = _Draft(), Usage(), ""
     for chunk in chunks:
         if chunk is None:
-            ending = ending or "stop"
+            finish_reason = finish_reason or "stop"
             break
         if chunk.usage:
             usage = Usage(chunk.usage.prompt_tokens or 0, chunk.usage.completion_tokens or 0)
         for choice in chunk.choices or []:
-            ending = choice.finish_reason or ending
+            finish_reason = choice.finish_reason or finish_reason
             yield from draft.take(choice.delta or _Delta())
         if draft.size > max_tokens * MAX_CHARACTERS_PER_TOKEN:
             break
-    if not ending:
+    if not finish_reason:
         raise BrokenReplyError(f"The reply of {host} never came to an end.", "Try again.")
-    if ending == "content_filter":
+    if finish_reason == "content_filter":
         raise ServiceError(f"{host} withheld the answer.", "Reword the question.")
-    calls = tuple(ToolCall(it.name, joined_arguments(it.arguments), it.id) for it in draft.calls)
-    return Reply("".join(draft.text), calls, usage, ending == "length", draft.thought)
+    calls = tuple(
+        ToolCall(call.name, joined_arguments(call.arguments), call.id) for call in draft.calls
+    )
+    return Reply("".join(draft.text), calls, usage, finish_reason == "length", draft.thought)

@@ -19,8 +19,9 @@ _TERM_LEVEL = 7
 
 
 def html(text: str) -> Iterator[Paragraph]:
+    """Return the paragraphs and headings of a page, without scripts and navigation."""
     reader = _Reader()
-    # What is still open at the end is dropped, as in a browser. `close` is quadratic in it.
+    # What is still open at the end is dropped, as in a browser. `close` takes quadratic time.
     reader.feed(_ODD_SECTION.sub("<!?", text) + "\n")
     reader.end_paragraph()
     return iter(reader.paragraphs)

@@ -20,6 +20,7 @@ _DEFINITION = re.compile(
 
 
 def markdown(text: str) -> Iterator[Paragraph]:
+    """Split Markdown into headings and paragraphs."""
     from markdown_it import MarkdownIt
 
     lines, headings = text.split("\n"), []
@@ -27,36 +28,39 @@ def markdown(text: str) -> Iterator[Paragraph]:
     skipped = lines.index("---", 1) + 1 if has_front_matter else 0
     body = "\n" * skipped + "\n".join(lines[skipped:MAX_MARKDOWN_LINES])
     tokens = MarkdownIt("commonmark").disable("inline").parse(body)
-    for at, token in enumerate(tokens):
+    for index, token in enumerate(tokens):
         if token.type == "heading_open" and token.map:
             first, end = token.map
-            headings.append(Paragraph(tokens[at + 1].content, first + 1, int(token.tag[1])))
+            headings.append(Paragraph(tokens[index + 1].content, first + 1, int(token.tag[1])))
             lines[first:end] = [""] * (end - first)
     return _merged(headings, lines)
 
 
 def restructured(text: str) -> Iterator[Paragraph]:
-    """Also for plain text, whose titles are underlined in the same way."""
+    """Split reStructuredText or plain text into headings and paragraphs. Both underline titles."""
     lines, headings = text.split("\n"), []
     levels: dict[tuple[str, bool], int] = {}  # A style's level is its order of appearance.
-    for at, line in enumerate(lines):
-        below = lines[at + 1].rstrip() if at + 1 < len(lines) else ""
-        above = lines[at - 1].rstrip() if at else ""
+    for index, line in enumerate(lines):
+        below = lines[index + 1].rstrip() if index + 1 < len(lines) else ""
+        above = lines[index - 1].rstrip() if index else ""
         is_underlined = _UNDERLINE.fullmatch(below) and len(below) >= len(line.strip()) > 0
         if is_underlined and above in ("", below) and not _UNDERLINE.fullmatch(line):
             level = levels.setdefault((below[0], bool(above)), len(levels) + 1)
-            headings.append(Paragraph(line, at + 1, level))
-            first = at - bool(above)
-            lines[first : at + 2] = [""] * (at + 2 - first)
+            headings.append(Paragraph(line, index + 1, level))
+            first = index - bool(above)
+            lines[first : index + 2] = [""] * (index + 2 - first)
         elif described := _DESCRIBED_OBJECT.match(line):
             level = _BELOW_ALL_TITLES + len(described[1])
-            headings.append(Paragraph(described[2].partition("(")[0], at + 1, level))
-            lines[at] = described[1] + described[2]
+            headings.append(Paragraph(described[2].partition("(")[0], index + 1, level))
+            lines[index] = described[1] + described[2]
     return _merged(headings, lines)
 
 
 def source(text: str) -> Iterator[Paragraph]:
-    """A definition is the heading of its whole paragraph, so its comment stays with it."""
+    """Split source code into paragraphs, with the name of a definition as a heading.
+
+    The heading goes before the whole paragraph, so a comment stays with its definition.
+    """
     for paragraph in _paragraphs(text.split("\n")):
         found = next(filter(None, map(_DEFINITION.match, paragraph.text.split("\n"))), None)
         if found:

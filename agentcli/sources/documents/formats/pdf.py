@@ -17,15 +17,17 @@ MAX_SECONDS = 300
 
 
 def pdf(path: Path, name: str) -> Iterator[Paragraph]:
+    """Yield the headings and paragraphs of a PDF. Raise if it has no text."""
     pages, levels = _extract(path, name)
     if not any(text.strip() for text in pages):
         raise UsageError(f"{name} has no text; it may be a scan.", "Run it through OCR first.")
     for number, text in enumerate(pages, 1):
-        for level, lines in groupby(text.split("\n"), key=lambda it: levels.get(_key(it), 0)):
+        for level, lines in groupby(text.split("\n"), key=lambda line: levels.get(_key(line), 0)):
             yield Paragraph("\n".join(lines), number, level)
 
 
 def _extract(path: Path, name: str) -> tuple[list[str], dict[str, int]]:
+    """Return the text of each page, and the heading level of each bookmark's title."""
     try:
         import pypdf
     except ImportError:
@@ -56,5 +58,5 @@ def _bookmarks(outline: list[Any], level: int) -> Iterator[tuple[str, int]]:
 
 
 def _key(title: str) -> str:
-    """A heading's number is often on the page but not in the bookmark."""
+    """Reduce a title for comparison. Drop its number, which a bookmark often lacks."""
     return "".join(title.lower().split()).lstrip("0123456789.")

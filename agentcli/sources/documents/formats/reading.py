@@ -26,11 +26,12 @@ def is_document(path: Path) -> bool:
 
 
 def is_paged(path: Path) -> bool:
+    """Return whether a place in this file is a page number rather than a line number."""
     return _kind(path) == "pdf"
 
 
 def read_chunks(path: Path, name: str) -> list[Chunk]:
-    """A file of an unknown kind is read as plain text."""
+    """Read a file and split it into chunks. An unknown kind of file is read as plain text."""
     if is_paged(path):
         return list(chunks_of(pdf(path, name), is_paged=True))
     reader = _READERS.get(_kind(path), lines.restructured)
