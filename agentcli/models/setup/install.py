@@ -19,9 +19,7 @@ def own_binary() -> Path | None:
     prefix = data_dir() / "ollama"
     if not (prefix / _FINISHED).exists():
         return None
-    places = (
-        prefix / name for name in ("bin/ollama", "bin/ollama.exe", "PythonLibraries/bin/ollama.exe")
-    )
+    places = (prefix / name for name in ("bin/ollama", "bin/ollama.exe", "Library/bin/ollama.exe"))
     return next(filter(Path.exists, places), None)
 
 
