@@ -1,4 +1,4 @@
-"""Whole wheels and tarballs, checked against their hashes."""
+"""Downloads whole wheels and tarballs, and checks them against their hashes."""
 
 import contextlib
 import hashlib
@@ -22,16 +22,17 @@ MAX_SECONDS = 300
 
 
 def download(fetcher: Fetcher, index: Index, archive: Archive) -> IO[bytes]:
+    """Return an archive's contents, from the cache if it holds an intact copy."""
     if archive.size > MAX_BYTES:
         raise ServiceError(
             f"{archive.filename} is larger than {MAX_BYTES // MEGABYTE} MB.",
             "Install it in an environment, and name that with --python.",
         )
-    kept = Cache("archives-1").path((archive.filename, archive.digest or archive.url))
+    cached = Cache("archives-1").path((archive.filename, archive.digest or archive.url))
     with contextlib.suppress(OSError):
-        data = kept.read_bytes()
-        # With no hash, only its form shows that it is neither cut short nor a portal's page.
-        if _is_intact(data, archive) if archive.digest else zipfile.is_zipfile(kept):
+        data = cached.read_bytes()
+        # With no hash, check that it is a zip, and not a partial file or a network's login page.
+        if _is_intact(data, archive) if archive.digest else zipfile.is_zipfile(cached):
             return io.BytesIO(data)
     data = _fetch(fetcher, index, archive)
     if not _is_intact(data, archive):
@@ -40,12 +41,15 @@ def download(fetcher: Fetcher, index: Index, archive: Archive) -> IO[bytes]:
             "Try again; if it stays so, tell whoever runs the index.",
         )
     with contextlib.suppress(OSError):
-        write_atomically(kept, data)
+        write_atomically(cached, data)
     return io.BytesIO(data)
 
 
 def local_path(index: Index, archive: Archive) -> Path | None:
-    """Only an index that is itself a folder may point at this machine's files."""
+    """Return the archive's path on this machine, or `None` if it must be downloaded.
+
+    Only an index that is itself a local folder may point at local files.
+    """
     from urllib.request import url2pathname
 
     is_local = index.url.startswith("file:") and archive.url.startswith("file:")
@@ -53,6 +57,7 @@ def local_path(index: Index, archive: Archive) -> Path | None:
 
 
 def require_reachable(fetcher: Fetcher, archive: Archive) -> None:
+    """Raise `ServiceError` if the archive's address is malformed, or if we are offline."""
     if not is_web_address(archive.url):
         raise ServiceError(
             f"The index gives a malformed address for {archive.filename}.",
@@ -85,5 +90,6 @@ def _fetch(fetcher: Fetcher, index: Index, archive: Archive) -> bytes:
 
 
 def _is_intact(data: bytes, archive: Archive) -> bool:
+    """Return whether the data matches the archive's hash, or the archive has no hash."""
     algorithm, _, expected = archive.digest.partition("=")
     return not expected or hashlib.new(algorithm, data).hexdigest() == expected.lower()

@@ -13,12 +13,14 @@ _ROLE = re.compile(r":[\w:]+:`[~!.]*([^`<]*?)\s*(?:<[^`]*>)?`")
 _NOT_PROSE = re.compile(
     r"\s*(?:!!!|\.\. |>>>|```|[\w.]+\(.*\)\s*(?:-+>.*)?$|[\w.]+\([^)]*,$|[=-]{3})"
 )
-_SESSION = re.compile(r"^ *>>> .*(?:\n *\S.*)*", re.MULTILINE)
+_DOCTEST = re.compile(r"^ *>>> .*(?:\n *\S.*)*", re.MULTILINE)
 _FENCED = re.compile(r"^ *```\w*.*\n((?s:.*?))\n *```", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Entry:
+    """The documentation of one name, or one section of a README or web page."""
+
     name: str
     package: str = ""
     version: str = ""
@@ -27,7 +29,7 @@ class Entry:
     location: str = ""
     kind: str = "api"  # or `readme`, `web`, `absent` for a name that this version lacks, or `guess`
     deprecated: str = ""
-    replacement: str = ""  # of an absent name, on the library's own evidence
+    replacement: str = ""  # for an absent name, if the library itself names one
 
     @property
     def origin(self) -> str:
@@ -39,18 +41,19 @@ class Entry:
 
     @property
     def example(self) -> str:
-        found = _SESSION.search(self.text) or _FENCED.search(self.text)
+        """Return the start of the text's first doctest, or else of its first fenced code block."""
+        found = _DOCTEST.search(self.text) or _FENCED.search(self.text)
         lines = found[found.lastindex or 0].split("\n") if found else []
         indent = min((len(line) - len(line.lstrip()) for line in lines if line), default=0)
         return "\n".join(line[indent:][:120] for line in lines[:MAX_EXAMPLE_LINES])
 
     def brief_signature(self, width: int = 200) -> str:
-        """The first overload. Python's loses its annotations, if it is long."""
+        """Return the first overload on one line, without Python annotations if it is long."""
         first = self.signature.partition("\n")[0]
         return one_line(first if len(first) <= width // 2 else _without_annotations(first), width)
 
     def in_words(self, with_example: bool = False) -> str:
-        """For a model, which pays for every token."""
+        """Return a short form of the entry for a model's prompt, where every token counts."""
         prose = one_line(self.text, 400) if self.kind in ("absent", "readme") else self.summary
         warning = self.deprecated and f"Deprecated: {one_line(plain(self.deprecated), 160)}"
         guess = " (a guess)" if self.kind == "guess" else ""
@@ -64,28 +67,32 @@ class Docs:
     """What a query found."""
 
     entries: list[Entry]
-    is_exact: bool = False  # The first entry is about the very name that was asked for.
+    is_exact: bool = False  # The first entry is about exactly the name that was asked for.
     is_match: bool = True  # False if there is nothing, or only guesses
-    is_certain: bool = True  # False if the name may yet exist at run time
+    is_certain: bool = True  # False if the name may still exist at run time
     searched: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)  # what could not be looked at
     environment: str = ""  # where the packages are installed
 
 
 def distinct(entries: Iterable[Entry], count: int) -> list[Entry]:
-    """The first few, though one object may have several names."""
+    """Return the first `count` entries, skipping those that are one object under another path."""
     seen: dict[tuple[str, str], Entry] = {}
-    keyed = (((it.name.rpartition(".")[2], it.text or it.location), it) for it in entries)
-    fresh = (entry for key, entry in keyed if seen.setdefault(key, entry) is entry)
-    return list(islice(fresh, count))
+
+    def is_first(entry: Entry) -> bool:
+        key = entry.name.rpartition(".")[2], entry.text or entry.location
+        return seen.setdefault(key, entry) is entry
+
+    return list(islice(filter(is_first, entries), count))
 
 
 def plain(text: str) -> str:
-    """Without Sphinx's markup."""
+    """Return the text without Sphinx's markup."""
     return _ROLE.sub(r"`\1`", text).replace("``", "`")
 
 
 def summary_of(text: str) -> str:
+    """Return the first paragraph of prose in a docstring, on one line."""
     for paragraph in text[:2000].split("\n\n"):
         lines = [] if paragraph.lstrip().startswith(("!!!", "..")) else paragraph.split("\n")
         if prose := " ".join(line for line in lines if not _NOT_PROSE.match(line)).strip():

@@ -1,4 +1,4 @@
-"""Searches the releases of a package for the one in which a name left or came."""
+"""Searches the releases of a package for the one that removed or added a name."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,36 +9,43 @@ from agentcli.registries.records import Release
 
 
 def nearest_with(versions: Sequence[str], has: Callable[[str], bool]) -> int | None:
-    """Strides grow, since most names that people ask about went lately; then it bisects."""
-    without, at = -1, 0
-    while at < len(versions) and not has(versions[at]):
-        without, at = at, min(at + 1 + at // 2, max(len(versions) - 1, at + 1))
-    if at == len(versions):
+    """Return the index of the first version for which `has` is true, or `None`.
+
+    It takes growing steps and then bisects, because most names that people ask about were removed
+    recently.
+    """
+    without, index = -1, 0
+    while index < len(versions) and not has(versions[index]):
+        without, index = index, min(index + 1 + index // 2, max(len(versions) - 1, index + 1))
+    if index == len(versions):
         return None
-    while at - without > 1:
-        middle = (at + without) // 2
-        without, at = (without, middle) if has(versions[middle]) else (middle, at)
-    return at
+    while index - without > 1:
+        middle = (index + without) // 2
+        without, index = (without, middle) if has(versions[middle]) else (middle, index)
+    return index
 
 
 def series_around(version: str, releases: list[Release]) -> tuple[list[str], list[str]]:
-    """The last release of each minor series, before and after a version, the nearest first."""
+    """Return the last release of each minor series before and after `version`, nearest first."""
     try:
-        own = Version(version)
+        current = Version(version)
     except InvalidVersion:
         raise ServiceError(f"{version!r} is not a version that can be ordered.") from None
     older: dict[tuple[int, ...], str] = {}
     newer: dict[tuple[int, ...], str] = {}
     for release in releases:
-        each = Version(release.version)
-        if release.archives and release.yanked is None and not each.is_prerelease and each != own:
-            (older if each < own else newer)[each.release[:2]] = release.version
+        other = Version(release.version)
+        is_usable = release.archives and release.yanked is None and not other.is_prerelease
+        if is_usable and other != current:
+            (older if other < current else newer)[other.release[:2]] = release.version
     return list(older.values())[::-1], list(newer.values())
 
 
 def series_of(version: str) -> str:
+    """Return a version's minor series, such as "1.26" for "1.26.4"."""
     return ".".join(map(str, Version(version).release[:2]))
 
 
 def first_without(last_with: str, following: str) -> str:
+    """Return where a name was removed: the next series, or `following` if it is in the same one."""
     return following if series_of(following) == series_of(last_with) else series_of(following)

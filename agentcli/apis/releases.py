@@ -24,7 +24,7 @@ class Releases:
         return self._packages.find(spec)
 
     def choose(self, spec: PackageSpec) -> tuple[Found, Release]:
-        """Return the release that fits `spec`. With no version there, the project's pin counts."""
+        """Return the release that fits `spec`, or the project's pin if `spec` has no version."""
         from agentcli.registries.manifests.declared import pinned
 
         spec = spec if spec.constraint else pinned(self._project, spec)

@@ -1,4 +1,4 @@
-"""A file on a server, of which only the parts that are read get fetched."""
+"""A seekable file on a server that fetches only the parts that are read."""
 
 import io
 import time
@@ -34,20 +34,20 @@ class RemoteFile(io.RawIOBase):
     def read(self, size: int | None = -1) -> bytes:
         start = min(self._position, self._size)
         end = self._size if size is None or size < 0 else min(start + size, self._size)
-        if self._held(start, end) is None:
+        if self._already_fetched(start, end) is None:
             first = max(min(start, self._size - READ_AHEAD), 0)  # A zip is read from its end.
             self._fetch(first, min(max(end, first + READ_AHEAD), self._size))
         self._position = end
-        return self._held(start, end) or b""
+        return self._already_fetched(start, end) or b""
 
-    def _held(self, start: int, end: int) -> bytes | None:
+    def _already_fetched(self, start: int, end: int) -> bytes | None:
         for first, data in self._parts.items():
             if first <= start and end <= first + len(data):
                 return data[start - first : end - first]
         return None
 
     def _fetch(self, start: int, end: int) -> int:
-        """Returns the whole file's size. A server that ignores `Range` sends all of it."""
+        """Fetch a range and return the file's size. A server that ignores `Range` sends it all."""
         seconds = self._deadline - time.monotonic()
         if seconds <= 0:
             raise ServiceError("The time for it ran out.", "Run again to go on.")

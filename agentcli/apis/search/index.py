@@ -32,6 +32,8 @@ _SCHEMA = f"""
 
 @dataclass(frozen=True)
 class Item:
+    """An entry to index, with the extra facts that rank it."""
+
     entry: Entry
     weight: float = 1  # how likely it is to be wanted, whatever the question
     context: str = ""  # what its module or class is about
@@ -40,11 +42,15 @@ class Item:
 
 @dataclass(frozen=True)
 class Contents:
+    """The items of an index, and the files and folders that they were read from."""
+
     items: Iterable[Item]
-    sources: Iterable[str]  # the files and folders whose change outdates the items
+    sources: Iterable[str]  # The index is rebuilt when one of these paths changes.
 
 
 class Occurrence(NamedTuple):
+    """How often a word appears in one field of one entry."""
+
     row: int
     field: str
     times: int
@@ -53,6 +59,8 @@ class Occurrence(NamedTuple):
 
 
 class SearchIndex:
+    """A cached full-text index. It calls `contents` only when it must be built or rebuilt."""
+
     def __init__(self, name: str, key: object, contents: Callable[[], Contents]) -> None:
         path = Cache("api-1").path(key)
         name = re.sub(r"[^A-Za-z0-9.]+", "-", name)[:100]
@@ -61,19 +69,23 @@ class SearchIndex:
         self._db = _open_if_current(self._path) or _build(self._path, contents())
 
     def size(self) -> int:
-        return int(self._ask("SELECT max(rowid) FROM facts")[0][0] or 0)
+        return int(self._query("SELECT max(rowid) FROM facts")[0][0] or 0)
 
     def entry(self, row: int) -> Entry:
-        return Entry(*self._ask("SELECT * FROM entries WHERE rowid = ?", row)[0])
+        return Entry(*self._query("SELECT * FROM entries WHERE rowid = ?", row)[0])
 
     def named(self, name: str) -> list[tuple[float, Entry]]:
-        """The entries whose names end in these parts, in any case, each with its weight."""
+        """Return the weight and entry of each name that ends in `name`, ignoring case."""
         parts = _parts(name.lower())
-        rows = self._ask(
+        rows = self._query(
             "SELECT rowid, weight FROM facts WHERE leaf = ? ORDER BY weight DESC", parts[-1]
         )
         found = ((weight, self.entry(row)) for row, weight in rows)
-        return [it for it in found if _parts(it[1].name.lower())[-len(parts) :] == parts]
+        return [
+            (weight, entry)
+            for weight, entry in found
+            if _parts(entry.name.lower())[-len(parts) :] == parts
+        ]
 
     def occurrences(self, stem: str) -> list[Occurrence]:
         query = """
@@ -81,12 +93,12 @@ class SearchIndex:
                 SELECT doc, col, count(*) AS times FROM places WHERE term = ? GROUP BY doc, col
             ) ON facts.rowid = doc
         """
-        return list(map(Occurrence._make, self._ask(query, stem)))
+        return list(map(Occurrence._make, self._query(query, stem)))
 
-    def _ask(self, query: str, *values: object) -> list[Any]:
+    def _query(self, query: str, *values: object) -> list[Any]:
         try:
             return self._db.execute(query, values).fetchall()
-        except sqlite3.DatabaseError:  # Damage may lie anywhere in the file.
+        except sqlite3.DatabaseError:  # The file is damaged, so rebuild it.
             self._db.close()
             self._db = _build(self._path, self._contents())
             return self._db.execute(query, values).fetchall()
@@ -97,22 +109,28 @@ def _parts(name: str) -> list[str]:
 
 
 def _open_if_current(path: Path) -> sqlite3.Connection | None:
-    with contextlib.suppress(sqlite3.Error), contextlib.ExitStack() as unless_current:
+    """Open a stored index, or return `None` if it is missing, damaged or out of date."""
+    with contextlib.suppress(sqlite3.Error), contextlib.ExitStack() as cleanup:
         db = sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)
-        unless_current.callback(db.close)
-        if all(stamp_of(place) == stamp for place, stamp in db.execute("SELECT * FROM sources")):
-            unless_current.pop_all()
+        cleanup.callback(db.close)
+        if all(
+            stamp_of(location) == stamp for location, stamp in db.execute("SELECT * FROM sources")
+        ):
+            cleanup.pop_all()
             return db
     return None
 
 
 def _build(path: Path, contents: Contents) -> sqlite3.Connection:
-    """It is built in memory, so that a full disk or a second run cannot spoil it."""
+    """Build an index and try to save it.
+
+    It is built in memory, so that a full disk or a second run cannot damage it.
+    """
     db = sqlite3.connect(":memory:")
     db.executescript(_SCHEMA)
     for item in contents.items:
         _add(db, item)
-    stamps = ((place, stamp_of(place)) for place in contents.sources)
+    stamps = ((location, stamp_of(location)) for location in contents.sources)
     db.executemany("INSERT INTO sources VALUES (?, ?)", stamps)
     db.commit()
     with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""The words of a question, as the indexes know them."""
+"""Splits names and questions into the words and stems that a search index holds."""
 
 import re
 import sqlite3
@@ -14,8 +14,8 @@ _FILLERS = frozenset(
     with you
     """.split()
 )
-_VALUE = re.compile(r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'""")
-# What programmers say, and what documentation says for it.
+_QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'""")
+# Groups of words that questions and documentation use for the same thing.
 _SYNONYMS = [
     group.split()
     for group in """
@@ -32,41 +32,47 @@ _SYNONYMS = [
 
 
 def split_names(text: str) -> str:
+    """Put spaces between the words of camelCase and snake_case names."""
     return re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", " ", text)
 
 
 def with_parts(name: str) -> str:
-    """People write both "dataframe" and "data frame"."""
+    """Return a name followed by its words, since people write "dataframe" and "data frame"."""
     return f"{name} {split_names(name)}"
 
 
 def fragments(name: str) -> str:
-    """The starts and ends of a name's words, since `listdir` has no seam to split it at."""
+    """Return the prefixes and suffixes of a name's words, so that "dir" can find `listdir`."""
     words = (word for word in split_names(name).split() if len(word) <= MAX_COMPOUND_LENGTH)
-    cuts = ((word[:at], word[at:]) for word in words for at in range(1, len(word)))
+    cuts = ((word[:index], word[index:]) for word in words for index in range(1, len(word)))
     return " ".join(part for parts in cuts for part in parts if len(part) >= 3)
 
 
 def question_words(question: str) -> list[str]:
-    """Quoted text is mostly the asker's own data, so it counts only if there is nothing else."""
-    for text in (_VALUE.sub(" ", question), question):
+    """Return the words of a question that are worth searching for.
+
+    Quoted text is usually the user's own data, so it counts only if there is nothing else.
+    """
+    for text in (_QUOTED.sub(" ", question), question):
         words = re.findall(r"[^\W\d_]\w+", split_names(text).lower())
         if kept := [word for word in dict.fromkeys(words) if word not in _FILLERS]:
             return kept[:MAX_WORDS]
     return []
 
 
-def meanings(words: list[str]) -> list[list[str]]:
-    """For each word, its stem and then the stems of its synonyms."""
-    stem = _stems([*words, *(word for group in _SYNONYMS for word in group)])
+def stems_with_synonyms(words: list[str]) -> list[list[str]]:
+    """Return a list for each word: its stem, and then the stems of its synonyms."""
+    stems = _stems([*words, *(word for group in _SYNONYMS for word in group)])
     found = []
-    for word in (it for it in words if it in stem):
-        groups = (group for group in _SYNONYMS if stem[word] in map(stem.get, group))
-        found.append(list(dict.fromkeys(stem[it] for group in ([word], *groups) for it in group)))
+    for word in (word for word in words if word in stems):
+        groups = (group for group in _SYNONYMS if stems[word] in map(stems.get, group))
+        synonyms = (stems[synonym] for group in groups for synonym in group)
+        found.append(list(dict.fromkeys([stems[word], *synonyms])))
     return found
 
 
 def _stems(words: list[str]) -> dict[str, str]:
+    """Map each word to its stem, using the same SQLite tokenizer as the index."""
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"CREATE VIRTUAL TABLE words USING fts5(word, tokenize='{TOKENIZER}')")
         db.execute("CREATE VIRTUAL TABLE places USING fts5vocab(words, instance)")

@@ -19,5 +19,6 @@ ALIASES = {
 
 
 def spelt_out(name: str) -> str:
+    """Expand a customary alias at the start of a name: `np.sum` becomes `numpy.sum`."""
     first, dot, rest = name.partition(".")
     return ALIASES.get(first, first) + dot + rest

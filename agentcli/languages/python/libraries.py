@@ -27,26 +27,28 @@ if TYPE_CHECKING:
 
 
 class NoUsableWheelError(ServiceError):
-    """Nothing failed, and another try would end the same."""
+    """The release has no wheel, or its wheel is too large. Trying again will not help."""
 
 
 class PythonLibraries:
-    """The Python packages that one project can read: its installed ones, and others' wheels."""
+    """The Python packages that one project can read: installed ones, and published wheels."""
 
     def __init__(self, project: Project, releases: Releases, feedback: Feedback) -> None:
         self._project = project
         self._releases = releases
         self._feedback = feedback
-        self._opened: dict[str, PythonPackage] = {}
+        self._installed: dict[str, PythonPackage] = {}
         self._indexes: dict[PythonPackage, SearchIndex] = {}
 
     @cached_property
     def environment(self) -> PythonEnvironment:
+        """Return the project's Python environment, or the one we run in if it has none."""
         return self._project.environments.python or own_python()
 
     @cached_property
     def stdlib(self) -> PythonPackage:
-        names = (entry.rstrip("/").removesuffix(".pyi") for entry in self._stdlib[-1].entries(""))
+        stubs = self._stdlib_trees[-1]
+        names = (entry.rstrip("/").removesuffix(".pyi") for entry in stubs.entries(""))
         roots = tuple(sorted(name for name in names if not name.startswith("_")))
         return PythonPackage(STDLIB, "{}.{}".format(*self.environment.version), roots, self._api)
 
@@ -55,12 +57,12 @@ class PythonLibraries:
         from agentcli.languages.python.releases.history import ReleaseHistory
 
         return ReleaseHistory(
-            self._releases, self._feedback, self._stdlib[-1], self.environment.version
+            self._releases, self._feedback, self._stdlib_trees[-1], self.environment.version
         )
 
     @property
     def distributions(self) -> dict[str, Distribution]:
-        """The installed distributions, by normalised name."""
+        """Return the installed distributions, by normalised name."""
         return self._project.environments.distributions
 
     def declared(self) -> list[PackageSpec]:
@@ -71,15 +73,15 @@ class PythonLibraries:
 
     def installed_package(self, name: str) -> PythonPackage | None:
         distribution = self.distributions.get(name := normalise(name))
-        if distribution and name not in self._opened:
+        if distribution and name not in self._installed:
             roots: tuple[str, ...] = ()
             with contextlib.suppress(UsageError):  # One damaged record must not hide the rest.
                 roots = installed_roots(distribution)
-            self._opened[name] = PythonPackage(name, distribution.version, roots, self._api)
-        return self._opened.get(name)
+            self._installed[name] = PythonPackage(name, distribution.version, roots, self._api)
+        return self._installed.get(name)
 
     def owner_of(self, name: str) -> PythonPackage | None:
-        """The standard library or the installed package that a dotted name is imported from."""
+        """Return the installed package or standard library that a dotted name belongs to."""
         top = name.partition(".")[0]
         if self.stdlib.owns(top) or (top.startswith("_") and top in sys.stdlib_module_names):
             return self.stdlib
@@ -91,22 +93,18 @@ class PythonLibraries:
                 return package
         return PythonPackage(top, "", (top,), self._api)
 
-    def package(self, wanted: PackageSpec) -> PythonPackage:
-        """The installed package if it fits; else the wheel that the project would get."""
-        if wanted.key == STDLIB and not wanted.constraint:
+    def package(self, spec: PackageSpec) -> PythonPackage:
+        """Return the installed package if it fits `spec`, or else a published wheel that does."""
+        if spec.key == STDLIB and not spec.constraint:
             return self.stdlib
-        installed = self.installed_package(wanted.name) or self.owner_of(wanted.name)
-        if installed and (
-            not wanted.constraint or _satisfies(installed.version, wanted.constraint)
-        ):
+        installed = self.installed_package(spec.name) or self.owner_of(spec.name)
+        if installed and (not spec.constraint or _satisfies(installed.version, spec.constraint)):
             return installed
-        return self.from_wheel(
-            PackageSpec(
-                Ecosystem.PYPI, distribution_of(wanted.name) or wanted.name, wanted.constraint
-            )
-        )
+        name = distribution_of(spec.name) or spec.name
+        return self.from_wheel(PackageSpec(Ecosystem.PYPI, name, spec.constraint))
 
     def index_of(self, package: PythonPackage) -> SearchIndex:
+        """Return the package's search index, building it if it is missing or out of date."""
         from agentcli.apis.search.index import SearchIndex
         from agentcli.languages.python.docs.catalogue import catalogue
 
@@ -118,13 +116,14 @@ class PythonLibraries:
             self._indexes[package] = SearchIndex(package.origin, key, contents)
         return self._indexes[package]
 
-    def from_wheel(self, wanted: PackageSpec, max_bytes: int = 0) -> PythonPackage:
+    def from_wheel(self, spec: PackageSpec, max_bytes: int = 0) -> PythonPackage:
+        """Return the package in the wheel that fits `spec`. A `max_bytes` of 0 sets no limit."""
         from agentcli.languages.python.releases.wheels import best_wheel, whole_wheel
 
-        found, release = self._releases.choose(wanted)
+        found, release = self._releases.choose(spec)
         if not release.archives:
             raise NoUsableWheelError(
-                f"{wanted.name} {release.version} has no wheel, and a build would run its code.",
+                f"{spec.name} {release.version} has no wheel, and a build would run its code.",
                 "Choose another version, or install it yourself.",
             )
         archive = best_wheel(release)
@@ -133,10 +132,11 @@ class PythonLibraries:
         self._feedback.status(f"Reading {archive.filename}")
         wheel = whole_wheel(self._releases.fetcher, found.index, archive)
         roots = roots_among(wheel.paths)
-        hidden = {f"{root}-stubs/" for root in roots}  # They describe the installed version.
-        others = [FolderTree(it.root, it.entries("") - hidden) for it in self.sites]
+        # Hide installed stubs for this package, since they describe the installed version.
+        hidden = {f"{root}-stubs/" for root in roots}
+        others = [FolderTree(site.root, site.entries("") - hidden) for site in self.sites]
         return PythonPackage(
-            wanted.key, release.version, roots, self._api_over([wheel, *others]), wheel
+            spec.key, release.version, roots, self._api_over([wheel, *others]), wheel
         )
 
     @cached_property
@@ -144,15 +144,16 @@ class PythonLibraries:
         return self._api_over(list(self.sites))
 
     def _api_over(self, trees: list[Tree]) -> Api:
-        *source, stubs = self._stdlib
+        *source, stubs = self._stdlib_trees
         return Api(Modules([*source, *trees], self.environment.version, [stubs]))
 
     @cached_property
     def sites(self) -> list[FolderTree]:
+        """Return the folders that the environment imports third-party packages from."""
         return package_folders(self.environment, self._project.folder)
 
     @cached_property
-    def _stdlib(self) -> list[FolderTree]:
+    def _stdlib_trees(self) -> list[FolderTree]:
         return stdlib_folders(self.environment.version, self.environment.stdlib)
 
 

@@ -25,15 +25,16 @@ _MODULE_PATH = re.compile(r"([\w/]+?)(?:/__init__)?(?:\.pyi?|(?:\.[\w-]+)?\.(?:s
 class PythonPackage:
     name: str
     version: str
-    roots: tuple[str, ...]  # what users import
+    roots: tuple[str, ...]  # the outermost modules, which users import
     api: Api
-    wheel: "Wheel | None" = None  # unless it is installed
+    wheel: "Wheel | None" = None  # `None` for an installed package
 
     @property
     def origin(self) -> str:
         return f"{self.name} {self.version}"
 
     def owns(self, name: str) -> bool:
+        """Return whether a dotted name lies inside one of this package's roots."""
         return f"{name}.".startswith(self._prefixes)
 
     @cached_property
@@ -41,39 +42,44 @@ class PythonPackage:
         return tuple(f"{root}." for root in self.roots)
 
     def entry(self, symbol: Symbol, kind: str = "api") -> Entry:
+        """Return the documentation entry for one of this package's symbols."""
         name = symbol.name.removeprefix("builtins.")
-        lines = [
-            f"{name}({', '.join(each.parameters)}){each.returns and f' -> {each.returns}'}"
-            for each in symbol.signatures
-        ]
+        lines = []
+        for overload in symbol.signatures:
+            returns = overload.returns and f" -> {overload.returns}"
+            lines.append(f"{name}({', '.join(overload.parameters)}){returns}")
         signature = "\n".join(dict.fromkeys(lines))
-        facts = (signature, symbol.doc, symbol.location, kind, symbol.deprecated)
-        return Entry(name, self.name, self.version, *facts)
+        fields = (signature, symbol.doc, symbol.location, kind, symbol.deprecated)
+        return Entry(name, self.name, self.version, *fields)
 
 
 def roots_among(paths: Iterable[str]) -> tuple[str, ...]:
-    """The outermost real modules among a package's files, so `google.auth` and not `google`."""
+    """Return the outermost public modules among a package's files.
+
+    Namespace packages do not count, so the result has `google.auth` and not `google`.
+    """
     matches = (_MODULE_PATH.fullmatch(path.replace("-stubs/", "/")) for path in paths)
     modules = {match[1].replace("/", ".") for match in matches if match}
     roots = set()
     for module in modules:
-        starts = accumulate(module.split("."), "{}.{}".format)
-        roots.add(next(start for start in starts if start in modules))
-    public = (it for it in roots if not it.startswith("_") and not it.endswith("__mypyc"))
-    return tuple(sorted(it for it in public if it.partition(".")[0] not in _NOT_FOR_USERS))
+        prefixes = accumulate(module.split("."), "{}.{}".format)
+        roots.add(next(prefix for prefix in prefixes if prefix in modules))
+    public = (root for root in roots if not root.startswith("_") and not root.endswith("__mypyc"))
+    return tuple(sorted(root for root in public if root.partition(".")[0] not in _NOT_FOR_USERS))
 
 
 def installed_roots(distribution: Distribution) -> tuple[str, ...]:
+    """Return the outermost public modules of an installed distribution, editable or not."""
     record, listed = distribution.info / "RECORD", distribution.info / "top_level.txt"
-    if not record.is_file():  # as from Debian, or from setup.py
+    if not record.is_file():  # Debian and setup.py installs have none.
         names = read_unicode(listed).split() if listed.is_file() else [distribution.name]
         return tuple(name.replace("-", "_") for name in names)
     paths = [line.partition(",")[0] for line in read_unicode(record).splitlines()]
-    for file in [it for it in paths if it.endswith((".pth", "_finder.py")) and "/" not in it]:
+    top_files = [path for path in paths if "/" not in path]
+    for file in (path for path in top_files if path.endswith((".pth", "_finder.py"))):
         for folder in editable_folders(distribution.info.parent / file):
-            tops = folder.entries("")
-            paths += [
-                *tops,
-                *(top + it for top in tops if top[-1] == "/" for it in folder.entries(top)),
-            ]
+            entries = folder.entries("")
+            paths += entries
+            for subfolder in (entry for entry in entries if entry.endswith("/")):
+                paths += (subfolder + entry for entry in folder.entries(subfolder))
     return roots_among(paths)

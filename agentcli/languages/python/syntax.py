@@ -1,4 +1,4 @@
-"""Small readings of syntax trees."""
+"""Small helpers that parse Python and read its syntax trees."""
 
 import ast
 import operator
@@ -44,7 +44,7 @@ def compile_error(source: str, name: str) -> SyntaxError | None:
 
 
 def dotted(node: ast.AST | None) -> str:
-    """`a.b` for `a.b` or `a.b[c]`, and nothing for what is not a name."""
+    """Return "a.b" for `a.b` or `a.b[c]`, and "" for a node that is not a name."""
     match node:
         case ast.Name(name):
             return name
@@ -56,11 +56,12 @@ def dotted(node: ast.AST | None) -> str:
 
 
 def callee(node: ast.AST) -> str:
+    """Return the dotted name that a call calls. For any other node, return its own name."""
     return dotted(node.func if isinstance(node, ast.Call) else node)
 
 
 def strings(node: ast.AST) -> list[str]:
-    """The text written in a node, in order. The holes of an f-string stay, in braces."""
+    """Return the string literals in a node, in order. F-string fields stay, in braces."""
     if isinstance(node, ast.Constant):
         return [node.value] if isinstance(node.value, str) else []
     if isinstance(node, ast.FormattedValue):
@@ -74,43 +75,44 @@ def source_of(node: ast.expr) -> str:
 
 
 def signature(function: Function) -> Signature:
-    given = function.args
-    positional = [*given.posonlyargs, *given.args]
-    defaults = [*[None] * (len(positional) - len(given.defaults)), *given.defaults]
+    """Return a function's parameters and return annotation, as source text."""
+    arguments = function.args
+    positional = [*arguments.posonlyargs, *arguments.args]
+    defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults]
     parameters = list(map(_parameter, positional, defaults))
-    if given.posonlyargs:
-        parameters.insert(len(given.posonlyargs), "/")
-    if given.vararg or given.kwonlyargs:
-        parameters.append("*" + (_parameter(given.vararg) if given.vararg else ""))
-    parameters += map(_parameter, given.kwonlyargs, given.kw_defaults)
-    if given.kwarg:
-        parameters.append("**" + _parameter(given.kwarg))
+    if arguments.posonlyargs:
+        parameters.insert(len(arguments.posonlyargs), "/")
+    if arguments.vararg or arguments.kwonlyargs:
+        parameters.append("*" + (_parameter(arguments.vararg) if arguments.vararg else ""))
+    parameters += map(_parameter, arguments.kwonlyargs, arguments.kw_defaults)
+    if arguments.kwarg:
+        parameters.append("**" + _parameter(arguments.kwarg))
     return Signature(parameters, source_of(function.returns) if function.returns else "")
 
 
 def _parameter(parameter: ast.arg, default: ast.expr | None = None) -> str:
     annotation = parameter.annotation
     if isinstance(annotation, ast.Subscript) and dotted(annotation).endswith("Annotated"):
-        annotation = getattr(annotation.slice, "elts", [annotation])[0]  # The rest may be pages.
+        annotation = getattr(annotation.slice, "elts", [annotation])[0]  # Drop long metadata.
     text = f"{parameter.arg}: {source_of(annotation)}" if annotation else parameter.arg
     return f"{text}{' = ' if annotation else '='}{source_of(default)}" if default else text
 
 
-def truth(test: ast.expr, version: tuple[int, int]) -> bool | None:
-    """The outcome of a test of Python's version or the platform; else `None`."""
+def static_outcome(test: ast.expr, version: tuple[int, int]) -> bool | None:
+    """Evaluate a test of Python's version, the platform or `__name__`. Return `None` if unknown."""
     match test:
-        case ast.BoolOp(joint, parts):
-            outcomes = {truth(part, version) for part in parts}
-            deciding = isinstance(joint, ast.Or)
+        case ast.BoolOp(bool_op, parts):
+            outcomes = {static_outcome(part, version) for part in parts}
+            deciding = isinstance(bool_op, ast.Or)
             if deciding in outcomes:
                 return deciding
             return None if None in outcomes else not deciding
-        case ast.Compare(left, [sign], [right]) if type(sign) in _COMPARISONS:
+        case ast.Compare(left, [comparison], [right]) if type(comparison) in _COMPARISONS:
             facts = {"sys.version_info": (*version, 99), "sys.platform": sys.platform}
             known = {**facts, "__name__": ""}.get(dotted(left))
             if known is not None and not isinstance(left, ast.Subscript):
                 try:
-                    return _COMPARISONS[type(sign)](known, ast.literal_eval(right))
+                    return _COMPARISONS[type(comparison)](known, ast.literal_eval(right))
                 except (ValueError, TypeError):
                     return None
     return None

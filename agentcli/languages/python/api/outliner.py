@@ -14,8 +14,8 @@ from agentcli.languages.python.syntax import (
     parse,
     signature,
     source_of,
+    static_outcome,
     strings,
-    truth,
 )
 
 Scope = dict[str, Definition]
@@ -92,7 +92,7 @@ class _Outliner:
         If the branch is chosen only at run time, all branches count and the first definition wins.
         """
         if isinstance(statement, ast.If):
-            outcome = truth(statement.test, self._version)
+            outcome = static_outcome(statement.test, self._version)
             main = statement.orelse if outcome is False else statement.body
             others = [statement.orelse] if outcome is None else []
         else:
