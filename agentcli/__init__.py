@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """The rest is loaded at first use, so that the command line never pays for it."""
+        """Import a public name at its first use, so that the command line starts quickly."""
         if name not in __all__:
             raise AttributeError(f"module 'agentcli' has no attribute {name!r}")
         from agentcli.frontends.api import functions, results

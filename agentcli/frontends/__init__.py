@@ -1,1 +1,1 @@
-"""The ways in: the command line, the REPL, the Python API and the MCP server."""
+"""The entry points: the command line, the REPL, the Python API and the MCP server."""

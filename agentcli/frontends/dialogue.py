@@ -1,4 +1,4 @@
-"""The way of a question through a terminal, shared by `agent ask` and the REPL."""
+"""Asks a question and shows its answer in a terminal. `agent ask` and the REPL share this."""
 
 import sys
 from contextlib import closing, nullcontext
@@ -27,14 +27,14 @@ from agentcli.frontends.wiring.answering import open_provider, open_session
 from agentcli.frontends.wiring.context import tool_context
 from agentcli.project.project import Project
 
-# `turn` is the REPL's text: the keyboard is muted meanwhile, and the footer is shorter.
+# `turn` is `text` for the REPL: typed keys stay hidden during the answer, and the footer is short.
 Style = Literal["text", "code", "json", "turn"]
 
 
 def chat_config(
     folder: Path, options: ChatOptions, provider: str | None, model: str | None
 ) -> Config:
-    """Read the settings, with the command line's options laid over them."""
+    """Load the settings. The command line's options override them."""
     return load_config(
         folder,
         options.project.config_file,
@@ -68,7 +68,7 @@ class Dialogue:
         self.chat = Chat(session, provider, self.new_context, Aids(verify=not options.no_verify))
 
     def new_context(self) -> Context:
-        """Look at the project afresh, since the user may have changed it between two questions."""
+        """Build a new tool context, since the user may change the project between two questions."""
         config, options = self.config, self.options.project
         project = Project.open(self.folder, config.settings.files.allow, options.python)
         if self.abilities.needs_drafts:
@@ -77,11 +77,11 @@ class Dialogue:
         return with_abilities(context, self.abilities, partial(agrees_unsandboxed, self.screen))
 
     def use(self, config: Config) -> None:
-        """Go on with other settings, and so perhaps with another model."""
+        """Switch to other settings, which may name another model."""
         self.chat.provider = open_provider(config, self.http, self.screen)
         self.config = config
 
-    def start_anew(self) -> None:
+    def start_new_session(self) -> None:
         self.chat = replace(self.chat, session=open_session(self.root, self.config, self.screen))
 
     def ask(

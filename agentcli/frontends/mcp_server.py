@@ -1,4 +1,4 @@
-"""Our tools for other agents, over the Model Context Protocol. It needs the mcp extra."""
+"""Serves our tools to other agents over the Model Context Protocol. It needs the mcp extra."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -27,7 +27,10 @@ _INSTRUCTIONS = (
 
 
 class ToolServer:
-    """Each call has a new context, since packages and indexes come and go while it runs."""
+    """An MCP server of the read-only tools.
+
+    Each call gets a new context, since packages and indexes may change while the server runs.
+    """
 
     def __init__(self, new_context: Callable[[], Context]) -> None:
         self._new_context = new_context
@@ -35,13 +38,13 @@ class ToolServer:
         self._pages = context.pages  # A search's results may be read by a later call.
         self._tools = [*TOOLS, check_code.TOOL]
         if Path.home().resolve().is_relative_to(root := context.project.files.root):
-            # Some clients start their servers there, and all the user's files would be in reach.
-            self._tools = [
-                it for it in self._tools if it not in (read_file.TOOL, search_files.TOOL)
-            ]
+            # Some clients start servers in the home folder or above it, which exposes every file.
+            file_tools = (read_file.TOOL, search_files.TOOL)
+            self._tools = [tool for tool in self._tools if tool not in file_tools]
             context.feedback.notice(f"No file tools in {root}; name one with --project.")
 
     def serve(self) -> None:
+        """Answer requests on standard input and output until the client disconnects."""
         anyio.run(self._serve)
 
     async def _serve(self) -> None:
@@ -76,8 +79,9 @@ class ToolServer:
             self._run, ToolCall(call.name, call.arguments or {})
         )
         text = excerpt(result.text, MAX_RESULT_TOKENS).text
-        places = dict.fromkeys(it.location for it in result.sources if it.location not in text)
-        text = printable("\n".join([text, *(f"Source: {place}" for place in places)]))
+        locations = (source.location for source in result.sources)
+        unmentioned = dict.fromkeys(location for location in locations if location not in text)
+        text = printable("\n".join([text, *(f"Source: {location}" for location in unmentioned)]))
         content = types.TextContent(type="text", text=text)
         return types.CallToolResult(content=[content], is_error=not result.ok)
 

@@ -52,7 +52,7 @@ def ask(
     offline: bool = False,
     project: AnyPath | None = None,
 ) -> Answer:
-    """Answers once, checks the answer and repairs it. The conversation is not saved."""
+    """Answer one question, then check and repair the answer. The conversation is not saved."""
     if not (question := printable(question).strip()):
         raise UsageError("There is no question.")
     paths = map(Path, [files] if isinstance(files, str | PathLike) else files)
@@ -66,10 +66,9 @@ def ask(
     config = load_config(folder, model=model, provider=provider, db=fspath(db) if db else None)
     with closing(Http()) as http:
         context = _context(folder, config, http, python, offline)
-        chosen = open_provider(config, http, _Log())
-        agent = Agent(
-            chosen, context, Conversation(chosen.window), Question(question, given), Aids()
-        )
+        model_provider = open_provider(config, http, _LogFeedback())
+        conversation = Conversation(model_provider.window)
+        agent = Agent(model_provider, context, conversation, Question(question, given), Aids())
         for event in agent.answer():
             if isinstance(event, events.Notice):
                 _log.warning("%s", event.text)
@@ -79,7 +78,7 @@ def ask(
         "check": _report_fields(event.report or Report()),
         "repairs": [asdict(repair) for repair in event.repairs],
     }
-    return _public(answer_json(event, None) | own_fields, Answer)
+    return _to_result(answer_json(event, None) | own_fields, Answer)
 
 
 def check_package(
@@ -90,10 +89,10 @@ def check_package(
     offline: bool = False,
     project: AnyPath | None = None,
 ) -> PackageVerdict:
-    """Says whether a package exists and is fit to install. `name` may have a version or range."""
-    wanted = parse_spec(name, parse_language(language) if language else None)
-    with _opened(project, python, offline) as context:
-        return _public(verdict_json(context.packages.check(wanted)), PackageVerdict)
+    """Check whether a package exists and is fit to install. `name` may have a version or range."""
+    spec = parse_spec(name, parse_language(language) if language else None)
+    with _open_context(project, python, offline) as context:
+        return _to_result(verdict_json(context.packages.check(spec)), PackageVerdict)
 
 
 def check_code(
@@ -103,11 +102,11 @@ def check_code(
     offline: bool = False,
     project: AnyPath | None = None,
 ) -> CodeReport:
-    """Checks Python, or Markdown with code blocks, against the environment. Nothing is run."""
-    with _opened(project, python, offline) as context:
+    """Check Python, or Markdown with code blocks, against the environment. Nothing is run."""
+    with _open_context(project, python, offline) as context:
         checker = context.checker()
         report = checker.check([checker.document("code", code)])
-    return _public(_report_fields(report), CodeReport)
+    return _to_result(_report_fields(report), CodeReport)
 
 
 def search_docs(
@@ -121,23 +120,28 @@ def search_docs(
     offline: bool = False,
     project: AnyPath | None = None,
 ) -> list[Doc]:
-    """Looks in the installed packages, in `package`, or with `local` in the project's index."""
+    """Search the docs of the installed packages, or of `package` alone.
+
+    With `local`, search the project's own indexed documents instead.
+    """
     if not 1 <= count <= MAX_COUNT:
         raise UsageError(f"count must be from 1 to {MAX_COUNT}.")
     if local and (package or language):
         raise UsageError("A local search takes no package or language.")
-    known = parse_language(language) if language else None
-    with _opened(project, python, offline) as context:
+    language_name = parse_language(language) if language else None
+    with _open_context(project, python, offline) as context:
         if local:
-            own = OwnDocuments(context.project.files, context.settings.documents.model, _Log())
-            return [_public(passage_json(it), Doc) for it in own.search(query, count)]
-        wanted = parse_package(package, known) if package else None
-        found = context.languages.find_docs(query, known, wanted, count)
+            model = context.settings.documents.model
+            documents = OwnDocuments(context.project.files, model, _LogFeedback())
+            passages = documents.search(query, count)
+            return [_to_result(passage_json(passage), Doc) for passage in passages]
+        spec = parse_package(package, language_name) if package else None
+        found = context.languages.find_docs(query, language_name, spec, count)
     if found.gaps and not found.entries:
         raise ServiceError(" ".join(found.gaps))
     for gap in found.gaps:
         _log.warning("%s", gap)
-    return [_public(docs_json(entry), Doc) for entry in found.entries]
+    return [_to_result(docs_json(entry), Doc) for entry in found.entries]
 
 
 def _folder(project: AnyPath | None) -> Path:
@@ -151,11 +155,13 @@ def _context(
     folder: Path, config: Config, http: Http, python: AnyPath | None, offline: bool
 ) -> Context:
     project = Project.open(folder, config.settings.files.allow, Path(python) if python else None)
-    return tool_context(project, config, http, _Log(), offline)
+    return tool_context(project, config, http, _LogFeedback(), offline)
 
 
 @contextmanager
-def _opened(project: AnyPath | None, python: AnyPath | None, offline: bool) -> Iterator[Context]:
+def _open_context(
+    project: AnyPath | None, python: AnyPath | None, offline: bool
+) -> Iterator[Context]:
     folder = _folder(project)
     with closing(Http()) as http:
         yield _context(folder, load_config(folder), http, python, offline)
@@ -169,12 +175,13 @@ def _report_fields(report: Report) -> dict[str, Any]:
     }
 
 
-def _public(fields: dict[str, Any], shape: type[T]) -> T:
-    return msgspec.convert(msgspec.to_builtins(fields), shape)
+def _to_result(fields: dict[str, Any], result_type: type[T]) -> T:
+    """Convert JSON fields to one of the public result classes."""
+    return msgspec.convert(msgspec.to_builtins(fields), result_type)
 
 
-class _Log:
-    """A library prints nothing and asks nothing."""
+class _LogFeedback:
+    """Feedback that goes to the log, since a library must not print or ask anything."""
 
     def status(self, text: str, done: int = 0, total: int = 0) -> None:
         _log.debug("%s", text)

@@ -1,4 +1,4 @@
-"""What the functions give. The fields are those of the command line's JSON, and may grow."""
+"""The results of the public functions. Their fields match the command line's JSON, and may grow."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
+    """One problem that the check found in code."""
+
     line: int
     name: str
     kind: str
@@ -16,24 +18,30 @@ class Finding:
 
 @dataclass(frozen=True, kw_only=True)
 class CodeReport:
+    """The result of checking code."""
+
     findings: tuple[Finding, ...]
-    unchecked: dict[str, str]  # each name, and why
+    unchecked: dict[str, str]  # each name that was not checked, with the reason
     is_complete: bool  # False if a registry or the name checker failed
 
     @property
     def ok(self) -> bool:
         """Whether the check was finished, and found no error."""
-        return self.is_complete and all(it.severity != "error" for it in self.findings)
+        return self.is_complete and all(finding.severity != "error" for finding in self.findings)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
+    """A file or page that an answer draws on."""
+
     title: str
     location: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
+    """One tool call of the model, with its result."""
+
     tool: str
     arguments: dict[str, Any]
     result: str
@@ -42,6 +50,8 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True)
 class Repair:
+    """One correction that was made to an answer after its check."""
+
     old: str
     new: str
     reason: str
@@ -49,6 +59,8 @@ class Repair:
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
+    """The model's answer, with its check and the steps that led to it."""
+
     text: str
     model: str
     check: CodeReport
@@ -65,6 +77,8 @@ class PackageWarning:
 
 @dataclass(frozen=True, kw_only=True)
 class PackageVerdict:
+    """Whether a package exists and is fit to install."""
+
     name: str
     ecosystem: str
     status: Literal["ok", "warning", "missing", "unsafe", "stdlib", "unknown"]
@@ -79,6 +93,8 @@ class PackageVerdict:
 
 @dataclass(frozen=True, kw_only=True)
 class Doc:
+    """One result of a documentation search."""
+
     name: str
     kind: str
     package: str | None

@@ -1,1 +1,1 @@
-"""The commands, a file each. They import what they need only when run, to start quickly."""
+"""The commands, one per file. They import what they need only when run, to start quickly."""

@@ -60,7 +60,7 @@ def ask(
     style: Style = "code" if code else "json" if as_json else "text"
     screen = Screen(quiet=chat.quiet, yes=chat.yes, offline=chat.project.offline)
     with screen, closing(Http()) as http:
-        asked = Question(*_gather(question or [], files or [], screen))
+        asked = Question(*_read_question(question or [], files or [], screen))
         approval = Approval(screen, is_result=style == "text")
         answer = Dialogue(folder, chat, config, screen, http).ask(asked, style, approval)
     if approval.has_failed:
@@ -68,7 +68,10 @@ def ask(
     return Exit.FINDING if strict and answer.is_wrong else Exit.OK
 
 
-def _gather(words: list[str], files: list[Path], screen: Screen) -> tuple[str, list[Attachment]]:
+def _read_question(
+    words: list[str], files: list[Path], screen: Screen
+) -> tuple[str, list[Attachment]]:
+    """Return the question and its attachments, from the arguments and from piped input."""
     from agentcli.base.messages import Attachment
     from agentcli.frontends.cli.stdin import NAME, read_stdin
 

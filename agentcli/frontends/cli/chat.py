@@ -15,7 +15,7 @@ EXAMPLES = (
 )
 
 
-def chat(chosen: options.ChatOptions) -> Exit:
+def chat(chat_options: options.ChatOptions) -> Exit:
     """Hold a conversation. This is what plain `agent` does.
 
     /help lists its commands. Piped input is read as one question or command a line.
@@ -26,7 +26,8 @@ def chat(chosen: options.ChatOptions) -> Exit:
     from agentcli.frontends.repl.state import Repl
 
     folder = Path.cwd()
-    config = chat_config(folder, chosen, chosen.models.provider, chosen.models.model)
-    screen = Screen(quiet=chosen.quiet, yes=chosen.yes, offline=chosen.project.offline)
+    models, offline = chat_options.models, chat_options.project.offline
+    config = chat_config(folder, chat_options, models.provider, models.model)
+    screen = Screen(quiet=chat_options.quiet, yes=chat_options.yes, offline=offline)
     with screen, closing(Http()) as http:
-        return converse(Repl(Dialogue(folder, chosen, config, screen, http)))
+        return converse(Repl(Dialogue(folder, chat_options, config, screen, http)))

@@ -43,7 +43,7 @@ def check(
     yes: Annotated[bool, Option("-y", "--yes", help="Make them without asking.")] = False,
     strict: options.Strict = False,
     *,
-    where: options.ProjectOptions,
+    project_options: options.ProjectOptions,
     output: options.OutputOptions,
 ) -> Exit:
     """Find packages, names and keywords that your versions do not have.
@@ -64,18 +64,17 @@ def check(
     if fix and Path("-") in paths:
         raise UsageError("--fix changes files, so it cannot take standard input.", "Give a file.")
     folder = Path.cwd()
-    settings = load_config(folder, where.config_file).settings
-    wanted = [parse_requirement(text) for text in versions or []]
+    settings = load_config(folder, project_options.config_file).settings
+    specs = [parse_requirement(text) for text in versions or []]
     with Screen(quiet=output.quiet, yes=yes) as screen, closing(Http()) as http:
-        project, fetcher = (
-            Project.open(folder, python=where.python),
-            Fetcher(http, offline=where.offline),
-        )
+        project = Project.open(folder, python=project_options.python)
+        fetcher = Fetcher(http, offline=project_options.offline)
         languages, packages = open_languages(project, settings, fetcher, screen)
-        checker = Checker(languages.analyzers(wanted), packages)
+        checker = Checker(languages.analyzers(specs), packages)
         documents = _read(checker, folder, paths, screen)
-        for document in (it for it in documents if it.is_too_large):
-            screen.notice(f"{document.name} is not checked. {TOO_LARGE} Split it or leave it out.")
+        too_large = [document.name for document in documents if document.is_too_large]
+        for name in too_large:
+            screen.notice(f"{name} is not checked. {TOO_LARGE} Split it or leave it out.")
         screen.status("Checking")
         report = checker.check(documents)
         repaired = _fix(checker, folder, documents, report, screen, dry_run) if fix else 0
@@ -99,18 +98,20 @@ def _fix(
     screen: Screen,
     dry_run: bool,
 ) -> int:
-    """How many findings were mended. In a script, --fix is itself the approval."""
+    """Offer the fixes, and return how many findings were fixed.
+
+    With no terminal to ask in, --fix itself is the approval.
+    """
     from agentcli.check.fixing import draft_fixes
     from agentcli.frontends.ui.approval import Approval, show_diff
 
-    drafted, approval = (
-        draft_fixes(checker, folder, documents, report, screen),
-        Approval(screen, False),
-    )
+    drafted = draft_fixes(checker, folder, documents, report, screen)
+    approval = Approval(screen, is_result=False)
     for edit, findings in drafted.items():
-        for it in findings:
-            if it.fix:
-                screen.detail(("↻ ", "green"), f"{it.path}:{it.line}: {it.fix.old} → {it.fix.new}")
+        for finding in findings:
+            if fix := finding.fix:
+                place = f"{finding.path}:{finding.line}"
+                screen.detail(("↻ ", "green"), f"{place}: {fix.old} → {fix.new}")
         if dry_run:
             show_diff(screen, edit)
         else:

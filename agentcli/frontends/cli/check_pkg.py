@@ -48,7 +48,7 @@ def check_pkg(
     language: options.Language = None,
     strict: options.Strict = False,
     *,
-    where: options.ProjectOptions,
+    project_options: options.ProjectOptions,
     output: options.OutputOptions,
 ) -> Exit:
     """Say whether packages exist and are fit to install.
@@ -63,18 +63,18 @@ def check_pkg(
     from agentcli.registries.checker import PackageChecker
     from agentcli.registries.fetcher import Fetcher
 
-    settings = load_config(Path.cwd(), where.config_file).settings.packages
-    manifests = _gather(names or [], files or [], language, settings.trusted_hosts)
-    project = Project.open(Path.cwd(), python=where.python)
+    settings = load_config(Path.cwd(), project_options.config_file).settings.packages
+    manifests = _collect_manifests(names or [], files or [], language, settings.trusted_hosts)
+    project = Project.open(Path.cwd(), python=project_options.python)
     with Screen(quiet=output.quiet) as screen, closing(Http()) as http:
-        fetcher = Fetcher(http, offline=where.offline)
+        fetcher = Fetcher(http, offline=project_options.offline)
         jobs = {}
         for manifest in manifests:
             checker = PackageChecker(settings, fetcher, project, manifest.folder, manifest.indexes)
-            for wanted in manifest.wanted:
-                jobs[wanted, checker.context_of(wanted)] = partial(checker.check, wanted)
-            for what, why in manifest.skipped.items():
-                screen.notice(f"Skipped {what}: {why}.")
+            for spec in manifest.wanted:
+                jobs[spec, checker.context_of(spec)] = partial(checker.check, spec)
+            for entry, reason in manifest.skipped.items():
+                screen.notice(f"Skipped {entry}: {reason}.")
         if len(jobs) > MAX_NAMES:
             raise UsageError(f"That is more than {MAX_NAMES:,} packages.", "Check them in parts.")
         report = VerdictList(screen, len(jobs), verbose=output.verbose, silent=output.as_json)
@@ -84,9 +84,10 @@ def check_pkg(
     return _exit_code(verdicts, strict)
 
 
-def _gather(
+def _collect_manifests(
     names: list[str], files: list[Path], language: str | None, trusted_hosts: tuple[str, ...]
 ) -> list[Manifest]:
+    """Return the packages to check: one manifest for the typed names, then those of the files."""
     from agentcli.registries.manifests.shapes import Manifest
     from agentcli.registries.spec import parse_spec
 

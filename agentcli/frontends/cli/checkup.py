@@ -28,6 +28,8 @@ _FIRST_RUN = "`agent ask` offers to download it."
 
 @dataclass(frozen=True)
 class Check:
+    """One line of the report of `agent doctor`."""
+
     name: str
     status: Literal["ok", "warning", "error"]
     message: str
@@ -35,6 +37,7 @@ class Check:
 
 
 def checkup(config: Config, http: Http, context: Context, offline: bool) -> Iterator[Check]:
+    """Yield the result of each check as soon as it is known."""
     origins = [origin for origin in dict.fromkeys(config.origins.values()) if origin != DEFAULT]
     yield Check("Settings", "ok", ", ".join(origins) or "the defaults")
     yield _storage()
@@ -68,8 +71,8 @@ def _ollama(config: Config, http: Http) -> Iterator[Check]:
     url = ollama_url(config)
     ollama = server.client(http, config.provider, url)
     if ollama.is_running():
-        ours = "; `agent stop` ends it" if not url and server.own_server() else ""
-        yield Check("Ollama", "ok", f"{ollama.version()} at {host_of(ollama.url)}{ours}")
+        stop_hint = "; `agent stop` ends it" if not url and server.own_server() else ""
+        yield Check("Ollama", "ok", f"{ollama.version()} at {host_of(ollama.url)}{stop_hint}")
         yield _model(ollama, config)
     elif url:
         raise server.not_answering(url)
@@ -102,22 +105,23 @@ def _provider(config: Config, http: Http, context: Context) -> Check:
     return Check("Model", "ok", message)
 
 
-def _python(installed: Environments) -> Check:
-    if installed.python is None:
+def _python(environments: Environments) -> Check:
+    if environments.python is None:
         return Check("Python", "warning", "no environment found", "Name one with --python.")
-    return Check("Python", "ok", str(installed.python))
+    return Check("Python", "ok", str(environments.python))
 
 
-def _registry(packages: PackageChecker, known: PackageSpec) -> Check:
-    name = known.ecosystem.label
+def _registry(packages: PackageChecker, spec: PackageSpec) -> Check:
+    """Check a registry by asking it for a package that is known to exist."""
+    name = spec.ecosystem.label
     try:
-        found = packages.find(known)
+        found = packages.find(spec)
     except AgentError as error:
         return Check(name, "warning", error.message, error.hint)
     answers = f"{host_of(found.index.url) or found.index.url} answers"
     if found.package is None:  # A wrong path answers 404 too, and so makes every package missing.
         hint = "Check its address, unless it holds only private packages."
-        return Check(name, "warning", f"{answers}, but has no {known.name}", hint)
+        return Check(name, "warning", f"{answers}, but has no {spec.name}", hint)
     return Check(name, "ok", answers)
 
 

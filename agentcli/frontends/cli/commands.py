@@ -1,4 +1,4 @@
-"""The list of commands, and which of them a command line means."""
+"""The list of commands, and the code that picks one from the arguments."""
 
 import sys
 from collections.abc import Callable
@@ -46,7 +46,10 @@ _EXAMPLES = (*chat.EXAMPLES[:2], ask.EXAMPLES[0], check_pkg.EXAMPLES[0], docs.EX
 
 @cache
 def command_line(first_word: str = "") -> Callable[..., int | None]:
-    """Typer takes some milliseconds over each command, so a run builds only the one it needs."""
+    """Build the Typer application, with only the command `first_word` if there is one.
+
+    Typer takes a few milliseconds to build each command, so a run builds only the one it needs.
+    """
     app = typer.Typer(
         name="agent",
         help="A coding agent for people who run their own models.",
@@ -60,8 +63,9 @@ def command_line(first_word: str = "") -> Callable[..., int | None]:
         if name in _GROUPS:
             app.add_typer(_GROUPS[name], name=name)
         else:
-            function, shown = _COMMANDS[name]
-            app.command(name, epilog=examples(*shown) if shown else None)(with_groups(function))
+            function, example_lines = _COMMANDS[name]
+            epilog = examples(*example_lines) if example_lines else None
+            app.command(name, epilog=epilog)(with_groups(function))
     return typer.main.get_command(app)
 
 
@@ -75,7 +79,10 @@ def _root(
 
 
 def with_command(arguments: list[str]) -> list[str]:
-    """`agent` and `agent -c` mean `agent chat`. A script's bare `agent` gets the help."""
+    """Return the arguments with any implied command added.
+
+    `agent` and `agent -c` mean `agent chat`. With no terminal, a bare `agent` shows the help.
+    """
     if not arguments:
         return ["chat"] if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else []
     first, *rest = arguments
@@ -83,6 +90,6 @@ def with_command(arguments: list[str]) -> list[str]:
         return [*rest, "--help"]
     if not first.startswith("-") or first in (*_OWN_OPTIONS, "--"):
         return arguments
-    if late := next((it for it in arguments if it in _NAMES), None):
-        raise UsageError("Options go after the command.", f"Write: agent {late} {first} ...")
+    if command := next((word for word in arguments if word in _NAMES), None):
+        raise UsageError("Options go after the command.", f"Write: agent {command} {first} ...")
     return ["chat", *arguments]

@@ -93,6 +93,7 @@ def _print_path(target: Path, as_json: bool) -> None:
 
 
 def _flatten(table: dict[str, Any], *prefix: str) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yield the key path and the value of each setting in a nested table, with secrets hidden."""
     for name, value in table.items():
         if isinstance(value, dict):
             yield from _flatten(value, *prefix, name)

@@ -43,7 +43,7 @@ def docs(
     ] = 5,
     language: options.Language = None,
     *,
-    where: options.ProjectOptions,
+    project_options: options.ProjectOptions,
     output: options.OutputOptions,
 ) -> Exit:
     """Show documentation for the versions that you have.
@@ -59,27 +59,25 @@ def docs(
     from agentcli.registries.spec import parse_package
 
     folder = Path.cwd()
-    settings, text = load_config(folder, where.config_file).settings, " ".join(query)
+    settings, text = load_config(folder, project_options.config_file).settings, " ".join(query)
     if local and (package or language):
         raise UsageError("--local searches your own documents.", "Leave out --package and -l.")
     if local:
         with Screen(quiet=output.quiet) as screen:
-            return _own_documents(
+            return _search_own_documents(
                 settings.documents.model, text, count, screen, output.as_json, output.verbose
             )
-    known = parse_language(language) if language else None
-    wanted = parse_package(package, known) if package else None
+    language_name = parse_language(language) if language else None
+    spec = parse_package(package, language_name) if package else None
     with Screen(quiet=output.quiet) as screen, closing(Http()) as http:
-        project, fetcher = (
-            Project.open(folder, python=where.python),
-            Fetcher(http, offline=where.offline),
-        )
+        project = Project.open(folder, python=project_options.python)
+        fetcher = Fetcher(http, offline=project_options.offline)
         languages, _ = open_languages(project, settings, fetcher, screen)
-        found = languages.find_docs(text, known, wanted, count)
-        if not found.entries and not where.offline and settings.search.is_on:
+        found = languages.find_docs(text, language_name, spec, count)
+        if not found.entries and not project_options.offline and settings.search.is_on:
             screen.status("Searching the web")
-            words = f"{wanted.name} {text}" if wanted else text
-            hits = _from_the_web(settings.search, http, known or "python", words, found.gaps)
+            words = f"{spec.name} {text}" if spec else text
+            hits = _search_web(settings.search, http, language_name or "python", words, found.gaps)
             found.entries = hits[:count]
             found.is_match = bool(found.entries)
         if output.as_json:
@@ -99,7 +97,7 @@ def docs(
     return Exit.FINDING if found.searched and found.is_certain else Exit.UNKNOWN
 
 
-def _own_documents(
+def _search_own_documents(
     model: str, query: str, count: int, screen: Screen, as_json: bool, verbose: bool
 ) -> Exit:
     from agentcli.base.paths import project_root
@@ -107,9 +105,8 @@ def _own_documents(
     from agentcli.project.files.access import ProjectFiles
     from agentcli.sources.documents.search import OwnDocuments
 
-    passages = OwnDocuments(ProjectFiles(project_root(Path.cwd())), model, screen).search(
-        query, count
-    )
+    files = ProjectFiles(project_root(Path.cwd()))
+    passages = OwnDocuments(files, model, screen).search(query, count)
     if as_json:
         screen.json([passage_json(passage) for passage in passages])
     else:
@@ -119,9 +116,10 @@ def _own_documents(
     return Exit.OK if passages else Exit.FINDING
 
 
-def _from_the_web(
+def _search_web(
     settings: SearchSettings, http: Http, language: LanguageName, query: str, gaps: list[str]
 ) -> list[Entry]:
+    """Search the language's documentation sites. On failure, add the error to `gaps`."""
     from agentcli.apis.entry import Entry
     from agentcli.base.errors import AgentError
     from agentcli.sources.web.search import WebSearch

@@ -28,6 +28,7 @@ def _single_parameters(function: Callable[..., object]) -> Iterator[inspect.Para
 
 
 def _call(function: Callable[..., object], values: dict[str, Any]) -> object:
+    """Call the function, rebuilding each option group from the single values."""
     arguments = {
         parameter.name: (
             _call(parameter.annotation, values) if _is_group(parameter) else values[parameter.name]

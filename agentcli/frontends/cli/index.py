@@ -67,6 +67,7 @@ def index(
 
 
 def _update(named: dict[Path, Path], model: str, screen: Screen, as_json: bool) -> Exit:
+    """Index the given paths, or else those indexed before. `named` maps real to typed paths."""
     from agentcli.frontends.ui.indexes import show_update
     from agentcli.project.files.access import ProjectFiles
     from agentcli.sources.documents import store
@@ -91,7 +92,7 @@ def _update(named: dict[Path, Path], model: str, screen: Screen, as_json: bool) 
             "Give Markdown, reStructuredText, text, HTML, PDF or source that git does not ignore.",
         )
     if as_json:
-        skipped = [{"path": path, "reason": why} for path, why in changes.skipped.items()]
+        skipped = [{"path": path, "reason": reason} for path, reason in changes.skipped.items()]
         screen.json(asdict(summary) | asdict(changes) | {"skipped": skipped})
     else:
         show_update(screen, summary, changes)
@@ -99,7 +100,10 @@ def _update(named: dict[Path, Path], model: str, screen: Screen, as_json: bool) 
 
 
 def _embed(indexer: Indexer, model: str, screen: Screen) -> Exit:
-    """Going without the extra or the download is a choice. Any other cause is a failure."""
+    """Embed the indexed passages, and return the exit code.
+
+    A missing extra or a declined download is the user's choice, and so is not a failure.
+    """
     from agentcli.base.errors import DeclinedError
     from agentcli.base.extras import MissingExtraError
     from agentcli.base.http import Http
@@ -136,7 +140,10 @@ def _list(screen: Screen, as_json: bool) -> None:
 
 
 def _remove(paths: list[Path], screen: Screen, as_json: bool) -> None:
-    """A path is one that was indexed in this project, or else another project's folder."""
+    """Remove paths from this project's index, or delete whole indexes.
+
+    Each path is either one that was indexed in this project, or the folder of a project.
+    """
     from agentcli.project.files.access import ProjectFiles
     from agentcli.sources.documents import store
     from agentcli.sources.documents.indexer import Indexer, only_writer

@@ -12,15 +12,16 @@ import typer
 from agentcli.base.errors import AgentError, Exit
 from agentcli.base.text import redact
 from agentcli.frontends.cli.commands import command_line, with_command
-from agentcli.frontends.cli.failures import as_our_errors
+from agentcli.frontends.cli.failures import as_usage_errors
 from agentcli.frontends.ui.screen import Screen
 
 
 def main(arguments: list[str]) -> int:
+    """Run the command that the arguments name, show any error, and return the exit code."""
     try:
         words = with_command(arguments)
         command = command_line(*words[:1])
-        with as_our_errors():
+        with as_usage_errors():
             return command(words, prog_name="agent", standalone_mode=False) or Exit.OK
     except AgentError as error:
         failure = error
@@ -34,13 +35,14 @@ def main(arguments: list[str]) -> int:
 
 def run() -> NoReturn:
     # httpx would import its own command line, and with it click and rich: 70 ms for nothing.
+    """Set up the process, call `main` and exit. This is the `agent` executable."""
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    gc.set_threshold(100_000)  # Modules and syntax trees are many objects, and little garbage.
-    sys.stdout, sys.stderr = _for_any_text(sys.stdout), _for_any_text(sys.stderr)
+    gc.set_threshold(100_000)  # Collect rarely: modules and syntax trees leave little garbage.
+    sys.stdout, sys.stderr = _tolerant_stream(sys.stdout), _tolerant_stream(sys.stderr)
     try:
         code = main(sys.argv[1:])
         sys.stdout.flush()
-        gc.freeze()  # The process ends here, and this spares it a last collection.
+        gc.freeze()  # Skip the last garbage collection, since the process ends here.
         sys.exit(code)
     except (OSError, SystemExit) as error:
         # Typer and rich turn a closed pipe into exit code 1, which scripts take for a finding.
@@ -49,8 +51,11 @@ def run() -> NoReturn:
         raise
 
 
-def _for_any_text(stream: TextIO | None) -> TextIO:
-    """A stream that was closed before we started is `None`."""
+def _tolerant_stream(stream: TextIO | None) -> TextIO:
+    """Return the stream, set up so that no character causes an encoding error.
+
+    A stream that was closed before we started is `None`, and is replaced with the null device.
+    """
     stream = stream or Path(os.devnull).open("w")  # noqa: SIM115 - it lasts as long as the process
     if isinstance(stream, io.TextIOWrapper):
         stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")

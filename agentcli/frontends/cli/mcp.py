@@ -41,7 +41,7 @@ def mcp(
     from agentcli.frontends.wiring.context import tool_context
     from agentcli.project.project import Project
 
-    # No shell stands between a client's configuration and us, so ~ arrives as it is.
+    # An MCP client starts us without a shell, so we must expand ~ ourselves.
     folder = Path.cwd() / expanded(project or ".")
     if not os.path.isdir(folder):  # noqa: PTH112
         raise UsageError(f"There is no folder {project}.", "Check --project.")

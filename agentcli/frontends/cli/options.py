@@ -99,5 +99,5 @@ class ChatOptions(NamedTuple):
 
 
 def examples(*commands: str) -> str:
-    """Help text that is not rewrapped."""
+    """Format example commands as help text. The leading backspace stops Typer rewrapping it."""
     return "\b\nExamples:\n" + "\n".join(f"  {command}" for command in commands)

@@ -1,4 +1,4 @@
-"""Writing a file that the user asked for."""
+"""Writes a file that the user asked for."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,13 +10,17 @@ from agentcli.frontends.ui.screen import Screen
 
 
 def write_file(name: Path, text: str, screen: Screen) -> None:
-    agree_to_write(name, screen)
-    write_as_agreed(name, text, screen)
+    """Write text to a file, asking first if that would replace one."""
+    confirm_write(name, screen)
+    write_confirmed(name, text, screen)
 
 
-def agree_to_write(name: Path, screen: Screen) -> None:
-    """Slow work asks before it starts."""
-    with _as_our_errors(name):
+def confirm_write(name: Path, screen: Screen) -> None:
+    """Raise `UsageError` if the path is a folder, or a file that the user will not replace.
+
+    A slow command calls this before it starts its work.
+    """
+    with _as_write_errors(name):
         path = name.expanduser()
         if path.is_dir():
             raise UsageError(f"Cannot write {name}: it is a folder.", "Give a file's name.")
@@ -24,9 +28,10 @@ def agree_to_write(name: Path, screen: Screen) -> None:
             raise UsageError(f"{name} exists, and was left as it is.", "Give another name.")
 
 
-def write_as_agreed(name: Path, text: str, screen: Screen) -> None:
+def write_confirmed(name: Path, text: str, screen: Screen) -> None:
+    """Write the file without asking. Call `confirm_write` first."""
     text = printable(text).rstrip("\n") + "\n"
-    with _as_our_errors(name):
+    with _as_write_errors(name):
         path = name.expanduser()
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
@@ -34,9 +39,9 @@ def write_as_agreed(name: Path, text: str, screen: Screen) -> None:
 
 
 @contextmanager
-def _as_our_errors(name: Path) -> Iterator[None]:
+def _as_write_errors(name: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, RuntimeError) as error:  # The second is for an unknown ~user.
+    except (OSError, RuntimeError) as error:  # RuntimeError is for an unknown ~user.
         cause = getattr(error, "strerror", None) or str(error).rstrip(".")
         raise UsageError(f"Cannot write {name}: {cause}.", "Give another name.") from error

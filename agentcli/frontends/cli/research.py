@@ -11,7 +11,7 @@ from typer import Argument, Option
 from agentcli.base.errors import Exit, UsageError
 from agentcli.base.text import printable
 from agentcli.frontends.cli import options
-from agentcli.frontends.cli.output import agree_to_write, write_as_agreed
+from agentcli.frontends.cli.output import confirm_write, write_confirmed
 from agentcli.frontends.ui.screen import Screen
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def research(
     ] = False,
     *,
     models: options.ModelOptions,
-    where: options.ProjectOptions,
-    shown: options.OutputOptions,
+    project_options: options.ProjectOptions,
+    output_options: options.OutputOptions,
 ) -> Exit:
     """Write a report that cites what was read for it.
 
@@ -62,38 +62,44 @@ def research(
     folder, (model, provider, max_steps) = Path.cwd(), models
 
     def config_for(role: RoleSettings, own_model: str | None) -> Config:
-        """Flags win over the settings of a role. Its model goes with its provider."""
+        """Load the settings for a role. Flags override the role's own settings.
+
+        The role's model belongs to the role's provider, so --provider discards both.
+        """
         named = own_model or model or (not provider and role.model) or None
         return load_config(
-            folder, where.config_file, model=named, provider=provider or role.provider or None
+            folder,
+            project_options.config_file,
+            model=named,
+            provider=provider or role.provider or None,
         )
 
     if not (asked := printable(" ".join(question)).strip()):
         raise UsageError("There is no question.", f"Try: {EXAMPLES[0]}")
     if strict and no_verify:
         raise UsageError("--strict needs the check that --no-verify turns off.", "Choose one.")
-    config = load_config(folder, where.config_file, max_steps=max_steps, db=db)
+    config = load_config(folder, project_options.config_file, max_steps=max_steps, db=db)
     roles = config.settings.research
     configs = config_for(roles.researcher, researcher_model), config_for(roles.writer, writer_model)
     with (
-        Screen(quiet=shown.quiet, yes=yes, offline=where.offline) as screen,
+        Screen(quiet=output_options.quiet, yes=yes, offline=project_options.offline) as screen,
         closing(Http()) as http,
     ):
         if output:
-            agree_to_write(output, screen)
-        project = Project.open(folder, config.settings.files.allow, where.python)
-        context = tool_context(project, config, http, screen, where.offline)
+            confirm_write(output, screen)
+        project = Project.open(folder, config.settings.files.allow, project_options.python)
+        context = tool_context(project, config, http, screen, project_options.offline)
         researcher = open_provider(configs[0], http, screen)
         writer = researcher if configs[0] == configs[1] else open_provider(configs[1], http, screen)
         transcript = Transcript(
-            screen, folder, stream=False, holds_code=False, verbose=shown.verbose
+            screen, folder, stream=False, holds_code=False, verbose=output_options.verbose
         )
         report = transcript.follow(run(asked, context, researcher, writer, not no_verify))
-        if shown.as_json:
+        if output_options.as_json:
             screen.json(answer_json(report, None))
         else:
             screen.markdown(report.text)
         transcript.footer(report, with_sources=False)
         if output:
-            write_as_agreed(output, report.text, screen)
+            write_confirmed(output, report.text, screen)
     return Exit.FINDING if strict and report.is_wrong else Exit.OK

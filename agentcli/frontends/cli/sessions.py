@@ -57,9 +57,8 @@ def list_(
     from agentcli.agent.sessions import store
     from agentcli.frontends.ui.conversations import show_list
 
-    summaries = [
-        it.summary() for it in store.saved(None if everywhere else project_root(Path.cwd()))
-    ]
+    folders = store.saved(None if everywhere else project_root(Path.cwd()))
+    summaries = [folder.summary() for folder in folders]
     if as_json:
         Screen().json([asdict(summary) for summary in summaries])
     else:
@@ -119,7 +118,7 @@ def delete(
     if bool(ids) == everywhere:
         raise UsageError("Give either ids or --all.", "`agent sessions` lists the ids.")
     screen = Screen(yes=yes)
-    if any(len(it) < _SHORTEST_ID_TO_DELETE for it in ids or []):
+    if any(len(session_id) < _SHORTEST_ID_TO_DELETE for session_id in ids or []):
         raise UsageError("That is too short an id to delete by.", "Give at least 4 characters.")
     folders = list(dict.fromkeys(map(store.named, ids)) if ids else store.folders(None))
     count = plural(len(folders), "conversation")

@@ -1,4 +1,4 @@
-"""Piped input. A pipe that a parent process merely left open must not hang us."""
+"""Reads piped input, without hanging on a pipe that a parent process merely left open."""
 
 import os
 import sys
@@ -14,7 +14,10 @@ SILENCE_SECONDS = 30.0
 
 
 def read_stdin(feedback: Feedback, *, wait: bool) -> str:
-    """With `wait`, reads to the end however long it takes. Without, gives up on silence."""
+    """Return the text on standard input.
+
+    With `wait`, read to the end however long that takes. Otherwise stop if the input stays silent.
+    """
     if sys.stdin is None or (sys.stdin.isatty() and not wait):
         return ""
     descriptor = sys.stdin.fileno()
@@ -31,6 +34,7 @@ def read_stdin(feedback: Feedback, *, wait: bool) -> str:
 
 
 def _arrives(read: Task[bytes], feedback: Feedback, is_first: bool) -> bool:
+    """Wait for a read, and return whether it finished in time."""
     if read.wait(NOTICE_SECONDS):
         return True
     seconds = FIRST_BYTE_SECONDS if is_first else SILENCE_SECONDS

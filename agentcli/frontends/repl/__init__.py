@@ -1,1 +1,1 @@
-"""The REPL."""
+"""The REPL: the interactive conversation that `agent chat` starts."""

@@ -37,12 +37,15 @@ _KEYS = {
 
 @dataclass(frozen=True)
 class Command:
+    """A slash command: its function, its help text and the syntax of its argument, if any."""
+
     run: Callable[[Repl, str], None]
     help: str
     argument: str = ""
 
 
 def split_command(line: str) -> tuple[str, str] | None:
+    """Return the name and the argument of a slash command, or None if the line is a question."""
     if line.strip().lower() in ("exit", "quit"):
         return "exit", ""
     match = _COMMAND.fullmatch(line)
@@ -50,10 +53,11 @@ def split_command(line: str) -> tuple[str, str] | None:
 
 
 def run_command(repl: Repl, name: str, argument: str) -> None:
+    """Run a slash command. Raise `UsageError` if it is unknown or has an unexpected argument."""
     command = COMMANDS.get(_ALIASES.get(name, name))
     if command is None:
-        near = get_close_matches(name, COMMANDS, n=1)
-        hint = f"Did you mean /{near[0]}?" if near else "/help lists them."
+        similar = get_close_matches(name, COMMANDS, n=1)
+        hint = f"Did you mean /{similar[0]}?" if similar else "/help lists them."
         raise UsageError(f"There is no command /{name}.", hint)
     if argument and not command.argument:
         raise UsageError(f"/{name} takes nothing after it.", f"Type /{name} alone.")
@@ -61,12 +65,13 @@ def run_command(repl: Repl, name: str, argument: str) -> None:
 
 
 def _help(repl: Repl, _: str) -> None:
-    repl.screen.table({f"/{name} {it.argument}": it.help for name, it in COMMANDS.items()} | _KEYS)
+    rows = {f"/{name} {command.argument}": command.help for name, command in COMMANDS.items()}
+    repl.screen.table(rows | _KEYS)
 
 
 def _model(repl: Repl, argument: str) -> None:
     dialogue = repl.dialogue
-    settings, words = dialogue.config.settings, _words(argument)
+    settings, words = dialogue.config.settings, _split_words(argument)
     provider = words.pop(0) if words and words[0] in settings.providers else settings.provider
     if len(words) > 1:
         raise UsageError(f"There is no provider {words[0]}.", "Write /model [PROVIDER] [MODEL].")
@@ -74,10 +79,10 @@ def _model(repl: Repl, argument: str) -> None:
         repl.use(
             chat_config(dialogue.folder, dialogue.options, provider, words[0] if words else None)
         )
-    now = repl.chat.provider
-    repl.screen.result((now.model, "bold"), f" through {provider}, {now.window:,} tokens")
+    current = repl.chat.provider
+    repl.screen.result((current.model, "bold"), f" through {provider}, {current.window:,} tokens")
     if not argument:
-        models = now.models()
+        models = current.models()
         more = "…" if len(models) > _MAX_LISTED_MODELS else ""
         listed = ", ".join(models[:_MAX_LISTED_MODELS]) + more
         repl.screen.table(
@@ -93,42 +98,42 @@ def _tools(repl: Repl, _: str) -> None:
 
 
 def _edit(repl: Repl, argument: str) -> None:
-    _switch(
-        repl, replace(repl.dialogue.abilities, edit=_is_on(argument, repl.dialogue.abilities.edit))
-    )
+    current = repl.dialogue.abilities
+    _set_abilities(repl, replace(current, edit=_is_on(argument, current.edit)))
 
 
 def _run(repl: Repl, argument: str) -> None:
-    now = repl.dialogue.abilities
-    is_on = _is_on(argument, now.run or bool(now.test))
-    _switch(repl, replace(now, run=is_on, test=now.test if is_on else ""))
+    current = repl.dialogue.abilities
+    is_on = _is_on(argument, current.run or bool(current.test))
+    _set_abilities(repl, replace(current, run=is_on, test=current.test if is_on else ""))
 
 
 def _test(repl: Repl, argument: str) -> None:
-    words = _words(argument)
+    words = _split_words(argument)
     command = words[0] if len(words) == 1 else argument or repl.dialogue.abilities.test
-    _switch(
-        repl, replace(repl.dialogue.abilities, test="" if command.lower() == "off" else command)
-    )
+    test = "" if command.lower() == "off" else command
+    _set_abilities(repl, replace(repl.dialogue.abilities, test=test))
 
 
-def _is_on(argument: str, now: bool) -> bool:
+def _is_on(argument: str, was_on: bool) -> bool:
+    """Parse "on" or "off". With no argument, return the opposite of the current state."""
     if argument.lower() not in ("", "on", "off"):
         raise UsageError(f"{argument} is neither on nor off.", "Give one of those, or nothing.")
-    return argument.lower() == "on" if argument else not now
+    return argument.lower() == "on" if argument else not was_on
 
 
-def _switch(repl: Repl, abilities: Abilities) -> None:
-    repl.is_cold |= abilities != repl.dialogue.abilities
+def _set_abilities(repl: Repl, abilities: Abilities) -> None:
+    repl.needs_warm_up |= abilities != repl.dialogue.abilities
     repl.dialogue.abilities = abilities
-    edit, run = ("on" if it else "off" for it in (abilities.edit, abilities.run or abilities.test))
+    edit = "on" if abilities.edit else "off"
+    run = "on" if abilities.run or abilities.test else "off"
     tests = f"; your tests are: {abilities.test}" if abilities.test else "."
     repl.screen.detail(f"Editing is {edit}, and running is {run}{tests}")
 
 
 def _clear(repl: Repl, _: str) -> None:
     old = repl.chat.session
-    repl.start_anew()
+    repl.start_new_session()
     saved = f" The last is saved as {old.id}." if old.is_saved else ""
     repl.screen.detail(f"A new conversation.{saved}")
 
@@ -136,20 +141,22 @@ def _clear(repl: Repl, _: str) -> None:
 def _compact(repl: Repl, _: str) -> None:
     if compacted := repl.chat.compact(is_wanted=True):
         show_compacted(repl.screen, compacted)
-        repl.is_cold = True
+        repl.needs_warm_up = True
     else:
         repl.screen.detail("The conversation is already short.")
 
 
 def _undo(repl: Repl, _: str) -> None:
     if repl.unanswered:
-        what = f"the unanswered “{one_line(repl.unanswered[0].text, 40)}”"
+        description = f"the unanswered “{one_line(repl.unanswered[0].text, 40)}”"
         repl.unanswered = None
     else:
         repl.restore_files(turn := _last_turn(repl))
         repl.chat.session.remove(turn)
-        what = f"“{one_line(turn.question, 50)}”"
-    repl.screen.detail(f"Took back {what}; {plural(len(repl.chat.session.turns), 'turn')} left.")
+        description = f"“{one_line(turn.question, 50)}”"
+    repl.screen.detail(
+        f"Took back {description}; {plural(len(repl.chat.session.turns), 'turn')} left."
+    )
 
 
 def _retry(repl: Repl, _: str) -> None:
@@ -168,7 +175,8 @@ def _save(repl: Repl, argument: str) -> None:
 
 
 def _code(repl: Repl, argument: str) -> None:
-    turn = next((it for it in reversed(repl.chat.session.turns) if main_code(it.answer)), None)
+    newest_first = reversed(repl.chat.session.turns)
+    turn = next((turn for turn in newest_first if main_code(turn.answer)), None)
     if turn is None:
         raise UsageError("No answer so far has a code block.", "Ask for some code first.")
     if argument:
@@ -179,14 +187,14 @@ def _code(repl: Repl, argument: str) -> None:
         repl.screen.notice(f"The check found errors in this code: {turn.verdict}.")
 
 
-def _as_command(name: str, function: Callable[..., object]) -> Callable[[Repl, str], None]:
-    """A command of the command line, with its own options, in this run's environment."""
+def _wrap_cli_command(name: str, function: Callable[..., object]) -> Callable[[Repl, str], None]:
+    """Wrap a CLI command as a slash command. The REPL's project options are its defaults."""
 
     def run(repl: Repl, argument: str) -> None:
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
         app.command()(with_groups(function))
         shared = repl.dialogue.options.project._asdict()
-        words = _words(argument)
+        words = _split_words(argument)
         code = app(words, prog_name=f"/{name}", standalone_mode=False, default_map=shared)
         if code == Exit.INTERRUPTED:
             raise KeyboardInterrupt
@@ -196,7 +204,7 @@ def _as_command(name: str, function: Callable[..., object]) -> Callable[[Repl, s
 
 
 def _exit(repl: Repl, _: str) -> None:
-    repl.is_over = True
+    repl.should_exit = True
 
 
 def _last_turn(repl: Repl) -> Turn:
@@ -205,8 +213,11 @@ def _last_turn(repl: Repl) -> Turn:
     return repl.chat.session.turns[-1]
 
 
-def _words(text: str) -> list[str]:
-    """Unlike a shell, this takes a lone apostrophe or a backslash as it is."""
+def _split_words(text: str) -> list[str]:
+    """Split text into words, keeping quoted text together.
+
+    Unlike in a shell, a lone apostrophe or a backslash is an ordinary character.
+    """
     return ["".join(groups) for groups in _WORD.findall(text)]
 
 
@@ -227,7 +238,7 @@ COMMANDS = {
     "clear": Command(_clear, "Start a new conversation"),
     "code": Command(_code, "Print the last code, or write it to a file", "[FILE]"),
     "save": Command(_save, "Write the conversation as Markdown", "[FILE]"),
-    "docs": Command(_as_command("docs", docs), "Look up documentation", "QUERY"),
-    "pkg": Command(_as_command("pkg", check_pkg), "Check packages", "NAME..."),
+    "docs": Command(_wrap_cli_command("docs", docs), "Look up documentation", "QUERY"),
+    "pkg": Command(_wrap_cli_command("pkg", check_pkg), "Check packages", "NAME..."),
     "exit": Command(_exit, "Leave; so does Ctrl-D"),
 }

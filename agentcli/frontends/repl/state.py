@@ -15,12 +15,14 @@ from agentcli.project.editing.saved import FileEdit
 
 
 class Repl:
+    """The state of one REPL run: the dialogue, any unanswered question and the written edits."""
+
     def __init__(self, dialogue: Dialogue) -> None:
         self.dialogue = dialogue
         self.screen = dialogue.screen
-        self.is_over = False
+        self.should_exit = False
         self.exit_codes: set[Exit] = set()  # of /docs, /pkg and failed writes
-        self.is_cold = True  # The server has yet to read the conversation as it now is.
+        self.needs_warm_up = True  # The server has not yet read the current conversation.
         self.unanswered: tuple[Question, Turn | None] | None = None
         self._written: dict[str, list[FileEdit]] = {}  # by the turn's id
         self._is_server_lost = False
@@ -30,7 +32,7 @@ class Repl:
         return self.dialogue.chat
 
     def restore_files(self, turn: Turn) -> None:
-        """All of them, or none if one has changed since."""
+        """Undo the edits that a turn wrote. If one of the files has changed since, undo none."""
         if turn.edited and turn.id not in self._written:
             names = ", ".join(turn.edited)
             self.screen.notice(f"Edits of an earlier run cannot be restored: {names}.")
@@ -42,19 +44,21 @@ class Repl:
             self.screen.detail(f"Restored {edits.pop().name}.")
 
     def use(self, config: Config) -> None:
+        """Switch to other settings, which may name another model."""
         self.dialogue.use(config)
-        self.is_cold, self._is_server_lost = True, False
+        self.needs_warm_up, self._is_server_lost = True, False
 
-    def start_anew(self) -> None:
-        self.dialogue.start_anew()
+    def start_new_session(self) -> None:
+        self.dialogue.start_new_session()
         self.unanswered = None
 
     def ask(self, question: Question, replaces: Turn | None = None) -> None:
+        """Ask a question, and record the edits that were written so that /undo can restore them."""
         self.unanswered = question, replaces
         if self._is_server_lost:
             self.use(self.dialogue.config)  # This starts Ollama again.
-        if unwritten := self._unwritten(replaces):
-            declined = Attachment("Edits that I declined", "\n".join(unwritten))
+        if declined_files := self._declined_files(replaces):
+            declined = Attachment("Edits that I declined", "\n".join(declined_files))
             question = replace(question, given=[declined, *question.given])
         approval, turns = Approval(self.screen, is_result=True), self.chat.session.turns
         last_before = turns[-1:]
@@ -65,13 +69,16 @@ class Repl:
             raise
         finally:
             if turns[-1:] != last_before:  # It was answered, even if the approval was cancelled.
-                self.unanswered, self.is_cold = None, False
+                self.unanswered, self.needs_warm_up = None, False
                 self._written[turns[-1].id] = approval.written
         if approval.has_failed:
             self.exit_codes.add(Exit.USAGE)
 
-    def _unwritten(self, replaced: Turn | None) -> list[str]:
-        """The model must not build on edits that the user has just declined."""
+    def _declined_files(self, replaced: Turn | None) -> list[str]:
+        """Return the files whose edits were declined in the last turn.
+
+        The model is told about them, so that it does not build on those edits.
+        """
         last = next(reversed(self.chat.session.turns), None)
         if last is None or last is replaced or last.id not in self._written:
             return []

@@ -1,1 +1,1 @@
-"""Showing results on standard output, and everything else on standard error."""
+"""Shows results on standard output, and everything else on standard error."""

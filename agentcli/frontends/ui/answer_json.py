@@ -1,4 +1,4 @@
-"""An answer as the JSON that scripts rely on."""
+"""Converts an answer to the JSON that scripts rely on."""
 
 from collections.abc import Container
 from dataclasses import asdict
@@ -13,6 +13,7 @@ from agentcli.project.editing.saved import FileEdit
 def answer_json(
     answer: Answer, session: str | None, written: Container[FileEdit] = ()
 ) -> dict[str, Any]:
+    """Return the JSON fields of an answer. `written` holds the edits that were saved to disk."""
     return {
         "answer": answer.text,
         "model": answer.model,
@@ -27,11 +28,15 @@ def answer_json(
             for step in answer.steps
         ],
         **report_json(answer.report or Report()),
-        "repairs": [{"from": it.old, "to": it.new, "reason": it.reason} for it in answer.repairs],
+        "repairs": [
+            {"from": repair.old, "to": repair.new, "reason": repair.reason}
+            for repair in answer.repairs
+        ],
         "sources": [asdict(source) for source in answer.sources],
         "usage": asdict(answer.usage),
         "run": asdict(answer.trial) if answer.trial else None,
         "edits": [
-            {"path": it.name, "diff": it.diff, "written": it in written} for it in answer.edits
+            {"path": edit.name, "diff": edit.diff, "written": edit in written}
+            for edit in answer.edits
         ],
     }

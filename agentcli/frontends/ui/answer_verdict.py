@@ -1,4 +1,4 @@
-"""What the check of an answer found, and what was repaired."""
+"""Shows what the check of an answer found, and what was repaired."""
 
 from agentcli.agent.events import Answer
 from agentcli.frontends.ui.findings import finding_line, show_unchecked
@@ -8,10 +8,11 @@ from agentcli.project.editing.drafts import is_test
 
 
 def show_verdict(screen: Screen, answer: Answer, verbose: bool) -> None:
+    """Show the result of checking an answer, and of running it if it was run."""
     _show_check(screen, answer, verbose)
     if answer.trial:
         show_trial(screen, answer.trial, verbose)
-        if tests := [it.name for it in answer.edits if is_test(it.name) and it.before.data]:
+        if tests := [edit.name for edit in answer.edits if is_test(edit.name) and edit.before.data]:
             screen.notice(f"The edits change the tests themselves: {', '.join(tests)}.")
 
 
@@ -26,10 +27,10 @@ def _show_check(screen: Screen, answer: Answer, verbose: bool) -> None:
         screen.alert(*finding_line(finding, f"line {finding.line}"))
     if verbose:
         show_unchecked(screen, report)
-    words = report.in_words(len(answer.repairs))
+    summary = report.in_words(len(answer.repairs))
     if report.errors:
-        screen.alert((f"✗ This answer is still wrong. {words}", "bold red"))
+        screen.alert((f"✗ This answer is still wrong. {summary}", "bold red"))
     elif report.is_incomplete:
-        screen.notice(f"The check could not be finished. {words}")
+        screen.notice(f"The check could not be finished. {summary}")
     else:
-        screen.detail(("✓ ", "green") if report.checked else "· ", words)
+        screen.detail(("✓ ", "green") if report.checked else "· ", summary)

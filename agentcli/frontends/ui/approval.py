@@ -1,4 +1,4 @@
-"""Showing the user what would be written or run, and doing only what they agree to."""
+"""Shows the user what would be written or run, and does only what they agree to."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,15 @@ from agentcli.frontends.ui.screen import Screen, Span
 from agentcli.project.editing.saved import FileEdit
 
 _STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
-_FAILS = " Your tests fail, so it must be approved in a terminal."
+_FAILING_TESTS_HINT = " Your tests fail, so it must be approved in a terminal."
 
 
 class Approval:
-    """With `is_result`, diffs go to standard output, unless they must be seen for a question."""
+    """Offers edits to the user, and writes those that are approved.
+
+    With `is_result`, diffs go to standard output. A diff that the user is asked about goes to
+    standard error, next to the question.
+    """
 
     def __init__(self, screen: Screen, is_result: bool) -> None:
         self.written: list[FileEdit] = []
@@ -22,11 +26,15 @@ class Approval:
     def offer(
         self, edits: Sequence[FileEdit], is_approved: bool = False, fails: bool = False
     ) -> None:
-        """--yes does not cover edits that fail the user's tests: most of those do harm."""
+        """Show each edit, and write it if it is approved.
+
+        `fails` means that the edits fail the user's tests. --yes does not approve such edits, since
+        most of them do harm.
+        """
         screen = self._screen
         must_ask = (screen.can_ask if fails else screen.would_ask) and not is_approved
-        agrees = screen.asks if fails else screen.confirms
-        hint = _FAILS if fails else " With no terminal, that needs --yes."
+        agrees = screen.ask_user if fails else screen.confirms
+        hint = _FAILING_TESTS_HINT if fails else " With no terminal, that needs --yes."
         for edit in edits:
             show_diff(screen, edit, self._is_result and not must_ask)
             try:
@@ -43,19 +51,20 @@ class Approval:
 
 
 def show_diff(screen: Screen, edit: FileEdit, is_result: bool = False) -> None:
-    """In one write, and never wrapped at a word, since each space of it counts."""
+    """Print an edit's diff in one write. Lines are not rewrapped, since every space matters."""
     lines = edit.diff.removesuffix("\n").split("\n") if edit.diff else [f"+++ b/{edit.name}"]
     spans: list[Span] = [
-        (f"\n{line}", "bold" if at < 2 else _STYLES.get(line[:1], ""))
-        for at, line in enumerate(lines)
+        (f"\n{line}", "bold" if index < 2 else _STYLES.get(line[:1], ""))
+        for index, line in enumerate(lines)
     ]
     screen.verbatim(spans, is_result)
 
 
 def agrees_unsandboxed(screen: Screen, shown: str, edits: Sequence[FileEdit]) -> bool:
+    """Show the edits and what would run, and ask the user whether to run it with no sandbox."""
     if not screen.can_ask:
         return False
     for edit in edits:
         show_diff(screen, edit)
     screen.verbatim([(f"\n{shown.strip()}", "bold")], is_result=False)
-    return screen.asks("Run this with no sandbox, and with all your rights?")
+    return screen.ask_user("Run this with no sandbox, and with all your rights?")

@@ -1,4 +1,4 @@
-"""Completing commands, models and @file mentions."""
+"""Completes commands, model names and @file mentions in the REPL."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -14,7 +14,7 @@ from agentcli.project.files.access import ProjectFiles
 from agentcli.project.files.walk import walk
 
 MAX_FILES = 20_000
-MAX_OFFERS = 50
+MAX_COMPLETIONS = 50
 _COMMAND = re.compile(r"/\w*")
 _MODEL = re.compile(r"/model +(\S*)")
 _MENTION = re.compile(r"(?<!\S)@(\S*)\Z")
@@ -22,19 +22,20 @@ _MENTION = re.compile(r"(?<!\S)@(\S*)\Z")
 
 class Completions(Completer):
     def __init__(
-        self, commands: Mapping[str, str], workspace: ProjectFiles, models: Callable[[], list[str]]
+        self, commands: Mapping[str, str], files: ProjectFiles, models: Callable[[], list[str]]
     ) -> None:
         self._commands = commands
-        self._workspace = workspace
+        self._files = files
         self._list_models = models
         self._models: list[str] | None = None
-        self._files: dict[str, Path] | None = None
+        self._paths: dict[str, Path] | None = None
 
-    def forget(self) -> None:
-        """Files and models come and go between two questions."""
-        self._files = self._models = None
+    def clear_cache(self) -> None:
+        """Clear the cached files and models, since they may change between two questions."""
+        self._paths = self._models = None
 
     def applies_to(self, document: Document) -> bool:
+        """Return whether the text is a slash command, or its current line has an @."""
         return document.text.startswith("/") or "@" in document.current_line
 
     def get_completions(self, document: Document, _: CompleteEvent) -> Iterator[Completion]:
@@ -45,9 +46,9 @@ class Completions(Completer):
                     yield Completion(f"/{name}", -len(typed), display_meta=text)
         elif match := _MODEL.fullmatch(typed):
             found = (name for name in self._model_names() if match[1].lower() in name.lower())
-            yield from (Completion(name, -len(match[1])) for name in islice(found, MAX_OFFERS))
+            yield from (Completion(name, -len(match[1])) for name in islice(found, MAX_COMPLETIONS))
         elif match := _MENTION.search(document.current_line_before_cursor):
-            for name in islice(self._files_like(match[1]), MAX_OFFERS):
+            for name in islice(self._matching_files(match[1]), MAX_COMPLETIONS):
                 text = f'@"{name}"' if re.search(r"[\s(),;'<>]", name) else f"@{name}"
                 yield Completion(text, -len(match[0]), display=name)
 
@@ -58,16 +59,20 @@ class Completions(Completer):
                 self._models = [name for name in self._list_models() if name.isprintable()]
         return self._models
 
-    def _files_like(self, part: str) -> Iterator[str]:
-        """Names that start so come first, then shallow ones."""
-        files = self._files = self._files or self._listing()
-        part = part.lower().replace("\\", "/").lstrip('"').removeprefix("./")
-        names = [name for name in files if part in name.lower()]
-        names.sort(key=lambda name: f"/{part}" not in f"/{name.lower()}")
-        return (name for name in names if self._workspace.allows(files[name]))
+    def _matching_files(self, part: str) -> Iterator[str]:
+        """Return the allowed file names that contain `part`.
 
-    def _listing(self) -> dict[str, Path]:
-        root, here = self._workspace.root, self._workspace.folder
+        Those where a folder or file name starts with `part` come first, then the less deeply
+        nested.
+        """
+        paths = self._paths = self._paths or self._list_paths()
+        part = part.lower().replace("\\", "/").lstrip('"').removeprefix("./")
+        names = [name for name in paths if part in name.lower()]
+        names.sort(key=lambda name: f"/{part}" not in f"/{name.lower()}")
+        return (name for name in names if self._files.allows(paths[name]))
+
+    def _list_paths(self) -> dict[str, Path]:
+        root, here = self._files.root, self._files.folder
         named = (
             (path.relative_to(here if path.is_relative_to(here) else root).as_posix(), path)
             for path in islice(walk(root), MAX_FILES)

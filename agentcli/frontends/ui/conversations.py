@@ -1,4 +1,4 @@
-"""Saved conversations, for people and for scripts."""
+"""Shows saved conversations as text, Markdown or JSON."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -15,19 +15,22 @@ from agentcli.frontends.ui.screen import Screen
 
 
 def show_list(screen: Screen, summaries: Sequence[SessionSummary], everywhere: bool) -> None:
-    for it in summaries:
-        age = duration((datetime.now(UTC) - datetime.fromisoformat(it.updated)).total_seconds())
-        facts = f"  {age:>10} ago  {plural(it.turns, 'turn'):>8}  "
-        room = max(screen.width - len(it.id + facts), 20)
-        screen.result((it.id, "cyan"), (facts, "dim"), one_line(it.title, room))
+    """List conversations, one a line. With `everywhere`, show the project of each too."""
+    for summary in summaries:
+        updated = datetime.fromisoformat(summary.updated)
+        age = duration((datetime.now(UTC) - updated).total_seconds())
+        facts = f"  {age:>10} ago  {plural(summary.turns, 'turn'):>8}  "
+        room = max(screen.width - len(summary.id + facts), 20)
+        screen.result((summary.id, "cyan"), (facts, "dim"), one_line(summary.title, room))
         if everywhere:
-            screen.result((f"{'':{len(it.id + facts)}}{it.project}", "dim"))
+            screen.result((f"{'':{len(summary.id + facts)}}{summary.project}", "dim"))
     if not summaries:
         others = "" if everywhere else " for this project; --all lists those of every project"
         screen.detail(f"No conversation is saved{others}.")
 
 
 def show_turns(screen: Screen, turns: Sequence[Turn]) -> None:
+    """Show questions and answers: styled in a terminal, and otherwise as Markdown."""
     if not sys.stdout.isatty():
         screen.result(as_markdown(turns))
         return
@@ -43,6 +46,7 @@ def show_turns(screen: Screen, turns: Sequence[Turn]) -> None:
 
 
 def show_resumed(screen: Screen, session: Session, model: str) -> None:
+    """Show the last turn of a conversation that is being continued."""
     if not session.turns or screen.quiet:
         return
     last = session.turns[-1]
@@ -56,12 +60,12 @@ def show_resumed(screen: Screen, session: Session, model: str) -> None:
 def as_markdown(turns: Sequence[Turn]) -> str:
     parts = []
     for turn in turns:
-        used = [f"- Attached: `{it.name}`" for it in turn.given]
+        used = [f"- Attached: `{attachment.name}`" for attachment in turn.given]
         used += [f"- Called: `{one_line(str(call))}`" for call, _ in _steps(turn)]
         after = [f"- {line}" for line in _check_lines(turn)]
         after += [f"- Source: {source.location}" for source in turn.sources]
-        parts += ["## You", _fenced_off(turn.question), f"## {turn.model}", "\n".join(used)]
-        parts += [_fenced_off(turn.answer), "\n".join(after)]
+        parts += ["## You", _close_open_fence(turn.question), f"## {turn.model}", "\n".join(used)]
+        parts += [_close_open_fence(turn.answer), "\n".join(after)]
     return "\n\n".join(filter(None, parts))
 
 
@@ -86,7 +90,9 @@ def session_json(session: Session) -> dict[str, Any]:
 
 
 def _steps(turn: Turn) -> Iterator[tuple[ToolCall, Message]]:
-    return ((it.answers, it) for it in (*turn.messages, *turn.searches) if it.answers)
+    """Return each tool call of a turn, paired with the message that holds its result."""
+    messages = (*turn.messages, *turn.searches)
+    return ((message.answers, message) for message in messages if message.answers)
 
 
 def _check_lines(turn: Turn) -> Iterator[str]:
@@ -96,7 +102,7 @@ def _check_lines(turn: Turn) -> Iterator[str]:
         yield f"This answer is wrong. {turn.verdict}" if turn.is_wrong else turn.verdict
 
 
-def _fenced_off(text: str) -> str:
-    """A code block that was left open would swallow the rest of the page."""
+def _close_open_fence(text: str) -> str:
+    """Close a code block that was left open, since it would swallow the rest of the page."""
     fences = sum(line.lstrip().startswith("```") for line in text.splitlines())
     return f"{text}\n```" if fences % 2 else text

@@ -1,4 +1,4 @@
-"""Documentation, for people and for scripts."""
+"""Shows documentation entries as text or JSON."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ MAX_OVERLOADS = 3
 
 
 def show_docs(screen: Screen, docs: Docs, verbose: bool) -> None:
-    """A name that was asked for is shown whole. Other results get a few lines each."""
+    """Show an exact match in full, and a few lines of each other result."""
     for position, entry in enumerate(docs.entries):
         if position:
             screen.result("")

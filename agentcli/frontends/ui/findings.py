@@ -1,4 +1,4 @@
-"""Findings, for people and for scripts."""
+"""Shows the findings of a check as text or JSON."""
 
 from typing import Any
 
@@ -21,6 +21,7 @@ def show_unchecked(screen: Screen, report: Report) -> None:
 
 
 def finding_line(finding: Finding, place: str) -> list[Span]:
+    """Return the styled parts of a finding's line: its place, its severity and its advice."""
     label = (f"{finding.severity}: ", _STYLES[finding.severity])
     return [(f"{place}: ", "bold"), label, finding.advice]
 
@@ -28,5 +29,7 @@ def finding_line(finding: Finding, place: str) -> list[Span]:
 def report_json(report: Report) -> dict[str, Any]:
     return {
         "findings": [finding.as_json() for finding in report.findings],
-        "unchecked": [{"name": name, "reason": why} for name, why in report.unchecked.items()],
+        "unchecked": [
+            {"name": name, "reason": reason} for name, reason in report.unchecked.items()
+        ],
     }

@@ -1,4 +1,4 @@
-"""What an index holds, and what a run has changed."""
+"""Shows what a document index holds, and what an update has changed."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from agentcli.sources.documents.store import IndexSummary
 
 def show_update(screen: Screen, summary: IndexSummary, changes: Changes) -> None:
     counts = vars(changes) | {"skipped": len(changes.skipped)}
-    done = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    done = ", ".join(f"{count:,} {change}" for change, count in counts.items() if count)
     screen.indented(0, f"Files: {done}.")
     screen.indented(0, f"The index holds {_contents(summary)}.")
 

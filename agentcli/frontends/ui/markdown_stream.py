@@ -1,4 +1,4 @@
-"""Drawing Markdown as it arrives.
+"""Draws Markdown as it arrives.
 
 Finished blocks are printed once. Only a short tail of the open block is redrawn, because
 whatever scrolls off the screen cannot be erased and would pile up in the scrollback.
@@ -16,8 +16,8 @@ from rich.syntax import Syntax
 
 from agentcli.base.text import printable
 
-# A local model loses whatever CPU we use, so a dear drawing waits longer for the next.
-SHARE_OF_A_CORE = 0.01
+# Drawing takes CPU from a local model, so the slower a redraw is, the later the next one comes.
+MAX_CPU_SHARE = 0.01
 MIN_REDRAW_SECONDS, MAX_REDRAW_SECONDS = 0.1, 0.4
 MAX_TAIL_LINES = 12
 # With HTML on, the <T> of Vec<T> would vanish.
@@ -25,6 +25,8 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 
 
 class _CopyableCode(CodeBlock):
+    """A code block with no padding or background, so that it can be copied as it is."""
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         code = str(self.text).rstrip()
         highlighted = Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code)
@@ -42,6 +44,8 @@ class _LeftHeading(Heading):
 
 
 class PlainMarkdown(Markdown):
+    """Markdown with left-aligned headings, copyable code blocks and no HTML."""
+
     elements: ClassVar[dict[str, type[MarkdownElement]]] = Markdown.elements | {
         "fence": _CopyableCode,
         "code_block": _CopyableCode,
@@ -54,47 +58,53 @@ class PlainMarkdown(Markdown):
 
 
 class MarkdownStream:
-    """With `holds_code`, nothing from the first code block on is printed before the end."""
+    """Draws Markdown that arrives in pieces.
+
+    With `holds_code`, the first code block and all that follows it are printed only at the end,
+    since the code may still be repaired.
+    """
 
     def __init__(self, console: Console, holds_code: bool) -> None:
         self._console = console
         self._holds_code = holds_code
         self._printed = ""
-        self._open = ""
+        self._pending = ""
         self._has_printed = False
         self._redraw_at = 0.0
         self._lines_parsed = 0
         self._live: Live | None = None
 
     def feed(self, text: str) -> None:
-        self._open += text
+        """Add text, and redraw if enough time has passed."""
+        self._pending += text
         if time.monotonic() >= self._redraw_at:
             cpu_before = time.thread_time()
             self._draw()
-            rest = (time.thread_time() - cpu_before) / SHARE_OF_A_CORE
-            rest = min(max(rest, MIN_REDRAW_SECONDS), MAX_REDRAW_SECONDS)
-            self._redraw_at = time.monotonic() + rest
+            delay = (time.thread_time() - cpu_before) / MAX_CPU_SHARE
+            delay = min(max(delay, MIN_REDRAW_SECONDS), MAX_REDRAW_SECONDS)
+            self._redraw_at = time.monotonic() + delay
 
     def revise(self, text: str) -> None:
-        """Takes `text` as all there is so far. What is already printed stays."""
-        self._open = text.lstrip("\n").removeprefix(self._printed.lstrip("\n"))
+        """Replace all the text so far with `text`. What is already printed stays on the screen."""
+        self._pending = text.lstrip("\n").removeprefix(self._printed.lstrip("\n"))
 
     def pause(self) -> None:
-        """Clears the tail, so that something else can be shown."""
+        """Erase the unfinished tail, so that something else can be shown."""
         if self._live:
             self._live.update("")
             self._live.stop()
             self._live = None
 
     def close(self, keep: bool = True) -> bool:
-        """Prints what is open, or drops it. Says whether anything stays on the screen."""
+        """Print the remaining text, or drop it. Return whether anything stays on the screen."""
         self.pause()
         if keep:
-            self._print(self._open)
+            self._print(self._pending)
         return self._has_printed
 
     def _finished_lines(self, lines: list[str]) -> int:
         # A long block is parsed again only when it has grown by an eighth, to keep this linear.
+        """Return how many lines at the start belong to finished blocks, and so can be printed."""
         if self._lines_parsed <= len(lines) <= self._lines_parsed * 9 // 8:
             return 0
         # The last line may yet change its meaning, so only whole lines can start a block.
@@ -116,10 +126,10 @@ class MarkdownStream:
                 redirect_stderr=False,
             )
             self._live.start()
-        lines = self._open.split("\n")
+        lines = self._pending.split("\n")
         count = self._finished_lines(lines)
         finished, lines = "".join(f"{line}\n" for line in lines[:count]), lines[count:]
-        self._printed, self._open = self._printed + finished, "\n".join(lines)
+        self._printed, self._pending = self._printed + finished, "\n".join(lines)
         self._live.update("")
         self._print(finished)
         height = max(1, min(MAX_TAIL_LINES, self._console.height - 3))
@@ -137,7 +147,7 @@ class MarkdownStream:
             self._has_printed = True
 
     def _render(self, source: str, overflow: OverflowMethod | None) -> list[list[Segment]]:
-        """The tail is folded, since it can be erased only if its height is known."""
+        """Render Markdown into lines. The tail is folded, since erasing it needs its height."""
         options = self._console.options.update(overflow=overflow)
         lines = list(Segment.split_lines(self._console.render(PlainMarkdown(source), options)))
         while lines and not any(segment.text.strip() for segment in lines[0]):

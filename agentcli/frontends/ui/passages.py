@@ -1,4 +1,4 @@
-"""Passages of the user's own documents, for people and for scripts."""
+"""Shows passages of the user's own documents as text or JSON."""
 
 import textwrap
 from collections.abc import Sequence
@@ -11,11 +11,11 @@ from agentcli.frontends.ui.screen import Screen
 from agentcli.sources.documents.search import Passage
 from agentcli.sources.documents.words import stems
 
-GLIMPSE_CHARACTERS = 240
+PREVIEW_CHARACTERS = 240
 
 
 def show_passages(screen: Screen, passages: Sequence[Passage], query: str, verbose: bool) -> None:
-    """The best is shown whole, and of each other the part that fits best."""
+    """Show the best passage in full, and the most relevant part of each other one."""
     for position, passage in enumerate(passages):
         if position:
             screen.result("")
@@ -28,7 +28,7 @@ def show_passages(screen: Screen, passages: Sequence[Passage], query: str, verbo
                 else:
                     screen.result("")
         else:
-            screen.indented(2, _glimpse(passage.text, stems(query)), "dim")
+            screen.indented(2, _preview(passage.text, stems(query)), "dim")
 
 
 def passage_json(passage: Passage) -> dict[str, Any]:
@@ -36,7 +36,8 @@ def passage_json(passage: Passage) -> dict[str, Any]:
     return docs_json(Entry(name, text=passage.text, location=passage.location, kind="local"))
 
 
-def _glimpse(text: str, asked: set[str]) -> str:
+def _preview(text: str, query_stems: set[str]) -> str:
+    """Return one line of the text, starting at the paragraph that best matches the query."""
     paragraphs = text.split("\n\n")
-    best = max(paragraphs, key=lambda paragraph: len(asked & stems(paragraph)))
-    return one_line(" ".join(paragraphs[paragraphs.index(best) :]), GLIMPSE_CHARACTERS)
+    best = max(paragraphs, key=lambda paragraph: len(query_stems & stems(paragraph)))
+    return one_line(" ".join(paragraphs[paragraphs.index(best) :]), PREVIEW_CHARACTERS)

@@ -27,13 +27,18 @@ _FENCE = re.compile(r"^[ \t]*```|```\w*[ \t]*$")
 
 @dataclass(frozen=True)
 class StatusBar:
+    """The line under the prompt: the model, the environment and how full the context is."""
+
     provider: Provider
     environment: str
     fullness: float
     abilities: str = ""
 
     def fitted(self, width: int) -> str:
-        """In a narrow window the names give way; where a question goes never does."""
+        """Return the status line, with names shortened to fit `width`.
+
+        The place that questions are sent to is never shortened.
+        """
         provider = self.provider
         place = provider.place and f"→ {provider.place}"
         fullness = f"{self.fullness:.0%} of {_in_thousands(provider.window)}"
@@ -52,28 +57,33 @@ class StatusBar:
 
 
 class Prompt:
-    def __init__(self, earlier: Sequence[str], completions: Completions) -> None:
+    """The input line, with history, completion and multi-line editing."""
+
+    def __init__(self, past_questions: Sequence[str], completions: Completions) -> None:
         self._completions = completions
         self._session: PromptSession[str] = PromptSession(
             [("class:prompt", "> ")],
             multiline=True,
             prompt_continuation="  ",
-            history=InMemoryHistory([printable(question) for question in earlier]),
+            history=InMemoryHistory([printable(question) for question in past_questions]),
             completer=ThreadedCompleter(completions),
-            # The menu's lines are set aside only while it may open.
+            # Reserve lines for the completion menu only while it may open.
             complete_while_typing=Condition(
                 lambda: completions.applies_to(get_app().current_buffer.document)
             ),
             reserve_space_for_menu=_MENU_LINES,
-            key_bindings=_keys(),
+            key_bindings=_key_bindings(),
             enable_suspend=True,
             style=_STYLE,
             output=None if sys.stdout.isatty() else create_output(sys.stderr),
         )
 
     def read(self, status: StatusBar) -> str:
-        """Raises `EOFError` for Ctrl-D, and `KeyboardInterrupt` for Ctrl-C."""
-        self._completions.forget()
+        """Read one question or command.
+
+        Raise `EOFError` for Ctrl-D, and `KeyboardInterrupt` for Ctrl-C.
+        """
+        self._completions.clear_cache()
 
         def status_line() -> str:
             if _is_in_code(self._session.default_buffer.text):
@@ -83,12 +93,12 @@ class Prompt:
         return self._session.prompt(bottom_toolbar=status_line)
 
 
-def _keys() -> KeyBindings:
+def _key_bindings() -> KeyBindings:
     keys = KeyBindings()
     is_typing = has_focus(DEFAULT_BUFFER)  # and not searching
 
     @keys.add("enter", filter=is_typing)
-    def send_or_go_on(event: KeyPressEvent) -> None:
+    def submit_or_continue(event: KeyPressEvent) -> None:
         buffer = event.current_buffer
         chosen = buffer.complete_state and buffer.complete_state.current_completion
         if chosen and chosen.text.startswith("@"):
@@ -109,7 +119,10 @@ def _keys() -> KeyBindings:
 
 
 def _is_in_code(text: str) -> bool:
-    """A fence stands at an edge of its line. Backticks within a sentence open nothing."""
+    """Return whether the text ends inside an open code block.
+
+    Only a fence at the start or end of a line counts, not backticks within a sentence.
+    """
     return sum(line.count("```") for line in text.split("\n") if _FENCE.search(line)) % 2 == 1
 
 

@@ -1,4 +1,7 @@
-"""The two output streams. Outside text goes through here, so it is never markup or a code."""
+"""Writes to standard output and standard error.
+
+All outside text goes through here, so that it is never treated as markup or as an escape code.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,10 @@ Span = str | tuple[str, str]  # text, or text and its style
 
 
 class Screen:
-    """rich is imported only for a terminal, so a script never waits for it."""
+    """Prints results, messages and progress, and asks the user questions.
+
+    rich is imported only for a terminal, so a script never waits for it.
+    """
 
     def __init__(self, *, quiet: bool = False, yes: bool = False, offline: bool = False) -> None:
         self.quiet = quiet
@@ -52,32 +58,36 @@ class Screen:
 
     @property
     def can_ask(self) -> bool:
+        """Whether there is a terminal in which to ask the user."""
         return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
     @property
     def would_ask(self) -> bool:
+        """Whether `confirms` would ask the user: there is a terminal, and no --yes."""
         return self.can_ask and not self._yes
 
     def result(self, *spans: Span) -> None:
+        """Print a line on standard output."""
         self._write(sys.stdout, spans)
 
     def verbatim(self, spans: list[Span], is_result: bool) -> None:
-        """Lines that only the terminal wraps. Even -q shows them."""
+        """Print text without wrapping it, even with -q. A result goes to standard output."""
         self._write(sys.stdout if is_result else sys.stderr, spans, may_wrap=False)
 
     def indented(self, indent: int, text: str, style: str = "") -> None:
-        """A part of the result. In a terminal it wraps under its indent; a URL stays whole."""
+        """Print an indented part of the result. It wraps in a terminal, but a URL stays whole."""
         for line in self._wrapped(text, indent):
             self.result(" " * indent, (line, style))
 
     def table(self, rows: dict[str, str]) -> None:
-        """Names, each with a text beside it."""
+        """Print two columns: each name, and its text beside it."""
         indent = max(map(len, rows), default=0) + 2
         for name, text in rows.items():
             for position, line in enumerate(self._wrapped(text, indent)):
                 self.result((("" if position else name).ljust(indent), "cyan"), line)
 
     def markdown(self, text: str) -> None:
+        """Print Markdown: rendered in a terminal, and otherwise unchanged."""
         if not sys.stdout.isatty():
             self.result(text)
             return
@@ -93,15 +103,16 @@ class Screen:
         print(json.dumps(document, indent=2), flush=True)
 
     def detail(self, *spans: Span) -> None:
-        """A line that -q hides."""
+        """Print a line on standard error, unless -q is given."""
         if not self.quiet:
             self._write(sys.stderr, spans)
 
     def alert(self, *spans: Span) -> None:
-        """A line on standard error that even -q shows."""
+        """Print a line on standard error, even with -q."""
         self._write(sys.stderr, spans)
 
     def notice(self, text: str, once: bool = False) -> None:
+        """Print a warning, even with -q. With `once`, skip it if it was already shown."""
         if once and text in self._noticed:
             return
         self._noticed.add(text)
@@ -113,14 +124,16 @@ class Screen:
             self._write(sys.stderr, [redact(error.hint)])
 
     def status(self, text: str, done: int = 0, total: int = 0) -> None:
-        share = f"{done * 100 // total}% of {total / 1e6:,.0f} MB" if total > 1_000_000 else ""
-        self._progress(text, share, done * 10 // total if total > 50_000_000 else None)
+        """Show what is in progress. `done` and `total` are in bytes."""
+        amount = f"{done * 100 // total}% of {total / 1e6:,.0f} MB" if total > 1_000_000 else ""
+        self._progress(text, amount, done * 10 // total if total > 50_000_000 else None)
 
     def count(self, text: str, done: int, total: int) -> None:
+        """Show progress as a number of items out of a total."""
         self._progress(text, f"{done:,} of {total:,}", done * 10 // total if total > 2000 else None)
 
     def tally(self, text: str, so_far: str) -> None:
-        """For work whose end is not known."""
+        """Show the progress of work whose total is not known."""
         self._progress(text, so_far, None)
 
     def clear_status(self) -> None:
@@ -129,6 +142,7 @@ class Screen:
             self._status_line = None
 
     def require_consent(self, action: str, hint: str) -> None:
+        """Raise `DeclinedError` unless the user agrees to a download, or --yes is given."""
         if self._offline:
             raise DeclinedError(f"{action} Not with --offline.", f"Run once without it. {hint}")
         if self._yes:
@@ -140,10 +154,11 @@ class Screen:
             raise DeclinedError("Nothing was downloaded.", hint)
 
     def confirms(self, question: str) -> bool:
-        return self._yes or self.asks(question)
+        """Ask a yes/no question. --yes answers it without asking."""
+        return self._yes or self.ask_user(question)
 
-    def asks(self, question: str) -> bool:
-        """Only a person can agree to this; --yes cannot."""
+    def ask_user(self, question: str) -> bool:
+        """Ask a yes/no question that --yes cannot answer. Return False if there is no terminal."""
         if not self.can_ask:
             return False
         self.clear_status()
@@ -151,15 +166,15 @@ class Screen:
             print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
             return sys.stdin.readline().strip().lower() in ("y", "yes")
 
-    def _progress(self, text: str, share: str, tenths: int | None) -> None:
-        """With no terminal, only long work is shown, and only by `tenths`."""
+    def _progress(self, text: str, amount: str, tenths: int | None) -> None:
+        """Update the status line. With no terminal, print a line whenever `tenths` changes."""
         if self.quiet:
             return
         if sys.stderr.isatty():
             from agentcli.frontends.ui.status import StatusLine
 
             self._status_line = self._status_line or StatusLine(self._err)
-            self._status_line.update(printable(text), share)
+            self._status_line.update(printable(text), amount)
         elif tenths is not None and (text, tenths) != self._last_progress:
             self._last_progress = (text, tenths)
             self.detail(f"{text}: {tenths * 10}%")
@@ -181,9 +196,9 @@ class Screen:
 
             console = self.out if stream is sys.stdout else self._err
             line = Text.assemble(*clean)
-            # A remark wraps between words. A result or a long address stays one line, for copying.
+            # Messages wrap between words. A result or a long URL stays on one line, for copying.
             wraps = stream is sys.stderr and all(
-                len(it) < console.width for it in line.plain.split()
+                len(word) < console.width for word in line.plain.split()
             )
             console.print(line, soft_wrap=not (wraps and may_wrap))
         else:

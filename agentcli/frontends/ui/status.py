@@ -1,4 +1,4 @@
-"""One line that says what is under way, and leaves no trace."""
+"""A status line with a spinner. It shows what is in progress, and is erased afterwards."""
 
 import time
 
@@ -25,10 +25,10 @@ class StatusLine:
         )
         self._live.start()
 
-    def update(self, text: str, share: str) -> None:
+    def update(self, text: str, amount: str) -> None:
         if text != self._step:
             self._step, self._started = text, time.monotonic()
-        self._text = f"{text}  {share}".rstrip()
+        self._text = f"{text}  {amount}".rstrip()
 
     def close(self) -> None:
         self._live.stop()

@@ -1,19 +1,22 @@
-"""Keeping keys that are typed during an answer out of its drawing, and out of our questions."""
+"""Turns the echo of typed keys off and on, so that typing does not disturb an answer."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-_LOCAL_MODES = 3  # its place in termios's list
+_LOCAL_MODES = 3  # the index of lflag in the list that tcgetattr returns
 
 
 def muted_keyboard() -> AbstractContextManager[None]:
-    """The keys still reach the next prompt. A Windows console shows none until they are read."""
+    """Hide typed keys within the block. They still reach the next prompt.
+
+    Windows needs no change: its console shows no keys until they are read.
+    """
     return _keyboard(is_listening=False)
 
 
 def listening_keyboard() -> AbstractContextManager[None]:
-    """What was typed before is dropped, since it cannot be an answer to what is asked now."""
+    """Show typed keys within the block. Drop earlier ones, which cannot answer a new question."""
     return _keyboard(is_listening=True)
 
 
@@ -24,13 +27,14 @@ def _keyboard(is_listening: bool) -> Iterator[None]:
         return
     import termios
 
-    usual, wanted = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
+    original, changed = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
     if is_listening:
-        wanted[_LOCAL_MODES] |= termios.ECHO
+        changed[_LOCAL_MODES] |= termios.ECHO
     else:
-        wanted[_LOCAL_MODES] &= ~termios.ECHO
+        changed[_LOCAL_MODES] &= ~termios.ECHO
+    when = termios.TCSAFLUSH if is_listening else termios.TCSANOW
     try:
-        termios.tcsetattr(sys.stdin, termios.TCSAFLUSH if is_listening else termios.TCSANOW, wanted)
+        termios.tcsetattr(sys.stdin, when, changed)
         yield
     finally:
-        termios.tcsetattr(sys.stdin, termios.TCSANOW, usual)
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, original)

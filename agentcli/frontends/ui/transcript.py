@@ -1,4 +1,4 @@
-"""The loop's events, as a person at a terminal wants to see them."""
+"""Shows the agent loop's events in a terminal."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 class Transcript:
-    """With `stream`, it draws the answer too. Without, the caller prints it."""
+    """Shows the steps of one answer as they happen.
+
+    With `stream`, it draws the answer's text too. Otherwise the caller prints that.
+    """
 
     def __init__(
         self, screen: Screen, folder: Path, *, stream: bool, holds_code: bool, verbose: bool
@@ -32,10 +35,11 @@ class Transcript:
         self._verbose = verbose
         self._markdown: MarkdownStream | None = None
         self._thoughts: list[str] = []
-        self._unshown = 0  # characters that the model has written
+        self._unshown_characters = 0  # characters that the model has written
         self._started = time.monotonic()
 
     def follow(self, stream: Iterable[events.Event]) -> events.Answer:
+        """Show each event as it arrives, and return the final answer."""
         try:
             for event in stream:
                 if isinstance(event, events.Answer):
@@ -48,7 +52,10 @@ class Transcript:
         raise AssertionError("The loop always ends with an answer.")
 
     def footer(self, answer: events.Answer, brief: bool = False, with_sources: bool = True) -> None:
-        """A `brief` one leaves out what the steps above it and the status line already show."""
+        """Show the answer's verdict, sources, tokens and time.
+
+        A `brief` footer leaves out what the steps and the status line already show.
+        """
         self._screen.detail("")
         show_verdict(self._screen, answer, self._verbose)
         for source in answer.sources if with_sources else ():
@@ -96,10 +103,13 @@ class Transcript:
             case events.Notice(text):
                 self._screen.notice(text)
             case _:
-                self._screen.status(_under_way(event))
+                self._screen.status(_status_text(event))
 
     def _make_room(self, event: events.Progress) -> None:
-        """Text that a tool call follows is finished. Any other may yet be repaired."""
+        """Finish or pause the streamed text, so that a progress line can be shown.
+
+        Text before a tool call is final. Other text may still be repaired, so it is only paused.
+        """
         if (
             self._markdown
             and self._holds_code
@@ -110,6 +120,7 @@ class Transcript:
             self._end_text()
 
     def _retract(self) -> None:
+        """Drop the streamed text, and warn the user if some of it is already printed."""
         if self._markdown and self._markdown.close(keep=False):
             self._screen.notice("The text above is no part of the answer.")
         self._markdown = None
@@ -129,8 +140,8 @@ class Transcript:
 
     def _show_text(self, text: str) -> None:
         if not self._stream:
-            self._unshown += len(text)
-            self._screen.tally("Writing", plural(self._unshown, "character"))
+            self._unshown_characters += len(text)
+            self._screen.tally("Writing", plural(self._unshown_characters, "character"))
             return
         if self._markdown is None:
             if not text.strip():
@@ -167,7 +178,7 @@ class Transcript:
         self._screen.detail(mark, call, (f" → {one_line(outcome, room)}", "dim"))
 
 
-def _under_way(
+def _status_text(
     event: events.Checking | events.Waiting | events.ToolStarted | events.Running,
 ) -> str:
     match event:
@@ -177,14 +188,15 @@ def _under_way(
             return f"{model.rpartition('/')[2]} is loading or reading"
         case events.ToolStarted(call):
             return one_line(str(call), 70)
-        case events.Running(what):
-            return one_line(what, 70)
+        case events.Running(description):
+            return one_line(description, 70)
 
 
-def show_compacted(screen: Screen, done: events.Compacted) -> None:
-    answers = "answer" if done.kept == 1 else f"{done.kept} answers"
+def show_compacted(screen: Screen, compacted: events.Compacted) -> None:
+    """Tell the user that the conversation was shortened, and what the model still remembers."""
+    answers = "answer" if compacted.kept == 1 else f"{compacted.kept} answers"
     screen.notice(
-        f"Compacted {plural(done.turns, 'turn')}, from about {done.before:,} tokens to "
-        f"{done.after:,}. The model keeps your questions and the last {answers}; "
+        f"Compacted {plural(compacted.turns, 'turn')}, from about {compacted.before:,} tokens to "
+        f"{compacted.after:,}. The model keeps your questions and the last {answers}; "
         "name a file again if it needs one."
     )

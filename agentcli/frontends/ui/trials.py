@@ -1,4 +1,4 @@
-"""What became of an answer when it was run."""
+"""Shows the result of running an answer's code or the user's tests."""
 
 import re
 
@@ -11,18 +11,19 @@ _CAUSE = re.compile(r"^(?:E\s+|(?=Stopped:|[\w.]*(?:Error|Exception)\b))(.+)", r
 
 
 def show_trial_step(screen: Screen, trial: Trial, verbose: bool) -> None:
-    """A run on the way to the answer."""
-    what = one_line(trial.command or "the code", screen.width // 2)
+    """Show a run that happened before the final answer."""
+    label = one_line(trial.command or "the code", screen.width // 2)
     if trial.status == "passed":
-        screen.detail(("✓ ", "green"), what, (" → passes", "dim"))
+        screen.detail(("✓ ", "green"), label, (" → passes", "dim"))
     elif verbose:
-        screen.detail(("✗ ", "red"), what, (f"\n{_indented(trial.output)}", "dim"))
+        screen.detail(("✗ ", "red"), label, (f"\n{_indented(trial.output)}", "dim"))
     else:
-        cause = one_line(_cause(trial), max(screen.width - len(what) - 6, 10))
-        screen.detail(("✗ ", "red"), what, (f" → {cause}", "dim"))
+        cause = one_line(_cause(trial), max(screen.width - len(label) - 6, 10))
+        screen.detail(("✗ ", "red"), label, (f" → {cause}", "dim"))
 
 
 def show_trial(screen: Screen, trial: Trial, verbose: bool) -> None:
+    """Show the result of running the final answer, and its output where that helps."""
     match trial.status:
         case "passed":
             screen.detail(("✓ ", "green"), f"Passed your tests: {trial.command}")
@@ -32,8 +33,8 @@ def show_trial(screen: Screen, trial: Trial, verbose: bool) -> None:
         case "loaded":
             screen.detail("· The code loads, but no call of it was run.")
         case "failed":
-            what = f"Your tests fail: {trial.command}" if trial.command else "The code fails."
-            screen.alert((f"✗ {what}", "bold red"))
+            label = f"Your tests fail: {trial.command}" if trial.command else "The code fails."
+            screen.alert((f"✗ {label}", "bold red"))
         case "unfinished":
             screen.notice(f"The code could not be run to its end. {_cause(trial)}")
         case "not-run":
@@ -46,6 +47,7 @@ def show_trial(screen: Screen, trial: Trial, verbose: bool) -> None:
 
 
 def _cause(trial: Trial) -> str:
+    """Return the first error message in the output, or else the last line."""
     found = _CAUSE.search(trial.output)
     return found[1] if found else trial.output.rpartition("\n")[2]
 

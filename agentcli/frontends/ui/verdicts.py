@@ -1,4 +1,4 @@
-"""Package verdicts, for people and for scripts."""
+"""Shows package verdicts as text or JSON."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -18,11 +18,11 @@ _MARKS = {
 }
 _INDENT = 10
 _MAX_LINKS = 3
-_SAID_ONCE = ("unchecked", "extra-index")
+_CODES_SHOWN_ONCE = ("unchecked", "extra-index")
 
 
 class VerdictList:
-    """One package gets all its facts. Each of many gets a line, and its reasons."""
+    """Prints verdicts. A single package is shown in full; with many, each gets a short entry."""
 
     def __init__(self, screen: Screen, count: int, *, verbose: bool, silent: bool) -> None:
         self._screen = screen
@@ -31,6 +31,7 @@ class VerdictList:
         self._silent = silent
 
     def follow(self, stream: Iterable[Verdict]) -> list[Verdict]:
+        """Show each verdict as it arrives, then a summary. Return all the verdicts."""
         verdicts: list[Verdict] = []
         self._screen.status("Checking")
         for verdict in stream:
@@ -40,7 +41,7 @@ class VerdictList:
             if len(verdicts) < self._count:
                 self._screen.status(f"Checking {len(verdicts) + 1} of {self._count}")
         if not self._silent:
-            self._sum_up(verdicts)
+            self._show_summary(verdicts)
         return verdicts
 
     def _show(self, verdict: Verdict) -> None:
@@ -50,7 +51,7 @@ class VerdictList:
         aside = (f"  ({', '.join(versions)})" if versions else "", "dim")
         label = f"{mark} {verdict.status}".ljust(_INDENT)
         self._screen.result((label, style), (one_line(verdict.title), "bold"), aside)
-        reasons = sorted(verdict.warnings, key=lambda it: -list(Status).index(it.status))
+        reasons = sorted(verdict.warnings, key=lambda reason: -list(Status).index(reason.status))
         for reason in reasons:
             if reason.status is not Status.OK:
                 self._screen.indented(_INDENT, reason.message, style)
@@ -69,11 +70,10 @@ class VerdictList:
         for line in (facts, verdict.url or "", *links):
             self._screen.indented(_INDENT, one_line(line), "dim")
 
-    def _sum_up(self, verdicts: list[Verdict]) -> None:
-        remarks = (reason for verdict in verdicts for reason in verdict.warnings)
-        for message, count in Counter(
-            it.message for it in remarks if it.code in _SAID_ONCE
-        ).items():
+    def _show_summary(self, verdicts: list[Verdict]) -> None:
+        reasons = (reason for verdict in verdicts for reason in verdict.warnings)
+        messages = Counter(reason.message for reason in reasons if reason.code in _CODES_SHOWN_ONCE)
+        for message, count in messages.items():
             self._screen.notice(
                 message + (f" ({plural(count, 'package')})" if self._count > 1 else "")
             )
@@ -103,6 +103,8 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "requires": verdict.requires,
         "url": verdict.url,
         "links": verdict.links,
-        "warnings": [{"code": it.code, "message": it.message} for it in verdict.warnings],
+        "warnings": [
+            {"code": warning.code, "message": warning.message} for warning in verdict.warnings
+        ],
         "suggestions": verdict.suggestions,
     }

@@ -1,1 +1,1 @@
-"""Building the lower layers from the settings, for the commands and the Python API."""
+"""Builds the lower layers from the settings, for the commands and the Python API."""

@@ -10,17 +10,20 @@ from agentcli.project.editing.saved import FileEdit
 
 @dataclass(frozen=True)
 class Abilities:
+    """What the user allows: editing files, running code, and running a test command."""
+
     edit: bool = False
     run: bool = False
-    test: str = ""  # It implies `run`.
+    test: str = ""  # The user's test command. It implies `run`.
 
     @property
     def needs_drafts(self) -> bool:
-        """Tests need them even where nothing may be written, to try an answer in place."""
+        """Whether edits are kept as drafts. Tests need drafts too, to try an answer in place."""
         return self.edit or bool(self.test)
 
     @property
     def in_brief(self) -> str:
+        """A short label for the status line, such as "edit+test"."""
         names = ["edit" if self.edit else "", "test" if self.test else "run" if self.run else ""]
         return "+".join(filter(None, names))
 
@@ -30,7 +33,7 @@ def with_abilities(
     abilities: Abilities,
     agrees_unsandboxed: Callable[[str, tuple[FileEdit, ...]], bool],
 ) -> Context:
-    """Return the context with permission to edit and a sandbox, as far as the abilities say."""
+    """Return the context with edit permission and a sandbox, if the abilities allow them."""
     project, settings = context.project, context.settings
     context = replace(context, may_edit=abilities.edit)
     if not (abilities.run or abilities.test):

@@ -1,4 +1,4 @@
-"""The provider and the conversation that a question goes to."""
+"""Opens the model's provider and the conversation for a question."""
 
 from pathlib import Path
 
@@ -24,18 +24,21 @@ def open_session(
     resume: bool = False,
     session_id: str | None = None,
 ) -> Session:
+    """Open the named conversation, the project's latest one (`resume`), or else a new one."""
     if resume and session_id is not None:
         raise UsageError("-c and --session each name a conversation.", "Choose one.")
     if session_id is not None:
         folder = store.named(session_id)
     else:
         folder = (store.latest if resume else store.new_folder)(root)
-    variables = {SCAVIO_KEY, *(it.api_key_env for it in config.settings.providers.values())}
+    providers = config.settings.providers.values()
+    variables = {SCAVIO_KEY, *(provider.api_key_env for provider in providers)}
     keys = [find_key(variable) for variable in variables]
     return Session(folder, feedback, saves=config.settings.sessions.save, keys=keys)
 
 
 def open_provider(config: Config, http: Http, feedback: Feedback) -> Provider:
+    """Connect to the configured provider. Warn the user if questions will leave this machine."""
     _refuse_cloud_from_project(config, is_cloud_name(config.model))
     provider = _PROVIDERS[config.provider.type](config, http, feedback)
     if provider.place:
@@ -44,7 +47,7 @@ def open_provider(config: Config, http: Http, feedback: Feedback) -> Provider:
 
 
 def ollama_url(config: Config) -> str:
-    """The address that the user named, or nothing."""
+    """Return the Ollama address that the user named, or "" if there is none."""
     return server.named_url(config.provider, is_built_in=config.settings.provider == "ollama")
 
 
@@ -71,6 +74,7 @@ _PROVIDERS = {"ollama": _ollama, "openai": _openai, "anthropic": _anthropic}
 
 
 def _refuse_cloud_from_project(config: Config, is_cloud: bool) -> None:
+    """Raise `UsageError` if the project's settings file, not the user, chose a cloud model."""
     if is_cloud and config.model_origin == str(config.project_file):
         raise UsageError(
             f"{PROJECT_SETTINGS} may not choose the cloud model {config.model}.",

@@ -1,4 +1,4 @@
-"""What the tools work with."""
+"""Builds the `Context` that the tools work with."""
 
 from agentcli.agent.tools.base import Context
 from agentcli.base.config.load import Config
@@ -20,6 +20,7 @@ from agentcli.sources.web.search import WebSearch
 def tool_context(
     project: Project, config: Config, http: Http, feedback: Feedback, offline: bool
 ) -> Context:
+    """Build the tools' context from the settings. Sources that are off or missing are None."""
     settings = config.settings
     search = settings.search
     domains = DomainFilter(search.allowed_domains, search.blocked_domains)
@@ -44,34 +45,36 @@ def _web_search(config: Config, http: Http, feedback: Feedback) -> WebSearch | N
     try:
         search.backend()
     except UsageError as error:  # Most questions need no search.
-        if not _searches_by_itself(config):
+        if not _has_native_search(config):
             feedback.notice(f"Web search is off. {error}", once=True)
             return None
     return search
 
 
-def _searches_by_itself(config: Config) -> bool:
+def _has_native_search(config: Config) -> bool:
+    """Return whether the provider has its own web search that can obey our domain filter."""
     provider, search = config.provider, config.settings.search
     domains = DomainFilter(search.allowed_domains, search.blocked_domains)
     is_native = provider.type == "anthropic" and provider.native_search and provider.native_tools
     return is_native and domains.as_one_list() is not None
 
 
-def _database(config: Config, workspace: ProjectFiles, feedback: Feedback) -> Database | None:
+def _database(config: Config, files: ProjectFiles, feedback: Feedback) -> Database | None:
+    """Open the database that the settings name. Return None if there is none."""
     if not (name := config.settings.database.path):
         return None
     origin = config.origins["database", "path"]
     path = expanded(name)
     if origin == "--db":
-        return Database(workspace.folder / path, name)
-    is_the_projects = origin == str(config.project_file)
-    if is_the_projects and not workspace.allows(workspace.root / path):
+        return Database(files.folder / path, name)
+    is_from_project = origin == str(config.project_file)
+    if is_from_project and not files.allows(files.root / path):
         raise UsageError(
             f"{origin} may not name {name}: it is outside the project, or may hold secrets.",
             "Give it with --db, or in your own settings.",
         )
     try:
-        return Database(workspace.root / path, name)
+        return Database(files.root / path, name)
     except UsageError as error:  # A fresh clone may not have made it yet.
         feedback.notice(f"{error.message} It is named in {origin}.", once=True)
         return None
