@@ -1,4 +1,4 @@
-"""Values kept between runs, a file each, so that concurrent runs need no lock."""
+"""A disk cache with one file for each value, so that concurrent runs need no lock."""
 
 import contextlib
 import hashlib
@@ -14,7 +14,10 @@ T = TypeVar("T")
 
 
 class Cache:
-    """`name` ends in a format number: raise it when the values' shape or meaning changes."""
+    """A folder of cached values.
+
+    `name` ends in a format number. Increase it when the shape or meaning of the values changes.
+    """
 
     def __init__(self, name: str) -> None:
         self._folder = cache_dir() / name
@@ -23,7 +26,7 @@ class Cache:
         return self._folder / hashlib.sha256(repr(key).encode()).hexdigest()[:40]
 
     def load(self, key: object, shape: type[T]) -> T | None:
-        """What is damaged counts as absent, and so gets rebuilt."""
+        """Return the stored value, or None if it is absent or damaged, so that it is rebuilt."""
         try:
             return msgspec.msgpack.decode(self.path(key).read_bytes(), type=shape)
         except (OSError, ValueError):

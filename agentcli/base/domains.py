@@ -8,28 +8,35 @@ from agentcli.base.errors import UsageError
 
 
 class DomainFilter:
+    """Decides which URLs may be used, from lists of allowed and blocked domains."""
+
     def __init__(self, allowed: Iterable[str] = (), blocked: Iterable[str] = ()) -> None:
         self.allowed = [_parse_entry(entry) for entry in allowed]
         self._blocked = [_parse_entry(entry) for entry in blocked]
 
     def permits(self, url: str) -> bool:
-        place = _place(url)
+        place = _host_and_path(url)
         if place is None or any(_covers(entry, place) for entry in self._blocked):
             return False
         return not self.allowed or any(_covers(entry, place) for entry in self.allowed)
 
     def as_one_list(self) -> dict[str, list[str]] | None:
-        """The same filter as `allowed_domains` or `blocked_domains` alone, if that can say it."""
+        """Express the filter as `allowed_domains` or `blocked_domains` alone, or return None."""
         if not self.allowed:
-            return {"blocked_domains": _written(self._blocked)} if self._blocked else {}
-        left = [it for it in self.allowed if not any(_covers(ban, it) for ban in self._blocked)]
-        if not left or any(_overlap(entry, ban) for entry in left for ban in self._blocked):
+            return {"blocked_domains": _as_strings(self._blocked)} if self._blocked else {}
+        kept = [
+            entry for entry in self.allowed if not any(_covers(ban, entry) for ban in self._blocked)
+        ]
+        if not kept or any(_overlap(entry, ban) for entry in kept for ban in self._blocked):
             return None
-        return {"allowed_domains": _written(left)}
+        return {"allowed_domains": _as_strings(kept)}
 
 
-def _place(url: str) -> tuple[str, str] | None:
-    """The host and path as the HTTP client will see them, so that no spelling slips past."""
+def _host_and_path(url: str) -> tuple[str, str] | None:
+    """Return a web URL's host and path, or None for any other text.
+
+    It parses as the HTTP client does, so that no unusual spelling gets past the filter.
+    """
     try:
         parsed = httpx.URL(url)
         host = parsed.raw_host.decode("ascii").lower().strip(".")
@@ -40,7 +47,7 @@ def _place(url: str) -> tuple[str, str] | None:
 
 
 def _parse_entry(entry: str) -> tuple[str, str]:
-    place = _place("https://" + entry.strip().split("://")[-1].removeprefix("*."))
+    place = _host_and_path("https://" + entry.strip().split("://")[-1].removeprefix("*."))
     if place is None or "%" in place[0] or "*" in entry.lstrip(" *"):
         raise UsageError(f"{entry!r} is not a domain.", "Write it like docs.python.org.")
     return place
@@ -55,5 +62,5 @@ def _overlap(one: tuple[str, str], other: tuple[str, str]) -> bool:
     return _covers(one, narrowest) and _covers(other, narrowest)
 
 
-def _written(entries: list[tuple[str, str]]) -> list[str]:
+def _as_strings(entries: list[tuple[str, str]]) -> list[str]:
     return list(dict.fromkeys(host + path for host, path in entries))

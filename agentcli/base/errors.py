@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class Exit(IntEnum):
+    """The exit codes of the program."""
+
     OK = 0
     FINDING = 1
     USAGE = 2
@@ -12,7 +14,7 @@ class Exit(IntEnum):
 
 
 class AgentError(Exception):
-    """`message` names the cause and `hint` names the fix."""
+    """An error that is shown to the user. `message` names the cause and `hint` names the fix."""
 
     exit_code = Exit.UNKNOWN
 
@@ -37,6 +39,6 @@ class DeclinedError(ServiceError):
 
 
 class NotFoundError(AgentError):
-    """What was asked about certainly does not exist."""
+    """The thing that the user asked about is known not to exist."""
 
     exit_code = Exit.FINDING

@@ -1,4 +1,4 @@
-"""Parts that are installed only on request."""
+"""Messages about optional dependencies (extras) that are not installed."""
 
 from agentcli.base.errors import UsageError
 
@@ -9,4 +9,5 @@ class MissingExtraError(UsageError):
 
 
 def how_to_add(extra: str) -> str:
+    """Return the instruction for installing an extra."""
     return f'add the {extra} extra: `pip install ".[{extra}]"` in a clone of agentcli'

@@ -38,7 +38,7 @@ class CutOffError(ServiceError):
 
 
 class RefusalError(ServiceError):
-    """A service's own words for a failure. `status` is 200 if they came within a stream."""
+    """A failure that the service explained itself. `status` is 200 if it came within a stream."""
 
     def __init__(
         self, service: str, status: int, headers: Mapping[str, str], reason: str, hint: str
@@ -51,6 +51,8 @@ class RefusalError(ServiceError):
 
 @dataclass(frozen=True)
 class Response:
+    """An HTTP response whose body has been read in full."""
+
     url: str
     status: int
     headers: Mapping[str, str]
@@ -58,6 +60,7 @@ class Response:
 
 
 def is_web_address(url: str) -> bool:
+    """Return whether the text is a well-formed http or https URL."""
     try:
         parts = urlsplit(url)
         is_complete = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -75,12 +78,12 @@ def is_loopback(url: str) -> bool:
 
 
 def host_of(url: str) -> str:
-    """The host and port, without credentials: the part of a URL that messages may show."""
+    """Return the host and port without credentials, which is safe to show in messages."""
     return urlsplit(url).netloc.rpartition("@")[2]
 
 
 def remote_host(url: str) -> str:
-    """The host, unless it is this machine."""
+    """Return the URL's host, or "" if it is this machine."""
     return "" if is_loopback(url) else host_of(url)
 
 
@@ -99,14 +102,15 @@ class Http:
     def stream(
         self, method: str, url: str, *, read_seconds: float = READ_SECONDS, **options: Any
     ) -> Iterator[httpx.Response]:
-        """A response whose body is yet to be read. `options` are those of `httpx.request`."""
+        """Open a response whose body is not yet read. `options` are those of `httpx.request`."""
         import httpx
 
         timeout = httpx.Timeout(read_seconds, connect=CONNECT_SECONDS, pool=None)
         host = host_of(url)
         try:
             client = self._client(url, redirects=options.get("follow_redirects", False))
-            with client.stream(method, url, timeout=timeout, **_encoded(options)) as response:
+            encoded = _encode_json_body(options)
+            with client.stream(method, url, timeout=timeout, **encoded) as response:
                 yield response
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise UnreachableError(
@@ -133,7 +137,7 @@ class Http:
         retries: int = 0,
         **options: Any,
     ) -> Response:
-        """A whole response. A busy server or a broken connection is tried `retries` more times."""
+        """Return a whole response. Retry a busy server or a broken connection `retries` times."""
         for attempt in range(retries + 1):
             wait = FIRST_RETRY_SECONDS * 2**attempt
             try:
@@ -145,10 +149,10 @@ class Http:
                 if attempt == retries:
                     raise
             else:
-                asked = retry_after(response.headers)
-                wait = wait if asked is None else asked
-                hopeless = attempt == retries or wait > MAX_RETRY_WAIT_SECONDS
-                if response.status not in RETRY_STATUSES or hopeless:
+                requested_wait = retry_after(response.headers)
+                wait = wait if requested_wait is None else requested_wait
+                gives_up = attempt == retries or wait > MAX_RETRY_WAIT_SECONDS
+                if response.status not in RETRY_STATUSES or gives_up:
                     break
             time.sleep(wait)
         return response
@@ -166,7 +170,7 @@ class Http:
                         headers={"User-Agent": f"agentcli/{__version__}"},
                         verify=httpx.create_ssl_context() if may_use_tls else False,
                         trust_env=not direct,
-                        event_hooks={"response": [_tame_redirect]},
+                        event_hooks={"response": [_guard_redirect]},
                     )
                 except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
                     raise ServiceError(
@@ -177,7 +181,7 @@ class Http:
 
 
 class StallWatch:
-    """Pings and drips keep a stream from timing out, though it has nothing new to say."""
+    """Detects a stream that makes no progress, though pings keep it from timing out."""
 
     def __init__(self, host: str, seconds: float) -> None:
         self._host = host
@@ -186,10 +190,12 @@ class StallWatch:
         self._changed_at = time.monotonic()
 
     def note(self, state: object) -> None:
+        """Record the current state. A change of state counts as progress."""
         if state != self._state:
             self._state, self._changed_at = state, time.monotonic()
 
     def over(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """Yield the chunks. Raise `ServiceError` if there is no progress for too long."""
         for chunk in chunks:
             yield chunk
             if time.monotonic() - self._changed_at > self._seconds:
@@ -197,8 +203,11 @@ class StallWatch:
                 raise ServiceError(cause, "Try again later.")
 
 
-def _encoded(options: dict[str, Any]) -> dict[str, Any]:
-    """httpx refuses JSON with the surrogates that stand for a file name's undecodable bytes."""
+def _encode_json_body(options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options with the JSON body already encoded.
+
+    httpx refuses JSON with surrogates, which stand for the undecodable bytes of a file name.
+    """
     if options.get("json") is None:
         return options
     text = json.dumps(options["json"], ensure_ascii=False, separators=(",", ":"))
@@ -206,8 +215,11 @@ def _encoded(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"json": None, "content": text.encode(errors="replace"), "headers": headers}
 
 
-def _tame_redirect(response: httpx.Response) -> None:
-    """httpx would read its body without bound, and crash on some malformed addresses."""
+def _guard_redirect(response: httpx.Response) -> None:
+    """Discard a redirect's body and check its address.
+
+    httpx would read the body without a limit, and crash on some malformed addresses.
+    """
     import httpx
 
     if response.has_redirect_location and isinstance(response.stream, httpx.SyncByteStream):
@@ -220,6 +232,7 @@ def _tame_redirect(response: httpx.Response) -> None:
 
 
 def read_body(response: httpx.Response, max_bytes: int, deadline: float) -> bytes:
+    """Read the whole body. Raise `ServiceError` if it exceeds `max_bytes` or the deadline."""
     host = host_of(str(response.url))
     body = bytearray()
     for chunk in response.iter_bytes():
@@ -233,7 +246,7 @@ def read_body(response: httpx.Response, max_bytes: int, deadline: float) -> byte
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The wait that a server asks for, which it gives as seconds or as a date."""
+    """Return the seconds that the server asks us to wait, if it gives a number or a date."""
     if _is_number(milliseconds := headers.get("retry-after-ms", "")):
         return float(milliseconds) / 1000
     value = headers.get("retry-after", "").strip()

@@ -1,4 +1,4 @@
-"""Downloading from Hugging Face. Its own client starts a file anew after an interruption."""
+"""Resumable downloads from Hugging Face. Its own client restarts an interrupted file."""
 
 import hashlib
 import os
@@ -17,7 +17,7 @@ from agentcli.base.http import CutOffError, Http, StallWatch, host_of
 ByteCount = Annotated[int, msgspec.Meta(ge=-1, le=2**62)]
 _PLAIN_FILE_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 _SILENCE_SECONDS = 300
-_LEAST_PROGRESS_BYTES = 100_000  # in that time
+_LEAST_PROGRESS_BYTES = 100_000  # within _SILENCE_SECONDS
 _RESUME = "Run again to resume the download."
 
 
@@ -32,6 +32,8 @@ class _Entry(Struct):
 
 
 class Repository:
+    """A model repository on Hugging Face, whose files are downloaded into `folder`."""
+
     def __init__(self, http: Http, name: str, folder: Path, feedback: Feedback) -> None:
         self._http = http
         self._name = name
@@ -42,7 +44,7 @@ class Repository:
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def download(self, *suffixes: str) -> dict[Path, str]:
-        """The top-level files of these kinds, each with its digest."""
+        """Download the top-level files with these suffixes. Return each path with its digest."""
         return {
             self._folder / entry.path: self._download(entry)
             for entry in self._listing()
@@ -50,8 +52,9 @@ class Repository:
         }
 
     def download_one_of_each(self, *choices: Sequence[str]) -> None:
+        """From each list of paths, download the first one that the repository has."""
         listed = {entry.path: entry for entry in self._listing("?recursive=true")}
-        paths = [next((it for it in names if it in listed), names[-1]) for names in choices]
+        paths = [next((name for name in names if name in listed), names[-1]) for names in choices]
         if missing := [path for path in paths if path not in listed]:
             raise UsageError(f"{self._name} has no {missing[0]}.", "Choose another model.")
         for path in paths:
@@ -80,9 +83,9 @@ class Repository:
             raise ServiceError(f"{entry.path} arrived damaged.", "Run again to fetch it anew.")
         return f"sha256:{digest}"
 
-    def _transfer(self, entry: _Entry, path: Path, have: int) -> None:
+    def _transfer(self, entry: _Entry, path: Path, offset: int) -> None:
         url = f"{self._hub}/{self._name}/resolve/main/{entry.path}"
-        headers = self._headers | ({"Range": f"bytes={have}-"} if 0 < have < entry.size else {})
+        headers = self._headers | ({"Range": f"bytes={offset}-"} if 0 < offset < entry.size else {})
         try:
             with self._http.stream(
                 "GET", url, headers=headers, follow_redirects=True, read_seconds=_SILENCE_SECONDS

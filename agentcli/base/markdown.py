@@ -16,6 +16,7 @@ class CodeBlock:
 
 
 def code_blocks(text: str) -> list[CodeBlock]:
+    """Return the fenced and indented code blocks of the text, in order."""
     from markdown_it import MarkdownIt
 
     return [
@@ -30,7 +31,7 @@ def code_blocks(text: str) -> list[CodeBlock]:
 
 
 def main_code(text: str) -> str:
-    """The blocks in the text's main language, so that an install line stays out of a script."""
+    """Join the blocks in the main language of the text, so that install commands are left out."""
     blocks = code_blocks(text)
     sizes: Counter[str] = Counter()
     for block in blocks:

@@ -1,4 +1,4 @@
-"""The words that the loop, the providers and the tools share."""
+"""The data types that the loop, the providers and the tools share."""
 
 import json
 from dataclasses import dataclass
@@ -35,9 +35,11 @@ class Message:
 
 @dataclass(frozen=True)
 class Attachment:
+    """A file or piped text that is given with a question."""
+
     name: str
     text: str
-    real_path: str = ""  # unless it was piped
+    real_path: str = ""  # empty if the text was piped
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Example:
 
 @dataclass(frozen=True)
 class ToolSpec:
+    """The description of a tool that is shown to the model."""
+
     name: str
     description: str
     parameters: tuple[Parameter, ...]
@@ -71,26 +75,29 @@ class ToolSpec:
         return {
             "type": "object",
             "properties": {
-                each.name: {"type": "string"} | ({"description": each.hint} if each.hint else {})
-                for each in self.parameters
+                parameter.name: {"type": "string"}
+                | ({"description": parameter.hint} if parameter.hint else {})
+                for parameter in self.parameters
             },
-            "required": [each.name for each in self.parameters if each.required],
+            "required": [parameter.name for parameter in self.parameters if parameter.required],
         }
 
     @property
     def signature(self) -> str:
-        return f"{self.name}({', '.join(each.name for each in self.parameters)})"
+        return f"{self.name}({', '.join(parameter.name for parameter in self.parameters)})"
 
 
 @dataclass(frozen=True)
 class Source:
+    """A page, file or other place that an answer can cite."""
+
     title: str
     location: str
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What was read in a source."""
+    """The text that was read from a source."""
 
     source: Source
     text: str

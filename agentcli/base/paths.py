@@ -19,11 +19,12 @@ def data_dir() -> Path:
 
 
 def expanded(path: str | Path) -> Path:
-    """With `~` spelt out. `Path.expanduser` raises for an unknown user."""
+    """Expand `~` in a path. Unlike `Path.expanduser`, do not raise for an unknown user."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def own_folders() -> list[Path]:
+    """Return our settings, cache and data folders."""
     return [folder.resolve() for folder in (config_dir(), cache_dir(), data_dir())]
 
 
@@ -47,16 +48,17 @@ def project_root(folder: Path) -> Path:
 
 
 def key_of(project: Path) -> str:
-    """The name under which a project's data is stored."""
+    """Return the name under which a project's data is stored."""
     import hashlib
 
     return hashlib.sha256(os.fsencode(os.path.normcase(project))).hexdigest()[:16]
 
 
 def nearest(name: str, start: Path) -> Path | None:
-    """The file of this name in `start`, or in the closest folder above that has one."""
+    """Return the file of this name in `start`, or in the closest folder above that has one."""
     start = start.absolute()
-    return next((it / name for it in (start, *start.parents) if (it / name).is_file()), None)
+    candidates = (folder / name for folder in (start, *start.parents))
+    return next((path for path in candidates if path.is_file()), None)
 
 
 def stamp_of(location: str) -> str:

@@ -1,4 +1,4 @@
-"""Turning outside bytes and text into text that is safe to use and to show."""
+"""Turns bytes and text from outside into text that is safe to use and to show."""
 
 import json
 import re
@@ -27,11 +27,12 @@ _URL_CREDENTIALS = re.compile(r"(?<=://)(?:[^/\s]+|[^/\s:]+:(?!\d+/)\S*)@")
 
 
 def decode(data: bytes, name: str) -> str:
-    """The text of a file in any ordinary encoding, with `\\n` line ends."""
+    """Decode a file in any common encoding, and convert its line ends to `\\n`."""
     return with_plain_line_ends(data.decode(encoding_of(data, name), "replace"))
 
 
 def encoding_of(data: bytes, name: str) -> str:
+    """Guess the encoding of the bytes. Raise `UsageError` if they are not text."""
     from chardet import detect
 
     encoding = detect(data.translate(_LOG_CODES), max_bytes=MAX_FILE_BYTES)["encoding"]
@@ -41,17 +42,19 @@ def encoding_of(data: bytes, name: str) -> str:
 
 
 def read_text(path: Path, name: str = "") -> str:
+    """Read a text file in any common encoding. `name` is what error messages call it."""
     name = name or str(path)
     return decode(read_bytes(path, name), name)
 
 
 def read_unicode(path: Path, name: str = "") -> str:
-    """For settings and code, which are UTF-8, -16 or -32. It saves `decode`'s 100 ms."""
+    """Read a UTF-8, -16 or -32 file, such as settings or code. This saves `decode`'s 100 ms."""
     data = read_bytes(path, name or str(path))
     return with_plain_line_ends(data.decode(json.detect_encoding(data), "replace"))
 
 
 def read_bytes(path: Path, name: str) -> bytes:
+    """Read a file or a named pipe. Raise `UsageError` if it is unreadable or too large."""
     try:
         with _open(path, name) as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -104,28 +107,31 @@ def _parsed(parse: Callable[[str], T], text: str, path: Path, language: str) -> 
 
 
 def check_size(size: int, name: str) -> None:
+    """Raise `UsageError` if `size` is over the limit for one file."""
     if size > MAX_FILE_BYTES:
         limit = MAX_FILE_BYTES // MEGABYTE
         raise UsageError(f"{name} is larger than {limit} MB.", "Give only the part that matters.")
 
 
 def printable(text: str) -> str:
-    """Drops what a terminal would obey rather than show, and spells out a byte that is no text."""
+    """Remove terminal control codes, and show undecodable bytes as hex escapes."""
     text = _UNDECODED_BYTE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:x}", text)
     return _TERMINAL_CODES.sub("", text)
 
 
 def redact(text: str) -> str:
-    """Drops the user name and password of every URL in the text."""
+    """Remove the user name and password from every URL in the text."""
     return _URL_CREDENTIALS.sub("", text)
 
 
 def one_line(text: str, width: int = 200) -> str:
+    """Collapse all whitespace to single spaces, and cut the text to `width` characters."""
     line = " ".join(text.split())
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
 def duration(seconds: float) -> str:
+    """Describe a time in its largest whole unit, such as "3 hours"."""
     for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
         if seconds >= length:
             return plural(int(seconds // length), unit)
@@ -133,4 +139,5 @@ def duration(seconds: float) -> str:
 
 
 def plural(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 day" or "2 days"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -27,10 +27,11 @@ class Task(Generic[T]):
         self._done.set()
 
     def wait(self, seconds: float | None) -> bool:
+        """Wait up to `seconds` for the function to end, and return whether it did."""
         return self._done.wait(seconds)
 
     def result(self, seconds: float | None = None) -> T:
-        """Waits for the value, or raises what the function raised, or `TimeoutError`."""
+        """Wait for the function's value. Raise what it raised, or `TimeoutError`."""
         if not self.wait(seconds):
             raise TimeoutError
         if self._error:
@@ -39,7 +40,7 @@ class Task(Generic[T]):
 
 
 def in_parallel(jobs: Sequence[Callable[[], T]], at_once: int) -> Iterator[T]:
-    """The jobs' results in the jobs' order, each as soon as it is there."""
+    """Run the jobs, `at_once` at a time. Yield the results in order, each as soon as possible."""
     tasks = [Task(job, start=False) for job in jobs]
     waiting = deque(tasks)
 

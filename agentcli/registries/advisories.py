@@ -37,18 +37,20 @@ class _Page(msgspec.Struct):
 
 
 class Osv:
+    """A client for OSV, the open database of vulnerabilities."""
+
     def __init__(self, fetcher: Fetcher) -> None:
         self._fetcher = replace(fetcher, retries=1)
 
-    def advisories(self, wanted: PackageSpec, version: str | None) -> list[Advisory]:
-        """With no version, all that the name ever had."""
-        query: dict[str, Any] = {"package": {"name": wanted.name, "ecosystem": _name_of(wanted)}}
+    def advisories(self, spec: PackageSpec, version: str | None) -> list[Advisory]:
+        """Return the advisories for this version, or for all versions if it is None."""
+        query: dict[str, Any] = {"package": {"name": spec.name, "ecosystem": _osv_ecosystem(spec)}}
         if version:
             query["version"] = version
         found: list[Advisory] = []
         for _ in range(MAX_PAGES):
             page = self._ask(query)
-            found += (_with_fixes(record, wanted) for record in page.vulns)
+            found += (_with_fixes(record, spec) for record in page.vulns)
             if not page.next_page_token:
                 return found
             query["page_token"] = page.next_page_token
@@ -58,7 +60,7 @@ class Osv:
         try:
             page = self._fetcher.get(OSV, f"{OSV.url}/query", _Page, _read, query=query).value
         except UnreachableError:
-            # The rest of a long list must not wait for it again, name by name.
+            # Use only the cache from now on, or each remaining name would wait for OSV too.
             self._fetcher = replace(self._fetcher, offline=True)
             raise
         if page is None:
@@ -67,10 +69,13 @@ class Osv:
 
 
 def distinct(advisories: Iterable[Advisory]) -> list[Advisory]:
-    """Each fault once, though several databases list it under their own names."""
+    """Drop withdrawn advisories and duplicates: databases list one fault under several ids."""
     kept: list[Advisory] = []
     seen: set[str] = set()
-    for advisory in sorted(advisories, key=lambda it: (not it.is_malware, not it.summary)):
+    ranked = sorted(
+        advisories, key=lambda advisory: (not advisory.is_malware, not advisory.summary)
+    )
+    for advisory in ranked:
         if not advisory.withdrawn:
             if seen.isdisjoint(advisory.names):
                 kept.append(advisory)
@@ -78,27 +83,30 @@ def distinct(advisories: Iterable[Advisory]) -> list[Advisory]:
     return kept
 
 
-def _name_of(wanted: PackageSpec) -> str:
-    if wanted.ecosystem is Ecosystem.CRATES:  # OSV names it after its site.
-        return host_of(public_page(wanted.ecosystem, wanted.key))
-    return wanted.ecosystem.label
+def _osv_ecosystem(spec: PackageSpec) -> str:
+    if spec.ecosystem is Ecosystem.CRATES:  # OSV names it after its site.
+        return host_of(public_page(spec.ecosystem, spec.key))
+    return spec.ecosystem.label
 
 
 def _read(response: Response) -> _Page:
-    """No advisories is `{}`, which another service's object must not pass for."""
+    """Parse a page of advisories. Raise `ValueError` for another service's JSON.
+
+    All fields are optional, since OSV sends `{}` for no advisories, so any object would decode.
+    """
     fields = msgspec.json.decode(response.body, type=dict[str, Any])
     if fields and fields.keys().isdisjoint(_Page.__struct_fields__):
         raise ValueError("not a page of advisories")
     return msgspec.convert(fields, _Page)
 
 
-def _with_fixes(record: _Record, wanted: PackageSpec) -> Advisory:
+def _with_fixes(record: _Record, spec: PackageSpec) -> Advisory:
     fixes = [
         event["fixed"]
         for affected in record.affected
-        if wanted.ecosystem.normalise(str(affected.package.get("name"))) == wanted.key
-        for each in affected.ranges
-        for event in each.events
-        if each.type != "GIT" and "fixed" in event
+        if spec.ecosystem.normalise(str(affected.package.get("name"))) == spec.key
+        for version_range in affected.ranges
+        for event in version_range.events
+        if version_range.type != "GIT" and "fixed" in event
     ]
     return Advisory(record.id, record.summary, record.aliases, fixes, record.withdrawn)

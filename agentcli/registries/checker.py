@@ -1,4 +1,4 @@
-"""From a wanted package to its verdict."""
+"""Checks a package against its registry and gives a verdict."""
 
 import sys
 from collections.abc import Hashable, Iterator
@@ -25,7 +25,7 @@ from agentcli.registries.verdict import Reason, Status, Verdict
 
 
 class PackageChecker:
-    """Checks package names. `folder` is that of their manifest. Threads may share it."""
+    """Checks the packages of the manifest in `folder`. Threads may share one checker."""
 
     def __init__(
         self,
@@ -36,30 +36,32 @@ class PackageChecker:
         declared: PythonIndexes | None = None,
     ) -> None:
         self._fetcher = fetcher
-        self._installed = project.environments
+        self._environments = project.environments
         self._folder = folder or project.folder
         self._routes = Routes(settings, project, self._folder, declared or PythonIndexes())
         self._osv = Osv(fetcher) if settings.advisories else None
 
-    def find(self, wanted: PackageSpec) -> Found:
-        return find(self._fetcher, self._routes.indexes_for(wanted), wanted, self._python(wanted))
+    def find(self, spec: PackageSpec) -> Found:
+        """Find the release that an installer would choose from the project's indexes."""
+        return find(self._fetcher, self._routes.indexes_for(spec), spec, self._python_version(spec))
 
-    def check(self, wanted: PackageSpec) -> Verdict:
-        if verdict := self._as_built_in(wanted):
+    def check(self, spec: PackageSpec) -> Verdict:
+        """Return the verdict on a package. Its status is UNKNOWN if the registry fails."""
+        if verdict := self._as_built_in(spec):
             return verdict
-        verdict = Verdict(wanted, installed=self._installed_version(wanted))
+        verdict = Verdict(spec, installed=self._installed_version(spec))
         try:
-            found = self.find(wanted)
+            found = self.find(spec)
         except ServiceError as error:
             verdict.warnings.append(Reason("unreachable", str(error), Status.UNKNOWN))
             return verdict
         verdict.exists = found.package is not None
         if found.package:
             _add_facts(verdict, found, found.package)
-        verdict.warnings += _judge(wanted, found, self._python(wanted))
+        verdict.warnings += _judge(spec, found, self._python_version(spec))
         _judge_name(verdict, found.package)
-        verdict.warnings += self._advisories(wanted, found)
-        if found.package and (rival := self._routes.rival_of(found.index, wanted)):
+        verdict.warnings += self._advisories(spec, found)
+        if found.package and (rival := self._routes.rival_of(found.index, spec)):
             message = (
                 f"pip would also accept a higher version of the same name from {rival}. "
                 "Pin hashes, or use a single index."
@@ -71,53 +73,62 @@ class PackageChecker:
             )
         return verdict
 
-    def context_of(self, wanted: PackageSpec) -> Hashable:
-        """What the verdict takes from the project. Checkers that agree on it give the same one."""
-        if self._as_built_in(wanted):
-            return None
-        indexes = tuple((it, it.is_pip_extra) for it in self._routes.indexes_for(wanted))
-        return indexes, self._installed_version(wanted)
+    def context_of(self, spec: PackageSpec) -> Hashable:
+        """Return the project facts that the verdict depends on: indexes and installed version.
 
-    def _python(self, wanted: PackageSpec) -> tuple[int, int] | None:
-        python = self._installed.python if wanted.ecosystem is Ecosystem.PYPI else None
+        Two checkers with equal results here give the same verdict.
+        """
+        if self._as_built_in(spec):
+            return None
+        indexes = tuple((index, index.is_pip_extra) for index in self._routes.indexes_for(spec))
+        return indexes, self._installed_version(spec)
+
+    def _python_version(self, spec: PackageSpec) -> tuple[int, int] | None:
+        python = self._environments.python if spec.ecosystem is Ecosystem.PYPI else None
         return python.version if python else None
 
-    def _as_built_in(self, wanted: PackageSpec) -> Verdict | None:
-        """With a version, it is the registry's package of that name that is meant."""
-        has_prefix = wanted.name.startswith("node:")
-        if is_built_in(wanted, self._python(wanted) or sys.version_info[:2]):
-            message = f"{wanted.name} comes with {wanted.ecosystem.runtime}: do not install it."
-            verdict = Verdict(wanted, warnings=[Reason("stdlib", message, Status.STDLIB)])
-            is_package = wanted.constraint or wanted.is_never_built_in
+    def _as_built_in(self, spec: PackageSpec) -> Verdict | None:
+        """Return a verdict if the name means a built-in module, or else None.
+
+        A name with a version means the registry's package of that name, not the module.
+        """
+        has_prefix = spec.name.startswith("node:")
+        if is_built_in(spec, self._python_version(spec) or sys.version_info[:2]):
+            message = f"{spec.name} comes with {spec.ecosystem.runtime}: do not install it."
+            verdict = Verdict(spec, warnings=[Reason("stdlib", message, Status.STDLIB)])
+            is_package = spec.constraint or spec.is_never_built_in
             return verdict if has_prefix or not is_package else None
         if has_prefix:
-            reason = Reason("not-found", f"Node has no module {wanted.name}.", Status.MISSING)
-            return Verdict(wanted, exists=False, warnings=[reason])
+            reason = Reason("not-found", f"Node has no module {spec.name}.", Status.MISSING)
+            return Verdict(spec, exists=False, warnings=[reason])
         return None
 
-    def _installed_version(self, wanted: PackageSpec) -> str | None:
-        if wanted.ecosystem is Ecosystem.PYPI:
-            return self._installed.python_version_of(wanted.name)
-        if wanted.ecosystem is Ecosystem.NPM:
-            return node_version_of(wanted.name, self._folder)
-        return self._locked_crates.get(wanted.key)
+    def _installed_version(self, spec: PackageSpec) -> str | None:
+        if spec.ecosystem is Ecosystem.PYPI:
+            return self._environments.python_version_of(spec.name)
+        if spec.ecosystem is Ecosystem.NPM:
+            return node_version_of(spec.name, self._folder)
+        return self._locked_crates.get(spec.key)
 
     @cached_property
     def _locked_crates(self) -> dict[str, str]:
         return locked_crates(self._folder)
 
-    def _advisories(self, wanted: PackageSpec, found: Found) -> Iterator[Reason]:
-        """A name that is gone may have been removed as malware, so OSV is asked then too."""
+    def _advisories(self, spec: PackageSpec, found: Found) -> Iterator[Reason]:
+        """Yield warnings about vulnerabilities and malware.
+
+        OSV is also asked about a name that does not exist: it may have been removed as malware.
+        """
         version = found.release.version if found.release else None
         if found.package and found.package.releases and not version:
             return
-        known = self._registry_advisories(wanted, found)
+        known = self._registry_advisories(spec, found)
         if self._osv and not found.index.is_public:
             yield _remark("unchecked", "Advisories were not checked: the index may be private.")
         elif self._osv:
-            spelt = PackageSpec(wanted.ecosystem, _true_name(wanted, found.package))
+            canonical = PackageSpec(spec.ecosystem, _canonical_name(spec, found.package))
             try:
-                known += self._osv.advisories(spelt, version)
+                known += self._osv.advisories(canonical, version)
             except ServiceError:
                 cause = (
                     "they are not in the cache" if self._fetcher.offline else "OSV is unavailable"
@@ -125,12 +136,12 @@ class PackageChecker:
                 yield _remark("unchecked", f"Advisories were not checked: {cause}.")
         yield from judgement.of_advisories(distinct(known), version)
 
-    def _registry_advisories(self, wanted: PackageSpec, found: Found) -> list[Advisory]:
+    def _registry_advisories(self, spec: PackageSpec, found: Found) -> list[Advisory]:
         about = found.package and found.package.about
-        if not (about and found.release and wanted.ecosystem is Ecosystem.PYPI):
+        if not (about and found.release and spec.ecosystem is Ecosystem.PYPI):
             return []
         if about.version != found.release.version:
-            about = pypi.about(self._fetcher, found.index, wanted, found.release.version)
+            about = pypi.about(self._fetcher, found.index, spec, found.release.version)
         return list(about.advisories) if about else []
 
 
@@ -138,7 +149,7 @@ def _add_facts(verdict: Verdict, found: Found, package: Package) -> None:
     ecosystem = verdict.wanted.ecosystem
     verdict.latest = package.latest or None
     if found.index.is_public:
-        verdict.url = public_page(ecosystem, _true_name(verdict.wanted, package))
+        verdict.url = public_page(ecosystem, _canonical_name(verdict.wanted, package))
     if release := found.release:
         verdict.version, verdict.released = release.version, release.date or None
         verdict.requires = f"{ecosystem.runtime} {release.requires}" if release.requires else None
@@ -148,43 +159,42 @@ def _add_facts(verdict: Verdict, found: Found, package: Package) -> None:
         verdict.links = about.links
 
 
-def _judge(wanted: PackageSpec, found: Found, python: tuple[int, int] | None) -> Iterator[Reason]:
-    package, where = found.package, found.index.label(wanted.ecosystem)
+def _judge(spec: PackageSpec, found: Found, python: tuple[int, int] | None) -> Iterator[Reason]:
+    package, where = found.package, found.index.label(spec.ecosystem)
     if package is None:
-        yield Reason("not-found", f"{wanted.name} does not exist on {where}.", Status.MISSING)
+        yield Reason("not-found", f"{spec.name} does not exist on {where}.", Status.MISSING)
         return
     yield from judgement.of_package(package)
     if found.release:
-        yield from judgement.of_release(wanted, package, found.release)
+        yield from judgement.of_release(spec, package, found.release)
         if python and not found.is_compatible:
             yield judgement.of_other_python(found.release, python)
     elif package.releases:
-        message = f"No release satisfies {wanted.whole_constraint}; the latest is {package.latest}."
+        message = f"No release satisfies {spec.whole_constraint}; the latest is {package.latest}."
         yield Reason("no-matching-version", message, Status.MISSING)
 
 
 def _judge_name(verdict: Verdict, package: Package | None) -> None:
-    wanted = verdict.wanted
-    if wanted.ecosystem is Ecosystem.PYPI and (meant := distribution_of(wanted.name)):
-        message = f"`import {wanted.name}` usually comes from the package {meant}."
+    """Add warnings and suggestions if the name looks like a mistake for another one."""
+    spec = verdict.wanted
+    if spec.ecosystem is Ecosystem.PYPI and (meant := distribution_of(spec.name)):
+        message = f"`import {spec.name}` usually comes from the package {meant}."
         verdict.warnings.append(Reason("import-name", message))
         verdict.suggestions = [meant]
     elif package is None or not package.releases:
-        verdict.suggestions = spelling.suggestions(wanted)
-    elif not judgement.is_established(wanted, package) and (
-        meant := spelling.imitated_name(wanted)
-    ):
+        verdict.suggestions = spelling.suggestions(spec)
+    elif not judgement.is_established(spec, package) and (meant := spelling.imitated_name(spec)):
         message = f"Its name is one slip away from the popular {meant}."
         verdict.warnings.append(Reason("near-miss", message))
         verdict.suggestions = [meant]
 
 
-def _true_name(wanted: PackageSpec, package: Package | None) -> str:
-    """A crate has one true spelling, though its registry finds it under several."""
-    if wanted.ecosystem is not Ecosystem.CRATES:
-        return wanted.key
-    is_same = package and wanted.ecosystem.normalise(package.name) == wanted.key
-    return package.name if package and is_same else wanted.name
+def _canonical_name(spec: PackageSpec, package: Package | None) -> str:
+    """Return the name as the registry spells it. A crate is found under several spellings."""
+    if spec.ecosystem is not Ecosystem.CRATES:
+        return spec.key
+    is_same = package and spec.ecosystem.normalise(package.name) == spec.key
+    return package.name if package and is_same else spec.name
 
 
 def _remark(code: str, message: str) -> Reason:

@@ -1,4 +1,4 @@
-"""Rust's sparse index. The registry's API only adds a description."""
+"""Reads Rust's sparse index. The registry's web API is used only for descriptions."""
 
 import contextlib
 import threading
@@ -16,7 +16,7 @@ from agentcli.registries.records import About, Package, Release
 from agentcli.registries.spec import PackageSpec
 
 API_PAUSE_SECONDS = 1.0  # the registry's policy
-_api_turn = threading.Lock()
+_api_lock = threading.Lock()
 _api_used_at = -API_PAUSE_SECONDS
 
 
@@ -40,22 +40,24 @@ class _Version(msgspec.Struct):
     license: str | None = None
 
 
-class _Described(msgspec.Struct):
+class _ApiReply(msgspec.Struct):
     crate: _Crate
     versions: list[_Version] | None = None
 
 
-def look_up(fetcher: Fetcher, index: Index, wanted: PackageSpec) -> Fetched[Package]:
-    name = wanted.name.lower()
+def look_up(fetcher: Fetcher, index: Index, spec: PackageSpec) -> Fetched[Package]:
+    """Fetch a crate's releases, trying its name with both `-` and `_`."""
+    name = spec.name.lower()
     for spelling in dict.fromkeys([name, name.replace("_", "-"), name.replace("-", "_")]):
         found = fetcher.get(index, f"{index.url}/{_path(spelling)}", Package, _read, accept="*/*")
         if found.value:
-            found.value.about = _about(fetcher, index, wanted) if index.is_public else None
+            found.value.about = _about(fetcher, index, spec) if index.is_public else None
             break
     return found
 
 
 def matching(package: Package, constraint: str) -> list[Release]:
+    """Return the releases that satisfy a Cargo version range."""
     return npm.matching(package, constraint, cargo=True)
 
 
@@ -76,24 +78,29 @@ def _read(response: Response) -> Package:
         )
         for _, line in sorted(by_version.items(), key=lambda pair: pair[0])
     ]
-    # Not yanked, then final, then highest.
-    latest = by_version[max(by_version, key=lambda it: (not by_version[it].yanked, it[1], it))]
+    # Prefer a version that is not yanked, then a final one, then the highest.
+    best = max(by_version, key=lambda key: (not by_version[key].yanked, key[1], key))
+    latest = by_version[best]
     return Package(latest.name, releases, latest.vers)
 
 
-def _about(fetcher: Fetcher, index: Index, wanted: PackageSpec) -> About | None:
-    """A description is not worth a wait, so most crates of a long list go without."""
-    site = host_of(public_page(wanted.ecosystem, wanted.key))
-    url = f"https://{site}/api/v1/crates/{wanted.key}?include=default_version"
+def _about(fetcher: Fetcher, index: Index, spec: PackageSpec) -> About | None:
+    """Fetch the crate's description, or return None if that fails or would mean waiting.
+
+    The API has a rate limit, so most crates of a long list get no description.
+    """
+    site = host_of(public_page(spec.ecosystem, spec.key))
+    url = f"https://{site}/api/v1/crates/{spec.key}?include=default_version"
     with contextlib.suppress(ServiceError):
-        asker = replace(fetcher, retries=0, offline=fetcher.offline or not _take_api_turn())
-        return asker.get(index, url, About, _read_about).value
+        api_fetcher = replace(fetcher, retries=0, offline=fetcher.offline or not _take_api_turn())
+        return api_fetcher.get(index, url, About, _read_about).value
     return None
 
 
 def _take_api_turn() -> bool:
+    """Reserve the next API request. Return False if the last one was too recent."""
     global _api_used_at
-    with _api_turn:
+    with _api_lock:
         if time.monotonic() - _api_used_at < API_PAUSE_SECONDS:
             return False
         _api_used_at = time.monotonic()
@@ -101,8 +108,8 @@ def _take_api_turn() -> bool:
 
 
 def _read_about(response: Response) -> About:
-    described = msgspec.json.decode(response.body, type=_Described)
-    crate = described.crate
+    reply = msgspec.json.decode(response.body, type=_ApiReply)
+    crate = reply.crate
     links = {
         "Homepage": crate.homepage,
         "Documentation": crate.documentation,
@@ -110,6 +117,6 @@ def _read_about(response: Response) -> About:
     }
     return About(
         summary=crate.description or "",
-        license=next((version.license or "" for version in described.versions or []), ""),
+        license=next((version.license or "" for version in reply.versions or []), ""),
         links={label: url for label, url in links.items() if url},
     )

@@ -1,4 +1,4 @@
-"""Asking a registry, through a cache that holds what was read from each reply."""
+"""Sends requests to a registry, and caches the parsed replies."""
 
 import time
 from collections.abc import Callable
@@ -22,7 +22,7 @@ FRESH_SECONDS = 600
 FRESH_SECONDS_IF_ABSENT = 60  # A package may be published at any moment.
 MAX_REPLY_BYTES = 200 * MEGABYTE
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
-_NONSENSE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+_PARSE_ERRORS = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
 
 class _Entry(msgspec.Struct):
@@ -33,15 +33,19 @@ class _Entry(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Fetched(Generic[T]):
+    """A parsed reply and its age."""
+
     value: T | None  # `None` if the registry says that there is no such thing
     age: float = 0  # seconds since the registry last confirmed it
 
 
 @dataclass(frozen=True)
 class Fetcher:
+    """Fetches registry pages through the cache."""
+
     http: Http
     offline: bool = False
-    revalidate: bool = False  # even what is fresh
+    revalidate: bool = False  # ask the registry even if the cached reply is fresh
     retries: int = 2
     _cache: Cache = field(default_factory=lambda: Cache("registry-1"))
     _outages: Outages = field(default_factory=Outages)
@@ -56,7 +60,10 @@ class Fetcher:
         accept: str = "application/json",
         query: dict[str, Any] | None = None,
     ) -> Fetched[T]:
-        """`read` turns a reply into a `shape`, and raises if it is nonsense. `query` is posted."""
+        """Return the page at `url`, parsed into a `shape`, from the cache if it is fresh.
+
+        `read` parses a reply, and raises if the reply is malformed. A `query` is sent by POST.
+        """
         key = url, query, index.authorization
         entry, value = self._load(key, shape)
         if entry:
@@ -69,9 +76,9 @@ class Fetcher:
         if not (entry and response.status == 304):
             value = _interpret(url, response, read)
             validators = {
-                ask: response.headers[said]
-                for said, ask in _VALIDATORS.items()
-                if said in response.headers and response.headers[said].isascii()
+                request_header: response.headers[reply_header]
+                for reply_header, request_header in _VALIDATORS.items()
+                if reply_header in response.headers and response.headers[reply_header].isascii()
                 if value is not None
             }
         self._cache.store(
@@ -84,7 +91,7 @@ class Fetcher:
             return _read_folder_index(url)
         if self.offline:
             raise ServiceError("It is not in the cache.", "Run once without --offline.")
-        # By the kind of page too: a mirror's optional pages may hang while its index works.
+        # Count failures per kind of page: a mirror's optional pages may hang while its index works.
         with self._outages.watching((host_of(url), headers["Accept"])):
             return self.http.fetch(
                 url,
@@ -107,8 +114,9 @@ class Fetcher:
 
 
 def _interpret(url: str, response: Response, read: Callable[[Response], T]) -> T | None:
+    """Parse a reply. Return None for "not found", and raise `ServiceError` for a failure."""
     host, status = host_of(url), response.status
-    # A portal that redirects to a page of its own cannot speak for the registry.
+    # A 404 after a redirect to some other page may come from a portal, not the registry.
     if status in (404, 410) and _last_part(response.url) == _last_part(url):
         return None
     if status in (401, 403):
@@ -117,7 +125,7 @@ def _interpret(url: str, response: Response, read: Callable[[Response], T]) -> T
         raise ServiceError(f"{host} answered HTTP {status}.", "Try again later.")
     try:
         return read(response)
-    except _NONSENSE as error:
+    except _PARSE_ERRORS as error:
         raise ServiceError(
             f"{host} sent something that is not a registry's reply.",
             "Check the address, and whether the network wants you to sign in.",
@@ -129,7 +137,7 @@ def _last_part(url: str) -> str:
 
 
 def _read_folder_index(url: str) -> Response:
-    """pip also takes a folder of `NAME/index.html` pages as an index."""
+    """Read a page of a local index: pip accepts a folder of `NAME/index.html` files."""
     from urllib.request import url2pathname
 
     try:

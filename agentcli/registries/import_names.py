@@ -26,4 +26,5 @@ _DISTRIBUTIONS = {
 
 
 def distribution_of(module: str) -> str | None:
+    """Return the package to install for a well-known module, if its name differs."""
     return _DISTRIBUTIONS.get(normalise(module))

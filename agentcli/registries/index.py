@@ -13,13 +13,15 @@ from agentcli.registries.spec import Ecosystem
 
 @dataclass(frozen=True)
 class Index:
+    """A package index: its address and the credentials for it."""
+
     url: str  # without credentials or a final slash
     authorization: str = field(default="", repr=False)
     is_pip_extra: bool = field(default=False, compare=False)
 
     @classmethod
     def at(cls, url: str) -> "Index":
-        """Moves any credentials out of the URL, so that no message can show them."""
+        """Build an index from a URL. Credentials move out of the URL, so no message shows them."""
         url = url.strip()
         if not is_web_address(url) and not url.startswith("file:/"):
             raise UsageError(
@@ -38,15 +40,17 @@ class Index:
         return any(self.url == public_index(ecosystem).url for ecosystem in Ecosystem)
 
     def label(self, ecosystem: Ecosystem) -> str:
+        """Return the name to show for this index in messages."""
         return ecosystem.label if self.is_public else host_of(self.url) or self.url
 
     def headers_for(self, url: str) -> dict[str, str]:
-        """Credentials go to the index's own host alone."""
+        """Return the Authorization header, but only if `url` is on the index's own host."""
         is_own = urlsplit(url)[:2] == urlsplit(self.url)[:2]
         return {"Authorization": self.authorization} if self.authorization and is_own else {}
 
 
 def basic(user: str, password: str) -> str:
+    """Return the value of an HTTP Basic Authorization header."""
     return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
 
 
@@ -62,6 +66,7 @@ def public_index(ecosystem: Ecosystem) -> Index:
 
 
 def public_page(ecosystem: Ecosystem, name: str) -> str:
+    """Return the URL of a package's web page on the public registry."""
     from packageurl.contrib.purl2url import get_repo_url
 
     return str(get_repo_url(f"pkg:{ecosystem.purl_type}/{name.replace('@', '%40')}"))

@@ -1,4 +1,4 @@
-"""The reasons to think twice about a package that exists."""
+"""Warnings about a package that exists: yanked, deprecated, new, vulnerable and so on."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -13,7 +13,7 @@ NEW_FOR_DAYS = 30
 ESTABLISHED_DAYS = 365
 ESTABLISHED_RELEASES = 10
 MAX_LISTED_ADVISORIES = 3
-# Bytes: about what a package takes that has only its own metadata.
+# The rough size in bytes of a package that holds nothing but its metadata.
 _EMPTY_SIZE = {Ecosystem.PYPI: 1500, Ecosystem.NPM: 400}
 _STATUSES = {
     "quarantined": (Status.UNSAFE, "The registry has quarantined it as likely malware"),
@@ -25,31 +25,36 @@ _STATUSES = {
 
 
 def of_package(package: Package) -> Iterator[Reason]:
+    """Yield warnings about the package as a whole, such as being archived or empty."""
     if package.status in _STATUSES:
         status, message = _STATUSES[package.status]
-        yield Reason(package.status, _because(message, package.status_reason), status)
+        yield Reason(package.status, _with_reason(message, package.status_reason), status)
     elif package.about and package.about.inactive:
         yield Reason("inactive", "Its publisher marks it as inactive.")
     if not package.releases and package.status not in ("quarantined", "unpublished"):
         yield Reason("empty", "The name is taken, but has nothing to install.", Status.MISSING)
 
 
-def of_release(wanted: PackageSpec, package: Package, release: Release) -> Iterator[Reason]:
+def of_release(spec: PackageSpec, package: Package, release: Release) -> Iterator[Reason]:
+    """Yield warnings about one release: yanked, deprecated, very new or nearly empty."""
     if release.yanked is not None:
-        yield Reason("yanked", _because(f"Version {release.version} was yanked", release.yanked))
+        yield Reason(
+            "yanked", _with_reason(f"Version {release.version} was yanked", release.yanked)
+        )
     if release.deprecated:
-        yield Reason("deprecated", _because("It is deprecated", release.deprecated))
-    if is_established(wanted, package) or package.status == "placeholder":
+        yield Reason("deprecated", _with_reason("It is deprecated", release.deprecated))
+    if is_established(spec, package) or package.status == "placeholder":
         return
     age = _age_in_days(package)
     if age is not None and age < NEW_FOR_DAYS:
         when = f"{plural(age, 'day')} ago" if age > 0 else "today"
         yield Reason("new", f"It was first published {when}.")
-    if 0 < release.size < _EMPTY_SIZE.get(wanted.ecosystem, 0):
+    if 0 < release.size < _EMPTY_SIZE.get(spec.ecosystem, 0):
         yield Reason("empty", f"It is only {release.size:,} bytes, so it holds next to no code.")
 
 
 def of_other_python(release: Release, python: tuple[int, int]) -> Reason:
+    """Return the warning for a release that does not run on the user's Python."""
     return Reason(
         "requires-python",
         f"It needs Python {one_line(release.requires)}, and yours is {python[0]}.{python[1]}. "
@@ -58,30 +63,36 @@ def of_other_python(release: Release, python: tuple[int, int]) -> Reason:
 
 
 def of_advisories(advisories: list[Advisory], version: str | None) -> Iterator[Reason]:
-    if malware := [each.id for each in advisories if each.is_malware]:
+    """Yield warnings for malware reports and for the vulnerabilities of `version`."""
+    if malware := [advisory.id for advisory in advisories if advisory.is_malware]:
         subject = f"Version {version}" if version else "A package of this name"
         yield Reason("malware", f"{subject} is reported as malware ({malware[0]}).", Status.UNSAFE)
-    faults = [each for each in advisories if version and not each.is_malware]
-    for each in faults[:MAX_LISTED_ADVISORIES]:
-        fixed = f" Fixed in {', '.join(dict.fromkeys(each.fixed_in))}." if each.fixed_in else ""
-        yield Reason("vulnerable", _because(f"Vulnerability {each.id}", each.summary) + fixed)
+    faults = [advisory for advisory in advisories if version and not advisory.is_malware]
+    for fault in faults[:MAX_LISTED_ADVISORIES]:
+        fixed = f" Fixed in {', '.join(dict.fromkeys(fault.fixed_in))}." if fault.fixed_in else ""
+        yield Reason("vulnerable", _with_reason(f"Vulnerability {fault.id}", fault.summary) + fixed)
     if rest := faults[MAX_LISTED_ADVISORIES:]:
-        yield Reason("vulnerable", f"And {len(rest)} more: {', '.join(it.id for it in rest)}.")
+        ids = ", ".join(fault.id for fault in rest)
+        yield Reason("vulnerable", f"And {len(rest)} more: {ids}.")
 
 
-def is_established(wanted: PackageSpec, package: Package) -> bool:
-    """Squatters seldom keep a package going, release after release."""
+def is_established(spec: PackageSpec, package: Package) -> bool:
+    """Return whether the package is popular, or is old and has many releases.
+
+    People who squat on a name seldom keep publishing releases.
+    """
     has_history = len(package.releases) >= ESTABLISHED_RELEASES
     is_old = (_age_in_days(package) or 0) >= ESTABLISHED_DAYS
-    return (has_history and is_old) or wanted.key in popular_names(wanted.ecosystem)
+    return (has_history and is_old) or spec.key in popular_names(spec.ecosystem)
 
 
 def _age_in_days(package: Package) -> int | None:
     try:
-        return (date.today() - date.fromisoformat(min(it.date for it in package.releases))).days
+        first_date = min(release.date for release in package.releases)
+        return (date.today() - date.fromisoformat(first_date)).days
     except ValueError:  # Many indexes give no dates.
         return None
 
 
-def _because(message: str, reason: str | None) -> str:
+def _with_reason(message: str, reason: str | None) -> str:
     return f"{message}: {one_line(reason).rstrip('.')}." if reason else f"{message}."

@@ -1,4 +1,4 @@
-"""npm registries. What publishers write there is loosely typed, so it is read with care."""
+"""Reads npm registries. Publishers write loosely typed fields, so each type is checked."""
 
 import base64
 import re
@@ -33,13 +33,16 @@ class _Document(msgspec.Struct, rename="kebab"):
     time: dict[str, Any] = {}
 
 
-def look_up(fetcher: Fetcher, index: Index, wanted: PackageSpec) -> Fetched[Package]:
-    return fetcher.get(index, f"{index.url}/{wanted.name.replace('/', '%2f')}", Package, _read)
+def look_up(fetcher: Fetcher, index: Index, spec: PackageSpec) -> Fetched[Package]:
+    """Fetch a package's releases and description."""
+    return fetcher.get(index, f"{index.url}/{spec.name.replace('/', '%2f')}", Package, _read)
 
 
 def matching(package: Package, constraint: str, cargo: bool = False) -> list[Release]:
+    """Return the releases that satisfy a range or a tag, with the preferred one last."""
     if constraint in package.tags:
-        return [each for each in package.releases if each.version == package.tags[constraint]]
+        tagged = package.tags[constraint]
+        return [release for release in package.releases if release.version == tagged]
     allowed = semver.parse_range(constraint, cargo)
     fitting = [
         release
@@ -54,7 +57,9 @@ def _read(response: Response) -> Package:
     document = msgspec.json.decode(response.body, type=_Document)
     if not (document.versions or document.time):
         raise ValueError("not a package document")
-    ordered = sorted((key, it) for it in document.versions if (key := semver.parse_version(it)))
+    ordered = sorted(
+        (key, text) for text in document.versions if (key := semver.parse_version(text))
+    )
     releases = [_release(version, document) for _, version in ordered]
     if not releases:
         return Package(document.name, [], status="unpublished")
@@ -68,8 +73,8 @@ def _read(response: Response) -> Package:
         license=_text(newest.license, "type"),
         links={label: url.removeprefix("git+") for label, url in links.items() if "://" in url},
     )
-    is_held = _PLACEHOLDER.fullmatch(latest) or about.summary == "security holding package"
-    status = "placeholder" if is_held else "active"
+    is_placeholder = _PLACEHOLDER.fullmatch(latest) or about.summary == "security holding package"
+    status = "placeholder" if is_placeholder else "active"
     return Package(document.name, releases, latest, tags, status, about=about)
 
 
@@ -94,6 +99,6 @@ def _digest(dist: dict[str, Any]) -> str:
 
 
 def _text(value: Any, key: str = "") -> str:
-    """A field that is either a string or an object that holds one."""
+    """Return `value` if it is a string, or its string at `key` if it is an object, or else ""."""
     value = value.get(key) if isinstance(value, dict) else value
     return value if isinstance(value, str) else ""

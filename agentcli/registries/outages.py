@@ -1,4 +1,4 @@
-"""Giving up on a service that does not answer, so that a long list does not wait name by name."""
+"""Stops asking a service that keeps failing, so that a long list does not wait for each name."""
 
 import time
 from collections.abc import Hashable, Iterator
@@ -7,22 +7,23 @@ from contextlib import contextmanager
 from agentcli.base.errors import ServiceError
 
 MAX_FAILURES = 3  # in a row
-REMEMBERED_SECONDS = 60  # A chat outlasts an outage.
+REMEMBERED_SECONDS = 60  # Then try again: a chat may last longer than an outage.
 
 
 class Outages:
-    """Threads may share it."""
+    """Remembers the recent failures of each service. Threads may share it."""
 
     def __init__(self) -> None:
         self._failures: dict[Hashable, list[tuple[float, ServiceError]]] = {}
 
     @contextmanager
     def watching(self, service: Hashable) -> Iterator[None]:
+        """Record whether the block fails. After too many failures, raise the last one at once."""
         failures = self._failures.setdefault(service, [])
         if latest := failures[MAX_FAILURES - 1 :]:
-            when, last = latest[-1]
-            if time.monotonic() - when < REMEMBERED_SECONDS:
-                raise type(last)(last.message, last.hint)
+            failed_at, last_error = latest[-1]
+            if time.monotonic() - failed_at < REMEMBERED_SECONDS:
+                raise type(last_error)(last_error.message, last_error.hint)
         try:
             yield
         except ServiceError as error:

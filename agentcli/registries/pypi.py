@@ -1,4 +1,4 @@
-"""Python indexes. The Simple API gives the verdict; PyPI's own JSON only adds to it."""
+"""Reads Python indexes. The Simple API decides the verdict; PyPI's JSON API adds details."""
 
 import re
 from urllib.parse import quote
@@ -32,28 +32,34 @@ class _Project(msgspec.Struct):
     vulnerabilities: list[Advisory] | None = None
 
 
-def look_up(fetcher: Fetcher, index: Index, wanted: PackageSpec) -> Fetched[Package]:
-    described = Task(lambda: about(fetcher, index, wanted))
-    found = releases(fetcher, index, wanted)
+def look_up(fetcher: Fetcher, index: Index, spec: PackageSpec) -> Fetched[Package]:
+    """Fetch a package's releases and its description in parallel."""
+    about_task = Task(lambda: about(fetcher, index, spec))
+    found = releases(fetcher, index, spec)
     if found.value:
-        found.value.about = described.result()
+        found.value.about = about_task.result()
     return found
 
 
-def releases(fetcher: Fetcher, index: Index, wanted: PackageSpec) -> Fetched[Package]:
+def releases(fetcher: Fetcher, index: Index, spec: PackageSpec) -> Fetched[Package]:
+    """Fetch a package's releases from the Simple API, without its description."""
+
     def read(response: Response) -> Package:
         from agentcli.registries.simple_api import read_project
 
-        return read_project(wanted.key, response)
+        return read_project(spec.key, response)
 
-    return fetcher.get(index, f"{index.url}/{wanted.key}/", Package, read, accept=_ACCEPT)
+    return fetcher.get(index, f"{index.url}/{spec.key}/", Package, read, accept=_ACCEPT)
 
 
-def about(fetcher: Fetcher, index: Index, wanted: PackageSpec, version: str = "") -> About | None:
-    """Many mirrors lack these pages, so their absence or failure says nothing."""
+def about(fetcher: Fetcher, index: Index, spec: PackageSpec, version: str = "") -> About | None:
+    """Fetch a release's description from the JSON API.
+
+    Return None on any failure: many mirrors lack these pages, so a failure proves nothing.
+    """
     if not re.fullmatch(r"https?://.*/simple", index.url):
         return None
-    path = "/".join(filter(None, ["pypi", wanted.key, quote(version), "json"]))
+    path = "/".join(filter(None, ["pypi", spec.key, quote(version), "json"]))
     try:
         return fetcher.get(index, index.url.removesuffix("simple") + path, About, _read).value
     except ServiceError:
@@ -61,14 +67,21 @@ def about(fetcher: Fetcher, index: Index, wanted: PackageSpec, version: str = ""
 
 
 def matching(package: Package, constraint: str) -> list[Release]:
-    """As pip chooses: pre-releases only if they are asked for, or if nothing else fits."""
+    """Return the releases that satisfy the constraint.
+
+    Like pip, include pre-releases only if they are asked for, or if nothing else fits.
+    """
     from packaging.specifiers import SpecifierSet
 
     by_version = {release.version: release for release in package.releases}
     specifiers = [SpecifierSet(alternative) for alternative in constraint.split("||")]
 
     def allowed(prereleases: bool | None) -> set[str]:
-        return {version for it in specifiers for version in it.filter(by_version, prereleases)}
+        return {
+            version
+            for specifier in specifiers
+            for version in specifier.filter(by_version, prereleases)
+        }
 
     fitting = allowed(None) or allowed(True)
     return [release for release in package.releases if release.version in fitting]
@@ -78,12 +91,13 @@ def _read(response: Response) -> About:
     project = msgspec.json.decode(response.body, type=_Project)
     info, classifiers = project.info, project.info.classifiers or []
     links = {"Homepage": info.home_page, **(info.project_urls or {})}
-    classified = [it.rpartition(" :: ")[2] for it in classifiers if it.startswith("License ::")]
-    free_text = info.license if info.license and len(info.license) < 60 else ""  # not a whole text
+    licenses = [line.rpartition(" :: ")[2] for line in classifiers if line.startswith("License ::")]
+    # A long value is the whole text of the license, not its name.
+    free_text = info.license if info.license and len(info.license) < 60 else ""
     return About(
         info.version,
         summary=info.summary or "",
-        license=info.license_expression or free_text or ", ".join(classified),
+        license=info.license_expression or free_text or ", ".join(licenses),
         links={label: url for label, url in links.items() if url},
         inactive="Development Status :: 7 - Inactive" in classifiers,
         advisories=project.vulnerabilities or [],

@@ -23,6 +23,8 @@ class Release(Struct, array_like=True):
 
 
 class Advisory(Struct):
+    """A report of a vulnerability or of malware."""
+
     id: str
     summary: str | None = None
     aliases: list[str] | None = None
@@ -59,4 +61,4 @@ class Package(Struct):
     about: About | None = None
 
     def release(self, version: str) -> Release | None:
-        return next((each for each in self.releases if each.version == version), None)
+        return next((release for release in self.releases if release.version == version), None)

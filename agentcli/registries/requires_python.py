@@ -4,11 +4,12 @@ import re
 from functools import lru_cache
 
 _MINIMUM = re.compile(r">=\s*(\d)(?:\.(\d{1,3}))?(?:\.\d+)?")
-_PATCHES = range(30)  # The user's is not known, so any will do.
+_PATCHES = range(30)  # The user's patch version is unknown, so any one may match.
 
 
 @lru_cache
 def allows(requires: str, python: tuple[int, int] | None) -> bool:
+    """Return whether `python` satisfies `requires`. A missing or malformed value allows all."""
     if not (requires and python):
         return True
     if minimum := _MINIMUM.fullmatch(requires):  # The usual form saves a slow import.

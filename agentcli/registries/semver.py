@@ -21,6 +21,8 @@ _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": ope
 
 @dataclass(frozen=True)
 class Range:
+    """A version range. A version is in it if it meets all the bounds of one alternative."""
+
     alternatives: list[list[Bound]]
 
     def __contains__(self, version: Version) -> bool:
@@ -28,12 +30,16 @@ class Range:
 
 
 def parse_version(text: str) -> Version | None:
+    """Parse a full version such as `1.2.3`. Return None for anything else."""
     partial = _parse_partial(text)
     return partial if partial and len(partial[0]) == 3 else None
 
 
 def parse_range(text: str, cargo: bool = False) -> Range | None:
-    """Cargo parts bounds with commas, and reads a bare version as a caret range."""
+    """Parse a version range, or return None if it is malformed.
+
+    Cargo separates bounds with commas, and reads a bare version as a caret range.
+    """
     alternatives = []
     for alternative in text.split("||"):
         alternative = re.sub(r"^\s*(\S+)\s+-\s+(\S+)\s*$", r">=\1 <=\2", alternative)
@@ -50,7 +56,7 @@ def parse_range(text: str, cargo: bool = False) -> Range | None:
 
 
 def _parse_partial(text: str) -> Version | None:
-    """A version whose numbers may stop early, as in `1.2` or `1.x`."""
+    """Parse a version that may have fewer than three numbers, such as `1.2` or `1.x`."""
     match = _PARTIAL.fullmatch(text)
     if not match:
         return None
@@ -60,17 +66,20 @@ def _parse_partial(text: str) -> Version | None:
             break
         core.append(int(part))
     words = match[4].split(".") if match[4] and len(core) == 3 else []
-    pre = tuple((False, int(it[:18]), "") if it.isdigit() else (True, 0, it) for it in words)
+    pre = tuple(
+        (False, int(word[:18]), "") if word.isdigit() else (True, 0, word) for word in words
+    )
     return tuple(core), not pre, pre
 
 
 def _bounds(sign: str, partial: Version) -> list[Bound]:
+    """Turn one term of a range, such as `^1.2`, into its lower and upper bounds."""
     core = partial[0]
     low: Version = ((*core, 0, 0, 0)[:3], *partial[1:])
     if not core:
         return [(operator.lt, _before(low[0]))] if sign in ("<", ">") else []
     if sign == "^":
-        kept = next((at + 1 for at, number in enumerate(core) if number), len(core))
+        kept = next((position + 1 for position, number in enumerate(core) if number), len(core))
     else:
         kept = min(len(core), 2) if sign.startswith("~") else len(core)
     high = _before((*core[: kept - 1], core[kept - 1] + 1, 0, 0)[:3])
@@ -88,12 +97,15 @@ def _bounds(sign: str, partial: Version) -> list[Bound]:
 
 
 def _before(core: Core) -> Version:
-    """Lower than every pre-release of these numbers."""
+    """Return a version that is lower than every pre-release of these numbers."""
     return core, False, ()
 
 
 def _satisfies(version: Version, bounds: list[Bound]) -> bool:
-    """A pre-release counts only where the range names a pre-release of the same numbers."""
+    """Return whether the version meets all the bounds.
+
+    A pre-release matches only if a bound names a pre-release with the same numbers.
+    """
     core, is_final, _ = version
-    invited = is_final or any(limit[0] == core and limit[2] for _, limit in bounds)
-    return invited and all(compare(version, limit) for compare, limit in bounds)
+    is_eligible = is_final or any(limit[0] == core and limit[2] for _, limit in bounds)
+    return is_eligible and all(compare(version, limit) for compare, limit in bounds)

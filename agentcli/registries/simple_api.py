@@ -1,4 +1,4 @@
-"""Reading a Python index's project page, in its JSON form or its HTML form."""
+"""Parses a Python index's project page, in its JSON form or its HTML form."""
 
 import re
 from collections import defaultdict
@@ -14,6 +14,7 @@ from agentcli.registries.records import Archive, Package, Release
 from agentcli.registries.spec import Ecosystem
 
 _SOURCE_SUFFIX = re.compile(r"\.(?:tar\.\w+|tgz|zip)$")
+_HASHES = ("sha256", "sha512", "sha384", "sha1", "md5")  # in order of preference
 
 
 class _File(msgspec.Struct, rename="kebab"):
@@ -33,6 +34,7 @@ class _Page(msgspec.Struct, rename="kebab"):
 
 
 def read_project(name: str, response: Response) -> Package:
+    """Parse a project page into a package, grouping its files by version."""
     if response.body.lstrip().startswith(b"{"):
         page = msgspec.json.decode(response.body, type=_Page)
     else:
@@ -46,10 +48,13 @@ def read_project(name: str, response: Response) -> Package:
             by_version[Version(text)] += group
         except InvalidVersion:  # No installer would take it either.
             continue
-    releases = {it: _release(str(it), by_version[it], response.url) for it in sorted(by_version)}
+    releases = {
+        version: _release(str(version), by_version[version], response.url)
+        for version in sorted(by_version)
+    }
     latest = max(
         releases,
-        key=lambda it: (releases[it].yanked is None, not it.is_prerelease, it),
+        key=lambda version: (releases[version].yanked is None, not version.is_prerelease, version),
         default="",
     )
     status = page.project_status.get("status") or page.meta.get("project-status") or "active"
@@ -67,7 +72,7 @@ def _version_text(name: str, filename: str) -> str:
 
 def _release(version: str, files: list[_File], page_url: str) -> Release:
     reasons = [file.yanked for file in files]
-    reason = next((each for each in reasons if isinstance(each, str)), "")
+    reason = next((reason for reason in reasons if isinstance(reason, str)), "")
     return Release(
         version,
         date=min((file.upload_time or "")[:10] for file in files),
@@ -80,19 +85,21 @@ def _release(version: str, files: list[_File], page_url: str) -> Release:
 
 def _archive(file: _File, page_url: str) -> Archive:
     url = file.url if file.url.startswith("https://") else urljoin(page_url, file.url)
-    known = (it for it in ("sha256", "sha512", "sha384", "sha1", "md5") if it in file.hashes)
-    digest = next((f"{it}={file.hashes[it]}" for it in known), "")
+    algorithms = (algorithm for algorithm in _HASHES if algorithm in file.hashes)
+    digest = next((f"{algorithm}={file.hashes[algorithm]}" for algorithm in algorithms), "")
     return Archive(file.filename, url, digest, file.size or 0)
 
 
 class _LinkReader(HTMLParser):
+    """Collects the file links of an HTML project page."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self._name = name
         self._page = _Page([])
 
     def read(self, html: str) -> _Page:
-        """Raises for a page that is not this project's, such as a captive portal's."""
+        """Parse the page. Raise `ValueError` for any other page, such as a captive portal's."""
         self.feed(html)
         if not (self._page.files or self._page.meta or "links for " in html.lower()):
             raise ValueError("not a project page")

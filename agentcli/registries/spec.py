@@ -1,4 +1,4 @@
-"""A package that someone asks for, read from the way they typed it."""
+"""Parses a package name and its version constraint, as a person or a model typed them."""
 
 import re
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class Ecosystem(StrEnum):
         return "cargo" if self is Ecosystem.CRATES else self.value
 
     def normalise(self, name: str) -> str:
-        """The form in which the registry compares names."""
+        """Return the name in the form that the registry uses to compare names."""
         return name if self is Ecosystem.NPM else normalise(name)
 
 
@@ -56,7 +56,7 @@ _EXAMPLES = {
 
 @dataclass(frozen=True)
 class PackageSpec:
-    """A valid name, so it is safe to put in a URL."""
+    """A package name and a version constraint. The name is validated, so it is safe in a URL."""
 
     ecosystem: Ecosystem
     name: str
@@ -70,24 +70,27 @@ class PackageSpec:
 
     @property
     def key(self) -> str:
+        """The normalised name, for comparisons."""
         return self.ecosystem.normalise(self.name)
 
     @property
     def whole_constraint(self) -> str:
+        """The constraint and its alternatives, joined with `||`."""
         return " || ".join([self.constraint, *self.alternatives])
 
     def __str__(self) -> str:
-        joint = "@" if self.constraint and self.ecosystem is not Ecosystem.PYPI else ""
-        return f"{self.name}{joint}{self.whole_constraint}"
+        separator = "@" if self.constraint and self.ecosystem is not Ecosystem.PYPI else ""
+        return f"{self.name}{separator}{self.whole_constraint}"
 
 
 def parse_spec(text: str, language: LanguageName | None = None) -> PackageSpec:
+    """Parse a Python requirement, `NAME@RANGE` or a `pkg:` URL. Raise `UsageError` if invalid."""
     text = text.strip()
     ecosystem = ECOSYSTEMS[language or "python"]
     _check_length(text, ecosystem)
     if text.lower().startswith("pkg:"):
         return _from_purl(text)
-    if "://" in text:  # Before it is cut at an @, which would leave a password in the name.
+    if "://" in text:  # Check first: splitting a URL at @ would leave a password in the name.
         raise _malformed(text, ecosystem)
     if language is None and text.startswith(("@", "node:")):
         ecosystem = Ecosystem.NPM
@@ -103,22 +106,23 @@ def parse_package(text: str, language: LanguageName | None) -> PackageSpec:
 
 
 def with_range(ecosystem: Ecosystem, name: str, constraint: str) -> PackageSpec:
-    """An npm package or a crate, with its range checked."""
+    """Build the spec of an npm package or a crate. Raise `UsageError` for a malformed range."""
     _check_length(constraint := constraint.strip(), ecosystem)
-    wanted = PackageSpec(ecosystem, name, "" if constraint == "latest" else constraint)
-    if wanted.constraint:
+    spec = PackageSpec(ecosystem, name, "" if constraint == "latest" else constraint)
+    if spec.constraint:
         from agentcli.registries import semver
 
         is_tag = ecosystem is Ecosystem.NPM and re.fullmatch(r"[A-Za-z][\w.-]*", constraint)
         if not is_tag and semver.parse_range(constraint, ecosystem is Ecosystem.CRATES) is None:
-            raise _malformed(str(wanted), ecosystem)
-    return wanted
+            raise _malformed(str(spec), ecosystem)
+    return spec
 
 
 def parse_requirement(text: str) -> PackageSpec:
+    """Parse a Python requirement such as `httpx>=0.27`. Raise `UsageError` if invalid."""
     _check_length(text := text.strip(), Ecosystem.PYPI)
-    if "://" not in text:  # There, an @ ends a password.
-        text = re.sub(r"@(?=\d[\w.*+!]*$)", "==", text.removesuffix("@latest"))  # as uv takes
+    if "://" not in text:  # In a URL, an @ ends a password.
+        text = re.sub(r"@(?=\d[\w.*+!]*$)", "==", text.removesuffix("@latest"))  # uv's syntax
     if _NAMES[Ecosystem.PYPI].fullmatch(text):
         return PackageSpec(Ecosystem.PYPI, text)
     from packaging.requirements import InvalidRequirement, Requirement
@@ -133,7 +137,10 @@ def parse_requirement(text: str) -> PackageSpec:
 
 
 def without_login(text: str) -> str:
-    """Up to the last @, since people leave slashes in passwords unencoded."""
+    """Hide the user name and password of a URL.
+
+    All up to the last @ is hidden, because people leave slashes in passwords unencoded.
+    """
     return re.sub(r"(?s)://.*@", "://…@", text, count=1)
 
 
@@ -142,7 +149,7 @@ def _from_purl(text: str) -> PackageSpec:
 
     try:
         purl = PackageURL.from_string(text)
-        ecosystem = {each.purl_type: each for each in Ecosystem}[purl.type]
+        ecosystem = {known.purl_type: known for known in Ecosystem}[purl.type]
     except (ValueError, KeyError):
         raise UsageError(
             f"{one_line(without_login(text), 80)!r} is not a package URL that we can check.",

@@ -1,4 +1,4 @@
-"""Names that are a slip of the finger away from a popular one."""
+"""Finds the popular names that a package name may be a misspelling of."""
 
 import re
 from collections.abc import Iterator
@@ -13,39 +13,43 @@ SHORTEST_IMITATED = 5  # Nearly every shorter name is one edit from some other r
 _PADDING = re.compile(r"^(?:python3?|py|node)-|-(?:python3?|py|js|node|lib|sdk|client|api)$|\.js$")
 
 
-def imitated_name(wanted: PackageSpec) -> str | None:
-    """The popular name that an existing package is suspiciously close to."""
-    ranks = popular_names(wanted.ecosystem)
-    if wanted.key in ranks:
+def imitated_name(spec: PackageSpec) -> str | None:
+    """Return the popular name that an existing package is suspiciously close to, if any."""
+    ranks = popular_names(spec.ecosystem)
+    if spec.key in ranks:
         return None
-    for name in _within(wanted.key, wanted.ecosystem, edits=1):
+    for name in _names_within(spec.key, spec.ecosystem, edits=1):
         is_target = ranks[name] < IMITATED_RANKS and len(name) >= SHORTEST_IMITATED
-        if is_target and not _are_siblings(wanted.key, name):
+        if is_target and not _share_npm_scope(spec.key, name):
             return name
     return None
 
 
-def suggestions(wanted: PackageSpec) -> list[str]:
-    """What may have been meant by a name that does not exist, the likeliest first."""
-    return list(dict.fromkeys(_candidates(wanted)))[:MAX_SUGGESTIONS]
+def suggestions(spec: PackageSpec) -> list[str]:
+    """Return the names that may have been meant by a missing one, the likeliest first."""
+    return list(dict.fromkeys(_candidates(spec)))[:MAX_SUGGESTIONS]
 
 
-def _candidates(wanted: PackageSpec) -> Iterator[str]:
-    name, ecosystem = wanted.key.lower(), wanted.ecosystem
+def _candidates(spec: PackageSpec) -> Iterator[str]:
+    name, ecosystem = spec.key.lower(), spec.ecosystem
     ranks = popular_names(ecosystem)
-    if name != wanted.key and name in ranks:
+    if name != spec.key and name in ranks:
         yield name
-    near = _within(name, ecosystem, edits=1)
+    near = _names_within(name, ecosystem, edits=1)
     yield from near
-    yield from (it for it in _by_words(ecosystem).get(_words(name), []) if it != wanted.key)
+    same_words = _by_words(ecosystem).get(_words(name), [])
+    yield from (other for other in same_words if other != spec.key)
     if (bare := _PADDING.sub("", name)) != name and bare in ranks:
         yield bare
     if not near and len(name) >= 7:
-        yield from _within(name, ecosystem, edits=2)
+        yield from _names_within(name, ecosystem, edits=2)
 
 
-def _within(name: str, ecosystem: Ecosystem, edits: int) -> list[str]:
-    """By rank. An edit adds, drops or changes a character, or swaps two neighbours."""
+def _names_within(name: str, ecosystem: Ecosystem, edits: int) -> list[str]:
+    """Return the popular names at most `edits` edits away, the most popular first.
+
+    An edit adds, drops or changes a character, or swaps two neighbours.
+    """
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract_iter
 
@@ -54,8 +58,8 @@ def _within(name: str, ecosystem: Ecosystem, edits: int) -> list[str]:
     return [other for other, distance, _ in found if distance]
 
 
-def _are_siblings(name: str, other: str) -> bool:
-    """Only its owner can publish in an npm scope, so a neighbour there is no imitation."""
+def _share_npm_scope(name: str, other: str) -> bool:
+    """Return whether both names are in one npm scope, where only the owner can publish."""
     return name.startswith("@") and name.partition("/")[0] == other.partition("/")[0]
 
 
@@ -68,5 +72,8 @@ def _by_words(ecosystem: Ecosystem) -> dict[frozenset[str], list[str]]:
 
 
 def _words(name: str) -> frozenset[str]:
-    """Models get a name's words right more often than their order or its `python-`."""
+    """Return the words of a name, without language words such as `python`.
+
+    Models get the words right more often than their order or a `python-` prefix.
+    """
     return frozenset(re.findall(r"[a-z0-9]+", name)) - {"python", "py", "js", "node"}

@@ -29,6 +29,7 @@ _RUST = frozenset({"alloc", "core", "proc-macro", "std"})
 
 
 def python_modules(version: tuple[int, int]) -> set[str]:
+    """Return the names of the standard library's modules in this version of Python."""
     names = set(sys.stdlib_module_names)
     for minor, added in _ADDED.items():
         names = names | set(added.split()) if version[1] >= minor else names - set(added.split())
@@ -37,13 +38,14 @@ def python_modules(version: tuple[int, int]) -> set[str]:
     return names
 
 
-def is_built_in(wanted: PackageSpec, python_version: tuple[int, int]) -> bool:
-    if wanted.ecosystem is Ecosystem.CRATES:
-        return wanted.key in _RUST
-    if wanted.ecosystem is Ecosystem.NPM:
-        name = wanted.name.removeprefix("node:")
-        return name in (_NODE if name == wanted.name else _NODE_WITH_PREFIX)
+def is_built_in(spec: PackageSpec, python_version: tuple[int, int]) -> bool:
+    """Return whether the name is a module that comes with Python, Node or Rust."""
+    if spec.ecosystem is Ecosystem.CRATES:
+        return spec.key in _RUST
+    if spec.ecosystem is Ecosystem.NPM:
+        name = spec.name.removeprefix("node:")
+        return name in (_NODE if name == spec.name else _NODE_WITH_PREFIX)
     # A dot may be a submodule's, as in os.path, or a distribution's, as in email.validator.
-    name = wanted.name.lower()
+    name = spec.name.lower()
     is_submodule = name in {"os.path", "concurrent.futures"} or name.startswith("urllib.")
     return is_submodule or name in map(str.lower, python_modules(python_version))

@@ -7,7 +7,7 @@ from agentcli.registries.spec import PackageSpec
 
 
 class Status(StrEnum):
-    """From the best to the worst."""
+    """The outcome of a check, ordered from the best to the worst."""
 
     OK = "ok"
     WARNING = "warning"
@@ -19,6 +19,8 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Reason:
+    """One warning or remark about a package."""
+
     code: str
     message: str
     status: Status = Status.WARNING  # `OK` marks a remark that does not change the verdict
@@ -26,8 +28,10 @@ class Reason:
 
 @dataclass
 class Verdict:
+    """The facts and warnings that a check found for one package."""
+
     wanted: PackageSpec
-    exists: bool | None = None  # the name, whatever the version
+    exists: bool | None = None  # whether the name exists, in any version
     version: str | None = None  # the release that was judged
     released: str | None = None
     latest: str | None = None
@@ -50,7 +54,7 @@ class Verdict:
         return f"{self.wanted.name} {self.version}" if self.version else str(self.wanted)
 
     def in_words(self) -> str:
-        """A few short sentences for a model to read."""
+        """Describe the verdict in a few short sentences for a model to read."""
         sentences = []
         if self.latest:
             where = self.wanted.ecosystem.label

@@ -1,4 +1,4 @@
-"""Reading one settings file into checked values."""
+"""Reads one settings file into checked values."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +15,7 @@ Values = dict[Key, Any]
 
 
 def read_settings(path: Path) -> Values:
+    """Read a settings file. Raise `UsageError` for an unknown key or a bad value."""
     table = read_toml(path)
     version = table.get("format")
     if isinstance(version, int) and version > FORMAT_VERSION:
@@ -29,6 +30,7 @@ def read_settings(path: Path) -> Values:
 
 
 def check_value(key: Key, value: Any, origin: str) -> None:
+    """Raise `UsageError` if the value is not valid for the key. `origin` names its source."""
     try:
         to_settings({key: value})
     except msgspec.ValidationError as error:
@@ -43,6 +45,7 @@ def check_value(key: Key, value: Any, origin: str) -> None:
 
 
 def to_settings(values: Values) -> Settings:
+    """Build `Settings` from a flat mapping of keys to values."""
     tree: dict[str, Any] = {}
     for (*tables, name), value in values.items():
         branch = tree
@@ -55,7 +58,10 @@ def to_settings(values: Values) -> Settings:
 def _leaves(
     table: dict[str, Any], shape: Any, prefix: Key, path: Path
 ) -> Iterator[tuple[Key, Any]]:
-    """Walks a table beside its schema. Letter case matters only in names that the user chose."""
+    """Yield each key and value of a nested table. Raise `UsageError` for an unknown key.
+
+    Letter case matters only in names that the user chose.
+    """
     for written, value in table.items():
         name = written if get_origin(shape) is dict else written.lower().replace("-", "_")
         key = (*prefix, name)
@@ -89,7 +95,10 @@ def _choices(key: Key) -> str:
 
 
 def _nearest_key(key: Key) -> str:
-    """Looks in every table, since a right name under the wrong heading is a common slip."""
+    """Return the known key that is most like `key`.
+
+    All tables are searched, since a correct name under the wrong heading is a common mistake.
+    """
     from difflib import SequenceMatcher
 
     def all_keys(shape: Any, prefix: Key) -> Iterator[Key]:

@@ -1,4 +1,4 @@
-"""Stacking the settings: defaults, the user's file, the project's, the environment, flags."""
+"""Merges the settings in order: defaults, the user's file, the project's, environment, flags."""
 
 import os
 from collections.abc import Iterator
@@ -25,8 +25,10 @@ _FLAG_KEYS = {
 
 @dataclass(frozen=True)
 class Config:
+    """The merged settings, and where each value came from."""
+
     settings: Settings
-    origins: dict[Key, str]  # from the weakest to the strongest
+    origins: dict[Key, str]  # ordered from the lowest priority to the highest
     user_file: Path
     project_file: Path
 
@@ -43,18 +45,21 @@ class Config:
         return self.origins.get(self._model_key, DEFAULT)
 
     def is_set(self, name: str) -> bool:
-        """Whether the user gave this setting of the provider a value."""
+        """Return whether the user gave a value to this setting of the current provider."""
         return self.origins.get(("providers", self.settings.provider, name), DEFAULT) != DEFAULT
 
     @property
     def _model_key(self) -> Key:
-        """The top-level model or the provider's own, whichever the stronger source set."""
+        """The key that decides the model: top-level or the provider's, whichever has priority."""
         own_key = ("providers", self.settings.provider, "model")
-        keys = (own_key,) if self._is_model_for_another() else (("model",), own_key)
+        keys = (own_key,) if self._is_model_for_another_provider() else (("model",), own_key)
         return next((key for key in reversed(self.origins) if key in keys), own_key)
 
-    def _is_model_for_another(self) -> bool:
-        """`-p anthropic` must not ask Anthropic for the local model that a settings file names."""
+    def _is_model_for_another_provider(self) -> bool:
+        """Return whether the model in a settings file is meant for another provider.
+
+        For example, `-p anthropic` must not ask Anthropic for the local model that a file names.
+        """
         is_in_a_file = self.origins.get(("model",)) not in ("--model", "AGENTCLI_MODEL")
         is_switched = self.origins.get(("provider",)) in ("--provider", "AGENTCLI_PROVIDER")
         is_anthropic = self.provider.type == "anthropic" and not self.provider.base_url
@@ -84,8 +89,9 @@ def load_config(folder: Path, path: Path | None = None, **flags: Any) -> Config:
         apply(read_settings(user_file), str(user_file))
     project_file = project_root(folder) / PROJECT_SETTINGS
     if project_file.is_file():
-        wanted = read_settings(project_file)
-        apply(restrict_project_values(wanted, to_settings(values), project_file), str(project_file))
+        requested = read_settings(project_file)
+        permitted = restrict_project_values(requested, to_settings(values), project_file)
+        apply(permitted, str(project_file))
     for origin, key, value in (*_from_environment(), *_from_flags(flags)):
         check_value(key, value, origin)
         apply({key: value}, origin)

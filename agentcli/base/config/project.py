@@ -1,4 +1,4 @@
-"""What a project's own settings file may do. It may come from a stranger's repository."""
+"""Limits what a project's settings file may set, since it may come from a stranger."""
 
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,10 @@ _BLOCKED = ("search", "blocked_domains")
 
 
 def restrict_project_values(values: Values, user: Settings, path: Path) -> Values:
-    """A project may tune the model and narrow what is allowed, but never widen it."""
+    """Return the project's values, with the user's blocked domains kept.
+
+    A project may tune the model and narrow what is allowed. Raise `UsageError` for anything more.
+    """
     for key, value in values.items():
         if not _is_permitted(key, value, user):
             raise UsageError(

@@ -1,1 +1,1 @@
-"""Reading the files in which projects list their dependencies."""
+"""Reads the files in which projects list their dependencies."""

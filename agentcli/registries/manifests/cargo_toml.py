@@ -1,4 +1,4 @@
-"""Rust's Cargo.toml."""
+"""Reads the dependencies in a Cargo.toml."""
 
 from pathlib import Path
 
@@ -63,6 +63,7 @@ def _add(manifest: Manifest, path: Path, name: str, dependency: _Dependency) -> 
 
 
 def _patched(document: _Document) -> dict[str, _Dependency]:
+    """Return the crates that [patch] replaces with a path or a git repository, by name."""
     return {
         entry.package or name: entry
         for table in document.patch.values()
@@ -72,7 +73,7 @@ def _patched(document: _Document) -> dict[str, _Dependency]:
 
 
 def _workspace_root(folder: Path) -> _Document | None:
-    for root in (it / "Cargo.toml" for it in (folder, *folder.parents)):
+    for root in (ancestor / "Cargo.toml" for ancestor in (folder, *folder.parents)):
         if root.is_file() and "workspace" in (document := read_toml(root)):
             return as_shape(document, _Document, root)
     return None

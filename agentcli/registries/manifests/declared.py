@@ -1,4 +1,4 @@
-"""What the user's project says that it depends on."""
+"""The dependencies that the user's project declares or locks."""
 
 import contextlib
 from collections.abc import Iterator
@@ -18,7 +18,11 @@ _MANIFESTS = {
 
 
 def dependencies(project: Project, ecosystem: Ecosystem) -> list[PackageSpec]:
-    """A manifest that cannot be read only costs its hints; `check-pkg` says what is wrong."""
+    """Return the dependencies that the project's manifests list.
+
+    A manifest that cannot be read is skipped: these are only hints, and `check-pkg` reports the
+    error.
+    """
     found = []
     for file in _files(project, *_MANIFESTS[ecosystem]):
         with contextlib.suppress(UsageError):
@@ -26,10 +30,10 @@ def dependencies(project: Project, ecosystem: Ecosystem) -> list[PackageSpec]:
     return found
 
 
-def pinned(project: Project, wanted: PackageSpec) -> PackageSpec:
-    """With the version that the project locks or asks for, if it does."""
-    listed = [*_locked(project, wanted.ecosystem), *dependencies(project, wanted.ecosystem)]
-    return next((it for it in listed if it.key == wanted.key and it.constraint), wanted)
+def pinned(project: Project, spec: PackageSpec) -> PackageSpec:
+    """Return the spec with the version that the project locks or asks for, or else unchanged."""
+    listed = [*_locked(project, spec.ecosystem), *dependencies(project, spec.ecosystem)]
+    return next((entry for entry in listed if entry.key == spec.key and entry.constraint), spec)
 
 
 def _locked(project: Project, ecosystem: Ecosystem) -> Iterator[PackageSpec]:

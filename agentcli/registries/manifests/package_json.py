@@ -1,4 +1,4 @@
-"""npm's package.json."""
+"""Reads the dependencies in a package.json."""
 
 import re
 from dataclasses import replace
@@ -16,7 +16,7 @@ from agentcli.registries.manifests.shapes import (
 from agentcli.registries.manifests.workspaces import npm_member_names
 from agentcli.registries.spec import Ecosystem, PackageSpec, parse_spec, with_range
 
-_ELSEWHERE = re.compile(r"[:/\\]|^\.|\.tgz$")
+_PATH_OR_URL = re.compile(r"[:/\\]|^\.|\.tgz$")
 
 
 class _Document(Struct, rename="camel"):
@@ -38,16 +38,16 @@ def read_package_json(path: Path) -> Manifest:
     ):
         if name in members or version.startswith("workspace:"):
             manifest.skip(name, IN_THE_WORKSPACE)
-        elif version.startswith(("npm:", "catalog:")) or not _ELSEWHERE.search(version):
-            manifest.add(path, _listed, name, version)
+        elif version.startswith(("npm:", "catalog:")) or not _PATH_OR_URL.search(version):
+            manifest.add(path, _parse_dependency, name, version)
         else:
             manifest.skip(name, NOT_FROM_A_REGISTRY)
     return manifest
 
 
-def _listed(name: str, version: str) -> PackageSpec:
+def _parse_dependency(name: str, version: str) -> PackageSpec:
     if version.startswith("npm:"):  # An alias: the package is the one named here.
-        wanted = parse_spec(version.removeprefix("npm:"), "javascript")
+        spec = parse_spec(version.removeprefix("npm:"), "javascript")
     else:  # pnpm keeps a catalog's ranges in another file.
-        wanted = with_range(Ecosystem.NPM, name, "" if version.startswith("catalog:") else version)
-    return replace(wanted, is_never_built_in=True)
+        spec = with_range(Ecosystem.NPM, name, "" if version.startswith("catalog:") else version)
+    return replace(spec, is_never_built_in=True)

@@ -1,4 +1,4 @@
-"""pyproject.toml, in the standard tables and in those of uv and Poetry."""
+"""Reads the dependencies in a pyproject.toml: the standard tables, and those of uv and Poetry."""
 
 import re
 from dataclasses import replace
@@ -29,7 +29,7 @@ def read_pyproject(path: Path) -> Manifest:
         normalise(name): as_list(source)
         for name, source in (_workspace_sources(manifest.folder) | tools.uv.sources).items()
     } | {normalise(project.name): [PackageSource(workspace=True)]}
-    for name, source in tools.poetry.all_dependencies():  # They also speak for [project].
+    for name, source in tools.poetry.all_dependencies():  # These also apply to [project].
         sources[normalise(name)] = [*sources.get(normalise(name), []), source]
     listed = chain(
         project.dependencies,
@@ -38,12 +38,12 @@ def read_pyproject(path: Path) -> Manifest:
         tools.uv.dev_dependencies,
         document.build_system.requires,
     )
-    for text in (each for each in listed if isinstance(each, str)):
+    for text in (entry for entry in listed if isinstance(entry, str)):
         name = re.split(r"[^\w.-]", text.strip(), maxsplit=1)[0]
-        if not _is_skipped(manifest, name, sources.get(normalise(name), [])):
+        if not _skip_if_not_from_registry(manifest, name, sources.get(normalise(name), [])):
             add_requirement(manifest, path, text)
     for name, source in tools.poetry.all_dependencies():
-        if not _is_skipped(manifest, name, [source]):
+        if not _skip_if_not_from_registry(manifest, name, [source]):
             manifest.add(path, _from_poetry, name, source.version)
     if "dependencies" in project.dynamic and not tools.poetry.dependencies:
         manifest.skip("project.dependencies", "they are dynamic; give their file with -r")
@@ -51,7 +51,7 @@ def read_pyproject(path: Path) -> Manifest:
 
 
 def _workspace_sources(folder: Path) -> dict[str, PackageSource | list[PackageSource]]:
-    """The members of a uv workspace inherit the sources of its root."""
+    """Return the sources of the uv workspace's root, which its members inherit."""
     root = uv_root(folder)
     if root is None:
         return {}
@@ -60,7 +60,8 @@ def _workspace_sources(folder: Path) -> dict[str, PackageSource | list[PackageSo
     ).tool.uv.sources
 
 
-def _is_skipped(manifest: Manifest, name: str, sources: list[PackageSource]) -> bool:
+def _skip_if_not_from_registry(manifest: Manifest, name: str, sources: list[PackageSource]) -> bool:
+    """Record a dependency as skipped if no registry provides it. Return whether it was."""
     if any(source.workspace for source in sources):
         manifest.skip(name, IN_THE_WORKSPACE)
     elif any(source.git or source.path or source.url for source in sources):
@@ -71,19 +72,24 @@ def _is_skipped(manifest: Manifest, name: str, sources: list[PackageSource]) -> 
 
 
 def _from_poetry(name: str, poetry_range: str) -> PackageSpec:
-    ranges = [_standard_range(each) for each in re.split(r"\|+", poetry_range)]
-    first, *others = (parse_requirement(name + it) for it in (ranges if all(ranges) else [""]))
+    ranges = [_standard_range(alternative) for alternative in re.split(r"\|+", poetry_range)]
+    constraints = ranges if all(ranges) else [""]
+    first, *others = (parse_requirement(name + constraint) for constraint in constraints)
     return replace(first, alternatives=tuple(other.constraint for other in others))
 
 
 def _standard_range(poetry_range: str) -> str:
+    """Convert a Poetry range such as `^1.2` to standard specifiers such as `>=1.2,<2`."""
     bounds = []
     for sign, version in _POETRY_BOUND.findall(poetry_range):
         if sign not in ("^", "~"):
             bounds.append(("==" if sign in ("", "=") else sign) + version)
             continue
-        numbers = [int(it) for it in re.findall(r"\d{1,18}", re.split(r"[^\d.]", version)[0])]
-        first_nonzero = next((at + 1 for at, it in enumerate(numbers) if it), len(numbers))
+        numeric_prefix = re.split(r"[^\d.]", version)[0]
+        numbers = [int(digits) for digits in re.findall(r"\d{1,18}", numeric_prefix)]
+        first_nonzero = next(
+            (index + 1 for index, number in enumerate(numbers) if number), len(numbers)
+        )
         *kept, last = numbers[: first_nonzero if sign == "^" else 2]
         bounds += [f">={version.removesuffix('.*')}", "<" + ".".join(map(str, [*kept, last + 1]))]
     return ",".join(bounds)

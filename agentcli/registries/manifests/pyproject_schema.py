@@ -21,6 +21,8 @@ class PackageSource(Struct):
 
 
 class NamedIndex(Struct):
+    """An entry of [[tool.uv.index]] or [[tool.poetry.source]]."""
+
     url: str = ""
     name: str = ""
     default: bool = False
@@ -50,6 +52,7 @@ class Poetry(PoetryGroup, rename="kebab"):
     source: list[NamedIndex] = []
 
     def all_dependencies(self) -> Iterator[tuple[str, PackageSource]]:
+        """Yield the name and source of each dependency in every group, except Python itself."""
         groups = (group.dependencies for group in self.group.values())
         for table in (self.dependencies, self.dev_dependencies, *groups):
             for name, value in table.items():

@@ -1,4 +1,4 @@
-"""Telling the kinds of manifest apart."""
+"""Chooses the right reader for a manifest, by its file name."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -11,15 +11,15 @@ from agentcli.registries.manifests.requirements import read_requirements, read_t
 from agentcli.registries.manifests.shapes import Manifest
 from agentcli.registries.routing.python_indexes import PythonIndexes
 
-_OTHER_KINDS = (".lock", "-lock.json", ".yaml", ".yml", ".py", ".cfg", "pipfile", "pylock.toml")
+_UNSUPPORTED = (".lock", "-lock.json", ".yaml", ".yml", ".py", ".cfg", "pipfile", "pylock.toml")
 
 
 def read_manifests(
     paths: list[Path], trusted_hosts: Collection[str], shared: PythonIndexes
 ) -> list[Manifest]:
-    """`shared` collects the index options of the requirements files."""
+    """Read several manifests. Index options of requirements files are added to `shared`."""
     for_pip = [
-        it for it in paths if not it.name.lower().endswith((*_OTHER_KINDS, ".json", ".toml"))
+        path for path in paths if not path.name.lower().endswith((*_UNSUPPORTED, ".json", ".toml"))
     ]
     together = read_together(for_pip, trusted_hosts, shared)
     manifests = {path: together.get(path) or read_manifest(path) for path in paths}
@@ -30,8 +30,9 @@ def read_manifests(
 
 
 def read_manifest(path: Path) -> Manifest:
+    """Read one manifest. Raise `UsageError` for a kind of file that is not supported."""
     name = path.name.lower()
-    if name.endswith(_OTHER_KINDS):
+    if name.endswith(_UNSUPPORTED):
         raise UsageError(
             f"{path} is not a kind of file that we can read.",
             "Give a requirements file, pyproject.toml, package.json or Cargo.toml.",

@@ -1,4 +1,4 @@
-"""pip's requirements files."""
+"""Reads pip's requirements files."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -33,7 +33,10 @@ def read_requirements(path: Path) -> Manifest:
 def read_together(
     paths: list[Path], trusted_hosts: Collection[str], indexes: PythonIndexes
 ) -> dict[Path, Manifest]:
-    """As in one pip command, every file's index options apply to all. They go into `indexes`."""
+    """Read several requirements files, and add their index options to `indexes`.
+
+    As in a single pip command, the index options of each file apply to all the files.
+    """
     manifests = {path: Manifest(path.parent.resolve(), indexes=indexes) for path in paths}
     uses_no_index = False
     for path, manifest in manifests.items():
@@ -41,13 +44,14 @@ def read_together(
         reader.read(path, depth=0)
         uses_no_index |= reader.uses_no_index
     for manifest in manifests.values() if uses_no_index else ():
-        for wanted in manifest.wanted:
-            manifest.skip(wanted.name, "a requirements file says --no-index")
+        for spec in manifest.wanted:
+            manifest.skip(spec.name, "a requirements file says --no-index")
         manifest.wanted.clear()
     return manifests
 
 
 def add_requirement(manifest: Manifest, place: str | Path, text: str) -> None:
+    """Add a requirement to the manifest, or record it as skipped if it is a path or a URL."""
     if _DIRECT.match(text.strip()):
         manifest.skip(text, NOT_FROM_A_REGISTRY)
     else:
@@ -55,6 +59,8 @@ def add_requirement(manifest: Manifest, place: str | Path, text: str) -> None:
 
 
 class _Reader:
+    """Reads a requirements file, and the files that it includes, into a manifest."""
+
     def __init__(self, manifest: Manifest, trusted_hosts: Collection[str]) -> None:
         self.manifest = manifest
         self.uses_no_index = False
@@ -70,13 +76,13 @@ class _Reader:
         for number, line in _logical_lines(read_unicode(path)):
             if line.startswith("-"):
                 for option, value in _OPTION.findall(line) or [(line.split()[0][:20], "")]:
-                    self._obey(option, value.strip("\"'"), path, depth)
+                    self._apply_option(option, value.strip("\"'"), path, depth)
             elif not only_options:
                 add_requirement(
                     self.manifest, f"{path}:{number}", re.split(r"\s--?[a-zC]", line)[0]
                 )
 
-    def _obey(self, option: str, value: str, path: Path, depth: int) -> None:
+    def _apply_option(self, option: str, value: str, path: Path, depth: int) -> None:
         manifest = self.manifest
         match option:
             case "-r" | "--requirement" if "://" not in value:
@@ -106,7 +112,7 @@ class _Reader:
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Lines without comments, joined where they end in a backslash, with their numbers."""
+    """Yield each line with its number, dropping comments and joining backslash continuations."""
     parts: list[str] = []
     for number, line in enumerate([*text.split("\n"), ""], 1):
         line = re.split(r"(?:^|\s)#", line, maxsplit=1)[0].rstrip()

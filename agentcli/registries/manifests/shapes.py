@@ -1,4 +1,4 @@
-"""What every kind of manifest is read into."""
+"""The common form that every kind of manifest is read into."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -21,12 +21,15 @@ IN_THE_WORKSPACE = "it is part of this workspace"
 
 @dataclass
 class Manifest:
+    """The dependencies of one file: those to check, and those that were skipped."""
+
     folder: Path
     wanted: list[PackageSpec] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # what, and why
     indexes: PythonIndexes = field(default_factory=PythonIndexes)
 
     def add(self, place: str | Path, parse: Callable[..., PackageSpec], *arguments: Any) -> None:
+        """Add the spec that `parse(*arguments)` returns. An error message starts with `place`."""
         if len(self.wanted) == MAX_ENTRIES:
             cause = f"{place}: that is more than {MAX_ENTRIES:,} dependencies."
             raise UsageError(cause, "Check them in parts.")
@@ -36,10 +39,12 @@ class Manifest:
             raise UsageError(f"{place}: {error.message}", error.hint) from None
 
     def skip(self, what: str, why: str) -> None:
+        """Record that an entry is not checked, and why. Credentials in a URL are hidden."""
         self.skipped[one_line(without_login(what).partition("?")[0], 80)] = why
 
 
 def as_shape(document: dict[str, Any], shape: type[T], file: Path) -> T:
+    """Convert a parsed file to the type `shape`. Raise `UsageError` if it does not fit."""
     try:
         return msgspec.convert(document, shape)
     except msgspec.ValidationError as error:

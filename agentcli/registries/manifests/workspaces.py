@@ -1,4 +1,4 @@
-"""Finding the root and the members of a uv or npm workspace."""
+"""Finds the root and the members of a uv or npm workspace."""
 
 import contextlib
 import re
@@ -11,8 +11,8 @@ from agentcli.base.text import read_json, read_toml, read_unicode
 
 
 def uv_root(folder: Path) -> Path | None:
-    """The pyproject.toml that has [tool.uv.workspace], here or above."""
-    for file in (it / "pyproject.toml" for it in (folder, *folder.parents)):
+    """Return the nearest pyproject.toml with [tool.uv.workspace], in `folder` or above."""
+    for file in (ancestor / "pyproject.toml" for ancestor in (folder, *folder.parents)):
         # A broken file above matters only if it may be the root.
         if file.is_file() and "workspace" in read_unicode(file):
             with contextlib.suppress(KeyError, TypeError):
@@ -22,13 +22,18 @@ def uv_root(folder: Path) -> Path | None:
 
 
 def npm_root(member: Path) -> Path | None:
+    """Return the folder of the npm workspace that lists `member`, if there is one."""
     return next((root for root in member.parents if member in _npm_members(root)), None)
 
 
 def npm_member_names(folder: Path) -> set[str]:
-    """npm links these by name alone, with nothing in the dependency to show it."""
+    """Return the package names of the members of the npm workspaces in `folder` and above.
+
+    npm links these by name alone, so a dependency on one looks like any other.
+    """
     members = (member for root in (folder, *folder.parents) for member in _npm_members(root))
-    return {name for it in members if isinstance(name := _package_json(it).get("name"), str)}
+    names = (_package_json(member).get("name") for member in members)
+    return {name for name in names if isinstance(name, str)}
 
 
 def _npm_members(root: Path) -> Iterator[Path]:
@@ -41,7 +46,7 @@ def _npm_members(root: Path) -> Iterator[Path]:
 
 
 def _matching(folder: Path, parts: tuple[str, ...]) -> Iterator[Path]:
-    """As `Path.glob`, but it never enters node_modules."""
+    """Yield the folders that match a glob pattern, without entering node_modules."""
     if not parts:
         yield folder
         return
@@ -57,5 +62,5 @@ def _matching(folder: Path, parts: tuple[str, ...]) -> Iterator[Path]:
 def _package_json(folder: Path) -> dict[str, Any]:
     try:
         return read_json(folder / "package.json")
-    except UsageError:  # An absent or broken file elsewhere is not the user's question.
+    except UsageError:  # The user did not ask about this file, so it may be absent or broken.
         return {}

@@ -8,7 +8,7 @@ from agentcli.registries.spec import Ecosystem
 
 @cache
 def popular_names(ecosystem: Ecosystem) -> dict[str, int]:
-    """Each name with its rank, from 0. There is no list of crates."""
+    """Return each popular name with its rank, from 0. There is no list for crates."""
     if ecosystem is Ecosystem.CRATES:
         return {}
     _credit, *names = Path(__file__).with_name(f"{ecosystem}.txt").read_text("utf-8").splitlines()

@@ -1,1 +1,1 @@
-"""Which index answers for a name, by our settings and those of pip, uv, Poetry and npm."""
+"""Chooses the index to ask about a name, from our settings and those of pip, uv, Poetry and npm."""

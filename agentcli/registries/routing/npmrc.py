@@ -1,4 +1,4 @@
-"""npm's own settings."""
+"""Reads npm's registries and credentials from .npmrc files and the environment."""
 
 import base64
 import os
@@ -18,6 +18,8 @@ _LINE = re.compile(r"""^[ \t]*([^#;\s=]+)[ \t]*=[ \t]*(?:"(.*)"|'(.*)'|(\S*))"""
 
 
 class NpmSettings:
+    """The npm settings that apply in one folder."""
+
     def __init__(self, folder: Path, trusted_hosts: Collection[str]) -> None:
         variables = {
             name[len("npm_config_") :].lower(): value
@@ -37,15 +39,15 @@ class NpmSettings:
         own_hosts = re.findall(r"//([^/\s]+)", " ".join([*own, *own.values(), *variables.values()]))
         self._trusted_hosts = [*trusted_hosts, *own_hosts]
 
-    def registry_for(self, name: str, ours: str) -> Index:
-        """`ours` replaces npm's default registry, but not a scope's."""
+    def registry_for(self, name: str, override: str) -> Index:
+        """Return a package's registry. `override` replaces npm's default, but not a scope's."""
         scope = name.partition("/")[0].lower()
-        address = self._get(f"{scope}:registry") or ours or self._get("registry")
+        address = self._get(f"{scope}:registry") or override or self._get("registry")
         index = Index.at(address) if address else public_index(Ecosystem.NPM)
         return Index(index.url, index.authorization or self._authorization(index.url))
 
     def _authorization(self, url: str) -> str:
-        """npm keys credentials by address, and the longest matching one wins."""
+        """Return the Authorization value for `url`, from the longest address that matches it."""
         parts = url.partition(":")[2].lower().split("/")
         for length in range(len(parts), 2, -1):
             place = "/".join(parts[:length])
@@ -59,22 +61,26 @@ class NpmSettings:
                 return basic(user, _decoded(password))
         return ""
 
-    def _get(self, key: str, bound_for: str = "") -> str:
+    def _get(self, key: str, destination: str = "") -> str:
+        """Return a setting with its variables expanded. `destination` is the URL it is sent to."""
         if key in self._variables or key not in self._project:
             return self._variables.get(key) or expand(self._own.get(key, ""))
         value, file = self._project[key]
-        if bound_for:
-            return expand_for(bound_for, value, file, self._trusted_hosts)
+        if destination:
+            return expand_for(destination, value, file, self._trusted_hosts)
         return expand_address(value, file, self._trusted_hosts)
 
 
 def _project_files(folder: Path) -> list[Path]:
-    """From the weakest to the strongest: pnpm prefers a member's file, and npm its root's."""
+    """Return the project's .npmrc files, from the lowest priority to the highest.
+
+    pnpm prefers a workspace member's file, and npm prefers the root's.
+    """
     own = nearest(".npmrc", folder)
     if own is None:
         return []
     pnpm, root = nearest("pnpm-workspace.yaml", folder), npm_root(own.parent)
-    return [it / ".npmrc" for it in (pnpm and pnpm.parent, own.parent, root) if it]
+    return [parent / ".npmrc" for parent in (pnpm and pnpm.parent, own.parent, root) if parent]
 
 
 def _read(file: Path | None) -> dict[str, str]:

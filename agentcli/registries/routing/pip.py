@@ -1,4 +1,4 @@
-"""pip's own settings."""
+"""Reads pip's indexes from its settings files and the environment."""
 
 import configparser
 import os
@@ -38,7 +38,7 @@ def pip_indexes(prefix: Path | None, start: Path) -> PythonIndexes:
 
 
 def _files(prefix: Path | None) -> list[Path]:
-    """From the weakest to the strongest."""
+    """Return the paths of pip's settings files, from the lowest priority to the highest."""
     named = os.environ.get("PIP_CONFIG_FILE", "")
     if named == os.devnull:
         return []

@@ -12,11 +12,14 @@ from agentcli.registries.index import Index, basic
 
 @dataclass
 class PythonIndexes:
+    """A default index, extra indexes, and the indexes that certain packages are pinned to."""
+
     default: Index | None = None
     extras: list[Index] = field(default_factory=list)
     pinned: dict[str, list[Index]] = field(default_factory=dict)  # by normalised name
 
     def over(self, weaker: "PythonIndexes") -> "PythonIndexes":
+        """Merge with `weaker`, giving these indexes priority."""
         return PythonIndexes(
             self.default or weaker.default,
             self.extras + weaker.extras,
@@ -25,7 +28,7 @@ class PythonIndexes:
 
 
 def index_at(address: str, folder: Path) -> Index:
-    """pip and uv also take the path of a folder."""
+    """Return the index at a URL, or at a path relative to `folder`, as pip and uv allow."""
     is_path = (
         address and "://" not in address and "@" not in address and (folder / address).is_dir()
     )
@@ -33,8 +36,9 @@ def index_at(address: str, folder: Path) -> Index:
 
 
 def with_netrc(index: Index) -> Index:
+    """Return the index with its login from .netrc, unless it already has credentials."""
     files = [os.environ.get("NETRC"), Path.home() / ".netrc", Path.home() / "_netrc"]
-    file = next((Path(it) for it in files if it and Path(it).is_file()), None)
+    file = next((Path(path) for path in files if path and Path(path).is_file()), None)
     if index.authorization or file is None:
         return index
     return replace(index, authorization=_netrc_login(file, urlsplit(index.url).hostname or ""))

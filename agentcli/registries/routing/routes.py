@@ -14,7 +14,7 @@ from agentcli.registries.spec import Ecosystem, PackageSpec
 
 
 class Routes:
-    """`declared` holds the indexes that a requirements file names for itself."""
+    """Chooses the indexes for a name. `declared` holds those that a requirements file names."""
 
     def __init__(
         self,
@@ -28,36 +28,43 @@ class Routes:
         self._folder = folder
         self._declared = declared
 
-    def indexes_for(self, wanted: PackageSpec) -> list[Index]:
-        """The default index is last, so that it never hears of a name that another one holds."""
-        if wanted.ecosystem is Ecosystem.NPM:
-            return [self._npm.registry_for(wanted.name, self._settings.npm_registry)]
-        if wanted.ecosystem is Ecosystem.CRATES:
+    def indexes_for(self, spec: PackageSpec) -> list[Index]:
+        """Return the indexes to ask about a package, in order.
+
+        The default index comes late, and a public one last, so that they are not sent a name that a
+        private index holds.
+        """
+        if spec.ecosystem is Ecosystem.NPM:
+            return [self._npm.registry_for(spec.name, self._settings.npm_registry)]
+        if spec.ecosystem is Ecosystem.CRATES:
             own = self._settings.crates_index
             return [Index.at(own) if own else public_index(Ecosystem.CRATES)]
         python = self._python
-        if wanted.key in python.pinned:
-            indexes = python.pinned[wanted.key]
+        if spec.key in python.pinned:
+            indexes = python.pinned[spec.key]
         elif self._settings.pypi_index:
             indexes = [Index.at(self._settings.pypi_index)]
         else:
             indexes = [*python.extras, python.default or public_index(Ecosystem.PYPI)]
-        return [with_netrc(it) for it in sorted(dict.fromkeys(indexes), key=_is_public)]
+        return [with_netrc(index) for index in sorted(dict.fromkeys(indexes), key=_is_public)]
 
-    def rival_of(self, index: Index, wanted: PackageSpec) -> str | None:
-        """pip takes the highest version on any of its indexes, where uv stops at the first."""
-        *_, last = self.indexes_for(wanted)
+    def rival_of(self, index: Index, spec: PackageSpec) -> str | None:
+        """Name another index that pip could take this package from, or return None.
+
+        pip takes the highest version on any of its indexes, while uv stops at the first index.
+        """
+        *_, last = self.indexes_for(spec)
         if index == last or index.url.startswith("file:"):
             return None
         if last.is_pip_extra:  # The public index, as the extra of a private default.
-            return last.label(wanted.ecosystem)
+            return last.label(spec.ecosystem)
         return "the default index" if index.is_pip_extra else None
 
     @cached_property
     def _python(self) -> PythonIndexes:
         python, start = self._project.environments.python, self._project.folder
-        of_uv = uv_indexes(self._folder, start)
-        return self._declared.over(of_uv).over(
+        from_uv = uv_indexes(self._folder, start)
+        return self._declared.over(from_uv).over(
             pip_indexes(python.prefix if python else None, start)
         )
 

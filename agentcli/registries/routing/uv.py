@@ -1,4 +1,4 @@
-"""The indexes of uv, and of a project that Poetry manages."""
+"""Reads the indexes of uv, and of a project that Poetry manages."""
 
 import os
 import re
@@ -42,7 +42,7 @@ def uv_indexes(folder: Path, start: Path) -> PythonIndexes:
 
 
 def _files(folder: Path) -> list[Path]:
-    """From the strongest to the weakest. The root of a workspace speaks for its members."""
+    """Return uv's settings files, highest priority first, including the workspace root's."""
     user = os.environ.get("APPDATA" if os.name == "nt" else "XDG_CONFIG_HOME")
     files = [
         Path(os.environ.get("UV_CONFIG_FILE", "")),
@@ -58,8 +58,8 @@ def _files(folder: Path) -> list[Path]:
 def _from_environment(start: Path) -> PythonIndexes:
     def indexes(*variables: str) -> list[Index]:
         words = " ".join(os.environ.get(variable, "") for variable in variables).split()
-        parts = (re.split(r"^([\w.-]+)=", word) for word in words)
-        return [_index(it[-1], it[1] if it[1:] else "", start) for it in parts]
+        split_words = (re.split(r"^([\w.-]+)=", word) for word in words)
+        return [_index(parts[-1], parts[1] if parts[1:] else "", start) for parts in split_words]
 
     default = next(iter(indexes("UV_DEFAULT_INDEX", "UV_INDEX_URL")), None)
     return PythonIndexes(default, indexes("UV_INDEX", "UV_EXTRA_INDEX_URL"))
@@ -113,6 +113,7 @@ def _index(address: str, name: str, folder: Path) -> Index:
 
 
 def _with_login(index: Index, prefix: str, name: str) -> Index:
+    """Add the login from the variables PREFIX_NAME_USERNAME and _PASSWORD, if they are set."""
     stem = f"{prefix}_{re.sub(r'[^A-Za-z0-9]', '_', name).upper()}"
     user, password = (os.environ.get(f"{stem}_{part}", "") for part in ("USERNAME", "PASSWORD"))
     return replace(index, authorization=basic(user, password)) if user or password else index

@@ -1,4 +1,4 @@
-"""`${NAME}` in settings files. A stranger's project must not use it to collect our secrets."""
+"""Expands `${NAME}` in settings files, without letting a stranger's project collect secrets."""
 
 import os
 import re
@@ -15,11 +15,15 @@ _VARIABLE = re.compile(r"\$\{(\w+)\??\}")
 
 
 def expand(text: str) -> str:
+    """Replace each `${NAME}` with that environment variable, or with "" if it is not set."""
     return _VARIABLE.sub(lambda match: os.environ.get(match[1], ""), text)
 
 
 def expand_for(url: str, text: str, file: Path, trusted_hosts: Collection[str]) -> str:
-    """Expands text from a project's file, which is to be sent to `url`."""
+    """Expand text from a project's file that will be sent to `url`.
+
+    Raise `UsageError` if that would send a variable's value to a host that is not trusted.
+    """
     used = [name for name in _VARIABLE.findall(text) if os.environ.get(name)]
     if used and not _is_trusted(url, trusted_hosts):
         raise UsageError(
@@ -30,6 +34,10 @@ def expand_for(url: str, text: str, file: Path, trusted_hosts: Collection[str]) 
 
 
 def expand_address(address: str, file: Path, trusted_hosts: Collection[str]) -> str:
+    """Expand an index address from a project's file.
+
+    Raise `UsageError` if it needs an unset variable, or would send one to an untrusted host.
+    """
     unset = [name for name in re.findall(r"\$\{(\w+)\}", address) if not os.environ.get(name)]
     if unset and not is_web_address(expand(address)):
         raise UsageError(
