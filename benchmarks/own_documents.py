@@ -22,7 +22,7 @@ from agentcli.base.paths import cache_dir
 from agentcli.sources.documents import models, store
 from agentcli.sources.documents.indexer import text_to_embed
 from agentcli.sources.documents.search import CANDIDATES, fused, nearest
-from agentcli.sources.documents.words import telling_words
+from agentcli.sources.documents.words import keywords_of
 from benchmarks.timing import AGENT, compile_bytecode, seconds
 
 INDEX = [AGENT, "index", "--yes"]
@@ -43,7 +43,7 @@ def ranking(folder, part="held-out"):
     with indexed(folder) as index:
         embedder = models.load(DocumentSettings().model)
         for question, *answer in questions:
-            by_word = index.matches(telling_words(question), CANDIDATES)
+            by_word = index.matches(keywords_of(question), CANDIDATES)
             by_meaning = nearest(index, embedder.embed([question])[0], by_word)
             rankings = (by_word, by_meaning), ({}, by_meaning), (by_word, {})
             orders = (fused(question, *scores) for scores in rankings)

@@ -56,11 +56,11 @@ class Chat:
         """Return the fraction of the context window that the conversation uses."""
         return self._conversation(self.session.turns).used / self.provider.window
 
-    def compact(self, is_wanted: bool) -> Compacted | None:
-        """Compact the history if it is full, or if the user asked for it (`is_wanted`)."""
+    def compact(self, is_requested: bool) -> Compacted | None:
+        """Compact the history if it is full, or if the user asked for it (`is_requested`)."""
         conversation = self._conversation(self.session.turns)
         history = conversation.history
-        compacted = history.compact(is_wanted) if is_wanted or conversation.is_full else None
+        compacted = history.compact(is_requested) if is_requested or conversation.is_full else None
         if compacted:
             self.session.compact(history.compaction)
         return compacted

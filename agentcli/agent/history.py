@@ -36,8 +36,8 @@ class History:
         is_current = last and last.model == model and last.id > self.compaction.through
         return last.tokens if last and is_current else 0
 
-    def compact(self, is_wanted: bool = False) -> Compacted | None:
-        """Replace all turns with a digest. `is_wanted` means that the user asked for it.
+    def compact(self, is_requested: bool = False) -> Compacted | None:
+        """Replace all turns with a digest. `is_requested` means that the user asked for it.
 
         Return `None` and change nothing if the saving is too small to be worth losing the
         server's prompt cache.
@@ -46,7 +46,7 @@ class History:
             return None
         before = cost_of(self.messages)
         tokens = min(max(before // 4, SMALLEST_DIGEST), self._largest_digest)
-        compaction = Compaction(self._turns[-1].id, tokens, 0 if is_wanted else self._window)
+        compaction = Compaction(self._turns[-1].id, tokens, 0 if is_requested else self._window)
         digest = self._messages_for(compaction)
         if cost_of(digest) > before * 2 // 3:
             return None

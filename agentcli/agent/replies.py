@@ -17,7 +17,7 @@ from agentcli.models.providers.base import (
     WindowOverflowError,
 )
 from agentcli.models.providers.cleaning import clean_stream
-from agentcli.models.providers.repetition import without_circles
+from agentcli.models.providers.repetition import stop_on_repetition
 
 MAX_RETRIES = 2
 MAX_SHRINKS = 4
@@ -93,7 +93,7 @@ class Replies:
         request = Request(messages, self._tools, tokens, may_think=False)
         yield Waiting(self._provider.model)
         if start:  # The reply continues code, so it has no reasoning or calls to extract.
-            reply = yield from without_circles(self._provider.stream(request))
+            reply = yield from stop_on_repetition(self._provider.stream(request))
         else:
             reply = yield from clean_stream(self._provider, request)
         self.usage += reply.usage

@@ -36,7 +36,7 @@ class Key:
         """Return the Authorization header, or no header if the key is empty."""
         return {"Authorization": f"Bearer {self.value}"} if self.value else {}
 
-    def hidden_in(self, text: str) -> str:
+    def redact_from(self, text: str) -> str:
         """Return the text with the key replaced by the name of its variable."""
         is_long = len(self.value) >= _SHORTEST_HIDDEN
         return text.replace(self.value, f"[{self.variable}]") if is_long else text

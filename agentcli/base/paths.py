@@ -47,7 +47,7 @@ def project_root(folder: Path) -> Path:
     return start
 
 
-def key_of(project: Path) -> str:
+def project_key(project: Path) -> str:
     """Return the name under which a project's data is stored."""
     import hashlib
 
@@ -61,7 +61,7 @@ def nearest(name: str, start: Path) -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
-def stamp_of(location: str) -> str:
+def file_stamp(location: str) -> str:
     """Return a text that changes whenever the file does, or "" if there is no such file."""
     try:
         status = os.stat(location)  # noqa: PTH116 - called for thousands of files

@@ -73,7 +73,7 @@ class PackageChecker:
             )
         return verdict
 
-    def context_of(self, spec: PackageSpec) -> Hashable:
+    def verdict_inputs(self, spec: PackageSpec) -> Hashable:
         """Return the project facts that the verdict depends on: indexes and installed version.
 
         Two checkers with equal results here give the same verdict.

@@ -62,7 +62,7 @@ class Verdict:
                 f"{self.wanted.name} exists on {where}. Latest version: {self.latest}."
             )
         if self.installed:
-            sentences.append(f"Environments version: {self.installed}.")
+            sentences.append(f"Installed version: {self.installed}.")
         sentences += [reason.message for reason in self.warnings if reason.status is not Status.OK]
         if self.suggestions:
             sentences.append(f"Did you mean {' or '.join(self.suggestions)}?")

@@ -13,5 +13,5 @@ def docs(agent, site, registry):
 @pytest.fixture(autouse=True)
 def _small_standard_library(monkeypatch):
     """Indexing all of it takes seconds."""
-    left_out = catalogue._BEHIND_OTHERS | set(sys.stdlib_module_names) - {"shutil", "time"}
-    monkeypatch.setattr(catalogue, "_BEHIND_OTHERS", left_out)
+    left_out = catalogue._INTERNAL_STDLIB | set(sys.stdlib_module_names) - {"shutil", "time"}
+    monkeypatch.setattr(catalogue, "_INTERNAL_STDLIB", left_out)

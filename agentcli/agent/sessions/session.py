@@ -65,7 +65,7 @@ class Session:
 
     def without_keys(self, text: str) -> str:
         """Return the text with the secret API keys hidden."""
-        return reduce(lambda hidden, key: key.hidden_in(hidden), self._keys, text)
+        return reduce(lambda hidden, key: key.redact_from(hidden), self._keys, text)
 
     def _save(self, record: Turn | Compaction) -> None:
         """Write the record, after any that failed earlier. Warn only when saving starts to fail."""

@@ -20,7 +20,7 @@ import msgspec
 from agentcli.agent.sessions.turn import Compaction, Turn
 from agentcli.base.atomic import write_atomically
 from agentcli.base.errors import UsageError
-from agentcli.base.paths import data_dir, key_of
+from agentcli.base.paths import data_dir, project_key
 from agentcli.base.text import one_line
 
 T = TypeVar("T")
@@ -165,7 +165,7 @@ def _root() -> Path:
 
 
 def _project_dir(project: Path) -> Path:
-    return _root() / key_of(project)
+    return _root() / project_key(project)
 
 
 def _names_in(folder: Path) -> list[str]:

@@ -12,7 +12,7 @@ from agentcli.apis.entry import Entry
 from agentcli.apis.search.words import TOKENIZER, fragments, with_parts
 from agentcli.base.atomic import write_atomically
 from agentcli.base.cache import Cache
-from agentcli.base.paths import stamp_of
+from agentcli.base.paths import file_stamp
 from agentcli.base.text import printable
 
 MAX_SEARCHED_TEXT = 1500
@@ -114,7 +114,7 @@ def _open_if_current(path: Path) -> sqlite3.Connection | None:
         db = sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)
         cleanup.callback(db.close)
         if all(
-            stamp_of(location) == stamp for location, stamp in db.execute("SELECT * FROM sources")
+            file_stamp(location) == stamp for location, stamp in db.execute("SELECT * FROM sources")
         ):
             cleanup.pop_all()
             return db
@@ -130,7 +130,7 @@ def _build(path: Path, contents: Contents) -> sqlite3.Connection:
     db.executescript(_SCHEMA)
     for item in contents.items:
         _add(db, item)
-    stamps = ((location, stamp_of(location)) for location in contents.sources)
+    stamps = ((location, file_stamp(location)) for location in contents.sources)
     db.executemany("INSERT INTO sources VALUES (?, ?)", stamps)
     db.commit()
     with contextlib.suppress(OSError):

@@ -72,7 +72,7 @@ def check_pkg(
         for manifest in manifests:
             checker = PackageChecker(settings, fetcher, project, manifest.folder, manifest.indexes)
             for spec in manifest.wanted:
-                jobs[spec, checker.context_of(spec)] = partial(checker.check, spec)
+                jobs[spec, checker.verdict_inputs(spec)] = partial(checker.check, spec)
             for entry, reason in manifest.skipped.items():
                 screen.notice(f"Skipped {entry}: {reason}.")
         if len(jobs) > MAX_NAMES:

@@ -71,10 +71,10 @@ def _update(named: dict[Path, Path], model: str, screen: Screen, as_json: bool) 
     from agentcli.frontends.ui.indexes import show_update
     from agentcli.project.files.access import ProjectFiles
     from agentcli.sources.documents import store
-    from agentcli.sources.documents.indexer import Indexer, only_writer
+    from agentcli.sources.documents.indexer import Indexer, writer_lock
 
     project = project_root(Path.cwd())
-    with only_writer(project, screen), store.opened_or_new(project) as opened:
+    with writer_lock(project, screen), store.opened_or_new(project) as opened:
         for real, given in named.items():
             if not real.exists() and real not in opened.roots():
                 raise UsageError(f"There is no file or folder {given}.", "Check the path.")
@@ -146,7 +146,7 @@ def _remove(paths: list[Path], screen: Screen, as_json: bool) -> None:
     """
     from agentcli.project.files.access import ProjectFiles
     from agentcli.sources.documents import store
-    from agentcli.sources.documents.indexer import Indexer, only_writer
+    from agentcli.sources.documents.indexer import Indexer, writer_lock
 
     project, roots = project_root(Path.cwd()), []
     if paths and store.exists(project):
@@ -157,10 +157,10 @@ def _remove(paths: list[Path], screen: Screen, as_json: bool) -> None:
     if unknown := next((path for path in whole if not store.exists(path)), None):
         raise UsageError(f"{unknown} has no index of its own.", "`agent index --list` shows them.")
     if parts:
-        with only_writer(project, screen), store.opened_or_new(project) as opened:
+        with writer_lock(project, screen), store.opened_or_new(project) as opened:
             Indexer(opened, ProjectFiles(project), screen).forget(parts)
     for other in whole:
-        with only_writer(other, screen):
+        with writer_lock(other, screen):
             store.delete(other)
     removed = [str(path) for path in (*parts, *whole)]
     if as_json:

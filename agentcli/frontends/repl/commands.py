@@ -139,7 +139,7 @@ def _clear(repl: Repl, _: str) -> None:
 
 
 def _compact(repl: Repl, _: str) -> None:
-    if compacted := repl.chat.compact(is_wanted=True):
+    if compacted := repl.chat.compact(is_requested=True):
         show_compacted(repl.screen, compacted)
         repl.needs_warm_up = True
     else:

@@ -98,7 +98,7 @@ def _warm_up(repl: Repl) -> None:
 
     The server then works while the user types, and the next answer starts sooner.
     """
-    if compacted := repl.chat.compact(is_wanted=False):
+    if compacted := repl.chat.compact(is_requested=False):
         show_compacted(repl.screen, compacted)
     if compacted or repl.needs_warm_up:
         repl.needs_warm_up = False

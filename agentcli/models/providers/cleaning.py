@@ -13,7 +13,7 @@ from agentcli.models.providers.base import (
     Retraction,
     Text,
 )
-from agentcli.models.providers.repetition import without_circles
+from agentcli.models.providers.repetition import stop_on_repetition
 from agentcli.models.providers.text_calls import CallFinder
 from agentcli.models.providers.thinking import ThinkFilter
 
@@ -36,7 +36,7 @@ def clean_stream(provider: Provider, request: Request) -> ReplyStream:
                 prose.append(text)
                 yield Text(text)
 
-    with closing(without_circles(provider.stream(request))) as raw:
+    with closing(stop_on_repetition(provider.stream(request))) as raw:
         while True:
             try:
                 piece = next(raw)

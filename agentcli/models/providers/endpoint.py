@@ -136,7 +136,7 @@ class Endpoint:
             hint = "Check base_url."
         elif status in (400, 422):
             hint = "Check the provider's settings, or use another model."
-        return RefusalError(self.host, status, headers, self._key.hidden_in(reason), hint)
+        return RefusalError(self.host, status, headers, self._key.redact_from(reason), hint)
 
     def _not_a_reply(self) -> ServiceError:
         return ServiceError(

@@ -14,7 +14,7 @@ _EDGE = 10  # The window's ends may cut a number in two.
 _NUMBER = re.compile(r"\d{1,9}")
 
 
-def without_circles(stream: ReplyStream) -> ReplyStream:
+def stop_on_repetition(stream: ReplyStream) -> ReplyStream:
     """Pass the stream on, but end it with a runaway reply if its text keeps repeating."""
     detector = _RepetitionDetector()
     with closing(stream):  # Closing it stops the model.

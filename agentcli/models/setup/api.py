@@ -148,7 +148,7 @@ class Ollama:
             hint = "Choose a smaller model with --model, or lower `context` in the settings."
         elif response.status_code in (429, 503):
             hint = "Try again in a moment."
-        reason = self._key.hidden_in(reason)
+        reason = self._key.redact_from(reason)
         return RefusalError("Ollama", response.status_code, response.headers, reason, hint)
 
     def _decode(self, data: bytes, shape: type[T]) -> T:

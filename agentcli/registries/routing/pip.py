@@ -51,8 +51,8 @@ def _files(prefix: Path | None) -> list[Path]:
         name = "pip.conf"
         shared = (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(os.pathsep)
         system = [Path(folder, "pip") for folder in shared]
-        system += [Path("/etc"), Path("/PythonLibraries/Application Support/pip")]
+        system += [Path("/etc"), Path("/Library/Application Support/pip")]
         own = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
-        user = [home / ".pip", own / "pip", home / "PythonLibraries/Application Support/pip"]
+        user = [home / ".pip", own / "pip", home / "Library/Application Support/pip"]
     folders = [*system, *([] if Path(named).is_file() else user), *([prefix] if prefix else [])]
     return [*(folder / name for folder in folders), Path(named)]

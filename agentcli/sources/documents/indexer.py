@@ -46,7 +46,7 @@ class Changes:
 
 
 @contextmanager
-def only_writer(project: Path, feedback: Feedback) -> Iterator[None]:
+def writer_lock(project: Path, feedback: Feedback) -> Iterator[None]:
     """Lock the project's index for writing, waiting for any other writer to finish."""
     from filelock import FileLock
 

@@ -17,7 +17,7 @@ from agentcli.project.files.access import ProjectFiles
 from agentcli.sources.documents import models, store
 from agentcli.sources.documents.formats.reading import is_paged
 from agentcli.sources.documents.store import Stamp, Store
-from agentcli.sources.documents.words import telling_words
+from agentcli.sources.documents.words import keywords_of
 
 if TYPE_CHECKING:
     from agentcli.sources.documents.embedder import Embedder
@@ -86,7 +86,7 @@ class OwnDocuments:
             )
         if not self.has_index:
             raise UsageError("This project has no index.", "Make one: agent index PATH")
-        words = telling_words(query) or query.split()
+        words = keywords_of(query) or query.split()
         with store.opened(store.path_for(self._files.root)) as index:
             embedder = self._embedder(index)
             index.begin_reading()
@@ -152,7 +152,7 @@ def fused(query: str, by_word: Scores, by_meaning: Scores) -> list[int]:
     """
     total = dict.fromkeys([*by_word, *by_meaning], 0.0)
     # Embeddings match codes and identifiers poorly, so keywords count for more there.
-    seeks_name = len(telling_words(query)) <= 2 or _NAME.search(query)
+    seeks_name = len(keywords_of(query)) <= 2 or _NAME.search(query)
     share = KEYWORD_WEIGHT_FOR_NAMES if seeks_name else KEYWORD_WEIGHT
     for scores, weight in ((by_word, share), (by_meaning, 1 - share)):
         top = max(scores.values(), default=0)

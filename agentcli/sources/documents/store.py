@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.base.paths import data_dir, key_of
+from agentcli.base.paths import data_dir, project_key
 from agentcli.sources.documents.chunks import Chunk
 
 FORMAT_VERSION = 1
@@ -65,7 +65,7 @@ class IndexSummary:
 
 
 def path_for(project: Path) -> Path:
-    return data_dir() / "indexes" / f"{key_of(project)}.sqlite"
+    return data_dir() / "indexes" / f"{project_key(project)}.sqlite"
 
 
 def every_path() -> list[Path]:

@@ -12,11 +12,11 @@ _COMMON = frozenset(
 )
 
 
-def telling_words(text: str) -> list[str]:
+def keywords_of(text: str) -> list[str]:
     """Return the distinct words of a text in lower case, without common ones such as "the"."""
     return [word for word in dict.fromkeys(re.findall(r"\w+", text.lower())) if word not in _COMMON]
 
 
 def stems(text: str) -> set[str]:
     """Return rough stems of the text's keywords, so that "retries" matches "retried"."""
-    return {word.rstrip("s")[:5] for word in telling_words(text)}
+    return {word.rstrip("s")[:5] for word in keywords_of(text)}

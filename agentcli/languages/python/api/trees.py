@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from agentcli.base.errors import UsageError
-from agentcli.base.paths import stamp_of
+from agentcli.base.paths import file_stamp
 from agentcli.base.text import read_bytes
 
 
@@ -58,4 +58,4 @@ class FolderTree:
         return str(self.root / path)
 
     def stamp(self, path: str) -> str:
-        return stamp_of(self.location(path))
+        return file_stamp(self.location(path))

@@ -78,7 +78,7 @@ def judge_missing(library: PythonLibraries, program: Program, missing: Missing) 
 
 
 def _severity(library: PythonLibraries, missing: Missing, absence: Absence) -> Severity | None:
-    past, symbol = absence.past, missing.owner.symbol
+    past, symbol = absence.history, missing.owner.symbol
     if missing.may_be_data:
         return "error" if past.gone_in and past.note else None
     is_disowned = absence.note != past.note  # Today's version has words of its own about it.

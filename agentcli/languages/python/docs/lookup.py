@@ -89,7 +89,7 @@ def _about_name(
         if found := package.api.find(other) or package.api.find(f"builtins.{other}"):
             owner = package if package.owns(found.name) else libraries.owner_of(found.name)
             entries.append((owner or package).entry(found, kind))
-    gaps = [absence.untraced] if absence.untraced else []
+    gaps = [absence.history_error] if absence.history_error else []
     return Docs(
         entries[:count],
         is_exact=True,

@@ -25,21 +25,21 @@ class Absence:
 
     package: PythonPackage
     missing: MissingName
-    past: NameHistory
+    history: NameHistory
     note: str  # what the library says about the name
     replacement: str
     is_certain: bool  # False if its owner may make names at run time
-    untraced: str  # why the releases could not be read
+    history_error: str  # why the releases could not be read
     recipe: str = ""  # the advised expression, when the replacement is more than a name
 
     @property
     def has_evidence(self) -> bool:
         """Return whether another release has the name, or the library has a note on it."""
-        return bool(self.past.last_seen or self.past.added_in or self.note)
+        return bool(self.history.last_seen or self.history.added_in or self.note)
 
     def in_words(self) -> str:
         """Return a sentence that says when the name left or came, and what replaces it."""
-        history, origin = self.past, self.package.origin
+        history, origin = self.history, self.package.origin
         if not (self.is_certain or self.has_evidence):
             return f"{origin} does not define {self.missing}, though it may provide it at run time."
         text = f"{self.missing} is not in {origin}"
@@ -55,14 +55,14 @@ class Absence:
 
     def entry(self) -> Entry:
         """Return the explanation as a documentation entry, quoting the library's note."""
-        version = self.past.last_seen if self.note == self.past.note else self.package.version
+        version = self.history.last_seen if self.note == self.history.note else self.package.version
         quote = f'{self.package.name} {version}: "{one_line(plain(self.note), 400)}"'
         return Entry(
             str(self.missing),
             self.package.name,
             self.package.version,
             text="\n\n".join([self.in_words(), *([quote] if self.note else [])]),
-            location=self.past.location,
+            location=self.history.location,
             kind="absent",
             replacement=self.replacement,
         )
@@ -75,12 +75,12 @@ def explain(
     seconds: float = HISTORY_SECONDS,
 ) -> Absence:
     """Find a missing name's history and replacement, searching releases for up to `seconds`."""
-    history, untraced = NameHistory(), ""
+    history, history_error = NameHistory(), ""
     if package.name != STDLIB:
         try:
             history = libraries.history.trace(package, missing, seconds)
         except ServiceError as error:
-            untraced = f"Other releases of {package.name} were not searched. {error}"
+            history_error = f"Other releases of {package.name} were not searched. {error}"
     owner = package.api.walk(missing.name)[0]
     if owner and missing.keyword:
         current_note = renamed_keyword_note(owner, missing.keyword)
@@ -93,7 +93,14 @@ def explain(
     replacement = successor(package, missing, notes, history)
     recipe = operation_on(replacement, " ".join(notes)) if replacement else ""
     return Absence(
-        package, missing, history, note, "" if recipe else replacement, is_certain, untraced, recipe
+        package,
+        missing,
+        history,
+        note,
+        "" if recipe else replacement,
+        is_certain,
+        history_error,
+        recipe,
     )
 
 
