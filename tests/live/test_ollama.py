@@ -36,7 +36,7 @@ def test_the_prompt_and_all_tools_take_at_most_600_tokens(agent, first_answer, n
     def stop_at_first_count(_, prompt_tokens):
         raise MeasuredError(prompt_tokens)
 
-    monkeypatch.setattr(Conversation, "measured", stop_at_first_count)
+    monkeypatch.setattr(Conversation, "set_token_count", stop_at_first_count)
     monkeypatch.setattr(Conversation, "reply_tokens", 1)
     with pytest.raises(MeasuredError) as measured:
         agent("ask", "-m", create_native_twin(SMALL_MODEL) if native else SMALL_MODEL, "hi")
