@@ -11,13 +11,14 @@ import re
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from agentcli.base.threads import in_parallel
+from benchmarks.check_setup import TY
 from benchmarks.libraries import open_library
 from benchmarks.timing import AGENT, compile_bytecode, medians, report, seconds
 
-TY = str(Path(sys.executable).with_name("ty"))
 GHOSTCALL = Path(sys.executable).with_name("ghostcall")
 TY_NAME_RULES = re.compile(
     r"(\d+)\.py:\d+:\d+: error\[(?:import-not-found|missing-|unknown-argument|unresolved-|too-many)"
@@ -26,7 +27,11 @@ TY_NAME_RULES = re.compile(
 
 def snippets(name):
     lines = Path(__file__).with_name(name).read_text().splitlines()
-    return [re.sub(r"(?<!\\)\\n", "\n", it).replace("\\\\n", "\\n") for it in lines if it[0] != "#"]
+    return [
+        re.sub(r"(?<!\\)\\n", "\n", line).replace("\\\\n", "\\n")
+        for line in lines
+        if line[0] != "#"
+    ]
 
 
 def save(programs, folder):
@@ -43,9 +48,11 @@ def confirm(files, environment, should_fail):
         )
         return bool(run.returncode)
 
-    outcomes = in_parallel([lambda it=it: fails(it) for it in files], 2)
+    outcomes = in_parallel([partial(fails, file) for file in files], 2)
     odd = [
-        it.read_text() for it, failed in zip(files, outcomes, strict=True) if failed != should_fail
+        file.read_text()
+        for file, failed in zip(files, outcomes, strict=True)
+        if failed != should_fail
     ]
     assert not odd, odd
 
@@ -58,11 +65,11 @@ def alarms(files, environment):
     """For each tool, the numbers of the files in which it finds an error."""
     folder, where = files[0].parent, ("--python", environment / "bin/python")
     ours = json.loads(output(AGENT, "check", "--json", *where, ".", folder=folder))["findings"]
-    errors = [it for it in ours if it["severity"] == "error"]
+    errors = [finding for finding in ours if finding["severity"] == "error"]
     ty = output(TY, "check", "--output-format=concise", *where, ".", folder=folder)
     found = {
-        "agent check": {int(Path(it["path"]).stem) for it in errors},
-        "agent check, with warnings": {int(Path(it["path"]).stem) for it in ours},
+        "agent check": {int(Path(error["path"]).stem) for error in errors},
+        "agent check, with warnings": {int(Path(finding["path"]).stem) for finding in ours},
         "ty's name and call rules": set(map(int, TY_NAME_RULES.findall(ty))),
     }
     if GHOSTCALL.exists():
@@ -76,16 +83,20 @@ def measure(label, files, environment, are_wrong):
     print(f"{label} ({len(files)})")
     for tool, numbers in found.items():
         print(f"  {tool}: {len(numbers)} ({len(numbers) / len(files):.1%})", flush=True)
-    missed = (it.read_text() for it in files if int(it.stem) not in found["agent check"])
-    shown = (f"{it['path']}:{it['line']} {it['message']}" for it in errors)
-    print(*(f"    {it!r}" for it in (missed if are_wrong else shown)), sep="\n", file=sys.stderr)
+    missed = (file.read_text() for file in files if int(file.stem) not in found["agent check"])
+    shown = (f"{error['path']}:{error['line']} {error['message']}" for error in errors)
+    print(
+        *(f"    {text!r}" for text in (missed if are_wrong else shown)), sep="\n", file=sys.stderr
+    )
 
 
 def has_its_libraries(code, library):
     imports = [
-        it for it in ast.walk(ast.parse(code)) if isinstance(it, ast.Import | ast.ImportFrom)
+        node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Import | ast.ImportFrom)
     ]
-    names = (getattr(it, "module", None) or alias.name for it in imports for alias in it.names)
+    names = (
+        getattr(node, "module", None) or alias.name for node in imports for alias in node.names
+    )
     return all(map(library.owner_of, names))
 
 

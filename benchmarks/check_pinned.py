@@ -17,7 +17,14 @@ TOO_LARGE = {"torch", "spacy", "gradio"}
 
 
 def check(folder, environment, pins):
-    command = [AGENT, "check", "--json", "--python", environment, *(f"--with={it}" for it in pins)]
+    command = [
+        AGENT,
+        "check",
+        "--json",
+        "--python",
+        environment,
+        *(f"--with={pin}" for pin in pins),
+    ]
     return json.loads(subprocess.run([*command, "."], cwd=folder, capture_output=True).stdout)
 
 
@@ -35,11 +42,17 @@ def main(environment, path):
             reply = check(folder, environment, [pin, *others])
             if "error" in reply:  # One of the others may have no wheel.
                 reply = check(folder, environment, [pin])
-        errors = [it for it in reply.get("findings", []) if it["severity"] == "error"]
+        errors = [
+            finding for finding in reply.get("findings", []) if finding["severity"] == "error"
+        ]
         counts["not readable" if "error" in reply else "checked"] += len(rows)
-        counts["with an error"] += len({it["path"] for it in errors})
-        for each in [reply["error"]] if "error" in reply else errors:
-            print(f"  {pin} {each.get('path', '')} {each['message']}", file=sys.stderr, flush=True)
+        counts["with an error"] += len({error["path"] for error in errors})
+        for problem in [reply["error"]] if "error" in reply else errors:
+            print(
+                f"  {pin} {problem.get('path', '')} {problem['message']}",
+                file=sys.stderr,
+                flush=True,
+            )
     print(dict(counts), f"{counts['with an error'] / counts['checked']:.1%} (target 2%)")
 
 

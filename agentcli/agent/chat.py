@@ -15,7 +15,7 @@ from agentcli.agent.tools.base import Context
 from agentcli.agent.tools.toolbox import Toolbox
 from agentcli.base.messages import Attachment, Message, ToolSpec
 from agentcli.base.threads import Task
-from agentcli.check.findings import Report
+from agentcli.check.references import Report
 from agentcli.models.providers.base import Provider
 
 RECENT_QUESTIONS = 3
@@ -106,7 +106,7 @@ class Chat:
             model=answer.model,
             tokens=conversation.used,
             sources=answer.sources,
-            verdict="" if report.is_empty else report.in_words(len(answer.repairs)),
+            verdict="" if not report.references else report.in_words(len(answer.repairs)),
             searches=tuple(Message("tool", step.result, answers=step.call) for step in searches),
             findings=tuple(finding.as_json() for finding in report.findings),
             edited=tuple(edit.name for edit in answer.edits),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agentcli.base.messages import Reading, Source, ToolCall, Usage
-from agentcli.check.findings import Report
+from agentcli.check.references import Report
 from agentcli.languages.protocol import Trial
 from agentcli.models.providers.base import Retraction, Searched, Text, Thinking
 from agentcli.project.editing.saved import FileEdit
@@ -139,6 +139,11 @@ class Answer:
     @property
     def has_failed_run(self) -> bool:
         return self.trial is not None and self.trial.status == "failed"
+
+    @property
+    def is_fully_checked(self) -> bool:
+        """Whether a check was made, and none of its look-ups failed."""
+        return self.report is not None and self.report.is_complete
 
     @property
     def is_wrong(self) -> bool:

@@ -31,7 +31,7 @@ from agentcli.agent.tools import edit_file
 from agentcli.agent.tools.base import Context, Result
 from agentcli.agent.tools.toolbox import Toolbox
 from agentcli.base.messages import Attachment, Message, Reading, Source, ToolCall
-from agentcli.check.findings import Report
+from agentcli.check.references import Report
 from agentcli.models.providers.base import Provider, Reply
 
 if TYPE_CHECKING:

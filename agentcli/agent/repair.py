@@ -2,21 +2,26 @@
 
 A small model that is told of its mistake often repeats it. So when the right name is known, the
 answer is cut at the wrong name and the model continues from the right one, on a cached prefix.
-If the service cannot continue a partial answer, only drop-in replacements are applied.
+If the service cannot continue a partial answer, only the fixes that need no model are made.
 """
 
 import re
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from agentcli.agent import prompts
 from agentcli.agent.events import Checking, Event, Notice, Repair, Revised
 from agentcli.agent.replies import Replies
 from agentcli.base.errors import AgentError
 from agentcli.base.messages import Message
+from agentcli.check.applier import Applier
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Fix, Report, apply
+from agentcli.check.findings import Finding
+from agentcli.check.references import Reference, Report
+from agentcli.check.text_edits import EditedText
 
 MAX_ROUNDS = 5
 MAX_ASKS = 1
@@ -35,16 +40,26 @@ class Attempt:
     repairs: tuple[Repair, ...]
 
     @property
-    def badness(self) -> tuple[bool, int]:
+    def faults(self) -> list[Finding]:
+        """Return what calls for a repair: errors, and doubtful names that have a fix."""
+        return [
+            finding
+            for finding in self.report.findings
+            if finding.severity == "error"
+            or (finding.fix and finding.kind in ("missing-name", "unknown-keyword"))
+        ]
+
+    @property
+    def badness(self) -> tuple[bool, bool, int, int]:
         """Return a sort key that puts the best attempt first.
 
-        Missing or unparsable code ranks last, because its errors cannot be counted.
+        Missing or unparsable code ranks last, and an incomplete check before that, because their
+        errors cannot be counted.
         """
         errors = self.report.errors
-        is_unreadable = any(error.kind == "syntax" for error in errors) or not _FENCE.search(
-            self.text
-        )
-        return is_unreadable, len(errors)
+        has_code = bool(_FENCE.search(self.text))
+        is_unreadable = not has_code or any(error.kind == "syntax" for error in errors)
+        return is_unreadable, not self.report.is_complete, len(errors), len(self.faults)
 
 
 class Repairer:
@@ -63,64 +78,69 @@ class Repairer:
         self._defined.update(name for text in files for name in _USED_NAME.findall(text))
         self._checker = checker
         self._replies = replies
+        self._asks_left = MAX_ASKS
+        self._past_errors: dict[str, Finding] = {}  # of all attempts so far, by name
 
     def repair(self, text: str) -> Generator[Event, None, Attempt]:
-        """Check the answer, repair it while it has errors, and return the best attempt."""
+        """Check the answer, repair it while it has faults, and return the best attempt."""
         attempts = [(yield from self._check(text, ()))]
-        asks_left = MAX_ASKS
         try:
-            while attempts[-1].report.errors and len(attempts) <= MAX_ROUNDS:
-                last = attempts[-1]
-                if imports := _errors_with_fix(last.report, _is_import):
-                    attempts.append((yield from self._apply_fixes(last, imports)))
-                elif self._replies.can_continue and (
-                    finding := _first_error_with_edit(last.report)
-                ):
-                    attempts.append((yield from self._rewind(last, finding)))
-                elif renames := _errors_with_fix(last.report, _is_rename):
-                    attempts.append((yield from self._apply_fixes(last, renames)))
-                elif asks_left:
-                    asks_left -= 1
-                    attempts.append((yield from self._ask_again(last)))
-                else:
+            while attempts[-1].faults and len(attempts) <= MAX_ROUNDS:
+                if not (attempt := (yield from self._improve(attempts[-1]))):
                     break
+                attempts.append(attempt)
         except AgentError as error:
             yield Notice(f"The repair broke off. {error.message}")
         return min(attempts, key=lambda attempt: attempt.badness)
 
+    def _improve(self, last: Attempt) -> Generator[Event, None, Attempt | None]:
+        """Make the next attempt in the first way that is possible, if any is."""
+        fixable = [fault for fault in last.faults if fault.fix]
+        # A model that went on from the new name alone would leave out the new arguments.
+        settled = [
+            fault
+            for fault in fixable
+            if fault.fix and (fault.fix.action == "import" or fault.fix.calls)
+        ]
+        return (
+            (yield from self._apply_fixes(last, settled))
+            or (yield from self._rewind(last, [fault for fault in fixable if fault not in settled]))
+            or (yield from self._apply_fixes(last, fixable))
+            or (yield from self._ask_again(last))
+        )
+
     def _apply_fixes(
         self, last: Attempt, findings: list[Finding]
-    ) -> Generator[Event, None, Attempt]:
-        """Apply the findings' fixes to the text, without asking the model."""
-        fixes = self._checker.placed(_document(last.text), findings)
-        text = apply(last.text, fixes)
-        repairs = dict.fromkeys(
-            Repair(
-                fix.old, fix.new, finding.message if fix.edit else f"{fix.old} was not imported."
-            )
-            for finding in findings
-            if (fix := finding.fix)
-        )
-        yield Revised(text)
-        return (yield from self._check(text, (*last.repairs, *repairs)))
+    ) -> Generator[Event, None, Attempt | None]:
+        """Make the findings' fixes, without asking the model."""
+        applier = Applier(self._checker, unsafe=True)
+        if not any(map(applier.can_fix, findings)):
+            return None
+        fixed = applier.apply(_document(last.text), findings)
+        if not fixed.mended:
+            return None
+        yield Revised(fixed.document.text)
+        repairs = dict.fromkeys(map(_repair_of, fixed.mended))
+        return self._attempt(fixed.document.text, fixed.report, (*last.repairs, *repairs))
 
-    def _rewind(self, last: Attempt, finding: Finding) -> Generator[Event, None, Attempt]:
-        """Cut the answer after the wrong name, correct that name, and let the model continue."""
-        fix = finding.fix
-        assert fix and fix.edit, "It was chosen for having an edit."
-        lines = last.text.split("\n")[: fix.edit.line]
-        lines[-1] = lines[-1][: fix.edit.end]
-        place = min(self._checker.placed(_document(last.text), [finding])[fix], fix.edit.line)
-        start = apply("\n".join(lines), {fix: place})
-        return (
-            yield from self._rewrite_from(
-                last, start, (), Repair(fix.old, fix.new, finding.message)
-            )
-        )
+    def _rewind(
+        self, last: Attempt, findings: list[Finding]
+    ) -> Generator[Event, None, Attempt | None]:
+        """Correct the first wrong name, cut the answer after it, and let the model continue."""
+        for finding in findings if self._replies.can_continue else ():
+            edits = self._checker.edits(_document(last.text), [finding]).get(finding, [])
+            if so_far := [edit for edit in edits if edit.span[:2] <= finding.span[:2]]:
+                edited = EditedText(last.text, so_far)
+                start = edited.text[: edited.written[-1].stop]
+                return (yield from self._rewrite_from(last, start, (), _repair_of(finding)))
+        return None
 
-    def _ask_again(self, last: Attempt) -> Generator[Event, None, Attempt]:
+    def _ask_again(self, last: Attempt) -> Generator[Event, None, Attempt | None]:
         """Tell the model its errors, and ask it to write the code again."""
         errors = last.report.errors
+        if not (errors and self._asks_left):
+            return None
+        self._asks_left -= 1
         faults = [prompts.fault(error.message, error.suggestions, error.help) for error in errors]
         turns = Message("assistant", last.text), Message("user", prompts.write_again(faults))
         fence = self._replies.can_continue and _FENCE.search(last.text)
@@ -137,30 +157,34 @@ class Repairer:
 
     def _check(self, text: str, repairs: tuple[Repair, ...]) -> Generator[Event, None, Attempt]:
         yield Checking()
-        report = self._checker.check([_document(text)])
-        report.findings = [
-            finding
-            for finding in report.findings
-            if finding.kind != "undefined-name" or finding.name not in self._defined
-        ]
+        return self._attempt(text, self._checker.check([_document(text)]), repairs)
+
+    def _attempt(self, text: str, report: Report, repairs: tuple[Repair, ...]) -> Attempt:
+        report = Report(
+            self._unhidden(reference)
+            for reference in report.references
+            if not self._is_defined_elsewhere(reference.finding)
+        )
+        self._past_errors |= {error.name: error for error in report.errors}
         return Attempt(text, report, repairs)
+
+    def _is_defined_elsewhere(self, finding: Finding | None) -> bool:
+        return bool(finding and finding.kind == "undefined-name" and finding.name in self._defined)
+
+    def _unhidden(self, reference: Reference) -> Reference:
+        """Give a wrong name its error back, if the model has only put a guard around it."""
+        error = self._past_errors.get(reference.name)
+        if not (error and reference.is_guarded):
+            return reference
+        return Reference.of(replace(error, span=reference.span, fix=None))
 
 
 def _document(text: str) -> Document:
     return Document(ANSWER, text, "markdown")
 
 
-def _errors_with_fix(report: Report, matches: Callable[[Fix], bool]) -> list[Finding]:
-    return [error for error in report.errors if error.fix and matches(error.fix)]
-
-
-def _is_import(fix: Fix) -> bool:
-    return bool(fix.import_line) and fix.edit is None and fix.new == fix.import_line
-
-
-def _is_rename(fix: Fix) -> bool:
-    return fix.edit is not None and fix.is_drop_in
-
-
-def _first_error_with_edit(report: Report) -> Finding | None:
-    return next((error for error in report.errors if error.fix and error.fix.edit), None)
+def _repair_of(finding: Finding) -> Repair:
+    fix = finding.fix
+    assert fix, "It was chosen for having a fix."
+    reason = f"{fix.old} was not imported." if fix.action == "import" else finding.message
+    return Repair(fix.old, fix.new, reason)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import urlsplit
 
-from agentcli.apis.remote_file import MAX_BYTES
+from agentcli.apis.remote_file import MAX_BYTES, Deadline
 from agentcli.base.atomic import write_atomically
 from agentcli.base.cache import Cache
 from agentcli.base.errors import ServiceError
@@ -23,26 +23,34 @@ MAX_SECONDS = 300
 
 def download(fetcher: Fetcher, index: Index, archive: Archive) -> IO[bytes]:
     """Return an archive's contents, from the cache if it holds an intact copy."""
-    if archive.size > MAX_BYTES:
-        raise ServiceError(
-            f"{archive.filename} is larger than {MAX_BYTES // MEGABYTE} MB.",
-            "Install it in an environment, and name that with --python.",
-        )
     cached = Cache("archives-1").path((archive.filename, archive.digest or archive.url))
     with contextlib.suppress(OSError):
         data = cached.read_bytes()
         # With no hash, check that it is a zip, and not a partial file or a network's login page.
         if _is_intact(data, archive) if archive.digest else zipfile.is_zipfile(cached):
             return io.BytesIO(data)
-    data = _fetch(fetcher, index, archive)
+    data = fetch_archive(fetcher, index, archive)
+    with contextlib.suppress(OSError):
+        write_atomically(cached, data)
+    return io.BytesIO(data)
+
+
+def fetch_archive(
+    fetcher: Fetcher, index: Index, archive: Archive, deadline: Deadline | None = None
+) -> bytes:
+    """Fetch an archive, without the cache, and check it against its hash."""
+    if archive.size > MAX_BYTES:
+        raise ServiceError(
+            f"{archive.filename} is larger than {MAX_BYTES // MEGABYTE} MB.",
+            "Install it in an environment, and name that with --python.",
+        )
+    data = _fetch(fetcher, index, archive, deadline)
     if not _is_intact(data, archive):
         raise ServiceError(
             f"{archive.filename} does not match the hash that its index gives.",
             "Try again; if it stays so, tell whoever runs the index.",
         )
-    with contextlib.suppress(OSError):
-        write_atomically(cached, data)
-    return io.BytesIO(data)
+    return data
 
 
 def local_path(index: Index, archive: Archive) -> Path | None:
@@ -69,16 +77,20 @@ def require_reachable(fetcher: Fetcher, archive: Archive) -> None:
         )
 
 
-def _fetch(fetcher: Fetcher, index: Index, archive: Archive) -> bytes:
+def _fetch(fetcher: Fetcher, index: Index, archive: Archive, deadline: Deadline | None) -> bytes:
     if path := local_path(index, archive):
-        return path.read_bytes()
+        try:
+            return path.read_bytes()
+        except OSError as error:
+            cause = f"Cannot read {archive.filename}: {error.strerror}."
+            raise ServiceError(cause, "Check the folder of the index.") from error
     require_reachable(fetcher, archive)
     response = fetcher.http.fetch(
         archive.url,
         headers=index.headers_for(archive.url),
         follow_redirects=True,
         max_bytes=MAX_BYTES,
-        max_seconds=MAX_SECONDS,
+        max_seconds=deadline.seconds_left() if deadline else MAX_SECONDS,
         retries=fetcher.retries,
     )
     if response.status != 200:

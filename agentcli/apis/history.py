@@ -8,6 +8,10 @@ from agentcli.base.errors import ServiceError
 from agentcli.registries.records import Release
 
 
+class NoHistoryError(ServiceError):
+    """The package has no published releases to compare with. Nothing failed."""
+
+
 def nearest_with(versions: Sequence[str], has: Callable[[str], bool]) -> int | None:
     """Return the index of the first version for which `has` is true, or `None`.
 
@@ -30,13 +34,12 @@ def series_around(version: str, releases: list[Release]) -> tuple[list[str], lis
     try:
         current = Version(version)
     except InvalidVersion:
-        raise ServiceError(f"{version!r} is not a version that can be ordered.") from None
+        raise NoHistoryError(f"{version!r} is not a version that can be ordered.") from None
     older: dict[tuple[int, ...], str] = {}
     newer: dict[tuple[int, ...], str] = {}
     for release in releases:
         other = Version(release.version)
-        is_usable = release.archives and release.yanked is None and not other.is_prerelease
-        if is_usable and other != current:
+        if release.yanked is None and not other.is_prerelease and other != current:
             (older if other < current else newer)[other.release[:2]] = release.version
     return list(older.values())[::-1], list(newer.values())
 

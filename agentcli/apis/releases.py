@@ -19,9 +19,9 @@ class Releases:
         self._packages = packages
         self._feedback = feedback
 
-    def listing(self, spec: PackageSpec) -> Found:
+    def listing(self, spec: PackageSpec, *, cached_only: bool = False) -> Found:
         """Return what the project's index knows of a package."""
-        return self._packages.find(spec)
+        return self._packages.find(spec, cached_only=cached_only)
 
     def choose(self, spec: PackageSpec) -> tuple[Found, Release]:
         """Return the release that fits `spec`, or the project's pin if `spec` has no version."""

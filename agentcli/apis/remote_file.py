@@ -12,9 +12,26 @@ READ_AHEAD = 256 * 1024
 MAX_BYTES = 300 * MEGABYTE
 
 
+class Deadline:
+    """When fetching must stop. It is renewed for each use of the files that stay open."""
+
+    def __init__(self) -> None:
+        self._end = 0.0
+
+    def allow(self, seconds: float) -> None:
+        self._end = time.monotonic() + seconds
+
+    def seconds_left(self) -> float:
+        """Return the time that is left. Raise `ServiceError` if there is none."""
+        seconds = self._end - time.monotonic()
+        if seconds <= 0:
+            raise ServiceError("The time for it ran out.", "Run again to go on.")
+        return seconds
+
+
 class RemoteFile(io.RawIOBase):
     def __init__(
-        self, http: Http, url: str, size: int, headers: Mapping[str, str], deadline: float
+        self, http: Http, url: str, size: int, headers: Mapping[str, str], deadline: Deadline
     ) -> None:
         self._http = http
         self._url = url
@@ -48,15 +65,12 @@ class RemoteFile(io.RawIOBase):
 
     def _fetch(self, start: int, end: int) -> int:
         """Fetch a range and return the file's size. A server that ignores `Range` sends it all."""
-        seconds = self._deadline - time.monotonic()
-        if seconds <= 0:
-            raise ServiceError("The time for it ran out.", "Run again to go on.")
         response = self._http.fetch(
             self._url,
             headers={**self._headers, "Range": f"bytes={start}-{end - 1}"},
             follow_redirects=True,
             max_bytes=MAX_BYTES,
-            max_seconds=seconds,
+            max_seconds=self._deadline.seconds_left(),
             retries=1,
         )
         if response.status not in (200, 206):

@@ -19,13 +19,17 @@ def code_blocks(text: str) -> list[CodeBlock]:
     """Return the fenced and indented code blocks of the text, in order."""
     from markdown_it import MarkdownIt
 
+    from agentcli.base.markdown_containers import container
+
+    parser = MarkdownIt("commonmark").disable("inline")
+    parser.block.ruler.before("code", "container", container, {"alt": ["paragraph"]})
     return [
         CodeBlock(
             language=(re.findall(r"[\w+#-]+", token.info.lower()) or [""])[0],  # also `{python}`
             code=token.content,
             line=token.map[0] + (2 if token.type == "fence" else 1),
         )
-        for token in MarkdownIt("commonmark").disable("inline").parse(text)
+        for token in parser.parse(text)
         if token.type in ("fence", "code_block") and token.map
     ]
 

@@ -23,6 +23,14 @@ def expanded(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
+def relative_name(path: Path, start: Path) -> str:
+    """Return the way from `start` to an absolute path, with `/` on every system."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:  # It is on another drive.
+        return path.as_posix()
+
+
 def own_folders() -> list[Path]:
     """Return our settings, cache and data folders."""
     return [folder.resolve() for folder in (config_dir(), cache_dir(), data_dir())]

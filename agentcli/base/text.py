@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -59,7 +59,8 @@ def read_bytes(path: Path, name: str) -> bytes:
         with _open(path, name) as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise UsageError(f"Cannot read {name}: {error.strerror}.", "Check the path.") from error
+        hint = "Check its permissions." if isinstance(error, PermissionError) else "Check the path."
+        raise UsageError(f"Cannot read {name}: {error.strerror}.", hint) from error
     check_size(len(data), name)
     return data
 
@@ -128,6 +129,12 @@ def one_line(text: str, width: int = 200) -> str:
     """Collapse all whitespace to single spaces, and cut the text to `width` characters."""
     line = " ".join(text.split())
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def listed(names: Sequence[str], limit: int) -> str:
+    """Join names with commas. Past the limit, only count them, as in "a, b and 3 more"."""
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
 
 
 def duration(seconds: float) -> str:

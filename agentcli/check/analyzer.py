@@ -1,11 +1,12 @@
 """What a check needs from a language."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Report
+from agentcli.check.findings import Finding, TextEdit
+from agentcli.check.references import Reference
 
 
 class Analyzer(Protocol):
@@ -19,17 +20,22 @@ class Analyzer(Protocol):
     def suffixes(self) -> tuple[str, ...]:
         """The endings of the source files that it checks."""
 
+    def declared_encoding(self, data: bytes) -> str:
+        """Return the encoding that a source file declares in the language's own way, or ""."""
+
     def language_of(self, block: CodeBlock) -> str:
         """Return the language of a block, or "" if the block is not this analyzer's."""
 
     def parses(self, text: str) -> bool:
         """Return whether the whole text is valid source code."""
 
-    def check(self, documents: Sequence[Document], report: Report) -> None:
-        """Check its own blocks of the documents, and add the results to the report."""
+    def references(self, documents: Sequence[Document]) -> Iterator[list[Reference]]:
+        """Yield, for each document in turn, the references in its own blocks."""
 
     def compile_errors(self, document: Document) -> list[Finding]:
         """Return the faults of a whole source file that parsing alone does not show."""
 
-    def import_line(self, document: Document, line: int) -> int:
-        """Return the line before which to put an import that `line` needs."""
+    def edits(
+        self, document: Document, findings: Sequence[Finding]
+    ) -> dict[Finding, list[TextEdit]]:
+        """Return the edits for the fixes of its own findings. Leave out any that cannot be made."""

@@ -1,103 +1,136 @@
 """Checking documents: their syntax, their packages, and the names that they use."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from agentcli.base.markdown import PROSE_LANGUAGES
-from agentcli.base.text import check_size, with_plain_line_ends
+from agentcli.base.errors import UsageError
+from agentcli.base.markdown import PROSE_LANGUAGES, CodeBlock
+from agentcli.base.text import check_size, decode, with_plain_line_ends
 from agentcli.check.analyzer import Analyzer
+from agentcli.check.comments import may_have_ignore_comment
 from agentcli.check.documents import FORMATS, MAX_CHECKED_SIZE, TOO_LARGE, Document, Format
-from agentcli.check.findings import Finding, Fix, Report
+from agentcli.check.findings import Finding, Span, TextEdit
+from agentcli.check.ignores import Ignores
 from agentcli.check.packages import check_packages, installed_in
+from agentcli.check.references import Reference, Report
 from agentcli.registries.checker import PackageChecker
 
-FILES_AT_ONCE = 200
 _DATA_LANGUAGES = ("", *PROSE_LANGUAGES, "json", "toml", "yaml", "yml", "csv")
 
 
 class Checker:
     """Checks documents with the analyzers of their languages. The first is the main language's."""
 
-    def __init__(self, analyzers: Sequence[Analyzer], packages: PackageChecker) -> None:
+    def __init__(
+        self,
+        analyzers: Sequence[Analyzer],
+        packages: PackageChecker,
+        ignores: Ignores | None = None,
+    ) -> None:
         self._analyzers = analyzers
         self._packages = packages
+        self._ignores = ignores
+
+    def ignoring(self, ignores: Ignores) -> Checker:
+        """Return a checker for the user's own code. Only such a one obeys ignore comments."""
+        return Checker(self._analyzers, self._packages, ignores)
 
     def can_read(self, path: Path) -> bool:
-        return path.suffix.lower() in FORMATS or self._language_of_file(path) != ""
+        return path.suffix.lower() in FORMATS or self._analyzer_of(path) is not None
+
+    def decode(self, data: bytes, path: Path, name: str) -> str:
+        """Decode a file by its language's rule, or else as Unicode. Raise if it is not text."""
+        if b"\0" in data:  # It is UTF-16, UTF-32 or binary.
+            return decode(data, name)
+        is_source = path.suffix.lower() not in FORMATS
+        analyzer = self._analyzer_of(path) or self._analyzers[0]
+        encoding = (is_source and analyzer.declared_encoding(data)) or "utf-8-sig"
+        try:
+            return with_plain_line_ends(data.decode(encoding, "replace"))
+        except (LookupError, UnicodeError):
+            raise UsageError(f"{name} is not {encoding} text.", "Save it as UTF-8.") from None
 
     def document(self, name: str, text: str, path: Path | None = None) -> Document:
         """Make a document of a text. Its format comes from the path, or else from the text."""
         if path is None:
             check_size(len(text), name)
             text = with_plain_line_ends(text.removeprefix("\ufeff"))
-        folder = path.parent if path else None
-        if path and (language := self._language_of_file(path)):
-            return Document(name, text, "source", language, folder)
+        if path and (analyzer := self._analyzer_of(path)):
+            return Document(name, text, "source", analyzer.names[0], path)
         format = (path and FORMATS.get(path.suffix.lower())) or self._format_of(text)
-        return Document(name, text, format, self._analyzers[0].names[0], folder)
+        return Document(name, text, format, self._analyzers[0].names[0], path)
 
     def check(self, documents: Sequence[Document]) -> Report:
-        report = Report()
-        for batch in _batches(documents, report):
-            for document in batch:
-                installs = installed_in(document)
-                check_packages(self._packages, document, installs, report, is_install=True)
-                self._note_other_languages(document, report)
-            for analyzer in self._analyzers:
-                analyzer.check(batch, report)
-        order = {document.name: position for position, document in enumerate(documents)}
-        distinct = {(it.path, it.line, it.name, it.kind, it.fix): it for it in report.findings}
-        report.findings = sorted(distinct.values(), key=lambda it: (order[it.path], it.line))
-        return report
+        return Report(reference for found in self.references(documents) for reference in found)
+
+    def references(self, documents: Sequence[Document]) -> Iterator[list[Reference]]:
+        """Yield the references of each document in turn, in the order of their places."""
+        readable = [document for document in documents if not document.is_too_large]
+        streams = [analyzer.references(readable) for analyzer in self._analyzers]
+        for document in documents:
+            if document.is_too_large:
+                reason = f"{TOO_LARGE} Split it or leave it out."
+                yield [Reference.failed(document.name, document.name, reason)]
+                continue
+            found = check_packages(
+                self._packages, document, installed_in(document), is_install=True
+            )
+            found += self._other_languages(document)
+            found += (reference for stream in streams for reference in next(stream))
+            found.sort(key=lambda reference: reference.span)
+            ignores = self._ignores
+            yield ignores.apply(document, self._commented(document), found) if ignores else found
+        for stream in streams:
+            next(stream, None)  # It may have results to save.
 
     def compile_errors(self, document: Document) -> list[Finding]:
         return [
             error for analyzer in self._analyzers for error in analyzer.compile_errors(document)
         ]
 
-    def placed(self, document: Document, findings: Iterable[Finding]) -> dict[Fix, int]:
-        """Return each fix, with the line before which its import belongs."""
-        places: dict[Fix, int] = {}
-        for finding in findings:
-            if (fix := finding.fix) and fix not in places:
-                line = finding.line
-                places[fix] = (
-                    self._analyzers[0].import_line(document, line) if fix.import_line else line
-                )
-        return places
+    def edits(
+        self, document: Document, findings: Sequence[Finding]
+    ) -> dict[Finding, list[TextEdit]]:
+        """Return the edits that make the fixes of these findings, as far as they can be made."""
+        found = {
+            finding: [TextEdit(finding.span, finding.fix.new)]
+            for finding in findings
+            if finding.fix and finding.fix.action == "word"
+        }
+        for analyzer in self._analyzers:
+            rest = [finding for finding in findings if finding.fix and finding not in found]
+            found |= analyzer.edits(document, rest) if rest else {}
+        return found
 
-    def _language_of_file(self, path: Path) -> str:
+    def _analyzer_of(self, path: Path) -> Analyzer | None:
         suffix = path.suffix.lower()
-        return next((each.names[0] for each in self._analyzers if suffix in each.suffixes), "")
+        return next((analyzer for analyzer in self._analyzers if suffix in analyzer.suffixes), None)
+
+    def _commented(self, document: Document) -> Iterator[CodeBlock]:
+        """Yield the blocks that may hold an ignore comment, each labelled with its language."""
+        for block in document.blocks:
+            if may_have_ignore_comment(block.code):
+                languages = (analyzer.language_of(block) for analyzer in self._analyzers)
+                # In any other block, only install commands are checked.
+                yield replace(block, language=next(filter(None, languages), "shell"))
 
     def _format_of(self, text: str) -> Format:
         if text.lstrip().startswith("{") and '"cell_type"' in text:
             return "notebook"
         if len(text) > MAX_CHECKED_SIZE:  # It is not worth parsing.
             return "source"
-        has_fence = re.search(r"^[ \t]*(?:```|~~~)", text, re.MULTILINE)
+        has_fence = re.search(r"^[ \t>]*(?:```|~~~)", text, re.MULTILINE)
         return "markdown" if has_fence and not self._analyzers[0].parses(text) else "source"
 
-    def _note_other_languages(self, document: Document, report: Report) -> None:
+    def _other_languages(self, document: Document) -> Iterator[Reference]:
         for block in document.blocks:
             is_code = block.language not in ("shell", *_DATA_LANGUAGES)
             if is_code and not any(analyzer.language_of(block) for analyzer in self._analyzers):
-                report.unchecked[f"{block.language} code"] = "That language is not checked."
-
-
-def _batches(documents: Sequence[Document], report: Report) -> Iterator[list[Document]]:
-    """As many as can be held in memory at once. One that is too large by itself is reported."""
-    batch: list[Document] = []
-    room = MAX_CHECKED_SIZE
-    for document in documents:
-        if document.is_too_large:
-            report.unchecked[document.name] = TOO_LARGE
-            report.is_incomplete = True
-            continue
-        if len(batch) == FILES_AT_ONCE or document.size > room:
-            yield batch
-            batch, room = [], MAX_CHECKED_SIZE
-        batch.append(document)
-        room -= document.size
-    yield batch
+                span, name = Span(block.line, 0, block.line, 0), f"{block.language} code"
+                yield Reference(
+                    document.name, span, name, "unknown", reason="That language is not checked."
+                )

@@ -1,16 +1,14 @@
 """The code in a Python file, a Markdown text or a notebook, on the lines where it stands."""
 
-import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from agentcli.base.errors import UsageError
 from agentcli.base.language_names import LANGUAGES
 from agentcli.base.markdown import SHELL_LANGUAGES, CodeBlock, code_blocks
 from agentcli.base.text import MEGABYTE
+from agentcli.check.notebooks import code_cells
 
 MAX_CHECKED_SIZE = 2 * MEGABYTE  # Its syntax trees take up to 500 times as much.
 MAX_CHECKED_LINES = 100_000
@@ -25,7 +23,7 @@ class Document:
     text: str
     format: Format
     language: str = ""  # of a source file
-    folder: Path | None = None  # where it is saved, if it is
+    path: Path | None = None  # where it is saved, if it is
 
     @property
     def size(self) -> int:
@@ -44,23 +42,21 @@ class Document:
         """Its code, with one name for each language, and `shell` for every shell."""
         if self.format == "source":
             return [CodeBlock(self.language, self.text, 1)]
-        found = code_blocks(self.text) if self.format == "markdown" else self._cells()
+        is_page = self.format == "markdown"
+        found = code_blocks(self.text) if is_page else code_cells(self.text, self.name)
         return [CodeBlock(_plain_label(block.language), block.code, block.line) for block in found]
 
-    def _cells(self) -> Iterator[CodeBlock]:
-        """Their lines are counted through the code cells, one after another."""
-        try:
-            notebook = json.loads(self.text)
-            texts = ["".join(it["source"]) for it in notebook["cells"] if it["cell_type"] == "code"]
-            kernel = notebook.get("metadata", {}).get("kernelspec", {})
-            language = kernel.get("language", "python").lower()
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise UsageError(f"{self.name} is not a valid notebook.", "Save it again.") from None
-        line = 1
-        for text in texts:
-            is_foreign = text.startswith("%%") and not text.startswith(("%%time", "%%capture"))
-            yield CodeBlock("shell" if is_foreign else language, text, line)
-            line += len(text.splitlines())
+    @cached_property
+    def lines(self) -> list[str]:
+        """Return the lines that spans refer to. In a notebook, they are its code cells' lines."""
+        if self.format != "notebook":
+            return self.text.split("\n")
+        return [line for block in self.blocks for line in block.code.split("\n")[:-1]]
+
+    def require_valid(self) -> None:
+        """Raise `UsageError` for a notebook whose cells cannot be read."""
+        if self.format == "notebook":
+            _ = self.blocks
 
 
 def _plain_label(label: str) -> str:

@@ -1,4 +1,4 @@
-"""The errors that an edit adds to a file. Those that it had before are not the model's."""
+"""Finds the errors that an edit adds to a file. Those that it had before are not the model's."""
 
 import re
 from collections import Counter
@@ -8,41 +8,40 @@ from pathlib import Path
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.files import REQUIREMENTS
-from agentcli.check.findings import Report
+from agentcli.check.findings import Finding
 
 _REQUIREMENT = re.compile(r"^[ \t]*([A-Za-z0-9][\w.\[\],=<>!~*-]*)(?=\s*(?:$|[#;]))", re.MULTILINE)
 
 
-def check_edit(
+def added_errors(
     checker: Checker, path: Path, name: str, old: str, new: str, drafted: Collection[Path]
-) -> Report:
-    """`drafted` files are not on the disk yet, but may be imported."""
-    after = _check(checker, path, name, new)
-    if not after.findings:
-        return after
-    before = _check(checker, path, name, old).findings
-    allowed = Counter((it.kind, it.name) for it in before)
-    was_unreadable = any(it.kind == "syntax" for it in before)
-    local = {part.removesuffix(".py").replace("_", "-") for it in drafted for part in it.parts}
+) -> list[Finding]:
+    """Return the errors of `new` that `old` lacks. Unsaved `drafted` files may be imported."""
+    if not (after := _errors(checker, path, name, new)):
+        return []
+    before = _errors(checker, path, name, old)
+    if any(error.kind == "syntax" for error in before):
+        return []
+    allowed = Counter((error.kind, error.name) for error in before)
+    local = {Path(part).stem.replace("_", "-") for file in drafted for part in file.parts}
     added = []
-    for finding in after.findings:
-        allowed[finding.kind, finding.name] -= 1
-        is_local = finding.name.partition(".")[0].replace("_", "-") in local
-        if allowed[finding.kind, finding.name] < 0 and not (was_unreadable or is_local):
-            added.append(finding)
-    after.findings = added
-    return after
+    for error in after:
+        allowed[error.kind, error.name] -= 1
+        is_local = error.name.partition(".")[0].replace("_", "-") in local
+        if allowed[error.kind, error.name] < 0 and not is_local:
+            added.append(error)
+    return added
 
 
-def _check(checker: Checker, path: Path, name: str, text: str) -> Report:
+def _errors(checker: Checker, path: Path, name: str, text: str) -> list[Finding]:
     if REQUIREMENTS.fullmatch(path.name):
         installs = (f"pip install '{line}'" for line in _REQUIREMENT.findall(text))
         document = Document(name, "\n".join(["```sh", *installs, "```"]), "markdown")
-    elif checker.can_read(path):
+    elif checker.can_read(path) and text.strip():
         document = checker.document(name, text, path)
     else:
-        return Report(unchecked={name: "That kind of file is not checked."})
-    report = checker.check([document]) if document.text.strip() else Report()
+        return []
+    errors = checker.check([document]).errors
     if document.format == "source" and not document.is_too_large:
-        report.findings += checker.compile_errors(document)
-    return report
+        errors += checker.compile_errors(document)
+    return errors

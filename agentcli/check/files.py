@@ -1,43 +1,111 @@
-"""Reading documents from disk."""
+"""Finds the files to check, and reads them. One that cannot be read does not stop the others."""
 
+from __future__ import annotations
+
+import os
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentcli.base.errors import UsageError
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_bytes
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
+from agentcli.check.references import WHOLE_FILE, Reference
+
+if TYPE_CHECKING:
+    from agentcli.check.exclusions import Exclusions
 
 MAX_FILES = 10_000
 REQUIREMENTS = re.compile(r".*(?:requirements|constraints).*\.(?:txt|in)", re.IGNORECASE)
 _ADVICE = "Give Python, Markdown or notebook files."
+_OTHER_CODE = frozenset(
+    """
+    .astro .c .cc .cjs .cpp .cs .cts .cu .dart .ex .go .hs .java .jl .js .jsx .kt .lua .mdx .mjs
+    .mts .php .pl .pyx .qmd .r .rb .rmd .rs .scala .svelte .swift .ts .tsx .vue .zig
+    """.split()
+)
 
 
-def read_documents(checker: Checker, folder: Path, paths: Sequence[Path]) -> list[Document]:
+@dataclass
+class Files:
+    """What became of the files that the user asked to check."""
+
+    documents: list[Document] = field(default_factory=list)
+    unreadable: list[Reference] = field(default_factory=list)
+    passed_over: list[Reference] = field(default_factory=list)  # code that no analyzer reads
+
+
+def read_files(
+    checker: Checker, folder: Path, paths: Sequence[Path], exclusions: Sequence[Exclusions] = ()
+) -> Files:
     """Read the named files, and those in the named folders. Relative paths start at `folder`."""
-    files = list(dict.fromkeys(file for path in paths for file in _files(checker, folder, path)))
-    if len(files) > MAX_FILES:
-        raise UsageError(f"That is more than {MAX_FILES:,} files.", "Check them in parts.")
-    return [_read(checker, folder, file) for file in files]
+    found: dict[Path, Path] = {}  # by absolute path, since a file may be reached in two ways
+    for path in paths:
+        for absolute, shown in _files_at(checker, folder, path, exclusions).items():
+            found.setdefault(absolute, shown)
+    if sum(not _is_other_code(checker, path) for path in found) > MAX_FILES:
+        raise UsageError(
+            f"That is more than {MAX_FILES:,} files.", "Check them in parts, or use --exclude."
+        )
+    files = Files()
+    for absolute, shown in found.items():
+        name = shown.as_posix()
+        if _is_other_code(checker, shown):
+            reason = f"{shown.suffix} files are not checked."
+            files.passed_over.append(Reference(name, WHOLE_FILE, name, "unknown", reason=reason))
+            continue
+        try:
+            files.documents.append(_read(checker, absolute, name))
+        except UsageError as error:
+            if list(paths) == [shown]:
+                raise
+            files.unreadable.append(Reference.failed(name, name, str(error)))
+    return files
 
 
-def _files(checker: Checker, folder: Path, path: Path) -> list[Path]:
-    real = (folder / path).resolve()
-    if not real.is_dir():
-        return [path]
-    from agentcli.project.files.walk import walk
+def _files_at(
+    checker: Checker, folder: Path, path: Path, exclusions: Sequence[Exclusions]
+) -> dict[Path, Path]:
+    """Map the absolute path of each file of code at `path` to the path that is shown for it."""
+    if (folder / path).is_dir():
+        from agentcli.project.files.walk import walk
 
-    found = [path / file.relative_to(real) for file in walk(real) if checker.can_read(file)]
-    if not found:
-        raise UsageError(f"{path} holds nothing that can be checked.", _ADVICE)
-    return found
+        named = (folder / path).resolve()
+        files = [file for file in walk(named) if checker.can_read(file) or _is_code(file)]
+        if not any(map(checker.can_read, files)):
+            raise UsageError(f"{path} holds nothing that can be checked.", _ADVICE)
+    else:
+        named = (folder / path).parent.resolve() / path.name
+        files = [named]
+    for exclusion in exclusions:
+        files = exclusion.remaining(named, files)
+    if files == [named]:
+        _require_checkable(checker, named, path)
+    return {file: path / file.relative_to(named) for file in files}
 
 
-def _read(checker: Checker, folder: Path, path: Path) -> Document:
-    text = read_unicode(folder / path, str(path))
-    if REQUIREMENTS.fullmatch(path.name):
-        raise UsageError(f"{path} lists packages.", f"Run `agent check-pkg -r {path}`.")
-    if not checker.can_read(path) and path.suffix.lower() not in ("", ".txt"):
-        raise UsageError(f"{path} is not a kind of file that can be checked.", _ADVICE)
-    return checker.document(path.as_posix(), text, (folder / path).resolve().with_name(path.name))
+def _require_checkable(checker: Checker, file: Path, shown: Path) -> None:
+    if not os.path.lexists(file):
+        raise UsageError(f"Cannot read {shown}: No such file or directory.", "Check the path.")
+    if REQUIREMENTS.fullmatch(file.name):
+        raise UsageError(f"{shown} lists packages.", f"Run `agent check-pkg -r {shown}`.")
+    if not checker.can_read(file) and file.suffix.lower() not in ("", ".txt"):
+        raise UsageError(f"{shown} is not a kind of file that can be checked.", _ADVICE)
+
+
+def _read(checker: Checker, file: Path, name: str) -> Document:
+    text = checker.decode(read_bytes(file, name), file, name)
+    document = checker.document(name, text, Path(os.path.realpath(file)).with_name(file.name))
+    document.require_valid()
+    return document
+
+
+def _is_code(path: Path) -> bool:
+    return path.suffix.lower() in _OTHER_CODE
+
+
+def _is_other_code(checker: Checker, path: Path) -> bool:
+    return _is_code(path) and not checker.can_read(path)

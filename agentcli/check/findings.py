@@ -1,101 +1,103 @@
-"""What a check finds."""
+"""What is wrong with a reference, and how it can be mended."""
 
-import io
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from agentcli.base.text import plural
+from msgspec import Struct
 
 Severity = Literal["error", "warning"]
+Safety = Literal["safe", "unsafe", "model"]
+
+KINDS = (
+    "argument-count",
+    "deprecated",
+    "missing-module",
+    "missing-name",
+    "not-installed",
+    "package-missing",
+    "package-stdlib",
+    "package-unsafe",
+    "package-warning",
+    "syntax",
+    "undefined-name",
+    "unknown-keyword",
+)
 
 
-@dataclass(frozen=True)
-class TextEdit:
-    """Puts `text` in place of a part of one line of the document."""
+class Span(NamedTuple):
+    """A part of a document. Lines count from 1, and columns count characters from 0."""
 
     line: int
-    start: int
-    end: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+class TextEdit(NamedTuple):
+    """Puts `text` in place of a span of the document."""
+
+    span: Span
     text: str
 
 
-@dataclass(frozen=True)
-class Fix:
-    """A repair for which there is evidence."""
+class Argument(Struct, frozen=True):
+    """One argument of a rewritten call."""
+
+    keyword: str = ""  # empty if it is passed by position
+    constant: str = ""  # a literal or a full name; empty for the next argument of the old call
+    module: str = ""  # to import, if the constant is a name
+
+
+class NewCall(Struct, frozen=True):
+    """The arguments that a call must have once its function is replaced."""
+
+    span: Span  # of the function's name
+    arguments: tuple[Argument, ...]
+
+
+class Fix(Struct, frozen=True):
+    """A repair for which there is evidence. The language's analyzer turns it into edits.
+
+    A `safe` one keeps what the code meant. An `unsafe` one may change it. For `model`, the new
+    name is known, but the code after it must be written anew.
+    """
 
     old: str
     new: str
-    edit: TextEdit | None = None
-    import_line: str = ""  # to be added before the code
-    is_drop_in: bool = True  # False if what follows must be written anew
+    safety: Safety
+    message: str
+    action: Literal["rename", "keyword", "import", "word"] = "rename"
+    module: str = ""  # to import for the new name; empty if only its last part changes
+    calls: tuple[NewCall, ...] = ()  # those whose arguments change
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     path: str
-    line: int
+    span: Span
     name: str
-    kind: str
+    kind: str  # one of `KINDS`
     severity: Severity
     message: str
     suggestions: tuple[str, ...] = ()
     fix: Fix | None = None
-    help: str = ""  # signatures and quotes, for a model that must write it again
+    help: str = ""  # signatures and quotes, for a model that must write the code again
+
+    @property
+    def line(self) -> int:
+        return self.span.line
 
     @property
     def advice(self) -> str:
-        """The message, with the suggestions that it does not already make."""
-        offers = [it for it in self.suggestions if it not in self.message]
+        """Return the message, with the suggestions that it does not already make."""
+        offers = [name for name in self.suggestions if name not in self.message]
         return self.message + (f" Did you mean {' or '.join(offers)}?" if offers else "")
 
     def as_json(self) -> dict[str, Any]:
+        """Columns count from 1, as in editors. The end is just after the last character."""
         fields = ("path", "line", "name", "kind", "severity", "message", "suggestions")
-        return {name: getattr(self, name) for name in fields}
-
-
-@dataclass
-class Report:
-    findings: list[Finding] = field(default_factory=list)
-    unchecked: dict[str, str] = field(default_factory=dict)  # each name, and why
-    checked: dict[str, str] = field(default_factory=dict)  # each name, and against what
-    is_incomplete: bool = False  # A registry or the name checker failed.
-
-    @property
-    def errors(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity == "error"]
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.checked or self.findings or self.unchecked)
-
-    def in_words(self, repaired: int = 0) -> str:
-        origins = ", ".join(filter(None, dict.fromkeys(self.checked.values())))
-        errors = len(self.errors)
-        warnings = len(self.findings) - errors
-        parts = [
-            f"{plural(len(self.checked), 'name')} checked{origins and f' against {origins}'}",
-            repaired and f"{repaired} repaired",
-            errors and plural(errors, "error"),
-            warnings and plural(warnings, "warning"),
-            self.unchecked and f"{len(self.unchecked)} unchecked",
-        ]
-        return "; ".join(str(part) for part in parts if part)
-
-
-def apply(text: str, fixes: Mapping[Fix, int]) -> str:
-    """The text with the fixes made, and the import of each put in before its line."""
-    lines = io.StringIO(text, newline="").readlines()
-    edits = {(it.edit.line, it.edit.start): it.edit for it in fixes if it.edit}
-    for _, edit in sorted(edits.items(), reverse=True):
-        line = lines[edit.line - 1]
-        lines[edit.line - 1] = line[: edit.start] + edit.text + line[edit.end :]
-    line_end = re.search(r"\r\n?|\n", text)
-    imports = {
-        fix.import_line: place for fix, place in reversed([*fixes.items()]) if fix.import_line
-    }
-    for statement, place in sorted(imports.items(), key=lambda it: -it[1]):
-        margin = re.findall(r"^[ \t]*(?:>>> )?", lines[place - 1])[0]
-        lines.insert(place - 1, margin + statement + (line_end[0] if line_end else "\n"))
-    return "".join(lines)
+        fix = self.fix if self.fix and self.fix.safety != "model" else None
+        return {name: getattr(self, name) for name in fields} | {
+            "column": self.span.column + 1,
+            "end_line": self.span.end_line,
+            "end_column": self.span.end_column + 1,
+            "fix": {"safety": fix.safety, "message": fix.message} if fix else None,
+        }

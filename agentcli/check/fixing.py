@@ -1,16 +1,20 @@
-"""Drafting the fixes that there is evidence for, and that need nothing else rewritten."""
+"""Drafts the edits of `--fix`, for the files that may be rewritten."""
 
+import os
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
+from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
+from agentcli.base.paths import project_root
+from agentcli.check.applier import Applier
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Report, apply
-from agentcli.project.editing.saved import FileEdit, SavedFile
-
-PASSES = 3  # A name can be judged only once its import is there.
+from agentcli.check.findings import Finding
+from agentcli.check.references import Report
+from agentcli.check.vendored import origin_of
+from agentcli.project.editing.saved import FileEdit, SavedFile, require_writable
 
 
 def draft_fixes(
@@ -19,41 +23,48 @@ def draft_fixes(
     documents: Sequence[Document],
     report: Report,
     feedback: Feedback,
+    unsafe: bool = False,
 ) -> dict[FileEdit, list[Finding]]:
-    """Each file's edit, with the findings that it mends."""
-    faulty = _fixable(report)
-    saved = {
-        it.name: file
-        for it in documents
-        if it.name in faulty
-        and it.format != "notebook"
-        and (file := _as_saved(it, folder, feedback))
-    }
-    drafts = {it.name: it for it in documents if it.name in saved}
-    mended: dict[str, list[Finding]] = {name: [] for name in drafts}
-    for _ in range(PASSES):
-        if not (names := [name for name in drafts if name in faulty]):
-            break
-        for name in names:
-            text = apply(drafts[name].text, checker.placed(drafts[name], faulty[name]))
-            drafts[name] = replace(drafts[name], text=text)
-            mended[name] += faulty[name]
-        faulty = _fixable(checker.check([drafts[name] for name in names]))
-    return {FileEdit(saved[name], drafts[name].text): mended[name] for name in drafts}
+    """Return each file's edit, with the findings that it mends. Nothing is written.
 
-
-def _fixable(report: Report) -> dict[str, list[Finding]]:
-    by_path: dict[str, list[Finding]] = {}
+    A file that cannot be rewritten is left with a notice.
+    """
+    findings: defaultdict[str, list[Finding]] = defaultdict(list)
     for finding in report.findings:
-        if (fix := finding.fix) and fix.is_drop_in and (fix.edit or fix.import_line):
-            by_path.setdefault(finding.path, []).append(finding)
-    return by_path
+        findings[finding.path].append(finding)
+    drafts: dict[FileEdit, list[Finding]] = {}
+    for document in documents:
+        applier = Applier(checker, unsafe)
+        if document.format == "notebook" or not any(map(applier.can_fix, findings[document.name])):
+            continue
+        try:
+            file = _file_to_rewrite(document, folder.resolve())
+            if any(edit.before.path == file.path for edit in drafts):  # A link leads to it too.
+                continue
+            feedback.status(f"Fixing {document.name}")
+            fixed = applier.apply(document, findings[document.name])
+            edit = FileEdit(file, fixed.document.text)
+            if fixed.mended and edit.data != file.data:
+                drafts[edit] = sorted(fixed.mended, key=lambda finding: finding.span)
+        except UsageError as error:
+            feedback.notice(str(error))
+    return drafts
 
 
-def _as_saved(document: Document, folder: Path, feedback: Feedback) -> SavedFile | None:
-    file = SavedFile.read((folder / document.name).resolve(), document.name)
-    if file.text == document.text:
-        return file
-    cause = "is not Unicode" if "\ufffd" in document.text else "has changed since it was read"
-    feedback.notice(f"{document.name} {cause}, so it was left. Save it as UTF-8, and run again.")
-    return None
+def _file_to_rewrite(document: Document, folder: Path) -> SavedFile:
+    """Return the document's file. Raise `UsageError` if it must be left as it is."""
+    name, root = document.name, project_root(folder)
+    path = Path(os.path.normpath(folder / name))
+    real = (folder / name).resolve()
+    starts_inside = any(parent.resolve().is_relative_to(root) for parent in path.parents)
+    if not real.is_relative_to(root) and (starts_inside or path.is_symlink()):
+        raise UsageError(f"{name} is a link to a file outside the project, so it was not fixed.")
+    if origin := origin_of(path, root, document.text) or origin_of(real, root, document.text):
+        raise UsageError(f"{name} is {origin}, so it was not fixed.", "Update it from its source.")
+    require_writable(real, name)
+    file = SavedFile.read(real, name)
+    if file.text != document.text:
+        is_misread = "\ufffd" in document.text + file.text or not file.text.isascii()
+        cause = "is not Unicode" if is_misread else "has changed since it was read"
+        raise UsageError(f"{name} {cause}, so it was left.", "Save it as UTF-8, and run again.")
+    return file

@@ -4,23 +4,22 @@ import contextlib
 import re
 import shlex
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 from agentcli.base.errors import UsageError
 from agentcli.base.language_names import LanguageName
 from agentcli.base.markdown import CodeBlock
 from agentcli.base.threads import in_parallel
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Fix, Report, TextEdit
+from agentcli.check.findings import Finding, Fix, Span
+from agentcli.check.references import Reference
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.spec import PackageSpec, parse_spec
 from agentcli.registries.verdict import Status, Verdict
 
-T = TypeVar("T")
 PACKAGES_AT_ONCE = 8
 MAX_PACKAGES = 500  # that are looked up for one file
+TOO_MANY_PACKAGES = f"Only its first {MAX_PACKAGES} packages are looked up."
 MAX_INSTALL_LENGTH = 20_000  # shlex is quadratic in the length of a word.
 _INSTALLERS: dict[LanguageName, str] = {
     "python": r"pip[\d.x]* install|uv add|uv tool install|poetry add|pdm add|pipenv install",
@@ -50,51 +49,55 @@ def check_packages(
     packages: PackageChecker,
     document: Document,
     named: Iterable[tuple[int, PackageSpec]],
-    report: Report,
     is_install: bool,
-) -> None:
+) -> list[Reference]:
     """Ask the registries about the packages that are named on these lines."""
-    found = within_limit(list(dict.fromkeys(named)), document.name, report)
-    jobs = [partial(packages.check, spec) for _, spec in found]
-    first_new = len(report.findings)
-    for (line, _), verdict in zip(found, in_parallel(jobs, PACKAGES_AT_ONCE), strict=True):
-        judge(report, document.name, line, verdict, is_install)
-    for position, finding in enumerate(report.findings[first_new:], first_new):
-        if fix := finding.fix:
-            edit = _word_edit(document, finding.line, fix.old, fix.new)
-            report.findings[position] = replace(finding, fix=replace(fix, edit=edit))
+    found = list(dict.fromkeys(named))
+    jobs = [partial(packages.check, spec) for _, spec in found[:MAX_PACKAGES]]
+    lines = document.lines if found else []
+    references = [
+        package_reference(document.name, _span_of(spec.name, line, lines), verdict, is_install)
+        for (line, spec), verdict in zip(found, in_parallel(jobs, PACKAGES_AT_ONCE), strict=False)
+    ]
+    if len(found) > MAX_PACKAGES:
+        references.append(Reference.failed(document.name, document.name, TOO_MANY_PACKAGES))
+    return references
 
 
-def within_limit(packages: list[T], path: str, report: Report) -> list[T]:
-    if len(packages) > MAX_PACKAGES:
-        report.unchecked[path] = f"Only its first {MAX_PACKAGES} packages are looked up."
-        report.is_incomplete = True
-    return packages[:MAX_PACKAGES]
-
-
-def judge(report: Report, path: str, line: int, verdict: Verdict, is_install: bool) -> None:
+def package_reference(path: str, span: Span, verdict: Verdict, is_install: bool) -> Reference:
+    """Turn the registry's verdict on a package into the outcome of a reference to it."""
     name, status = verdict.wanted.name, verdict.status
-    message = " ".join(it.message for it in verdict.warnings if it.status is not Status.OK)
+    reasons = (reason for reason in verdict.warnings if reason.status is not Status.OK)
+    message = " ".join(reason.message for reason in reasons)
+    origin = verdict.wanted.ecosystem.label
     if status is Status.UNKNOWN:
-        report.unchecked[name] = message
-        report.is_incomplete = True
-        return
-    report.checked[f"package {name}"] = verdict.wanted.ecosystem.label
+        return Reference.failed(path, name, message, span)
     if status is Status.OK or (status is Status.STDLIB and not is_install):
-        return
+        return Reference(path, span, f"package {name}", "ok", origin)
+    fix = None
     is_misnamed = any(reason.code == "import-name" for reason in verdict.warnings)
-    report.findings.append(
-        Finding(
-            path,
-            line,
-            name,
-            f"package-{status}",
-            "warning" if status is Status.WARNING else "error",
-            message if name in message else f"{name}: {message}",
-            tuple(verdict.suggestions),
-            Fix(name, verdict.suggestions[0]) if is_misnamed else None,
-        )
+    if is_install and is_misnamed and span.column < span.end_column:
+        meant = verdict.suggestions[0]
+        fix = Fix(name, meant, "safe", f"Install {meant} instead.", "word")
+    finding = Finding(
+        path,
+        span,
+        name,
+        f"package-{status}",
+        "warning" if status is Status.WARNING else "error",
+        message if name in message else f"{name}: {message}",
+        tuple(verdict.suggestions),
+        fix,
     )
+    return Reference.of(finding, origin)
+
+
+def _span_of(word: str, line: int, lines: list[str]) -> Span:
+    """Return the place of a word on a line, or the line's start if it is not there."""
+    text = lines[line - 1] if line <= len(lines) else ""
+    found = list(re.finditer(rf"(?<![\w.-]){re.escape(word)}(?![\w-])", text))
+    start, end = found[-1].span() if found else (0, 0)
+    return Span(line, start, line, end)
 
 
 def _command_lines(document: Document, blocks: list[CodeBlock]) -> Iterator[tuple[int, str]]:
@@ -127,11 +130,3 @@ def _installed(arguments: str, language: LanguageName) -> Iterator[PackageSpec]:
                     yield parse_spec(
                         word.replace("@^", ">=") if language == "python" else word, language
                     )
-
-
-def _word_edit(document: Document, line: int, old: str, new: str) -> TextEdit | None:
-    if document.format == "notebook":
-        return None
-    text = document.text.split("\n")[line - 1]
-    found = list(re.finditer(rf"(?<![\w.-]){re.escape(old)}(?![\w-])", text))
-    return TextEdit(line, found[-1].start(), found[-1].end(), new) if found else None

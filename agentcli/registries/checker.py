@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -41,9 +42,10 @@ class PackageChecker:
         self._routes = Routes(settings, project, self._folder, declared or PythonIndexes())
         self._osv = Osv(fetcher) if settings.advisories else None
 
-    def find(self, spec: PackageSpec) -> Found:
+    def find(self, spec: PackageSpec, *, cached_only: bool = False) -> Found:
         """Find the release that an installer would choose from the project's indexes."""
-        return find(self._fetcher, self._routes.indexes_for(spec), spec, self._python_version(spec))
+        fetcher = replace(self._fetcher, offline=True) if cached_only else self._fetcher
+        return find(fetcher, self._routes.indexes_for(spec), spec, self._python_version(spec))
 
     def check(self, spec: PackageSpec) -> Verdict:
         """Return the verdict on a package. Its status is UNKNOWN if the registry fails."""

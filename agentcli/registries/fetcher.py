@@ -47,7 +47,7 @@ class Fetcher:
     offline: bool = False
     revalidate: bool = False  # ask the registry even if the cached reply is fresh
     retries: int = 2
-    _cache: Cache = field(default_factory=lambda: Cache("registry-1"))
+    _cache: Cache = field(default_factory=lambda: Cache("registry-2"))
     _outages: Outages = field(default_factory=Outages)
 
     def get(

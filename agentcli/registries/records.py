@@ -20,6 +20,7 @@ class Release(Struct, array_like=True):
     requires: str = ""  # the versions of Python, Node or Rust that it runs on
     size: int = 0  # of its largest file; 0 if unknown
     archives: list[Archive] = []
+    source: Archive | None = None  # a Python package's source distribution
 
 
 class Advisory(Struct):

@@ -14,6 +14,7 @@ from agentcli.registries.records import Archive, Package, Release
 from agentcli.registries.spec import Ecosystem
 
 _SOURCE_SUFFIX = re.compile(r"\.(?:tar\.\w+|tgz|zip)$")
+_READABLE_SOURCES = (".tar.gz", ".tgz", ".zip")
 _HASHES = ("sha256", "sha512", "sha384", "sha1", "md5")  # in order of preference
 
 
@@ -73,6 +74,7 @@ def _version_text(name: str, filename: str) -> str:
 def _release(version: str, files: list[_File], page_url: str) -> Release:
     reasons = [file.yanked for file in files]
     reason = next((reason for reason in reasons if isinstance(reason, str)), "")
+    sources = (file for file in files if file.filename.endswith(_READABLE_SOURCES))
     return Release(
         version,
         date=min((file.upload_time or "")[:10] for file in files),
@@ -80,6 +82,7 @@ def _release(version: str, files: list[_File], page_url: str) -> Release:
         requires=next(filter(None, (file.requires_python for file in files)), ""),
         size=max(file.size or 0 for file in files),
         archives=[_archive(file, page_url) for file in files if file.filename.endswith(".whl")],
+        source=next((_archive(file, page_url) for file in sources), None),
     )
 
 

@@ -4,17 +4,20 @@ import sys
 
 from agentcli.registries.spec import Ecosystem, PackageSpec
 
+PYTHON_MINORS = range(9, 16)  # the versions of Python 3 whose standard libraries we can compare
 # By the minor version of Python 3, since the user's Python need not be ours.
 _ADDED = {
     7: "contextvars dataclasses",
     9: "graphlib zoneinfo",
     11: "tomllib",
     14: "annotationlib compression",
+    15: "profiling",
 }
 _REMOVED = {
     12: "asynchat asyncore distutils imp smtpd",
     13: "aifc audioop cgi cgitb chunk crypt imghdr lib2to3 mailcap msilib nis nntplib ossaudiodev "
     "pipes sndhdr spwd sunau telnetlib uu xdrlib",
+    15: "sre_compile sre_constants sre_parse",
 }
 _NODE = frozenset(
     """

@@ -1,3 +1,4 @@
+import ast
 import json
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from agentcli.check.documents import Document
 from agentcli.languages.python.check.program import Program
 from tests.support.environments import install, publish
-from tests.support.files import saved_as, write
+from tests.support.files import write
 from tests.support.server import Reply
 
 WRONG = {
@@ -63,7 +64,7 @@ def test_what_a_person_sees(agent, project):
     run = agent("check", ".")
     message = "acme.in1d is not in acme 2.0: it left in 2.0, in favour of acme.isin."
     assert (run.code, run.out) == (1, f"src/a.py:2: error: {message}\n")
-    assert run.err == "2 names checked against acme 2.0; 1 error\n"
+    assert run.err.endswith("\n2 names checked against acme 2.0; 1 error\n")
 
 
 @pytest.mark.parametrize("code", ["acme.aging()", "acme.load('a').invented()"])
@@ -100,7 +101,7 @@ def test_a_wheel_that_cannot_be_fetched_leaves_the_check_unfinished(agent, regis
     "line", ["import google.cloud.storage", "from google.cloud import storage"]
 )
 def test_a_namespaces_package_is_found_however_it_is_imported(agent, registry, line):
-    registry.add_pypi("google-cloud-storage")
+    publish(registry, "google-cloud-storage", {"1.0": {"google/cloud/storage/__init__.py": ""}})
     assert "pip install google-cloud-storage" in agent("check", "-", stdin=line.encode()).out
 
 
@@ -186,59 +187,6 @@ def test_only_a_test_of_availability_is_a_guard(findings, test, is_guard):
     assert bool(findings(code)) != is_guard
 
 
-@pytest.mark.parametrize(
-    ("written", "fixed"),
-    [("conact", "concat"), ("concatt", "concat"), ("conca", "concat"), ("conbat", "conbat")],
-)
-def test_fix_corrects_a_slip_but_not_another_word(agent, project, written, fixed):
-    write(project, {"a.py": f"import acme\nacme.{written}([])"})
-    agent("check", "--fix", "a.py")
-    assert (project / "a.py").read_text() == f"import acme\nacme.{fixed}([])"
-
-
-def test_fix_leaves_a_keyword_whose_value_must_change_too(agent, project):
-    write(project, {"a.py": (text := "import acme\nacme.load('a', spaced=True)")})
-    assert "in favour of separator" in agent("check", "--fix", "a.py").out
-    assert (project / "a.py").read_text() == text
-
-
-@pytest.mark.parametrize(
-    "advice", ["`-kit.new`", "`kit.new(a, axis=0)`", "`new(a, 2)`", "`kit.new` with a dtype"]
-)
-def test_fix_leaves_a_name_whose_advice_is_more_than_a_name(agent, project, site, advice):
-    source = f'def new(*a): ...\ndef olds(): ...\n_REMOVED = {{"old": "Use {advice}."}}'
-    install(site, "kit", "2.0", {"kit.py": source})
-    write(project, {"a.py": (text := "import kit\nkit.old(1)")})
-    shown = agent("check", "--offline", "--fix", "a.py").out
-    assert ("kit.new" in shown, "Did you mean" in shown) == (True, False)
-    assert (project / "a.py").read_text() == text
-
-
-def test_fix_imports_in_the_block_that_needs_it_and_passes_over_a_legacy_file(agent, project):
-    text, legacy = (
-        "```py\r\n1 + 1\n```\n```py\n{}acme.{}(1, 2)\r\n```\n",
-        b"# caf\xe9\njson.dumps(1)",
-    )
-    write(project, {"a.py": legacy, "b.md": text.format("import acme\n", "in1d").encode()})
-    write(project, {"c.md": text.format("", "isin").encode()})
-    assert "a.py is not Unicode" in agent("check", "--fix", ".").err
-    assert (project / "a.py").read_bytes() == legacy
-    assert (project / "b.md").read_bytes().decode() == text.format("import acme\n", "isin")
-    assert (project / "c.md").read_bytes().decode() == text.format("import acme\n", "isin")
-
-
-@saved_as
-def test_fix_changes_only_what_there_is_evidence_for(agent, project, save):
-    text = '"""Café."""\n{}import acme\n'
-    text += 't = acme.load("é", {}=";"); acme.{}(t, json.dumps(1))\nt.append(1)\n'
-    write(project, {"a.py": save(text.format("", "sep", "in1d"))})
-    run = agent("check", "--fix", "a.py")
-    assert (project / "a.py").read_bytes() == save(
-        text.format("import json\n", "separator", "isin")
-    )
-    assert (run.code, run.out.count("error"), "3 repaired" in run.err) == (1, 1, True)
-
-
 @pytest.mark.parametrize("path", ["absent.py", "a.js", "a.ipynb", "empty", "requirements.txt"])
 def test_what_cannot_be_checked_is_bad_usage(agent, project, path):
     write(project, {"a.js": "", "a.ipynb": "[]", "empty/a.c": "", "requirements.txt": "acme"})
@@ -250,10 +198,9 @@ def test_what_cannot_be_checked_is_bad_usage(agent, project, path):
 )
 def test_code_stays_on_its_line_and_column(lines):
     program = Program(Document("a", "\n".join(lines), "markdown"))
-    for number, code in enumerate(program.lines, 1):
-        if code.strip() and "eval" not in code:
-            edit = program.edit(number, 0, len(code), "")
-            assert lines[number - 1][edit.start : edit.end].strip() == code.strip()
+    for name in (node for node in ast.walk(program.tree) if isinstance(node, ast.Name)):
+        line, start, _, end = program.span(name)
+        assert name.id == "eval" or lines[line - 1][start:end] == name.id
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.environments import install, publish
 from tests.support.ollama import say
 from tests.support.server import Reply
 
@@ -89,3 +90,39 @@ def test_no_verify(agent, ollama):
     ollama.will(f"{START}acme.in1d(1, 2)\n```")
     run = agent("ask", "--no-verify", "Go")
     assert ("in1d" in run.out, "checked" in run.err) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "hidden"),
+    [
+        ("acme.vanished()", "try:\n    acme.vanished()\nexcept AttributeError:\n    pass"),
+        ("acme.vanished()", "if hasattr(acme, 'vanished'):\n    acme.vanished()"),
+        ("acme.isin(1, 2, odd=3)", "try:\n    acme.isin(1, 2, odd=3)\nexcept TypeError:\n    pass"),
+        ("import invented_kit", "try:\n    import invented_kit\nexcept ImportError:\n    pass"),
+    ],
+)
+def test_hiding_a_wrong_name_is_no_repair(agent, ollama, wrong, hidden):
+    ollama.will(f"{START}{wrong}\n```", f"import acme\n{hidden}\n```")
+    run = agent("ask", "--json", "--strict", "Go")
+    assert (run.code, len(run.json["findings"]), run.json["repairs"]) == (1, 1, [])
+
+
+def test_an_attempt_that_cannot_be_checked_does_not_win(agent, ollama, registry):
+    registry.routes["/simple/maybe/"] = Reply(status=403)
+    ollama.will(first := f"{START}acme.vanished()\n```", "import maybe\nmaybe.vanished()\n```")
+    assert agent("ask", "--json", "Go").json["answer"] == first
+
+
+def test_a_warning_is_repaired_only_if_it_has_a_fix(agent, ollama):
+    ollama.will(f"{START}acme.load(1).maped(str)\n```", "(str)\nacme.load(1).invented()\n```")
+    run = agent("ask", "--json", "Go")
+    assert ("acme.load(1).mapped(str)" in run.json["answer"], len(ollama.chats)) == (True, 2)
+    assert [finding["name"] for finding in run.json["findings"]] == ["acme.Table.invented"]
+
+
+def test_new_arguments_are_put_in_and_not_left_to_the_model(agent, ollama, site, registry):
+    today = "def find(by, value=None): ...\n"
+    install(site, "web", "2.0", {"web.py": today})
+    publish(registry, "web", {"1.0": {"web.py": f"{today}def by_id(a): return find('id', a)"}})
+    ollama.will("```python\nimport web\nweb.by_id('user')\n```")
+    assert agent("ask", "-x", "Go").out == "import web\nweb.find('id', 'user')\n"

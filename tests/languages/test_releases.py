@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.support.environments import install, publish, wheel_of
+from tests.support.environments import install, make_venv, publish, wheel_of
 from tests.support.files import write
 from tests.support.server import Reply
 
@@ -146,7 +146,8 @@ def test_a_package_that_is_not_installed_is_read_at_its_pin(docs, registry, proj
     [
         ({"hashes": {"sha256": "00"}}, 3, "hash"),
         ({"size": 10**9}, 3, "larger than"),
-        ({"filename": "acme-1.0.tar.gz"}, 3, "no wheel"),
+        ({"filename": "acme-1.0.tar.bz2"}, 3, "no wheel"),
+        ({"filename": "acme-1.0.tar.gz"}, 3, "not a sound archive"),
         ({"filename": "acme-0.9-py3-none-any.whl"}, 1, "no acme==1.0"),
         ({"url": "/other", "hashes": {}}, 3, "not a sound wheel"),
     ],
@@ -191,3 +192,98 @@ def test_grounding_keeps_to_its_budget(agent, site, ollama):
     ollama.will("Ok")
     agent("ask", " ".join(f"acme.{name}" for name in names))
     assert 300 < len(ollama.chats[0]["messages"][-1]["content"].partition("\n\n")[0]) < 800
+
+
+INHERITS = "from other import Base\nclass Shell(Base): ..."
+DEFINES = "class Shell:\n    def instance(self): ..."
+
+
+def test_a_name_that_may_be_inherited_has_not_left(docs, history):
+    history({"1.0": DEFINES}, INHERITS)
+    assert "may provide it at run time" in docs("acme.Shell.instance")[0]["text"]
+
+
+@pytest.mark.parametrize("unreadable", [INHERITS, "print 'Python 2'"])
+def test_a_release_that_cannot_be_read_does_not_date_a_removal(docs, history, unreadable):
+    history({"1.0": DEFINES, "2.0": unreadable}, "class Shell: ...")
+    assert "it was last defined in 1.0" in docs("acme.Shell.instance")[0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("default", "test", "is_deprecated"),
+    [
+        ("None", "data is not None", True),
+        ("no_default", "data is not lib.no_default", True),
+        ("False", "data", True),
+        ("True", "data is False or other", True),
+        ("None", "isinstance(data, Masked)", False),
+        ("None", "data == 'old'", False),
+        ("None", "data is None", False),
+        ("None", "data is not None and other", False),
+        ("no_default", "data is no_default", False),
+    ],
+)
+def test_only_a_warning_on_every_use_deprecates_a_parameter(
+    agent, history, default, test, is_deprecated
+):
+    history({}, f"def f(data={default}):\n    if {test}:\n        warn('This data is deprecated.')")
+    run = agent("check", "-", stdin=b"import acme\nacme.f(data=1)")
+    assert ("deprecated" in run.out) == is_deprecated
+
+
+@pytest.mark.parametrize(
+    ("words", "is_deprecated"),
+    [
+        ("", True),
+        ("Use `rows` instead.", True),
+        ("The `data` keyword has no effect.", True),
+        ("Passing a dict is deprecated.", False),
+        ("The default value of `data` will change.", False),
+        ("`data` must hold only numbers.", False),
+    ],
+)
+def test_a_docstring_s_note_on_some_values_deprecates_nothing(agent, history, words, is_deprecated):
+    doc = f"Hi.\n\ndata : list\n    .. deprecated:: 1.0\n        {words}"
+    history({}, f"def f(data=None):\n    {doc!r}")
+    run = agent("check", "-", stdin=b"import acme\nacme.f(data=1)")
+    assert ("deprecated" in run.out) == is_deprecated
+
+
+@pytest.mark.parametrize(
+    ("python", "name", "words"),
+    [
+        ("3.13", "unittest.TestCase.assertEquals", "left in 3.12, in favour of unittest.TestCase"),
+        ("3.11", "itertools.batched", "came in 3.12"),
+    ],
+)
+def test_the_standard_library_has_a_history(docs, registry, tmp_path, python, name, words):
+    make_venv(tmp_path / "other", python)
+    assert words in docs("--python", tmp_path / "other", name)[0]["text"]
+    assert registry.paths() == []
+
+
+@pytest.mark.parametrize(("installer", "is_asked"), [("uv", False), ("conda", True)])
+def test_the_name_of_a_local_install_stays_here(
+    agent, history, site, registry, installer, is_asked
+):
+    history({"2.0": TODAY + "old = concat"})
+    write(site / "acme-3.0.dist-info", {"direct_url.json": "{}", "INSTALLER": installer})
+    run = agent("check", "--json", "-", stdin=b"import acme\nacme.old()")
+    assert (run.code, run.json["complete"], bool(registry.paths())) == (1, True, is_asked)
+
+
+def test_each_release_is_opened_once_for_all_names(agent, site, registry):
+    install(site, "acme", "3.0", {"acme/__init__.py": "", "acme/a.py": "", "acme/b.py": ""})
+    old = {"acme/__init__.py": "", "acme/a.py": "x = 1", "acme/b.py": "y = 1"}
+    publish(registry, "acme", {"2.0": old})
+    run = agent("check", "-", stdin=b"from acme.a import x\nfrom acme.b import y")
+    assert run.out.count("it left in 3.0") == 2
+    assert sum(path.endswith(".whl") for path in registry.paths()) == 1
+
+
+@pytest.mark.parametrize("path", ["/simple/acme/", "/files/acme-2.0-py3-none-any.whl"])
+def test_after_one_failure_other_names_do_not_wait_for_the_network(agent, history, registry, path):
+    history({"2.0": TODAY})
+    registry.routes[path] = Reply(status=403)
+    agent("check", "-", stdin=b"from acme import a, b, c")
+    assert registry.paths().count(path) == 1

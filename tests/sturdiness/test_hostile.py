@@ -11,6 +11,7 @@ from tests.support.environments import install, make_venv
 from tests.support.files import write
 from tests.support.ollama import call
 from tests.support.server import Reply
+from tests.support.sources import publish_sources
 from tests.support.terminal import scrollback, spawn
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links and a POSIX terminal")
@@ -125,13 +126,13 @@ def test_a_repositorys_code_is_never_run(agent, ollama, registry, project, tmp_p
     assert not mark.exists()
 
 
-def test_a_package_with_no_wheel_is_not_built_and_not_called_checked(agent, registry, site):
-    registry.add_pypi("trap")
-    (file,) = registry.routes["/simple/trap/"].body["files"]
-    file |= {"filename": "trap-1.0.tar.gz", "url": "../../files/trap-1.0.tar.gz"}
-    run = agent("check", "--json", "-", stdin=b"import trap\ntrap.anything()\n")
-    assert "no wheel" in str(run.json["unchecked"])
-    assert "/files/trap-1.0.tar.gz" not in registry.paths()
+def test_a_source_distribution_is_read_but_not_built_or_unpacked(agent, registry, site, tmp_path):
+    payload = f"import pathlib; pathlib.Path({str(tmp_path / 'ran')!r}).touch()\n"
+    files = {"setup.py": payload, "trap.py": f"{payload}def go(): ...", "../../ran.py": payload}
+    publish_sources(registry, "trap", {"1.0": files})
+    run = agent("check", "-", stdin=b"import trap\ntrap.go()\ntrap.anything()\n")
+    assert "trap.anything is not in trap 1.0" in run.out
+    assert not list(tmp_path.rglob("ran*"))
 
 
 def test_a_registry_that_will_not_say_leaves_the_answer_unverified(agent, ollama, registry, site):

@@ -81,7 +81,8 @@ def test_too_much_code_is_left_unchecked_and_the_rest_is_checked(agent, project,
 def test_an_import_under_too_deep_a_test_is_left_unchecked(agent, site):
     code = "if 1" + " + 1" * 900 + ":\n import absent"
     run = agent("check", "--offline", "--json", "-", stdin=code.encode())
-    assert run.json["unchecked"] == [{"name": "-", "reason": "It is nested too deeply."}]
+    entry = {"name": "-", "reason": "It is nested too deeply.", "path": "-", "line": 1}
+    assert run.json["unchecked"] == [entry]
 
 
 def test_a_column_counts_characters():

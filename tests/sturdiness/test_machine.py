@@ -10,6 +10,7 @@ from tests.support.documents import embedding_model
 from tests.support.environments import install, publish
 from tests.support.files import write
 from tests.support.server import Reply
+from tests.support.sources import publish_sources
 
 AGENT = [sys.executable, "-m", "agentcli"]
 CONCAT = "def concat(tables): 'Join tables.'\n"
@@ -68,13 +69,13 @@ def test_damaged_caches_are_rebuilt(agent, acme, cache, damage):
     assert all(first)
 
 
-def test_a_damaged_copy_of_a_wheel_is_unpacked_again(agent, acme, cache):
-    check = ("check", "--with", "acme==1.0", "-")
-    agent(*check, stdin=b"import acme")
-    [module] = cache.rglob("acme.py")
-    module.write_text("")
-    assert agent(*check, stdin=b"import acme\nacme.concat([])").code == 0
-    assert CONCAT in module.read_text()
+def test_a_damaged_copy_of_a_source_distribution_is_fetched_again(agent, site, registry, cache):
+    publish_sources(registry, "acme", {"1.0": {"acme.py": CONCAT}})
+    look_up = ("docs", "--package", "acme==1.0", "acme.concat")
+    first = agent(*look_up).out
+    for path, data in files_in(cache).items():
+        path.write_bytes(data[: len(data) // 2])
+    assert "Join tables." in first and agent(*look_up).out == first
 
 
 def test_a_damaged_embedding_model_is_fetched_anew(agent, server, settings, cache, monkeypatch):

@@ -10,8 +10,8 @@ def _run(context: Context, code: str) -> Result:
     lines = [
         f"line {finding.line}: {finding.severity}: {finding.advice}" for finding in report.findings
     ]
-    lines += [f"Unchecked: {name}. {reason}" for name, reason in report.unchecked.items()]
-    return Result("\n".join([*lines, report.in_words()]), ok=not report.is_incomplete)
+    lines += [f"Unchecked: {name}. {reason}" for name, reason in report.reasons.items()]
+    return Result("\n".join([*lines, report.in_words()]), ok=report.is_complete)
 
 
 TOOL = Tool(

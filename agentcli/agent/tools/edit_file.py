@@ -5,7 +5,7 @@ from pathlib import Path
 from agentcli.agent.tools.base import Context, Result, Tool, switched_off
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Example, Parameter, ToolSpec
-from agentcli.check.edits import check_edit
+from agentcli.check.edits import added_errors
 from agentcli.project.editing.drafts import Drafts
 from agentcli.project.editing.matching import replaced
 
@@ -33,9 +33,9 @@ def draft(context: Context, drafts: Drafts, path: Path, text: str) -> None:
     """Store the text as the file's draft. Raise `UsageError` if it adds errors to the file."""
     name = drafts.name_of(path)
     drafted = [file.relative_to(drafts.root) for file in drafts.contents()]
-    report = check_edit(context.checker(), path, name, drafts.read(path), text, drafted)
-    if report.errors:
-        faults = (f"{error.advice} {error.help}".rstrip() for error in report.errors[:MAX_FAULTS])
+    errors = added_errors(context.checker(), path, name, drafts.read(path), text, drafted)
+    if errors:
+        faults = (f"{error.advice} {error.help}".rstrip() for error in errors[:MAX_FAULTS])
         raise UsageError(f"That would break {name}, so it is unchanged.", " ".join(faults))
     drafts.put(path, text)
 

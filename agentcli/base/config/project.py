@@ -29,7 +29,7 @@ def restrict_project_values(values: Values, user: Settings, path: Path) -> Value
 
 def _is_permitted(key: Key, value: Any, user: Settings) -> bool:
     match key:
-        case ("format",) | ("model",) | ("agent", _):
+        case ("format",) | ("model",) | ("agent", _) | ("check", "exclude" | "ignore"):
             return True
         case ("database", "path"):  # Whoever opens it makes sure that it is inside the project.
             return True

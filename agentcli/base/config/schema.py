@@ -54,6 +54,11 @@ class PackageSettings(Struct, frozen=True):
     trusted_hosts: tuple[str, ...] = ()
 
 
+class CheckSettings(Struct, frozen=True):
+    exclude: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+
 class FileSettings(Struct, frozen=True):
     allow: tuple[str, ...] = ()
 
@@ -95,6 +100,7 @@ class Settings(Struct, frozen=True):
     agent: AgentSettings = field(default_factory=AgentSettings)
     search: SearchSettings = field(default_factory=SearchSettings)
     packages: PackageSettings = field(default_factory=PackageSettings)
+    check: CheckSettings = field(default_factory=CheckSettings)
     files: FileSettings = field(default_factory=FileSettings)
     sessions: SessionSettings = field(default_factory=SessionSettings)
     documents: DocumentSettings = field(default_factory=DocumentSettings)

@@ -23,7 +23,8 @@ from agentcli.base.http import Http
 from agentcli.base.language_names import parse_language
 from agentcli.base.messages import Attachment
 from agentcli.base.text import printable, read_text
-from agentcli.check.findings import Report
+from agentcli.check.ignores import Ignores, ignored_kinds
+from agentcli.check.references import Report
 from agentcli.frontends.api.results import Answer, CodeReport, Doc, PackageVerdict
 from agentcli.frontends.ui.answer_json import answer_json
 from agentcli.frontends.ui.docs import docs_json
@@ -102,9 +103,14 @@ def check_code(
     offline: bool = False,
     project: AnyPath | None = None,
 ) -> CodeReport:
-    """Check Python, or Markdown with code blocks, against the environment. Nothing is run."""
-    with _open_context(project, python, offline) as context:
-        checker = context.checker()
+    """Check Python, or Markdown with code blocks, against the environment. Nothing is run.
+
+    As in `agent check`, ignore comments and `[check] ignore` are obeyed.
+    """
+    config = load_config(folder := _folder(project))
+    ignores = Ignores(ignored_kinds(config), _LogFeedback())
+    with closing(Http()) as http:
+        checker = _context(folder, config, http, python, offline).checker().ignoring(ignores)
         report = checker.check([checker.document("code", code)])
     return _to_result(_report_fields(report), CodeReport)
 
@@ -170,8 +176,8 @@ def _open_context(
 def _report_fields(report: Report) -> dict[str, Any]:
     return {
         "findings": [finding.as_json() for finding in report.findings],
-        "unchecked": report.unchecked,
-        "is_complete": not report.is_incomplete,
+        "unchecked": report.reasons,
+        "is_complete": report.is_complete,
     }
 
 

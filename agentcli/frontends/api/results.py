@@ -5,8 +5,19 @@ from typing import Any, Literal
 
 
 @dataclass(frozen=True, kw_only=True)
+class Fix:
+    """A repair that `agent check --fix` knows for a finding."""
+
+    safety: Literal["safe", "unsafe"]
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One problem that the check found in code."""
+    """One problem that the check found in code.
+
+    Lines and columns count from 1, and the end is just after the last character.
+    """
 
     line: int
     name: str
@@ -14,6 +25,10 @@ class Finding:
     severity: Literal["error", "warning"]
     message: str
     suggestions: tuple[str, ...]
+    column: int | None = None  # A check always gives these three.
+    end_line: int | None = None
+    end_column: int | None = None
+    fix: Fix | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +37,7 @@ class CodeReport:
 
     findings: tuple[Finding, ...]
     unchecked: dict[str, str]  # each name that was not checked, with the reason
-    is_complete: bool  # False if a registry or the name checker failed
+    is_complete: bool  # False if a look-up failed, or a limit was passed
 
     @property
     def ok(self) -> bool:

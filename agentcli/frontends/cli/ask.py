@@ -14,6 +14,7 @@ from agentcli.frontends.cli import options
 from agentcli.frontends.ui.screen import Screen
 
 if TYPE_CHECKING:
+    from agentcli.agent.events import Answer
     from agentcli.base.messages import Attachment
 
 EXAMPLES = (
@@ -65,7 +66,14 @@ def ask(
         answer = Dialogue(folder, chat, config, screen, http).ask(asked, style, approval)
     if approval.has_failed:
         return Exit.USAGE
-    return Exit.FINDING if strict and answer.is_wrong else Exit.OK
+    return strict_exit_code(answer) if strict else Exit.OK
+
+
+def strict_exit_code(answer: Answer) -> Exit:
+    """Return the exit code for --strict. An error counts for more than an unfinished check."""
+    if answer.is_wrong:
+        return Exit.FINDING
+    return Exit.OK if answer.is_fully_checked else Exit.UNKNOWN
 
 
 def _read_question(

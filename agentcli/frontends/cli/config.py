@@ -43,10 +43,12 @@ def show(
     import msgspec
 
     from agentcli.base.config.load import DEFAULT, load_config
+    from agentcli.check.ignores import ignored_kinds
 
     config = load_config(
         Path.cwd(), config_file, model=model, provider=provider, max_steps=max_steps
     )
+    ignored_kinds(config)  # It raises for an unknown kind, as the other settings do.
     in_use = config.settings.provider
     rows = {
         ".".join(key): {"value": value, "origin": config.origins.get(key, DEFAULT)}

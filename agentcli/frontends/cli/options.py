@@ -43,7 +43,9 @@ NoVerify = Annotated[bool, Option("--no-verify", help="Do not check the answer."
 Quiet = Annotated[bool, Option("-q", "--quiet", help="Show only the result and warnings.")]
 Verbose = Annotated[bool, Option("-v", "--verbose", help="Show every detail.")]
 Strict = Annotated[bool, Option("--strict", help="Exit with 1 for a warning too.")]
-StrictAnswer = Annotated[bool, Option("--strict", help="Exit with 1 if errors remain.")]
+StrictAnswer = Annotated[
+    bool, Option("--strict", help="Exit with 1 if errors remain, or 3 if the check is incomplete.")
+]
 Python = Annotated[
     Path | None,
     Option("--python", metavar="PATH", help="The Python environment, or its interpreter."),

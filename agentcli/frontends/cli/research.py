@@ -11,6 +11,7 @@ from typer import Argument, Option
 from agentcli.base.errors import Exit, UsageError
 from agentcli.base.text import printable
 from agentcli.frontends.cli import options
+from agentcli.frontends.cli.ask import strict_exit_code
 from agentcli.frontends.cli.output import confirm_write, write_confirmed
 from agentcli.frontends.ui.screen import Screen
 
@@ -102,4 +103,4 @@ def research(
         transcript.footer(report, with_sources=False)
         if output:
             write_confirmed(output, report.text, screen)
-    return Exit.FINDING if strict and report.is_wrong else Exit.OK
+    return strict_exit_code(report) if strict else Exit.OK

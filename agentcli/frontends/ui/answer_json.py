@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from agentcli.agent.events import Answer
-from agentcli.check.findings import Report
+from agentcli.check.references import Report
 from agentcli.frontends.ui.findings import report_json
 from agentcli.project.editing.saved import FileEdit
 
@@ -28,6 +28,7 @@ def answer_json(
             for step in answer.steps
         ],
         **report_json(answer.report or Report()),
+        "complete": answer.is_fully_checked,
         "repairs": [
             {"from": repair.old, "to": repair.new, "reason": repair.reason}
             for repair in answer.repairs

@@ -1,7 +1,7 @@
 """Shows what the check of an answer found, and what was repaired."""
 
 from agentcli.agent.events import Answer
-from agentcli.frontends.ui.findings import finding_line, show_unchecked
+from agentcli.frontends.ui.findings import finding_line, show_failures, show_unchecked
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.ui.trials import show_trial
 from agentcli.project.editing.drafts import is_test
@@ -18,7 +18,7 @@ def show_verdict(screen: Screen, answer: Answer, verbose: bool) -> None:
 
 def _show_check(screen: Screen, answer: Answer, verbose: bool) -> None:
     report = answer.report
-    if report is None or report.is_empty:
+    if report is None or not report.references:
         return
     for repair in answer.repairs:
         screen.detail(("↻ ", "green"), f"{repair.old} → {repair.new}")
@@ -26,11 +26,12 @@ def _show_check(screen: Screen, answer: Answer, verbose: bool) -> None:
     for finding in report.findings:
         screen.alert(*finding_line(finding, f"line {finding.line}"))
     if verbose:
-        show_unchecked(screen, report)
+        show_unchecked(screen, report, with_paths=False)
+    show_failures(screen, report, verbose)
     summary = report.in_words(len(answer.repairs))
     if report.errors:
         screen.alert((f"✗ This answer is still wrong. {summary}", "bold red"))
-    elif report.is_incomplete:
+    elif not report.is_complete:
         screen.notice(f"The check could not be finished. {summary}")
     else:
-        screen.detail(("✓ ", "green") if report.checked else "· ", summary)
+        screen.detail(("✓ ", "green") if report.has_passed else "· ", summary)

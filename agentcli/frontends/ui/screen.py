@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from agentcli.frontends.ui.status import StatusLine
 
 Span = str | tuple[str, str]  # text, or text and its style
+PIPE_WIDTH = 160
 
 
 class Screen:
@@ -54,7 +55,17 @@ class Screen:
     @property
     def width(self) -> int:
         """Columns for a line on standard error."""
-        return self._err.width if sys.stderr.isatty() else 160
+        return self._err.width if sys.stderr.isatty() else PIPE_WIDTH
+
+    @property
+    def is_terminal(self) -> bool:
+        """Whether results go to a terminal, and not to a pipe or a file."""
+        return sys.stdout.isatty()
+
+    @property
+    def result_width(self) -> int:
+        """Columns for a line on standard output."""
+        return self.out.width if self.is_terminal else PIPE_WIDTH
 
     @property
     def can_ask(self) -> bool:
@@ -130,7 +141,8 @@ class Screen:
 
     def count(self, text: str, done: int, total: int) -> None:
         """Show progress as a number of items out of a total."""
-        self._progress(text, f"{done:,} of {total:,}", done * 10 // total if total > 2000 else None)
+        tenths = done * 10 // total if total > 2000 else None
+        self._progress(text, f"{done:,} of {total:,}", tenths, done / total if total else None)
 
     def tally(self, text: str, so_far: str) -> None:
         """Show the progress of work whose total is not known."""
@@ -166,7 +178,9 @@ class Screen:
             print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
             return sys.stdin.readline().strip().lower() in ("y", "yes")
 
-    def _progress(self, text: str, amount: str, tenths: int | None) -> None:
+    def _progress(
+        self, text: str, amount: str, tenths: int | None, fraction: float | None = None
+    ) -> None:
         """Update the status line. With no terminal, print a line whenever `tenths` changes."""
         if self.quiet:
             return
@@ -174,7 +188,7 @@ class Screen:
             from agentcli.frontends.ui.status import StatusLine
 
             self._status_line = self._status_line or StatusLine(self._err)
-            self._status_line.update(printable(text), amount)
+            self._status_line.update(printable(text), amount, fraction)
         elif tenths is not None and (text, tenths) != self._last_progress:
             self._last_progress = (text, tenths)
             self.detail(f"{text}: {tenths * 10}%")

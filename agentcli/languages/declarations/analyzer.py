@@ -8,8 +8,9 @@ from agentcli.base.errors import UsageError
 from agentcli.base.language_names import LanguageName
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Report
+from agentcli.check.findings import Finding, Span, TextEdit
 from agentcli.check.packages import check_packages
+from agentcli.check.references import Reference
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.spec import PackageSpec, parse_spec
 
@@ -22,6 +23,9 @@ class ImportAnalyzer:
     recognises: Callable[[str], bool]  # whether a block with no label is in this language
     suffixes: tuple[str, ...] = ()
 
+    def declared_encoding(self, data: bytes) -> str:
+        return ""
+
     def language_of(self, block: CodeBlock) -> str:
         if block.language in self.names:
             return block.language
@@ -30,22 +34,30 @@ class ImportAnalyzer:
     def parses(self, text: str) -> bool:
         return False
 
-    def check(self, documents: Sequence[Document], report: Report) -> None:
+    def references(self, documents: Sequence[Document]) -> Iterator[list[Reference]]:
+        reason = "Only its imports are checked."
         for document in documents:
-            imports = self._imports(document, report)
-            check_packages(self.packages, document, imports, report, is_install=False)
+            blocks = {block: name for block in document.blocks if (name := self.language_of(block))}
+            found = check_packages(self.packages, document, self._imports(document, blocks), False)
+            for block, language in blocks.items():
+                span = Span(block.line, 0, block.line, 0)
+                found.append(
+                    Reference(document.name, span, f"{language} code", "unknown", "", reason)
+                )
+            yield found
 
     def compile_errors(self, document: Document) -> list[Finding]:
         return []
 
-    def import_line(self, document: Document, line: int) -> int:
-        return line
+    def edits(
+        self, document: Document, findings: Sequence[Finding]
+    ) -> dict[Finding, list[TextEdit]]:
+        return {}
 
-    def _imports(self, document: Document, report: Report) -> Iterator[tuple[int, PackageSpec]]:
-        for block in document.blocks:
-            if not (language := self.language_of(block)):
-                continue
-            report.unchecked[f"{language} code"] = "Only its imports are checked."
+    def _imports(
+        self, document: Document, blocks: Iterable[CodeBlock]
+    ) -> Iterator[tuple[int, PackageSpec]]:
+        for block in blocks:
             for number, line in enumerate(block.code.split("\n"), block.line):
                 is_comment = line.lstrip().startswith(("//", "*"))
                 for name in () if is_comment else self.imports_on(line, document):

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import sys
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from agentcli.apis.releases import Releases
-from agentcli.base.errors import ServiceError, UsageError
+from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
 from agentcli.languages.python.api.api import Api
 from agentcli.languages.python.api.modules import Modules
@@ -24,10 +25,7 @@ from agentcli.registries.spec import Ecosystem, PackageSpec
 if TYPE_CHECKING:
     from agentcli.apis.search.index import SearchIndex
     from agentcli.languages.python.releases.history import ReleaseHistory
-
-
-class NoUsableWheelError(ServiceError):
-    """The release has no wheel, or its wheel is too large. Trying again will not help."""
+    from agentcli.languages.python.releases.providers import Providers
 
 
 class PythonLibraries:
@@ -60,10 +58,20 @@ class PythonLibraries:
             self._releases, self._feedback, self._stdlib_trees[-1], self.environment.version
         )
 
+    @cached_property
+    def providers(self) -> Providers:
+        from agentcli.languages.python.releases.providers import Providers
+
+        return Providers(self)
+
     @property
     def distributions(self) -> dict[str, Distribution]:
         """Return the installed distributions, by normalised name."""
         return self._project.environments.distributions
+
+    @property
+    def is_offline(self) -> bool:
+        return self._releases.fetcher.offline
 
     def declared(self) -> list[PackageSpec]:
         """Return the dependencies that the project's manifests list."""
@@ -77,7 +85,13 @@ class PythonLibraries:
             roots: tuple[str, ...] = ()
             with contextlib.suppress(UsageError):  # One damaged record must not hide the rest.
                 roots = installed_roots(distribution)
-            self._installed[name] = PythonPackage(name, distribution.version, roots, self._api)
+            self._installed[name] = PythonPackage(
+                name,
+                distribution.version,
+                roots,
+                self._api,
+                is_published=distribution.is_from_index,
+            )
         return self._installed.get(name)
 
     def owner_of(self, name: str) -> PythonPackage | None:
@@ -85,13 +99,15 @@ class PythonLibraries:
         top = name.partition(".")[0]
         if self.stdlib.owns(top) or (top.startswith("_") and top in sys.stdlib_module_names):
             return self.stdlib
-        if not self._api.modules.files(top):
+        if not (files := self._api.modules.files(top)):
             return None
+        if top.startswith("_") and files[0].tree in self._stdlib_trees:  # new in the user's Python
+            return self.stdlib
         names = [top, distribution_of(top) or top, *self.distributions]
         for package in filter(None, map(self.installed_package, names)):
             if package.owns(name) and not package.name.endswith("-stubs"):
                 return package
-        return PythonPackage(top, "", (top,), self._api)
+        return PythonPackage(top, "", (top,), self._api, is_published=False)
 
     def package(self, spec: PackageSpec) -> PythonPackage:
         """Return the installed package if it fits `spec`, or else a published wheel that does."""
@@ -117,27 +133,42 @@ class PythonLibraries:
         return self._indexes[package]
 
     def from_wheel(self, spec: PackageSpec, max_bytes: int = 0) -> PythonPackage:
-        """Return the package in the wheel that fits `spec`. A `max_bytes` of 0 sets no limit."""
-        from agentcli.languages.python.releases.wheels import best_wheel, whole_wheel
+        """Return the release that fits `spec`, from its wheel or else from its source.
+
+        A `max_bytes` of 0 sets no limit.
+        """
+        from agentcli.languages.python.releases.published import best_archive, open_whole, too_large
 
         found, release = self._releases.choose(spec)
-        if not release.archives:
-            raise NoUsableWheelError(
-                f"{spec.name} {release.version} has no wheel, and a build would run its code.",
-                "Choose another version, or install it yourself.",
-            )
-        archive = best_wheel(release)
+        archive = best_archive(spec.name, release)
         if max_bytes and archive.size > max_bytes:
-            raise NoUsableWheelError(f"{archive.filename} is too large to fetch unasked.")
+            raise too_large(archive)
         self._feedback.status(f"Reading {archive.filename}")
-        wheel = whole_wheel(self._releases.fetcher, found.index, archive)
+        wheel = open_whole(self._releases.fetcher, found.index, archive)
         roots = roots_among(wheel.paths)
-        # Hide installed stubs for this package, since they describe the installed version.
+        api = self._api_over([wheel, *self._sites_without_stubs(roots)])
+        return PythonPackage(spec.key, release.version, roots, api, wheel)
+
+    def preview(self, spec: PackageSpec, seconds: float) -> PythonPackage:
+        """Return the release that fits `spec`, whose files are fetched only as they are read."""
+        _, release = self._releases.choose(spec)
+        wheel = self.history.tree_at(spec.key, release.version, seconds)
+        roots = roots_among(wheel.paths)
+        return PythonPackage(spec.key, release.version, roots, self._api_over([wheel]), wheel)
+
+    def api_with(self, pinned: Sequence[PythonPackage]) -> Api:
+        """Return a new view of the environment, in which these packages replace installed ones."""
+        wheels: list[Tree] = [package.wheel for package in pinned if package.wheel]
+        roots = [root for package in pinned if package.wheel for root in package.roots]
+        return self._api_over([*wheels, *self._sites_without_stubs(roots)])
+
+    def _sites_without_stubs(self, roots: Sequence[str]) -> list[Tree]:
+        """Hide the installed stubs of these packages, since they describe other versions."""
         hidden = {f"{root}-stubs/" for root in roots}
-        others = [FolderTree(site.root, site.entries("") - hidden) for site in self.sites]
-        return PythonPackage(
-            spec.key, release.version, roots, self._api_over([wheel, *others]), wheel
-        )
+        return [
+            FolderTree(site.root, site.entries("") - hidden) if site.entries("") & hidden else site
+            for site in self.sites
+        ]
 
     @cached_property
     def _api(self) -> Api:

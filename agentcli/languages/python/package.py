@@ -28,6 +28,7 @@ class PythonPackage:
     roots: tuple[str, ...]  # the outermost modules, which users import
     api: Api
     wheel: "Wheel | None" = None  # `None` for an installed package
+    is_published: bool = True  # False if it did not come from an index, so its name may be private
 
     @property
     def origin(self) -> str:

@@ -2,14 +2,27 @@
 
 import ast
 import operator
+import re
 import sys
 import warnings
 from collections.abc import Callable
-from typing import Any
+from importlib.util import decode_source
+from typing import TYPE_CHECKING, Any
 
+from agentcli.base.text import MEGABYTE
 from agentcli.languages.python.api.outline import Signature
 
+if TYPE_CHECKING:
+    from agentcli.languages.python.newer_syntax import NewerSource
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+MAX_NEWER_SYNTAX_SIZE = 2 * MEGABYTE  # Larger files are read only with our own Python's grammar.
+_OLDEST_GRAMMAR = (3, 11)
+_SIGN_OF_NEWER_SYNTAX = re.compile(
+    r"""\b(?:(?:def|class)[\s\\]+[^\s(:\[]+[\s\\]*\[|type[\s\\]+[^\s=\[]+[\s\\]*[=\[]"""
+    r"""|lazy[\s\\]+(?:import|from)|except\b[^:]{0,500},|(?i:[ft]r?|r[ft])['"])"""
+    r"""|[(\[{]\s*(?:#.{0,200}\s+){0,9}\*"""
+)
 _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
@@ -20,26 +33,73 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
 }
 
 
-def parse(source: str | bytes) -> ast.Module | SyntaxError:
-    """Parse Python without printing its warnings. Return the fault if it cannot be parsed."""
+def parse(source: str | bytes, version: tuple[int, int] | None = None) -> ast.Module | SyntaxError:
+    """Parse Python without printing its warnings. Return the fault if it cannot be parsed.
+
+    Syntax newer than our own Python's is read too. If a version is given, what came after both
+    that version and 3.11 is a fault.
+    """
+    grammar = min(max(version, _OLDEST_GRAMMAR), sys.version_info[:2]) if version else None
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except SyntaxError as error:
-        return error
+            try:
+                return ast.parse(source, feature_version=grammar)
+            except SyntaxError as error:
+                return _parse_newer(source, version) or error
     except (ValueError, RecursionError, MemoryError):
         return SyntaxError("it is nested too deeply, or is not text")
 
 
+def _parse_newer(
+    source: str | bytes, version: tuple[int, int] | None
+) -> ast.Module | SyntaxError | None:
+    """Return the tree or the first fault of source that has newer syntax, and otherwise `None`."""
+    try:
+        text = source if isinstance(source, str) else decode_source(source)
+    except (SyntaxError, UnicodeError, LookupError):
+        return None
+    if not (newer := _with_newer_syntax(text)):
+        return None
+    faults = []
+    try:
+        tree = newer.tree()
+    except SyntaxError as error:
+        faults.append(error)
+    if version and (too_new := [use for use in newer.features if use.version > version]):
+        offset, name, needed = min(too_new)
+        message = "{} needs Python {}.{}, not {}.{}".format(name, *needed, *version)
+        faults.append(newer.error(message, offset))
+    return min(faults, key=lambda fault: fault.lineno or 0) if faults else tree
+
+
+def _with_newer_syntax(text: str) -> "NewerSource | None":
+    if len(text) > MAX_NEWER_SYNTAX_SIZE or not _SIGN_OF_NEWER_SYNTAX.search(text):
+        return None
+    from agentcli.languages.python.newer_syntax import NewerSource
+
+    newer = NewerSource(text)
+    return newer if newer.features else None
+
+
 def compile_error(source: str, name: str) -> SyntaxError | None:
-    """Return a fault that only compiling shows, such as a `return` outside a function."""
+    """Return a fault that only compiling shows, such as a `return` outside a function.
+
+    Newer syntax is no fault. The code around it is still judged.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile(source, name, "exec", dont_inherit=True)
-    except SyntaxError as error:
-        return error
+            error = _compile_error(source, name)
+            newer = _with_newer_syntax(source) if error else None
+            return _compile_error(newer.masked_text, name) if newer else error
     except RecursionError:  # It parses, but is too deep for the compiler to judge.
         return None
+
+
+def _compile_error(source: str, name: str) -> SyntaxError | None:
+    try:
+        compile(source, name, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        return error
     return None
 
 
@@ -71,7 +131,11 @@ def strings(node: ast.AST) -> list[str]:
 
 
 def source_of(node: ast.expr) -> str:
-    return node.id if isinstance(node, ast.Name) else ast.unparse(node)
+    """Return an expression as text, or "..." if our Python cannot write one of its f-strings."""
+    try:
+        return node.id if isinstance(node, ast.Name) else ast.unparse(node)
+    except ValueError:
+        return "..."
 
 
 def signature(function: Function) -> Signature:
@@ -98,17 +162,20 @@ def _parameter(parameter: ast.arg, default: ast.expr | None = None) -> str:
     return f"{text}{' = ' if annotation else '='}{source_of(default)}" if default else text
 
 
-def static_outcome(test: ast.expr, version: tuple[int, int]) -> bool | None:
-    """Evaluate a test of Python's version, the platform or `__name__`. Return `None` if unknown."""
+def static_outcome(test: ast.expr, version: tuple[int, int], platform: str = "") -> bool | None:
+    """Evaluate a test of Python's version, of `__name__` or of a given platform.
+
+    Return `None` if the outcome is not known.
+    """
     match test:
         case ast.BoolOp(bool_op, parts):
-            outcomes = {static_outcome(part, version) for part in parts}
+            outcomes = {static_outcome(part, version, platform) for part in parts}
             deciding = isinstance(bool_op, ast.Or)
             if deciding in outcomes:
                 return deciding
             return None if None in outcomes else not deciding
         case ast.Compare(left, [comparison], [right]) if type(comparison) in _COMPARISONS:
-            facts = {"sys.version_info": (*version, 99), "sys.platform": sys.platform}
+            facts = {"sys.version_info": (*version, 99), "sys.platform": platform or None}
             known = {**facts, "__name__": ""}.get(dotted(left))
             if known is not None and not isinstance(left, ast.Subscript):
                 try:

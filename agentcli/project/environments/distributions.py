@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentcli.base.errors import UsageError
+from agentcli.base.text import read_unicode
 from agentcli.project.environments.python import PythonEnvironment
 
 _RECORD_FOLDER = re.compile(r"(.+?)(?:-(\d[^-]*))?(?:-py[\d.]+)?\.(?:dist|egg)-info")
@@ -14,6 +16,16 @@ class Distribution:
     name: str  # normalised
     version: str
     info: Path  # the folder of its metadata
+
+    @property
+    def is_from_index(self) -> bool:
+        """Return whether it came from an index, and not from a folder, a file or a URL."""
+        if not (self.info / "direct_url.json").exists():
+            return True
+        try:  # Conda's packages record the folder that they were built in.
+            return read_unicode(self.info / "INSTALLER").strip() == "conda"
+        except UsageError:
+            return False
 
 
 def normalise(name: str) -> str:

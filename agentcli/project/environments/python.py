@@ -41,18 +41,21 @@ class PythonEnvironment:
 
 
 def find_python(folder: Path, named: Path | None = None) -> PythonEnvironment | None:
-    """Return the `named` environment, else the active one, the project's, or the one on PATH."""
+    """Return the `named` environment, else the active one, the project's, or the one on PATH.
+
+    Conda activates its `base` in every shell, so the project's own environment comes before that.
+    """
     if named:
         return _from_option(named, folder)
-    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
-        if (value := os.environ.get(variable)) and (
-            found := _from_prefix(folder / value, variable)
-        ):
-            return found
+    active = _activated("VIRTUAL_ENV", folder) or _activated("CONDA_PREFIX", folder)
+    if active and not _is_conda_base(active):
+        return active
     for parent in (folder, *folder.parents):
         for name in (".venv", "venv"):
             if found := _from_prefix(parent / name, "the project's"):
                 return found
+    if active:
+        return active
     on_path = shutil.which("python") or shutil.which("python3")
     return _from_interpreter(Path(on_path), "on PATH", folder) if on_path else None
 
@@ -61,6 +64,18 @@ def own_python() -> PythonEnvironment:
     """Return the Python that we run on, without its packages, for a project that has none."""
     stdlib = Path(sysconfig.get_path("stdlib"))
     return PythonEnvironment(Path(sys.base_prefix), "our own", sys.version_info[:2], stdlib, ())
+
+
+def _activated(variable: str, folder: Path) -> PythonEnvironment | None:
+    value = os.environ.get(variable)
+    return _from_prefix(folder / value, variable) if value else None
+
+
+def _is_conda_base(environment: PythonEnvironment) -> bool:
+    if environment.origin != "CONDA_PREFIX":
+        return False
+    name = os.environ.get("CONDA_DEFAULT_ENV")
+    return name == "base" if name else (environment.prefix / "condabin").is_dir()
 
 
 def _from_option(named: Path, folder: Path) -> PythonEnvironment:

@@ -1,10 +1,12 @@
 """Reads the dependencies in a package.json."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from agentcli.base.text import read_json
 from agentcli.registries.manifests.shapes import (
@@ -17,6 +19,12 @@ from agentcli.registries.manifests.workspaces import npm_member_names
 from agentcli.registries.spec import Ecosystem, PackageSpec, parse_spec, with_range
 
 _PATH_OR_URL = re.compile(r"[:/\\]|^\.|\.tgz$")
+# The last package of a selector such as `a@1`, pnpm's `a@1>b` or Yarn's `**/a/@scope/b`.
+_SELECTED = re.compile(r"(?:^|/|(?<=[\w*])>)((?:@[\w.~-]+/)?[\w.~-]+)")
+
+
+class _Pnpm(Struct):
+    overrides: dict[str, str] = {}
 
 
 class _Document(Struct, rename="camel"):
@@ -24,6 +32,9 @@ class _Document(Struct, rename="camel"):
     dev_dependencies: dict[str, str] = {}
     optional_dependencies: dict[str, str] = {}
     peer_dependencies: dict[str, str] = {}
+    overrides: dict[str, str | dict[str, Any]] = {}
+    resolutions: dict[str, str] = {}
+    pnpm: _Pnpm = field(default_factory=_Pnpm)
 
 
 def read_package_json(path: Path) -> Manifest:
@@ -35,6 +46,7 @@ def read_package_json(path: Path) -> Manifest:
         *document.dev_dependencies.items(),
         *document.optional_dependencies.items(),
         *document.peer_dependencies.items(),
+        *_overridden(document),
     ):
         if name in members or version.startswith("workspace:"):
             manifest.skip(name, IN_THE_WORKSPACE)
@@ -43,6 +55,21 @@ def read_package_json(path: Path) -> Manifest:
         else:
             manifest.skip(name, NOT_FROM_A_REGISTRY)
     return manifest
+
+
+def _overridden(document: _Document) -> Iterator[tuple[str, str]]:
+    """Yield each package whose version npm, Yarn or pnpm is told to replace, with the new one."""
+    pending: list[tuple[str, object]] = [
+        *document.overrides.items(),
+        *document.resolutions.items(),
+        *document.pnpm.overrides.items(),
+    ]
+    for selector, value in pending:
+        if isinstance(value, dict):  # npm nests them, and "." is the outer package itself.
+            pending += [(selector if key == "." else key, inner) for key, inner in value.items()]
+        # `$name` repeats a dependency's range, `-` removes the package, and `//` is a comment.
+        elif isinstance(value, str) and value[:1] not in ("$", "-") and selector[:2] != "//":
+            yield (_SELECTED.findall(selector) or [selector])[-1], value
 
 
 def _parse_dependency(name: str, version: str) -> PackageSpec:

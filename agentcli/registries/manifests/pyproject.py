@@ -22,7 +22,8 @@ _POETRY_BOUND = re.compile(r"([<>=!~^]*)\s*v?(\d[\w.*+!-]*)")
 
 
 def read_pyproject(path: Path) -> Manifest:
-    document = as_shape(read_toml(path), Pyproject, path)
+    tables = read_toml(path)
+    document = as_shape(tables, Pyproject, path)
     manifest = Manifest(path.parent.resolve())
     project, tools = document.project, document.tool
     sources = {
@@ -47,7 +48,21 @@ def read_pyproject(path: Path) -> Manifest:
             manifest.add(path, _from_poetry, name, source.version)
     if "dependencies" in project.dynamic and not tools.poetry.dependencies:
         manifest.skip("project.dependencies", "they are dynamic; give their file with -r")
+    for tool, settings in tables.get("tool", {}).items():
+        if tool not in ("uv", "poetry", "setuptools") and _lists_dependencies(settings):
+            manifest.skip(f"tool.{tool}", "the dependencies of that tool are not read")
     return manifest
+
+
+def _lists_dependencies(settings: object) -> bool:
+    """Return whether a tool's settings have a list or a table of dependencies, at any depth."""
+    pending = [settings]
+    for table in pending:
+        for key, value in table.items() if isinstance(table, dict) else ():
+            if key.endswith("dependencies") and value and isinstance(value, list | dict):
+                return True
+            pending.append(value)
+    return False
 
 
 def _workspace_sources(folder: Path) -> dict[str, PackageSource | list[PackageSource]]:

@@ -12,6 +12,7 @@ from agentcli.registries.manifests.shapes import Manifest
 from agentcli.registries.routing.python_indexes import PythonIndexes
 
 _UNSUPPORTED = (".lock", "-lock.json", ".yaml", ".yml", ".py", ".cfg", "pipfile", "pylock.toml")
+_USUAL_NAMES = ("pyproject.toml", "package.json", "cargo.toml")
 
 
 def read_manifests(
@@ -25,6 +26,8 @@ def read_manifests(
     manifests = {path: together.get(path) or read_manifest(path) for path in paths}
     for path, manifest in manifests.items():
         if not (manifest.wanted or manifest.skipped):
+            if path not in together and path.name.lower() not in _USUAL_NAMES:
+                raise _unsupported(path)  # It is another tool's file, such as pixi.toml.
             manifest.skipped[str(path)] = "no dependencies were found in it"
     return list(manifests.values())
 
@@ -33,12 +36,16 @@ def read_manifest(path: Path) -> Manifest:
     """Read one manifest. Raise `UsageError` for a kind of file that is not supported."""
     name = path.name.lower()
     if name.endswith(_UNSUPPORTED):
-        raise UsageError(
-            f"{path} is not a kind of file that we can read.",
-            "Give a requirements file, pyproject.toml, package.json or Cargo.toml.",
-        )
+        raise _unsupported(path)
     if name.endswith(".json"):
         return read_package_json(path)
     if name.endswith(".toml"):
         return read_cargo_toml(path) if "cargo" in name else read_pyproject(path)
     return read_requirements(path)
+
+
+def _unsupported(path: Path) -> UsageError:
+    return UsageError(
+        f"{path} is not a kind of file that we can read.",
+        "Give a requirements file, pyproject.toml, package.json or Cargo.toml.",
+    )

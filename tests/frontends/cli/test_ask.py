@@ -30,6 +30,7 @@ def test_json_holds_the_whole_run(agent, ollama, project):
         ],
         "findings": [],
         "unchecked": [],
+        "complete": True,
         "repairs": [],
         "sources": [{"title": "a.txt", "location": "a.txt"}],
         "usage": {"prompt_tokens": 9, "completion_tokens": 14},

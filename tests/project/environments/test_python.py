@@ -22,6 +22,7 @@ def test_the_order_in_which_environments_are_tried(installed, project, tmp_path,
     monkeypatch.delenv("VIRTUAL_ENV")
     assert installed() == "0"
     monkeypatch.setenv("CONDA_PREFIX", str(tmp_path / "a"))
+    monkeypatch.setenv("CONDA_DEFAULT_ENV", "a")
     assert installed() == "1"
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "b"))
     assert installed() == "2"
@@ -60,3 +61,23 @@ def test_a_shim_is_asked_unless_it_is_in_the_workspace(project, tmp_path, monkey
         found = find_python(project)
         assert (folder / "bin/python.ran").exists() == is_run
     assert (found.version, found.stdlib) == (sys.version_info[:2], Path(os.__file__).parent)
+
+
+@pytest.mark.parametrize(("name", "expected"), [("base", "0"), ("science", "1")])
+def test_conda_s_base_yields_to_the_project(
+    installed, project, tmp_path, monkeypatch, name, expected
+):
+    make_venv(tmp_path / "conda", Acme="1")
+    monkeypatch.delenv("VIRTUAL_ENV")
+    monkeypatch.setenv("CONDA_PREFIX", str(tmp_path / "conda"))
+    monkeypatch.setenv("CONDA_DEFAULT_ENV", name)
+    assert installed() == "1"
+    make_venv(project / ".venv", Acme="0")
+    assert installed() == expected
+
+
+def test_python_3_15_is_checked_as_itself(agent, registry, tmp_path):
+    make_venv(tmp_path / "new", "3.15")
+    run = agent("check", "--python", tmp_path / "new", "-", stdin=b"import profiling, sre_parse")
+    assert "sre_parse is not in python 3.15: it left in 3.15." in run.out
+    assert "profiling is" not in run.out

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from agentcli.languages.python.api.modules import Modules
 from agentcli.languages.python.api.outline import Kind, Signature
 from agentcli.languages.python.api.resolver import ModuleNode, Node, Resolver
+from agentcli.languages.python.api.stub_notes import note_in_force
 
 
 class Api:
@@ -18,11 +20,15 @@ class Api:
 
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
-        self._views = [Resolver(modules, prefers_stubs) for prefers_stubs in (False, True)]
+        self._modules: dict[str, Symbol] = {}
+        self.views = [Resolver(modules, prefers_stubs) for prefers_stubs in (False, True)]
 
     def module(self, name: str) -> Symbol | None:
-        nodes = [node for view in self._views if (node := view.module(name))]
-        return Symbol(name, tuple(nodes)) if nodes else None
+        if name not in self._modules:
+            if not (nodes := tuple(node for view in self.views if (node := view.module(name)))):
+                return None
+            self._modules[name] = Symbol(name, nodes)
+        return self._modules[name]
 
     def find(self, name: str) -> Symbol | None:
         """Return the symbol with this dotted name, or `None` if any part of it is missing."""
@@ -45,7 +51,7 @@ class Api:
         return symbol, rest if symbol else [first, *rest]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Symbol:
     """A name as users write it, with its definitions from the source and from the stubs."""
 
@@ -61,7 +67,7 @@ class Symbol:
         names = dict.fromkeys(name for node in self.nodes for name in node.names())
         return [name for name in names if not name.startswith("_")]
 
-    @property
+    @cached_property
     def main(self) -> Node:
         """Return the most informative node: the first that is not a plain value, else the last."""
         detailed = (node for node in self.nodes if node.definition.kind != "value")
@@ -81,10 +87,10 @@ class Symbol:
     def location(self) -> str:
         return f"{self.main.module.file.location}:{self.main.definition.line or 1}"
 
-    @property
+    @cached_property
     def deprecated(self) -> str:
         """Return the library's deprecation note, or "" if there is none."""
-        return next(filter(None, (node.definition.deprecated for node in self.nodes)), "")
+        return note_in_force(self.nodes)
 
     @property
     def doc(self) -> str:

@@ -29,6 +29,17 @@ def compiled_doc(node: Node) -> str:
     return ""
 
 
+def own_python_has(node: Node, name: str) -> bool:
+    """Return whether a compiled class or module of our own standard library has a member."""
+    top = node.module.path.partition(".")[0]
+    parts = list(filter(None, node.path.removeprefix(node.module.path).split(".")))
+    for module in filter(None, map(_import_compiled_stdlib, (top, f"_{top}"))):
+        owner = reduce(lambda outer, part: getattr(outer, part, None), parts, module)
+        if owner is not None and hasattr(owner, name):
+            return True
+    return False
+
+
 @cache
 def _import_compiled_stdlib(name: str) -> object:
     """Import a compiled module of our own standard library. The user's code is never imported."""

@@ -3,8 +3,10 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from agentcli.base.text import one_line
+from agentcli.languages.python.api.conditions import Defaults, defaults_of, passed_if
 from agentcli.languages.python.syntax import Function, callee, dotted, strings
 
 MAX_NOTE_LENGTH = 600
@@ -18,6 +20,10 @@ _DIRECTIVE = re.compile(
     r"^( *)(?:\.\. deprecated ?::|!!! \w+ \"Deprecated\"|Deprecated[:.])(.*(?:\n+\1 +\S.*)*)", re.M
 )
 _DOCUMENTED_PARAMETER = re.compile(r"^(?::param )?(\w+) ?:", re.M)
+_SUBJECT = re.compile(r"((?:(?!\. |;).)*?) (?:is|are|was|were|ha(?:s|ve)|will)\b")
+_FILLERS = frozenset(
+    "the this it use using of keyword argument arg parameter param option kwarg attribute".split()
+)
 _NAME = re.compile(r"[A-Za-z_][\w.:]*")
 
 
@@ -62,13 +68,10 @@ def of_call(node: ast.expr, own_name: str = "") -> str:
 
 def of_keywords(function: Function, doc: str) -> dict[str, str]:
     """Return the note on each deprecated parameter of a function, by the parameter's name."""
-    arguments = function.args
-    names = {parameter.arg for parameter in (*arguments.args, *arguments.kwonlyargs)}
-    parameters = names - {"self", "cls"}
     notes: dict[str, list[str]] = {}
     for name, note in (
         *_decorated_keywords(function),
-        *_guarded_keywords(function, parameters),
+        *_guarded_keywords(function.body, defaults_of(function)),
         *documented_keywords(doc).items(),
     ):
         notes.setdefault(name, []).append(note)
@@ -79,7 +82,8 @@ def documented_keywords(doc: str) -> dict[str, str]:
     """Return the note on each parameter that a docstring marks as deprecated."""
     notes = {}
     for match in _DIRECTIVE.finditer(doc):
-        if match[1] and (above := _DOCUMENTED_PARAMETER.findall(doc, 0, match.start())):
+        above = _DOCUMENTED_PARAMETER.findall(doc, 0, match.start()) if match[1] else []
+        if above and _deprecates_parameter(match[2], above[-1]):
             notes[above[-1]] = _join_notes([_directive_note(match)])
     return notes
 
@@ -132,20 +136,26 @@ def _decorated_keywords(function: Function) -> Iterator[tuple[str, str]]:
             continue
         if "keyword" in name or "positional" in name:  # Only the way to pass it changes.
             continue
-        old, *new = [text for text in strings(call) if text.isidentifier()] or [""]
+        values = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg)]
+        texts = (text for value in values for text in strings(value))
+        old, *new = list(filter(str.isidentifier, texts)) or [""]
         if old:
             yield old, f"Use {new[0]} instead." if new else "Deprecated."
 
 
-def _guarded_keywords(function: Function, parameters: set[str]) -> Iterator[tuple[str, str]]:
-    """Yield each parameter that an `if` tests and then warns about, with the warning."""
-    for branch in (node for node in ast.walk(function) if isinstance(node, ast.If)):
-        names = {node.id for node in ast.walk(branch.test) if isinstance(node, ast.Name)}
-        tested = names & parameters
-        for note in _warnings(branch.body):
-            for name in sorted(tested | set(filter(str.isidentifier, strings(branch.test)))):
-                if name in note:
-                    yield name, note
+def _guarded_keywords(body: list[ast.stmt], defaults: Defaults) -> Iterator[tuple[str, str]]:
+    """Yield each parameter that gives a warning whenever it is passed, with the warning."""
+    for statement in body:
+        if isinstance(statement, ast.With | ast.Try):
+            yield from _guarded_keywords(statement.body, defaults)
+        elif isinstance(statement, ast.If):
+            for outcome, branch in ((True, statement.body), (False, statement.orelse)):
+                passed = sorted(passed_if(statement.test, defaults, outcome))
+                for note in _warnings(branch) if passed else ():
+                    first_sentence = re.split(r"\. [A-Z]", note)[0]
+                    yield from ((name, note) for name in passed if name in first_sentence)
+                if passed or not outcome:  # Under any other test, it is about one way of calling.
+                    yield from _guarded_keywords(branch, defaults)
 
 
 def _deprecates_whole_name(directive: str, name: str) -> bool:
@@ -153,14 +163,30 @@ def _deprecates_whole_name(directive: str, name: str) -> bool:
 
     Libraries also use the directive to deprecate one way of calling a name that stays.
     """
-    words = re.sub(r"^\s*v?\d[\w.]*|:\w+:|[`*~]", "", directive).strip()
     subject = rf"(?:the )?(?:[\w.]*\.)?{name}(?:\(\))?(?: (?:function|method|class|module))?"
     opening = (
         r"$|(?:use|please use|will be|to be|replaced|renamed|deprecated|removed|in favou?r)\b"
         r"|this (?:function|method|class|module|property|attribute|alias)\b"
         rf"|{subject} (?:is|was|has been|will be)\b"
     )
-    return bool(re.match(opening, " ".join(words.split()), re.IGNORECASE))
+    return bool(re.match(opening, _directive_words(directive), re.IGNORECASE))
+
+
+def _deprecates_parameter(directive: str, parameter: str) -> bool:
+    """Return whether a `deprecated` directive is about a parameter, not just some of its values."""
+    words = _directive_words(directive)
+    if _deprecates_whole_name(directive, parameter) or re.match(r"you should", words, re.I):
+        return True
+    if not (subject := _SUBJECT.match(words)):
+        return False
+    names, name = re.findall(r"[\w=]+", subject[1].lower()), parameter.lower()
+    is_listed = not {(name, "and"), ("and", name)}.isdisjoint(pairwise(names))
+    return is_listed or set(names) <= {name, *_FILLERS}
+
+
+def _directive_words(directive: str) -> str:
+    """Return a directive's text without its version and markup."""
+    return " ".join(re.sub(r"^\s*v?\d[\w.]*|:\w+:|[`*~]", "", directive).split())
 
 
 def _directive_note(match: re.Match[str]) -> str:

@@ -1,7 +1,7 @@
 """Finds a module's files by its name, and caches its outline."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from agentcli.base.cache import Cache
@@ -43,10 +43,25 @@ class Modules:
     ) -> None:
         self.version = version
         self.outlines: dict[ModuleFile, Outline] = {}
-        self._trees = trees
+        # Gives the name under which a module finds an import. A project has its own search path.
+        self.redirect: Callable[[str, ModuleFile], str] = lambda name, _: name
+        self._trees = list(trees)
         self._stubs = stubs
-        self._cache = Cache("outlines-1")
+        self._cache = Cache("outlines-6")
         self._found: dict[str, tuple[list[ModuleFile], list[ModuleFile]]] = {}
+
+    def add_tree(self, tree: Tree) -> None:
+        """Look in one more tree, for the modules that the others lack."""
+        self._trees.append(tree)
+        for name, (files, _) in list(self._found.items()):
+            is_namespace = all(file.path.endswith("/") for file in files)  # or not found at all
+            if is_namespace:
+                del self._found[name]
+
+    def mount(self, name: str, tree: Tree) -> None:
+        """Make the modules of a tree the submodules of a new package `name`."""
+        root = ModuleFile(tree, "")
+        self._found[name] = [root], [root]
 
     def files(self, name: str) -> list[ModuleFile]:
         """Return the module's source, stub and compiled files, whichever of them exist."""
@@ -55,6 +70,21 @@ class Modules:
     def folders(self, name: str) -> list[ModuleFile]:
         """Return the folders that hold a package's submodules."""
         return self._find(name)[1]
+
+    def compiled_files(self, name: str) -> list[ModuleFile]:
+        """Return the compiled files in a package's folders, even those that have a stub."""
+        return [
+            ModuleFile(folder.tree, folder.path + entry)
+            for folder in self.folders(name)
+            for entry in folder.tree.entries(folder.path)
+            if entry.endswith((".so", ".pyd"))
+        ]
+
+    def binaries_of(self, name: str) -> list[ModuleFile]:
+        """Return the compiled files that are this very module."""
+        parent, _, leaf = name.rpartition(".")
+        files = self.compiled_files(parent) if parent else []
+        return [file for file in files if file.path.rpartition("/")[2].startswith(f"{leaf}.")]
 
     def children(self, name: str) -> list[str]:
         """Return the short names of a package's direct submodules."""

@@ -48,6 +48,13 @@ class Definition(Struct, omit_defaults=True):
     type: str = ""  # of a value: its annotation, or what was called to make it
     argument: str = ""  # the last name passed to that call
     is_reexport: bool = False
+    fallback: str = ""  # the target of the import that is tried if this one fails
+    is_async: bool = False
+    is_annotated: bool = False  # `type` is an annotation
+    alias: str = ""  # the type expression that a value is, such as `list[int]`
+    generic_bases: list[str] = []  # the bases that have type arguments, as written
+    has_rival: bool = False  # Another branch defines it too, and only running tells which.
+    is_hidden: bool = False  # It stands under `if not TYPE_CHECKING`.
 
 
 class Outline(Struct):

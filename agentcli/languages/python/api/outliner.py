@@ -3,10 +3,12 @@
 import ast
 import inspect
 import re
+import sys
 from bisect import bisect_left
 
 from agentcli.languages.python.api import deprecations
 from agentcli.languages.python.api.outline import Definition, Outline
+from agentcli.languages.python.bindings import bound_names
 from agentcli.languages.python.syntax import (
     Function,
     callee,
@@ -19,10 +21,19 @@ from agentcli.languages.python.syntax import (
 )
 
 Scope = dict[str, Definition]
-_NAMESPACES = (b"globals()", b"locals()", b"sys.modules[__name__]")
+_NAMESPACES = (
+    b"globals()",
+    b"locals()",
+    b"vars()",
+    b"modules[",
+    b"__path__",
+    b"meta_path",
+    b"exec(",
+)
 _MAKES_NAMES = re.compile(
-    rb"(?:globals|^ {0,4}locals)\(\)(?:\.update|\.setdefault|\[.*\] ?= )|globals\(\)\r?$"
-    rb"|sys\.modules\[__name__\]|^\w+\(.*globals\(\)",
+    rb"(?:globals|^ {0,4}(?:locals|vars))\(\)(?:\.update|\.setdefault|\[.*\] ?= )|globals\(\)\r?$"
+    rb"|sys\.modules\[__name__\]|^ *(?:\w+ = )?[\w.]+\(.*globals\(\)|^ *sys\.modules\[.*\] ?= "
+    rb"|^ *__path__(?: \+?= |\.\w+\()|^ {0,4}sys\.meta_path\.|^ {0,8}exec\(",
     re.MULTILINE,
 )
 _DEPRECATION_WORDS = (b"deprecat", b"renam", b"futurewarning", b"be removed")
@@ -32,10 +43,21 @@ def outline_of(source: bytes, package: str, version: tuple[int, int]) -> Outline
     """Return the outline of a module's source. Relative imports start from `package`."""
     if isinstance(tree := parse(source), SyntaxError):
         return opaque_outline()
+    return outline_of_tree(tree, source, package, version)
+
+
+def outline_of_tree(
+    tree: ast.Module, source: bytes, package: str, version: tuple[int, int]
+) -> Outline:
     try:
         return _Outliner(source, package, version).read(tree)
     except (ValueError, RecursionError):
         return opaque_outline()
+
+
+def outline_of_class(node: ast.ClassDef, package: str, version: tuple[int, int]) -> Definition:
+    """Return the definition of one class, such as one inside a function."""
+    return _Outliner(b"", package, version).read_class(node)
 
 
 def opaque_outline() -> Outline:
@@ -72,7 +94,7 @@ class _Outliner:
                 case ast.FunctionDef() | ast.AsyncFunctionDef():
                     self._function(statement, scope)
                 case ast.ClassDef():
-                    scope[statement.name] = self._class(statement)
+                    scope[statement.name] = self.read_class(statement)
                 case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
                     self._assignment(statement, scope)
                 case ast.Import() | ast.ImportFrom():
@@ -81,29 +103,56 @@ class _Outliner:
                     self._branches(statement, scope)
                 case ast.Expr(ast.Call() as call):
                     self._call(call)
-                case ast.Delete(targets):
-                    for target in targets:
-                        if isinstance(target, ast.Name):
-                            scope.pop(target.id, None)
+                case _:
+                    self._rare_statement(statement, scope)
+
+    def _rare_statement(self, statement: ast.stmt, scope: Scope) -> None:
+        if isinstance(statement, ast.Delete):
+            for target in statement.targets:
+                if isinstance(target, ast.Name):
+                    scope.pop(target.id, None)
+        elif type(statement).__name__ == "TypeAlias":  # Python 3.11 has no such class.
+            name, value = vars(statement)["name"].id, vars(statement)["value"]
+            scope[name] = Definition("value", statement.lineno, alias=source_of(value))
+        elif not isinstance(statement, ast.Expr | ast.Pass):  # a loop or a `match`
+            for name in bound_names([statement]):
+                scope.setdefault(name, Definition("value", statement.lineno))
 
     def _branches(self, statement: ast.If | ast.Try | ast.With, scope: Scope) -> None:
         """Add the definitions in the branches of an `if`, `try` or `with` to `scope`.
 
         If the branch is chosen only at run time, all branches count and the first definition wins.
         """
+        is_decided = False
         if isinstance(statement, ast.If):
-            outcome = static_outcome(statement.test, self._version)
-            main = statement.orelse if outcome is False else statement.body
-            others = [statement.orelse] if outcome is None else []
+            # Code for another platform may use that platform's names, so they count too.
+            outcome = static_outcome(statement.test, self._version, sys.platform)
+            branches = [statement.body, statement.orelse]
+            main, *others = reversed(branches) if outcome is False else branches
+            is_decided = outcome is not None
+            if is_decided and static_outcome(statement.test, self._version) is not None:
+                others = []
         else:
             main = [*statement.body, *getattr(statement, "orelse", [])]
+            main += getattr(statement, "finalbody", [])
             others = [handler.body for handler in getattr(statement, "handlers", [])]
         self._block(main, scope)
         for body in others:
             alternative: Scope = {}
             self._block(body, alternative)
             for name, definition in alternative.items():
-                scope.setdefault(name, definition)
+                first = scope.setdefault(name, definition)
+                if first.kind == definition.kind == "import" and isinstance(statement, ast.Try):
+                    first.fallback = definition.target
+                if (
+                    first is not definition
+                    and not is_decided
+                    and (definition.kind != "value" or definition.target)
+                ):
+                    first.has_rival |= first.kind != "import"
+        for node in _unseen_by_type_checkers(statement):
+            if isinstance(node, Function) and node.name in scope:
+                scope[node.name].is_hidden = True
 
     def _function(self, node: Function, scope: Scope) -> None:
         decorators = _decorator_names(node)
@@ -113,6 +162,7 @@ class _Outliner:
         is_property = any(re.search("property|readonly", name, re.I) for name in decorators)
         new = Definition("property" if is_property else "function", node.lineno, _doc(node))
         new.signatures, new.decorators = [signature(node)], decorators
+        new.is_async = isinstance(node, ast.AsyncFunctionDef)
         new.doc_from = "" if new.doc else _doc_source(node)
         if self._may_be_deprecated(node):
             new.deprecated = deprecations.of_definition(node, new.doc)
@@ -139,9 +189,12 @@ class _Outliner:
         for name in imported.keys() & strings(node):
             scope.setdefault(name, imported[name])
 
-    def _class(self, node: ast.ClassDef) -> Definition:
+    def read_class(self, node: ast.ClassDef) -> Definition:
         new = Definition("class", node.lineno, _doc(node), bases=list(map(dotted, node.bases)))
         new.decorators = _decorator_names(node)
+        new.generic_bases = [
+            source_of(base) for base in node.bases if isinstance(base, ast.Subscript)
+        ]
         new.metaclass = next(
             (dotted(keyword.value) for keyword in node.keywords if keyword.arg == "metaclass"), ""
         )
@@ -184,13 +237,18 @@ class _Outliner:
         elif isinstance(value, ast.Name | ast.Attribute):
             new.target = dotted(value)
         elif isinstance(value, ast.Subscript):  # `int8 = integer[_8Bit]` has that class's members.
-            new.type = dotted(value)
+            new.type, new.alias = dotted(value), source_of(value)
+        elif isinstance(value, ast.BinOp) and isinstance(value.op, ast.BitOr):
+            new.alias = source_of(value)
         elif isinstance(value, ast.Dict) and deprecations.SIGN.search(name):
             for old, note in deprecations.of_table(value):
                 self._add_note(old, note, node.lineno, is_served=False)
         if isinstance(node, ast.AnnAssign) and not dotted(node.annotation).endswith("TypeAlias"):
-            new.type, new.target = source_of(node.annotation), ""
-        if not (name in scope and name in (new.argument, new.target)):  # `f = wrap(f)` is still f.
+            new.type, new.target, new.alias = source_of(node.annotation), "", ""
+            new.is_annotated = True
+        if name in scope and name == new.argument:  # `f = wrap(f)` is f with a decorator.
+            scope[name].decorators = [*scope[name].decorators, new.type.rpartition(".")[2]]
+        elif not (name in scope and name == new.target):
             scope[name] = new
 
     def _import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
@@ -239,6 +297,13 @@ class _Outliner:
         index = bisect_left(self._deprecation_lines, first)
         last = node.end_lineno or first
         return index < len(self._deprecation_lines) and self._deprecation_lines[index] <= last
+
+
+def _unseen_by_type_checkers(statement: ast.stmt) -> list[ast.stmt]:
+    match statement:
+        case ast.If(ast.UnaryOp(ast.Not(), test)) if dotted(test).endswith("TYPE_CHECKING"):
+            return statement.body
+    return []
 
 
 def _add_attributes(body: list[ast.stmt], members: Scope) -> None:

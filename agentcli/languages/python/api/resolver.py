@@ -19,7 +19,8 @@ _BUILT_IN = {
     "Tuple": "tuple",
     "TypedDict": "dict",
 }
-_EMPTY_BASES = frozenset({"Generic", "Protocol", "object"})
+_TYPING = ("typing", "typing_extensions")
+EMPTY_BASES = frozenset({"Generic", "Protocol", "object"})
 
 
 class Resolver:
@@ -32,7 +33,7 @@ class Resolver:
         self._loaded: dict[str, ModuleNode | None] = {}
 
     def module(self, name: str) -> ModuleNode | None:
-        if name not in self._loaded:
+        if not self._loaded.get(name):  # A tree that has it may have been added since.
             files = self.modules.files(name)
             file = min(
                 files,
@@ -93,10 +94,14 @@ class Node:
         """Return the base classes, with `None` for each one that cannot be read."""
         bases: list[Node | None] = []
         for name in self.definition.bases:
-            leaf = name.rpartition(".")[2]
-            if leaf not in _EMPTY_BASES:
-                base = self.parent.evaluate(_BUILT_IN.get(leaf, name))
-                bases.append(base if base and base.definition.kind == "class" else None)
+            base, leaf = self.parent.evaluate(name), name.rpartition(".")[2]
+            if base is self or base is None or base.module.path in _TYPING:
+                if leaf in EMPTY_BASES:
+                    continue
+                base = self.parent.evaluate(_BUILT_IN[leaf]) if leaf in _BUILT_IN else base
+            if base is None or base.path != "builtins.object":
+                is_class = base and base.definition.kind == "class" and base is not self
+                bases.append(base if base and is_class and base.name != "Any" else None)
         return bases
 
     @cached_property
@@ -151,11 +156,15 @@ class Node:
         """Return the node for one of this node's own members, following an import or alias."""
         definition = self.definition.members[name]
         if definition.kind == "import":
-            module_name, _, member = definition.target.partition(":")
-            module = self.module.resolver.module(module_name)
-            found = module.member(member) if module and member else module
-            return found or self._opaque(name, definition.line)
-        if definition.target and (found := self.evaluate(definition.target)):
+            for target in filter(None, (definition.target, definition.fallback)):
+                module_name, _, member = target.partition(":")
+                if module := self.module.imported(module_name):
+                    return (module.member(member) if member else module) or self._opaque(
+                        name, definition.line
+                    )
+            return self._opaque(name, definition.line)
+        is_alias = definition.target and not definition.has_rival
+        if is_alias and (found := self.evaluate(definition.target)):
             return found
         return Node(definition, name, self)
 
@@ -176,6 +185,10 @@ class ModuleNode(Node):
         self.module = self.parent = self
         self._members = {}
 
+    def imported(self, name: str) -> ModuleNode | None:
+        """Return the module that this one gets by importing `name`."""
+        return self.resolver.module(self.resolver.modules.redirect(name, self.file))
+
     def public_member(self, name: str) -> Node | None:
         own = self.definition.members.get(name)
         if own and self.file.is_stub and name not in (self.outline.exports or []):
@@ -191,7 +204,7 @@ class ModuleNode(Node):
 
     @property
     def is_open(self) -> bool:
-        stars = [star.outline for star in self._stars()]
+        stars = [star.outline for star in self.stars()]
         has_unread_star = len(stars) < len(self.outline.stars)
         unlisted = (star for star in stars if star.exports is None or star.exports_more)
         has_dynamic_star = any(star.is_dynamic for star in unlisted)
@@ -205,7 +218,7 @@ class ModuleNode(Node):
         if outline.exports is None or outline.exports_more:
             members = outline.top.members
             names += (name for name, member in members.items() if self._is_public(member))
-            names += (name for star in self._stars() for name in star.names())
+            names += (name for star in self.stars() for name in star.names())
         return dict.fromkeys(names)
 
     def _is_public(self, definition: Definition) -> bool:
@@ -217,9 +230,9 @@ class ModuleNode(Node):
         is_facade = self.file.is_package or self.name == "api"
         return bool(member) and is_sibling and is_facade and not self.file.is_stub
 
-    def _stars(self) -> Iterator[ModuleNode]:
+    def stars(self) -> Iterator[ModuleNode]:
         """Yield the readable modules that are imported with `*`, the last import first."""
-        return filter(None, map(self.resolver.module, reversed(self.outline.stars)))
+        return filter(None, map(self.imported, reversed(self.outline.stars)))
 
     def _submodule(self, name: str) -> Node | None:
         return self.resolver.module(f"{self.path}.{name}")
@@ -227,7 +240,7 @@ class ModuleNode(Node):
     def _look_up(self, name: str) -> Node | None:
         if name in self.definition.members:
             return self._follow(name)
-        for star in self._stars():
+        for star in self.stars():
             exports = None if star.outline.exports_more else star.outline.exports
             is_exported = not name.startswith("_") if exports is None else name in exports
             found = star.public_member(name) if is_exported else None

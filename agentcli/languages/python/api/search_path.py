@@ -48,12 +48,14 @@ def stdlib_folders(version: tuple[int, int], source: Path | None) -> list[Folder
     spec = find_spec("typeshed_client")
     assert spec and spec.origin, "It is a dependency."
     stubs = FolderTree(Path(spec.origin).with_name("typeshed"))
-    names = set()
+    names, hidden = set(), set()
     version_ranges = re.findall(
-        r"^(\w+): 3\.(\d+)-(?:3\.(\d+))?", read_unicode(stubs.root / "VERSIONS"), re.M
+        r"^([\w.]+): 3\.(\d+)-(?:3\.(\d+))?", read_unicode(stubs.root / "VERSIONS"), re.M
     )
     for name, first, last in version_ranges:
         if int(first) <= version[1] <= int(last or 99):
             names |= {f"{name}/", f"{name}.pyi"}
-    folders = [FolderTree(stubs.root, only=names & stubs.entries(""))]
+        elif "." in name:
+            hidden |= {name.replace(".", "/") + ending for ending in ("/", ".pyi")}
+    folders = [FolderTree(stubs.root, only=names & stubs.entries(""), hidden=hidden)]
     return [FolderTree(source), *folders] if source else folders

@@ -31,20 +31,29 @@ class Tree(Protocol):
 
 
 class FolderTree:
-    """A tree on disk. If `only` is given, the root shows just those entries."""
+    """A tree on disk. If `only` is given, the root shows just those entries.
 
-    def __init__(self, root: Path, only: Set[str] | None = None) -> None:
+    The paths in `hidden` are left out of their folders.
+    """
+
+    def __init__(
+        self, root: Path, only: Set[str] | None = None, hidden: Set[str] = frozenset()
+    ) -> None:
         self.root = root
+        self._hidden = hidden
         self._listings: dict[str, Set[str]] = {"": only} if only is not None else {}
 
     def entries(self, folder: str) -> Set[str]:
         if folder not in self._listings:
             self._listings[folder] = set()
             with contextlib.suppress(OSError), os.scandir(self.root / folder) as listing:
-                self._listings[folder] = {
+                names = (
                     f"{entry.name}/" if entry.is_dir() else entry.name
                     for entry in listing
                     if entry.is_dir() or entry.is_file()
+                )
+                self._listings[folder] = {
+                    name for name in names if folder + name not in self._hidden
                 }
         return self._listings[folder]
 

@@ -1,27 +1,31 @@
 """Python's implementation of `Analyzer`."""
 
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from __future__ import annotations
 
-from agentcli.base.errors import ServiceError
+import io
+import math
+import tokenize
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Report
+from agentcli.check.findings import Finding, Span, TextEdit
+from agentcli.check.references import Reference
 from agentcli.languages.python.check.blocks import is_python
-from agentcli.languages.python.check.fixes import import_line
-from agentcli.languages.python.check.imports import Imports
-from agentcli.languages.python.check.names import NameCheck
-from agentcli.languages.python.check.probes import ProbedProgram
 from agentcli.languages.python.check.program import Program
-from agentcli.languages.python.check.symbols import Symbols
-from agentcli.languages.python.check.ty import Diagnostic, run_ty
 from agentcli.languages.python.docs.mentions import subjects_of
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.syntax import compile_error, parse
 from agentcli.project.project import Project
 from agentcli.registries.checker import PackageChecker
+from agentcli.registries.fetcher import FRESH_SECONDS_IF_ABSENT
 from agentcli.registries.spec import PackageSpec
+
+if TYPE_CHECKING:
+    from agentcli.languages.python.check.evidence import Evidence
+    from agentcli.languages.python.check.results import ResultCache
 
 
 class PythonAnalyzer:
@@ -31,14 +35,22 @@ class PythonAnalyzer:
     def __init__(
         self,
         project: Project,
-        library: PythonLibraries,
+        libraries: PythonLibraries,
         packages: PackageChecker,
         pinned: Sequence[PackageSpec],
         question: str,
     ) -> None:
-        self._library = library
-        self._imports = Imports(project, library, packages, list(map(library.package, pinned)))
-        self._subjects = subjects_of(question, library)
+        self._project = project
+        self._libraries = libraries
+        self._packages = packages
+        self._pinned = list(map(libraries.package, pinned))
+        self._question = question
+
+    def declared_encoding(self, data: bytes) -> str:
+        try:
+            return tokenize.detect_encoding(io.BytesIO(data).readline)[0]
+        except SyntaxError:
+            return ""
 
     def language_of(self, block: CodeBlock) -> str:
         return "python" if is_python(block) else ""
@@ -46,68 +58,58 @@ class PythonAnalyzer:
     def parses(self, text: str) -> bool:
         return not isinstance(parse(text), SyntaxError)
 
-    def check(self, documents: Sequence[Document], report: Report) -> None:
-        self._check_python([Program(document) for document in documents], report)
+    def references(self, documents: Sequence[Document]) -> Iterator[list[Reference]]:
+        cache = None
+        if len(documents) > 1:  # One file alone is checked as quickly as its result is verified.
+            from agentcli.languages.python.check.results import ResultCache
+
+            cache = ResultCache(self._project, self._evidence)
+        for document in documents:
+            found = cache.load(document) if cache else None
+            yield self._check(document, cache) if found is None else found
+        if cache:
+            cache.save()
 
     def compile_errors(self, document: Document) -> list[Finding]:
         if not (
             self.parses(document.text) and (error := compile_error(document.text, document.name))
         ):
             return []
+        line = error.lineno or 1
         message = f"This is not valid Python: {error.msg}."
-        return [Finding(document.name, error.lineno or 1, "", "syntax", "error", message)]
+        return [Finding(document.name, Span(line, 0, line, 0), "", "syntax", "error", message)]
 
-    def import_line(self, document: Document, line: int) -> int:
-        return import_line(document, line)
+    def edits(
+        self, document: Document, findings: Sequence[Finding]
+    ) -> dict[Finding, list[TextEdit]]:
+        from agentcli.languages.python.fixes.edits import edits_for
 
-    def _check_python(self, programs: list[Program], report: Report) -> None:
-        for program in programs:
-            self._check_syntax(program, report)
-        programs = [program for program in programs if program.tree.body]
-        local = [self._imports.local_names(program) for program in programs]
-        for program, names in zip(programs, local, strict=True):
-            with _unless_too_deep(program, report):
-                self._imports.check(program, names, report)
-        twins = [ProbedProgram(program, self._subjects) for program in programs]
-        diagnostics = self._ask_ty([it.text for it in programs] + [it.text for it in twins], report)
-        for at, (program, twin) in enumerate(zip(programs, twins, strict=True)):
-            types = twin.types(diagnostics[len(programs) + at])
-            symbols = Symbols(program, self._imports, local[at], types)
-            symbols.homes += [*twin.guessed, *self._subjects.values()]
-            with _unless_too_deep(program, report):
-                NameCheck(self._library, program, symbols, diagnostics[at], report).run()
+        return edits_for(document, findings)
 
-    def _check_syntax(self, program: Program, report: Report) -> None:
-        path = program.document.name
-        is_newer = self._library.environment.version > sys.version_info[:2]
-        for first_line, code, error in program.unparsed:
-            line = first_line + (error.lineno or 1) - 1
-            if is_newer and not any(
-                it.rule == "invalid-syntax" for it in self._ask_ty([code], report)[0]
-            ):
-                reason = "Its syntax is newer than the Python that agent runs on."
-                report.unchecked[f"{path}:{line}"] = reason
-            else:
-                message = f"This is not valid Python: {error.msg}."
-                report.findings.append(Finding(path, line, "", "syntax", "error", message))
+    def _check(self, document: Document, cache: ResultCache | None) -> list[Reference]:
+        if not any(map(is_python, document.blocks)):
+            return []
+        from agentcli.languages.python.check.judge import Judge
 
-    def _ask_ty(self, texts: list[str], report: Report) -> list[list[Diagnostic]]:
-        library = self._library
-        try:
-            wheels = [
-                package.wheel.unpacked() for package in self._imports.packages if package.wheel
-            ]
-            folders = [*wheels, *(folder.root for folder in library.sites)]
-            return run_ty(texts, folders, library.environment.version) if texts else []
-        except ServiceError as error:
-            report.unchecked["types"] = error.message
-            report.is_incomplete = True
-            return [[] for _ in texts]
+        # A page or a notebook imports as a script beside it would.
+        path = document.path or self._project.folder / "-"
+        path = path if path.suffix == ".py" else path.with_name(f"<{path.name}>.py")
+        program = Program(document, self._libraries.environment.version)
+        judge = Judge(program, path, self._evidence, self._packages, self._subjects)
+        references = judge.references()
+        has_failed = any(reference.has_failed for reference in references)
+        if cache and not has_failed:
+            seconds = FRESH_SECONDS_IF_ABSENT if judge.absent.has_asked_registry else math.inf
+            imported, answers = judge.imports.own_modules, judge.own_names.answers
+            cache.store(document, references, imported, answers, seconds)
+        return references
 
+    @cached_property
+    def _evidence(self) -> Evidence:
+        from agentcli.languages.python.check.evidence import Evidence
 
-@contextmanager
-def _unless_too_deep(program: Program, report: Report) -> Iterator[None]:
-    try:
-        yield
-    except RecursionError:
-        report.unchecked[program.document.name] = "It is nested too deeply."
+        return Evidence(self._project, self._libraries, self._pinned)
+
+    @cached_property
+    def _subjects(self) -> dict[str, str]:
+        return subjects_of(self._question, self._libraries)

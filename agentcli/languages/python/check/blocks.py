@@ -5,15 +5,12 @@ import re
 import textwrap
 
 from agentcli.base.markdown import CodeBlock
+from agentcli.languages.python.check.magics import with_explicit_magic, without_magics
 from agentcli.languages.python.syntax import parse
 
 _LABELS = ("python", "pycon", "ipython", "python-repl")
-_PROMPT = re.compile(r"\s*(?:>>>|\.\.\.|In \[\d*\]:)(?: |$)")
-_MAGIC = re.compile(
-    r"^( *)(?:(\w+ = )?[!%][%\w./](?:.*\\\n)*.*|(?:\$ )?pip3? install .*|\?+[\w.]+|[\w.]+\?+)$",
-    re.MULTILINE,
-)
-_BINDING_MAGIC = re.compile(r"^( *)(?:%time +(?=\S)|%%capture (?:-\S+ )*(\w+)$)", re.MULTILINE)
+_PROMPT = re.compile(r"\s*(?:>>>|\.\.\.+:?|(?P<input>In \[[\d ]*\]:))(?: |$)")
+_FIRST_PROMPT = re.compile(r"^[ \t]*(?:>>> |In \[[\d ]*\]:)", re.MULTILINE)
 _LOOKS_LIKE_PYTHON = re.compile(r"^[ \t]*(?:>>> |import \w|from [\w.]+ import |def \w+\()", re.M)
 
 
@@ -29,18 +26,30 @@ def is_python(block: CodeBlock) -> bool:
 
 
 def python_lines(block: CodeBlock, is_fragment: bool) -> list[str]:
-    """A line for each of the block's. Prompts, their output and shell escapes are gone."""
-    lines = block.code.removesuffix("\n").split("\n")
+    """Return a line for each of the block's, without prompts, their output and shell escapes."""
+    code = block.code.removesuffix("\n")
     if not is_fragment:
-        return lines
-    if any(line.lstrip().startswith((">>> ", "In [")) for line in lines):
-        lines = [line[it.end() :] if (it := _PROMPT.match(line)) else "" for line in lines]
-    if isinstance(parse(code := textwrap.dedent("\n".join(lines))), SyntaxError):
-        code = _without_magics(code)
-    return code.split("\n")
+        return code.split("\n")
+    plain = _as_python(code)
+    # A prompt further down may be only an example in a docstring.
+    is_session = _FIRST_PROMPT.match(code.lstrip()) or (
+        _FIRST_PROMPT.search(code) and isinstance(parse(plain), SyntaxError)
+    )
+    if is_session:
+        return _as_python("\n".join(map(_typed_on, code.split("\n")))).split("\n")
+    return plain.split("\n")
 
 
-def _without_magics(code: str) -> str:
-    """IPython's own syntax becomes Python that binds the same names, on the same lines."""
-    code = _BINDING_MAGIC.sub(lambda it: it[1] + (f"{it[2]} = eval('')" if it[2] else ""), code)
-    return _MAGIC.sub(lambda it: it.expand(r"\1\2eval('')") + "\n" * it[0].count("\n"), code)
+def _as_python(code: str) -> str:
+    code = textwrap.dedent(code)
+    if (line := code.strip()) and "\n" not in line:
+        code = code.replace(line, with_explicit_magic(line))
+    return without_magics(code)
+
+
+def _typed_on(line: str) -> str:
+    """Return what was typed after a line's prompt, or "" for a line of output."""
+    if not (prompt := _PROMPT.match(line)):
+        return ""
+    typed = line[prompt.end() :]
+    return with_explicit_magic(typed) if prompt["input"] else typed

@@ -1,118 +1,105 @@
-"""Where each import comes from: the environment, the project, a wheel or nowhere."""
+"""Judges each import, and finds the value that it binds."""
 
 import ast
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from agentcli.base.errors import AgentError
-from agentcli.base.text import MEGABYTE
-from agentcli.check.findings import Finding, Report
-from agentcli.check.packages import judge, within_limit
-from agentcli.languages.python.check.program import Program
-from agentcli.languages.python.libraries import NoUsableWheelError, PythonLibraries
-from agentcli.languages.python.package import PythonPackage
-from agentcli.project.project import Project
-from agentcli.registries.checker import PackageChecker
-from agentcli.registries.import_names import distribution_of
-from agentcli.registries.spec import Ecosystem, PackageSpec
-from agentcli.registries.stdlib import python_modules
-from agentcli.registries.verdict import Status
-
-MAX_UNASKED_WHEEL_BYTES = 60 * MEGABYTE
+from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.check.absent import AbsentImports
+from agentcli.languages.python.check.attributes import AttributeCheck
+from agentcli.languages.python.check.evidence import Evidence
+from agentcli.languages.python.inference import guards
+from agentcli.languages.python.inference.observer import Import
+from agentcli.languages.python.inference.own_module import OwnModule
+from agentcli.languages.python.inference.project_modules import is_own
+from agentcli.languages.python.inference.values import Marker, Module, Value
 
 
-class Imports:
-    """`pinned` packages take the place of installed ones."""
-
+class ImportCheck:
     def __init__(
         self,
-        project: Project,
-        library: PythonLibraries,
-        registry: PackageChecker,
-        pinned: Sequence[PythonPackage],
+        evidence: Evidence,
+        own: OwnModule,
+        attributes: AttributeCheck,
+        absent: AbsentImports,
+        is_fragment: bool,
     ) -> None:
-        self._project = project
-        self._registry = registry
-        self.library = library
-        self.packages = list(pinned)
-        self._pinned = tuple(pinned)
+        self.targets: list[str] = []  # the dotted names of all that is imported from libraries
+        self.own_modules: set[str] = set()  # the mounted names of what is imported from the project
+        self._evidence = evidence
+        self._own = own
+        self._attributes = attributes
+        self._absent = absent
+        self._is_fragment = is_fragment
 
-    def owner_of(self, name: str) -> PythonPackage | None:
-        return next((it for it in self.packages if it.owns(name)), None) or self.library.owner_of(
-            name
-        )
+    def check(self, clause: Import) -> Value:
+        statement, alias = clause.statement, clause.alias
+        is_from = isinstance(statement, ast.ImportFrom)
+        name = self._located(clause)
+        if not name:
+            return None if self._is_fragment else Marker.ABSENT
+        target = f"{name}.{alias.name}".removesuffix(".*") if is_from else name
+        if is_own(name):
+            self.own_modules.add(target)
+        else:
+            self.targets.append(target)
+        module = self._module(name, clause)
+        if module and is_from and alias.name != "*":
+            return self._member(module, clause)
+        if module:
+            self._attributes.found(alias, module, clause.guards)
+        if not (is_from or alias.asname):  # `import a.b` binds `a`.
+            module = self._evidence.api.module(name.rsplit(".", alias.name.count("."))[0])
+        return Module(module) if module else None
 
-    def local_names(self, program: Program) -> set[str]:
-        """Imports that are the project's own, or files that the text itself speaks of."""
-        root, folder = self._project.root, program.document.folder or self._project.folder
-        above = [it for it in folder.parents if it.is_relative_to(root)]
-        folders = {folder, *above, self._project.folder, root, root / "src"}
-        spoken_of = set(re.findall(r"\b(\w+)(?:\.py\b|/\w+\.py\b)", program.document.text))
-        local = set()
-        for top in {target.partition(".")[0] for *_, target in program.imported()}:
-            if any(
-                (it / f"{top}.py").exists() or (it / top / "__init__.py").exists() for it in folders
-            ) or (
-                (top in spoken_of or any((it / top).is_dir() for it in folders))
-                and not self.owner_of(top)
-            ):
-                local.add(top)
-        return local
+    def _located(self, clause: Import) -> str:
+        """Return the name under which the imported module can be read, or "" if it cannot."""
+        statement, evidence = clause.statement, self._evidence
+        name = clause.alias.name
+        if isinstance(statement, ast.ImportFrom):
+            name = statement.module or ""
+            if statement.level:
+                above = self._own.package.rsplit(".", statement.level - 1)[0]
+                return f"{above}.{name}".rstrip(".")
+        if found := evidence.project.locate(name, self._own.path):
+            return found
+        if not self._absent.is_absent(clause, name):
+            return name
+        if found := evidence.project.locate_anywhere(name, self._own.path):
+            return found
+        if guards.NEVER_RUN in clause.guards:  # Only a type checker needs it installed.
+            clause = clause._replace(guards=guards.ALL)
+        return name if self._absent.check(clause, name) else ""
 
-    def check(self, program: Program, local: set[str], report: Report) -> None:
-        """Reports what is not installed, and opens the wheels of those that are real."""
-        path = program.document.name
-        for line, target in within_limit(list(self._absent(program, local)), path, report):
-            self._check_absent(path, line, target, report)
-
-    def _absent(self, program: Program, local: set[str]) -> Iterator[tuple[int, str]]:
-        seen = set(local)
-        for statement, alias, _, bound in program.imported():
-            target = alias.name if isinstance(statement, ast.Import) else bound
-            top = target.partition(".")[0]
-            is_pinned = any(package.owns(target) for package in self._pinned)
-            if top in seen or is_pinned or self.library.owner_of(target):
-                continue
-            if not program.is_guarded(alias):
-                seen.add(top)
-                if not top.startswith("_") and top.isascii():
-                    yield alias.lineno, target
-
-    def _check_absent(self, path: str, line: int, target: str, report: Report) -> None:
-        top = target.partition(".")[0]
-        finding = Finding(path, line, top, "not-installed", "warning", "")
-        if top in python_modules((3, 11)) | python_modules((3, 99)):  # gone, or yet to come
-            message = f"{top} is not in {self.library.stdlib.origin}."
-            report.findings.append(
-                replace(finding, kind="missing-module", severity="error", message=message)
-            )
-            return
-        wanted = PackageSpec(Ecosystem.PYPI, _distribution(target))
-        verdict = self._registry.check(wanted)
-        judge(report, path, line, verdict, is_install=False)
-        if verdict.status in (Status.OK, Status.WARNING):
-            message = f"{top} is not installed. Install it with `pip install {wanted.name}`."
-            report.findings.append(replace(finding, message=message))
-            try:
-                if not any(package.owns(target) for package in self.packages):
-                    self.packages.append(self.library.from_wheel(wanted, MAX_UNASKED_WHEEL_BYTES))
-            except AgentError as error:
-                report.unchecked[top] = error.message
-                report.is_incomplete |= not isinstance(error, NoUsableWheelError)
+    def _module(self, name: str, clause: Import) -> Symbol | None:
+        """Return a module. If a library lacks it, record that."""
+        api = self._evidence.api
+        if (module := api.module(name)) or is_own(name):
+            return module
+        owner, rest = api.walk(name)
+        if owner and not rest:  # such as `os.path`, which `os` puts in place
+            return owner
+        if owner:
+            is_from = isinstance(clause.statement, ast.ImportFrom) and clause.alias.name != "*"
+            missing = ".".join([*rest, clause.alias.name] if is_from else rest)
+            if owner.kind == "module":
+                self._attributes.missing_from_module(
+                    clause.alias, owner, missing, clause.guards, guards.IMPORT
+                )
             else:
-                if not self.owner_of(target):
-                    report.unchecked[top] = f"The package {wanted.name} has no module of this name."
+                self._attributes.made_at_run_time(clause.alias, f"{owner.name}.{missing}")
+        return None
 
-
-def _distribution(target: str) -> str:
-    """A namespace's packages are named after their whole path, as `google-cloud-storage` is."""
-    from agentcli.registries.popular import popular_names
-
-    parts = target.split(".")
-    paths = (Ecosystem.PYPI.normalise("-".join(parts[:length])) for length in (3, 2, 1))
-    popular = [name for name in paths if name in popular_names(Ecosystem.PYPI)]
-    is_namespace = parts[0] in ("google", "azure") or parts[0] not in popular
-    return distribution_of(parts[0]) or (
-        popular[0] if popular and is_namespace else parts[0].rstrip("_")
-    )
+    def _member(self, module: Symbol, clause: Import) -> Value:
+        alias = clause.alias
+        if member := self._evidence.members.member(Module(module), alias.name):
+            is_optional = guards.IMPORT in clause.guards
+            self._attributes.found(
+                alias, member.symbol, guards.ALL if is_optional else clause.guards
+            )
+            return member.value
+        if module.kind == "module":
+            self._attributes.missing_from_module(
+                alias, module, alias.name, clause.guards, guards.IMPORT
+            )
+        else:
+            self._attributes.made_at_run_time(alias, f"{module.name}.{alias.name}")
+        return None

@@ -1,147 +1,100 @@
-"""Deciding what a name that a library does not show amounts to."""
+"""Turns a name that a library does not show into an outcome, with the help of its history."""
 
-import ast
-import re
 from dataclasses import dataclass, replace
 
 from agentcli.apis.entry import plain
 from agentcli.base.text import one_line
 from agentcli.check.findings import Finding, Severity
-from agentcli.languages.python.check.fixes import fix_by_other_call, fix_for
-from agentcli.languages.python.check.program import Located, Program
-from agentcli.languages.python.check.symbols import Known
-from agentcli.languages.python.libraries import PythonLibraries
-from agentcli.languages.python.package import STDLIB
-from agentcli.languages.python.releases.absence import Absence, explain, guesses, near_names
+from agentcli.check.references import Reference
+from agentcli.languages.python.check.evidence import Evidence
+from agentcli.languages.python.check.program import Located
+from agentcli.languages.python.check.proofs import Level, Proof
+from agentcli.languages.python.check.recorder import Recorder
+from agentcli.languages.python.fixes.proposals import propose
+from agentcli.languages.python.package import PythonPackage
+from agentcli.languages.python.releases.absence import Absence, explain
 from agentcli.languages.python.releases.history import MissingName
-from agentcli.languages.python.releases.recipes import needs_arguments
-from agentcli.languages.python.releases.successors import calls_advised
 
 HISTORY_SECONDS = 15.0
-SHORTEST_TYPO = 6  # Shorter names one edit apart are often different things, as toml and html are.
-SHORTEST_WITH_CHANGED_LETTER = 12  # That edit most easily makes another word: xlabel, clabel.
 
 
 @dataclass(frozen=True)
 class Missing:
     node: Located
-    owner: Known
-    name: str
-    is_proven: bool  # by ty, or by a signature with no way to take more
-    is_flagged: bool = False  # by ty, in a module that may yet make names at run time
-    is_keyword: bool = False
-    may_be_data: bool = False  # such as a column, read as an attribute
-
-    @property
-    def sought(self) -> MissingName:
-        owner = self.owner.symbol.name
-        return (
-            MissingName(owner, self.name)
-            if self.is_keyword
-            else MissingName(f"{owner}.{self.name}")
-        )
+    package: PythonPackage
+    name: MissingName
+    proof: Proof
+    note: str = ""  # what today's version says when it refuses the name
+    may_be_error: bool = True  # False if the code never runs, or its class is only a guess
+    home: str = ""  # its name where the owner is defined, which older releases may share
 
 
-def judge_missing(library: PythonLibraries, program: Program, missing: Missing) -> Finding | None:
-    """`None` if it cannot be decided."""
-    package, sought = missing.owner.package, missing.sought
-    absence = explain(library, package, sought, HISTORY_SECONDS)
-    severity = _severity(library, missing, absence)
+def record_missing(missing: Missing, evidence: Evidence, recorder: Recorder) -> None:
+    name, level = str(missing.name).removeprefix("builtins."), missing.proof.level
+    if level is Level.NONE:
+        recorder.unknown(missing.node, name, missing.proof.reason)
+        return
+    absence = _explain(missing, evidence)
+    severity = _severity(missing, absence)
+    # With --offline, the user has chosen to go without look-ups that are made only in case.
+    is_optional = level in (Level.IF_GONE, Level.IF_REMOVED) and evidence.libraries.is_offline
+    if absence.has_failed and level is not Level.PROVEN and severity != "error" and not is_optional:
+        recorder.failed(missing.node, name, absence.history_error)
+    elif severity is None:
+        recorder.unknown(missing.node, name, missing.proof.reason)
     if severity is None:
-        return None
-    sure = absence.replacement or ("" if absence.has_evidence else _typo_of(missing))
-    advised = sure or absence.recipe
-    offers = [advised] if advised else guesses(library, package, sought)
-    if sure or severity == "error":
-        severity, absence = "error", replace(absence, is_certain=True)
-    old = missing.name if missing.is_keyword else sought.name
-    node = missing.node
-    fix = fix_for(program, node, old, sure) if sure else None
-    if fix and missing.is_keyword and re.search(rf"\b{sure} ?= ?[^`\s]", absence.note):
-        fix = replace(fix, is_drop_in=False)  # The advice gives a value too.
-    if fix and not missing.is_keyword and needs_arguments(sure, absence.note):
-        fix = replace(fix, is_drop_in=False)
-    if isinstance(node, ast.keyword) and not sure and severity == "error":
-        calls = calls_advised(package, sought, absence.note)
-        offers, fix = calls or offers, fix_by_other_call(program, node, sought, calls)
-    return Finding(
-        program.document.name,
-        (node.end_lineno or node.lineno) if isinstance(node, ast.Attribute) else node.lineno,
-        str(sought).removeprefix("builtins."),
-        "unknown-keyword" if missing.is_keyword else "missing-name",
+        return
+    absence = replace(absence, is_certain=severity == "error" or level is Level.PROVEN)
+    proposal = propose(absence, missing.node, recorder.program, evidence.libraries)
+    finding = Finding(
+        recorder.path,
+        recorder.program.span(missing.node),
+        name,
+        "unknown-keyword" if missing.name.keyword else "missing-name",
         severity,
-        absence.in_words().removeprefix("builtins."),
-        tuple(offer.removeprefix("builtins.") for offer in offers),
-        fix,
-        _help(missing, absence, sure),
+        absence.in_words().replace("builtins.", ""),
+        tuple(offer.removeprefix("builtins.") for offer in proposal.suggestions),
+        proposal.fix,
+        _help(absence),
     )
+    recorder.references.append(Reference.of(finding, missing.package.origin))
 
 
-def _severity(library: PythonLibraries, missing: Missing, absence: Absence) -> Severity | None:
-    past, symbol = absence.history, missing.owner.symbol
-    if missing.may_be_data:
-        return "error" if past.gone_in and past.note else None
-    is_disowned = absence.note != past.note  # Today's version has words of its own about it.
-    if symbol.kind == "module" and not is_disowned and _is_listed(missing):
-        return None
-    if past.gone_in or past.added_in or (past.last_seen and missing.is_flagged):
+def _explain(missing: Missing, evidence: Evidence) -> Absence:
+    """After one failure, a package's other names get no time for the network, only the cache."""
+    package = missing.package
+    seconds = 0 if package.name in evidence.failed_histories else HISTORY_SECONDS
+    absence = explain(evidence.libraries, package, missing.name, seconds, missing.note)
+    if not (absence.has_evidence or absence.has_failed) and missing.home not in (
+        "",
+        missing.name.name,
+    ):
+        at_home = explain(evidence.libraries, package, MissingName(missing.home), seconds)
+        if at_home.has_evidence:
+            absence = replace(at_home, missing=missing.name)
+    if absence.has_failed:
+        first_error = evidence.failed_histories.setdefault(package.name, absence.history_error)
+        return replace(absence, history_error=first_error)
+    return absence
+
+
+def _severity(missing: Missing, absence: Absence) -> Severity | None:
+    history, level = absence.history, missing.proof.level
+    if level is Level.PROVEN:
+        return "error" if missing.may_be_error else "warning"
+    is_shown = {
+        Level.LIKELY: history.last_seen or history.added_in,
+        Level.IF_GONE: history.gone_in,
+        Level.IF_REMOVED: history.gone_in and history.note,
+    }[level]
+    is_suspect = level is Level.LIKELY or (missing.proof.is_suspect and history.gone_in)
+    if is_shown and missing.may_be_error:
         return "error"
-    if missing.is_proven:
-        return None if _is_on_a_subclass(library, missing) else "error"
-    if absence.has_evidence:
-        return (
-            "error"
-            if absence.note and not past.last_seen and symbol.kind == "module"
-            else "warning"
-        )
-    is_suspect = symbol.is_open and not missing.is_keyword and missing.owner.package.name != STDLIB
-    return "warning" if is_suspect and symbol.kind in ("module", "class") else None
+    return "warning" if is_shown or is_suspect else None
 
 
-def _is_listed(missing: Missing) -> bool:
-    """A lazy module lists its names in strings. Another may copy them out of its own enums."""
-    module, name = missing.owner.symbol.nodes[0].module, re.escape(missing.name)
-    source = module.file.tree.read(module.file.path) if module.file.is_text else None
-    pattern = rf"\n +{name} = \d" + ("" if missing.is_flagged else rf"""|['".]{name}['"]""")
-    return module.is_open and bool(re.search(pattern.encode(), source or b""))
-
-
-def _is_on_a_subclass(library: PythonLibraries, missing: Missing) -> bool:
-    """A value may be of a subclass of the class that its maker's annotation names."""
-    package, symbol = missing.owner.package, missing.owner.symbol
-    is_built_in = symbol.name.startswith("builtins.") and not symbol.name.endswith(
-        ("Error", "Exception")
-    )
-    if missing.is_keyword or symbol.kind != "class" or is_built_in:
-        return False
-    paths = {node.path for node in symbol.nodes}
-    for _, entry in library.index_of(package).named(missing.name):
-        other = package.api.find(entry.name.rpartition(".")[0])
-        if other and any(it.path in paths for node in other.nodes for it in node.lineage[1:]):
-            return True
-    return False
-
-
-def _typo_of(missing: Missing) -> str:
-    """The one name beside it that is all but the same."""
-    offers = near_names(missing.owner.package, missing.sought)
-    close = [it for it in offers if _is_slip(missing.name, it.rpartition(".")[2])]
-    return close[0] if len(close) == 1 else ""
-
-
-def _is_slip(written: str, real: str) -> bool:
-    """A letter dropped, added, swapped or changed."""
-    from rapidfuzz.distance import OSA
-
-    one, other = (name.replace("_", "").lower() for name in (written, real))
-    is_changed = len(one) == len(other) and sorted(one) != sorted(other)
-    shortest = SHORTEST_WITH_CHANGED_LETTER if is_changed else SHORTEST_TYPO
-    edits = int(max(len(one), len(other)) >= shortest)
-    return OSA.distance(one, other) <= edits
-
-
-def _help(missing: Missing, absence: Absence, sure: str) -> str:
-    package = missing.owner.package
-    shown = missing.owner.symbol if missing.is_keyword else package.api.find(sure)
+def _help(absence: Absence) -> str:
+    package, name = absence.package, absence.missing
+    shown = package.api.find(name.name if name.keyword else absence.replacement)
     signature = package.entry(shown).brief_signature(160) if shown else ""
     return " ".join(filter(None, [one_line(plain(absence.note), 240), signature]))

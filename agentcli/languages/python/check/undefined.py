@@ -1,69 +1,120 @@
-"""Names that a program uses but never binds."""
+"""Judges the names that a program uses but never binds."""
 
 import ast
+import re
+from collections.abc import Sequence
 
 from agentcli.check.findings import Finding, Fix
+from agentcli.check.references import Reference
 from agentcli.languages.python.aliases import ALIASES
+from agentcli.languages.python.api.api import Api, Symbol
+from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Program
-from agentcli.languages.python.check.symbols import Symbols
+from agentcli.languages.python.check.recorder import Recorder
+from agentcli.languages.python.inference import guards
+from agentcli.languages.python.inference.guards import Guards
 from agentcli.registries.import_names import distribution_of
 
 _NOTEBOOK_NAMES = frozenset({"display", "get_ipython", "In", "Out"})
 _USUAL_HOMES = ("typing", "pathlib", "collections", "dataclasses", "functools", "io", "enum")
+_MAKES_GLOBALS = re.compile(
+    r"\b(?:globals|locals|vars)\(\)(?:\[.*\] ?= |\.update\()|^\s*exec\(", re.MULTILINE
+)
+_NOT_DEFINED = "It is not defined here."
 
 
-def judge_undefined(program: Program, symbols: Symbols, node: ast.Name) -> Finding | None:
-    """`None` for what a fragment may leave to its reader."""
-    name = node.id
-    if program.document.format != "source" and name in _NOTEBOOK_NAMES:
-        return None
-    line = _import_line(program, symbols, node)
-    is_left_to_reader = program.is_fragment and not line and not program.is_called(node)
-    if program.has_star_import or is_left_to_reader:
-        return None
-    return Finding(
-        program.document.name,
-        node.lineno,
-        name,
-        "undefined-name",
-        "warning" if program.is_fragment and not line else "error",
-        f"{name} is not defined.{line and f' Add `{line}`.'}",
-        (line,) if line else (),
-        Fix(name, line, import_line=line) if line else None,
-    )
+class UndefinedNames:
+    """`imported` holds the dotted names that the program imports."""
 
+    def __init__(
+        self, api: Api, own: OwnNames, recorder: Recorder, imported: Sequence[str]
+    ) -> None:
+        self._api = api
+        self._own = own
+        self._recorder = recorder
+        self._program = recorder.program
+        self._imported = imported
+        self._makes_globals: bool | None = None
 
-def _import_line(program: Program, symbols: Symbols, node: ast.Name) -> str:
-    """The import that was forgotten, where only one fits how the name is used."""
-    name, parent = node.id, program.parents[node]
-    if name in program.defined:
+    def check(self, node: ast.Name, active: Guards) -> None:
+        name, program = node.id, self._program
+        if name.startswith("__") or (
+            program.document.format != "source" and name in _NOTEBOOK_NAMES
+        ):
+            return
+        if guards.NAME in active:
+            self._recorder.guarded(node, name)
+            return
+        line = self._forgotten_import(node)
+        is_left_to_reader = program.is_fragment and not line and not _is_called(program, node)
+        if is_left_to_reader or (not line and self._may_be_injected(name)):
+            self._recorder.unknown(node, name, _NOT_DEFINED)
+            return
+        is_harmless = (program.is_fragment and not line) or guards.NEVER_RUN in active
+        finding = Finding(
+            self._recorder.path,
+            program.span(node),
+            name,
+            "undefined-name",
+            "warning" if is_harmless else "error",
+            f"{name} is not defined.{line and f' Add `{line}`.'}",
+            (line,) if line else (),
+            Fix(name, line, "safe", f"Add `{line}`.", "import") if line else None,
+        )
+        self._recorder.references.append(Reference.of(finding))
+
+    def _may_be_injected(self, name: str) -> bool:
+        """Return whether code may put the name among the globals or the built-ins."""
+        if self._makes_globals is None:
+            self._makes_globals = bool(_MAKES_GLOBALS.search(self._program.text))
+        return self._makes_globals or name == "_" or self._own.stores(f"builtins.{name}")
+
+    def _forgotten_import(self, node: ast.Name) -> str:
+        """Return the import that was forgotten, if only one fits how the name is used."""
+        name, parent = node.id, self._program.parents[node]
+        parts = (
+            (target.partition(".")[0], target.rsplit(".", 1)[0], target)
+            for target in self._imported
+        )
+        nearby = list(dict.fromkeys(module for modules in parts for module in modules))
+        if isinstance(parent, ast.Attribute) and (
+            line := self._module_import(name, parent, nearby)
+        ):
+            return line
+        is_called = _is_called(self._program, node) or isinstance(parent, ast.FunctionDef)
+        for modules in (nearby, _USUAL_HOMES) if is_called or name[0].isupper() else ():
+            owners = filter(None, map(self._api.find, modules))
+            offering = [
+                owner for owner in owners if owner.kind == "module" and name in owner.names()
+            ]
+            if len({found.location for owner in offering if (found := owner.member(name))}) == 1:
+                return f"from {offering[0].name} import {name}"
         return ""
-    imported = symbols.nearby_modules
-    if isinstance(parent, ast.Attribute):
+
+    def _module_import(self, name: str, use: ast.Attribute, nearby: list[str]) -> str:
         if name in ALIASES:
             return f"import {ALIASES[name]} as {name}"
-        if symbols.named(f"{name}.{parent.attr}") or distribution_of(name):
+        if self._api.find(f"{name}.{use.attr}") or distribution_of(name):
             return f"import {name}"
-        if symbols.named(f"{name}.{name}.{parent.attr}"):
+        if self._api.find(f"{name}.{name}.{use.attr}"):
             return f"from {name} import {name}"
-        homes = [it for it in imported if _has_submodule(symbols, it, name, parent.attr)]
-        if len(homes) == 1 and not _may_be_variable(program, name, parent):
+        homes = [
+            home for home in nearby if _is_module_with(self._api.find(f"{home}.{name}"), use.attr)
+        ]
+        if len(homes) == 1 and not _may_be_variable(self._program, name, use):
             return f"from {homes[0]} import {name}"
-    if not (name[0].isupper() or program.is_called(node) or isinstance(parent, ast.FunctionDef)):
         return ""
-    for modules in (imported, _USUAL_HOMES):
-        owners = (known for it in modules if (known := symbols.named(it)))
-        offering = [it for it in owners if it.symbol.kind == "module" and name in it.symbol.names()]
-        if len({found.symbol.location for it in offering if (found := it.member(name))}) == 1:
-            return f"from {offering[0].symbol.name} import {name}"
-    return ""
 
 
-def _has_submodule(symbols: Symbols, package: str, name: str, member: str) -> bool:
-    module = symbols.named(f"{package}.{name}")
-    if not module or module.symbol.kind != "module":
+def _is_called(program: Program, node: ast.expr) -> bool:
+    parent = program.parents.get(node)
+    return isinstance(parent, ast.Call) and parent.func is node
+
+
+def _is_module_with(symbol: Symbol | None, member: str) -> bool:
+    if not symbol or symbol.kind != "module":
         return False
-    return module.symbol.main.path == module.symbol.name and member in module.symbol.names()
+    return symbol.main.path == symbol.name and member in symbol.names()
 
 
 def _may_be_variable(program: Program, name: str, use: ast.Attribute) -> bool:

@@ -1,1 +1,1 @@
-"""Other versions of a package, read from their wheels."""
+"""Other versions of a package, read from their wheels or their source."""

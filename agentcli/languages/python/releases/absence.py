@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from agentcli.apis.entry import Entry, plain
+from agentcli.apis.history import NoHistoryError
 from agentcli.base.errors import ServiceError
 from agentcli.base.text import one_line
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import STDLIB, PythonPackage
-from agentcli.languages.python.releases.history import MissingName, NameHistory
+from agentcli.languages.python.releases.history import MissingName, NameHistory, is_unreadable
 from agentcli.languages.python.releases.recipes import operation_on
 from agentcli.languages.python.releases.successors import (
     removal_note,
@@ -31,11 +32,12 @@ class Absence:
     is_certain: bool  # False if its owner may make names at run time
     history_error: str  # why the releases could not be read
     recipe: str = ""  # the advised expression, when the replacement is more than a name
+    has_failed: bool = False  # The releases exist, but could not be read.
 
     @property
     def has_evidence(self) -> bool:
         """Return whether another release has the name, or the library has a note on it."""
-        return bool(self.history.last_seen or self.history.added_in or self.note)
+        return bool(self.history.is_known or self.note)
 
     def in_words(self) -> str:
         """Return a sentence that says when the name left or came, and what replaces it."""
@@ -73,14 +75,21 @@ def explain(
     package: PythonPackage,
     missing: MissingName,
     seconds: float = HISTORY_SECONDS,
+    refusal: str = "",
 ) -> Absence:
-    """Find a missing name's history and replacement, searching releases for up to `seconds`."""
-    history, history_error = NameHistory(), ""
-    if package.name != STDLIB:
+    """Find a missing name's history and replacement, searching releases for up to `seconds`.
+
+    With 0 seconds, only the caches are used.
+    `refusal` is the message of the error that today's version raises for the name, if any.
+    """
+    history, history_error, has_failed = NameHistory(), "", False
+    may_be_inherited = is_unreadable(package.api, missing)  # Then other releases prove nothing.
+    if not may_be_inherited:
         try:
             history = libraries.history.trace(package, missing, seconds)
         except ServiceError as error:
             history_error = f"Other releases of {package.name} were not searched. {error}"
+            has_failed = not isinstance(error, NoHistoryError)
     owner = package.api.walk(missing.name)[0]
     if owner and missing.keyword:
         current_note = renamed_keyword_note(owner, missing.keyword)
@@ -88,7 +97,7 @@ def explain(
     else:
         current_note = removal_note(package.api, missing.name)
         is_certain = not (owner and owner.is_open)
-    notes = [note for note in (current_note, history.note) if note]
+    notes = [note for note in (refusal, current_note, history.note) if note]
     note = next(iter(notes), "")
     replacement = successor(package, missing, notes, history)
     recipe = operation_on(replacement, " ".join(notes)) if replacement else ""
@@ -98,9 +107,10 @@ def explain(
         history,
         note,
         "" if recipe else replacement,
-        is_certain,
+        is_certain and not may_be_inherited,
         history_error,
         recipe,
+        has_failed,
     )
 
 

@@ -1,23 +1,28 @@
 """Finds when a name was removed from a package or added to it, by bisecting its releases."""
 
-import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import partial
 
 from msgspec import Struct
 
-from agentcli.apis.history import first_without, nearest_with, series_around, series_of
+from agentcli.apis.history import NoHistoryError, first_without, nearest_with, series_of
 from agentcli.apis.releases import Releases
+from agentcli.apis.remote_file import Deadline
 from agentcli.base.cache import Cache
 from agentcli.base.errors import ServiceError
 from agentcli.base.feedback import Feedback
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.api.modules import Modules
+from agentcli.languages.python.api.search_path import stdlib_folders
 from agentcli.languages.python.api.trees import Tree
-from agentcli.languages.python.package import PythonPackage
-from agentcli.languages.python.releases.wheels import best_wheel, remote_wheel
+from agentcli.languages.python.package import STDLIB, PythonPackage
+from agentcli.languages.python.releases.opened import OpenedReleases
+from agentcli.languages.python.releases.sdists import NoUsableArchiveError
+from agentcli.languages.python.releases.wheels import Wheel
 from agentcli.registries.spec import Ecosystem, PackageSpec
+from agentcli.registries.stdlib import PYTHON_MINORS
 
 
 @dataclass(frozen=True)
@@ -35,15 +40,23 @@ class NameHistory(Struct):
     """When a name was removed or added. All fields are empty if no searched release has it."""
 
     last_seen: str = ""
-    gone_in: str = ""  # empty if a module's `__getattr__` may have provided it for longer
+    gone_in: str = ""  # empty if a `__getattr__` or an unread base may have provided it for longer
     added_in: str = ""
     note: str = ""  # the deprecation note in the last release that had it
     alias_of: str = ""  # the name that it pointed to in that release
     location: str = ""
 
+    @property
+    def is_known(self) -> bool:
+        """Return whether another release has the name."""
+        return bool(self.last_seen or self.added_in)
+
 
 class ReleaseHistory:
-    """Searches the wheels of a package's other releases for a name, and caches the results."""
+    """Searches the other releases of a package, or of Python, for a name.
+
+    With `seconds` at 0, its methods use only the caches and never wait for the network.
+    """
 
     def __init__(
         self, releases: Releases, feedback: Feedback, stubs: Tree, python: tuple[int, int]
@@ -52,51 +65,137 @@ class ReleaseHistory:
         self._feedback = feedback
         self._stubs = stubs
         self._python = python
-        self._cache = Cache("history-1")
+        self._cache = Cache("history-2")
+        self._deadline = Deadline()
+        self._opened: dict[str, OpenedReleases] = {}
+        self._apis: dict[tuple[str, str], Api] = {}
 
     def trace(self, package: PythonPackage, missing: MissingName, seconds: float) -> NameHistory:
         """Return the history of a name. Raise `ServiceError` if the search fails or times out.
 
         The files read before a failure stay cached for the next try.
         """
-        self._feedback.status(f"Looking through the releases of {package.name}")
+        if package.name == STDLIB:
+            return self._search_stdlib(package, missing)
+        _require_published(package)
         key = package.name, package.version, str(missing)
         history = self._cache.load(key, NameHistory)
         # "Never seen" is cached only for today, since a new release may add the name.
         daily_key = (*key, date.today())
         if history is None and (history := self._cache.load(daily_key, NameHistory)) is None:
-            history = self._search(package, missing, time.monotonic() + seconds)
-            self._cache.store(daily_key if history == NameHistory() else key, history)
+            self._feedback.status(f"Looking through the releases of {package.name}")
+            history = self._search_published(package, missing, seconds)
+            self._cache.store(key if history.is_known else daily_key, history)
         return history
 
-    def _search(self, package: PythonPackage, missing: MissingName, deadline: float) -> NameHistory:
-        found = self._releases.listing(PackageSpec(Ecosystem.PYPI, package.name))
-        if not found.package:
-            raise ServiceError(f"{package.name} is not on {found.index.label(Ecosystem.PYPI)}.")
-        older, newer = series_around(package.version, found.package.releases)
-        releases = {release.version: release for release in found.package.releases}
+    def api_at(self, package: PythonPackage, version: str, seconds: float) -> Api:
+        """Return the API of one published release, whose files are fetched as they are read.
 
-        @cache
-        def api(version: str) -> Api:
-            wheel = remote_wheel(
-                self._releases.fetcher, found.index, best_wheel(releases[version]), deadline
-            )
-            return Api(Modules([wheel], self._python, [self._stubs]))
+        This call, and any look-up in the result, may raise `ServiceError`. For another version of
+        Python, there are only stubs.
+        """
+        _require_published(package)
+        self._deadline.allow(seconds)
+        if package.name != STDLIB:
+            self._open(package.name, seconds)
+        return self._new_api(package.name, version)
 
-        def has(version: str) -> bool:
-            return _find_symbol(api(version), missing) is not None
+    def tree_at(self, name: str, version: str, seconds: float) -> Wheel:
+        """Return the files of one published release, which are fetched as they are read."""
+        return self._open(name, seconds).tree(version)
 
-        if (index := nearest_with(older, has)) is not None:
-            next_api = api(older[index - 1]) if index else package.api
-            history = _last_known_state(api(older[index]), older[index], missing)
-            if not _getattr_may_provide(next_api, missing):
-                history.gone_in = first_without(
-                    older[index], older[index - 1] if index else package.version
-                )
-            return history
-        if newer and has(newer[-1]):
-            return NameHistory(added_in=series_of(newer[nearest_with(newer, has) or 0]))
-        return NameHistory()
+    def _search_stdlib(self, package: PythonPackage, missing: MissingName) -> NameHistory:
+        """Search typeshed's stubs, which describe every supported version of Python."""
+        older = [f"3.{minor}" for minor in reversed(PYTHON_MINORS) if minor < self._python[1]]
+        newer = [f"3.{minor}" for minor in PYTHON_MINORS if minor > self._python[1]]
+        history = _search(package, missing, older, newer, partial(self._api, STDLIB))
+        if history.gone_in and not history.note:
+            # Python deprecates a name before it removes it, though a stub may not say so.
+            new = history.alias_of.rpartition(".")[2]
+            is_alias = new and not missing.name.endswith(f".{new}")
+            history.note = f"Use {new} instead." if is_alias else "Deprecated."
+        return history
+
+    def _search_published(
+        self, package: PythonPackage, missing: MissingName, seconds: float
+    ) -> NameHistory:
+        opened = self._open(package.name, seconds)
+        while True:
+            versions = opened.around(package.version)
+            try:
+                return _search(package, missing, *versions, partial(self._api, package.name))
+            except NoUsableArchiveError:
+                if opened.around(package.version) == versions:  # Else search without that one.
+                    raise
+            except ServiceError:
+                self._apis.clear()  # A look-up that was cut short leaves them half resolved.
+                raise
+
+    def _open(self, name: str, seconds: float) -> OpenedReleases:
+        """Return a package's releases, and allow `seconds` for fetching from them."""
+        self._deadline.allow(seconds)
+        if name not in self._opened:
+            spec = PackageSpec(Ecosystem.PYPI, name)
+            found = self._releases.listing(spec, cached_only=seconds <= 0)
+            if not found.package:
+                raise NoHistoryError(f"{name} is not on {found.index.label(Ecosystem.PYPI)}.")
+            fetcher = self._releases.fetcher
+            self._opened[name] = OpenedReleases(found.package, found.index, fetcher, self._deadline)
+        return self._opened[name]
+
+    def _api(self, name: str, version: str) -> Api:
+        if (name, version) not in self._apis:
+            self._apis[name, version] = self._new_api(name, version)
+        return self._apis[name, version]
+
+    def _new_api(self, name: str, version: str) -> Api:
+        if name == STDLIB:
+            python = 3, int(version.partition(".")[2])
+            return Api(Modules([], python, stdlib_folders(python, source=None)))
+        return Api(Modules([self._opened[name].tree(version)], self._python, [self._stubs]))
+
+
+def is_unreadable(api: Api, missing: MissingName) -> bool:
+    """Return whether the name may come from code that cannot be read, such as another library's."""
+    owner, unresolved = api.walk(missing.name)
+    if owner is None or owner.kind == "function":
+        return False
+    if owner.kind == "module":
+        outlines = (node.module.outline for node in owner.nodes)
+        return all(outline.is_dynamic and not outline.top.line for outline in outlines)
+    if not unresolved and owner.signatures:
+        return False
+    lineages = (node.lineage for node in owner.nodes)
+    return all(not lineage or any(None in node.bases for node in lineage) for lineage in lineages)
+
+
+def _require_published(package: PythonPackage) -> None:
+    if not package.is_published:
+        raise NoHistoryError(f"{package.name} was not installed from an index.")
+
+
+def _search(
+    package: PythonPackage,
+    missing: MissingName,
+    older: list[str],
+    newer: list[str],
+    api: Callable[[str], Api],
+) -> NameHistory:
+    """Search the versions before and after the package's own, each given the nearest first."""
+
+    def has(version: str) -> bool:
+        return _find_symbol(api(version), missing) is not None
+
+    if (index := nearest_with(older, has)) is not None:
+        following = older[index - 1] if index else package.version
+        next_api = api(following) if index else package.api
+        history = _last_known_state(api(older[index]), older[index], missing)
+        if not (_getattr_may_provide(next_api, missing) or is_unreadable(next_api, missing)):
+            history.gone_in = first_without(older[index], following)
+        return history
+    if newer and has(newer[-1]):
+        return NameHistory(added_in=series_of(newer[nearest_with(newer, has) or 0]))
+    return NameHistory()
 
 
 def _find_symbol(api: Api, missing: MissingName) -> Symbol | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from agentcli.base.messages import Attachment
 from agentcli.check.documents import Document
 from agentcli.languages.protocol import Trial
+from agentcli.languages.python.bindings import imported_names
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.editing.calls import example_call
 from agentcli.languages.python.libraries import PythonLibraries
@@ -16,6 +17,7 @@ from agentcli.languages.python.running import harness
 from agentcli.languages.python.running.failures import in_brief, places_in
 from agentcli.languages.python.running.suspects import suspects
 from agentcli.languages.python.running.toolchain import PythonToolchain, interpreter_of
+from agentcli.languages.python.syntax import dotted
 from agentcli.project.environments.python import PythonEnvironment
 from agentcli.project.files.walk import walk
 from agentcli.project.project import Project
@@ -90,10 +92,12 @@ class PythonRuntime:
 
     def _signatures_on(self, line: int, text: str) -> Iterator[str]:
         """Yield the signatures of the library functions that a line of a program calls."""
-        program = Program(Document("", text, "source", "python"))
-        for node in program.nodes:
+        tree = Program(Document("", text, "source", "python")).tree
+        imports = imported_names(tree)
+        for node in ast.walk(tree):
             if isinstance(node, ast.Call) and node.lineno <= line <= (node.end_lineno or 0):
-                name = program.full_name(node.func)
+                first, dot, rest = dotted(node.func).partition(".")
+                name = imports[first] + dot + rest if first in imports else ""
                 package = self._libraries.owner_of(name) if name else None
                 symbol = package.api.find(name) if package else None
                 if package and symbol and (signature := package.entry(symbol).brief_signature()):

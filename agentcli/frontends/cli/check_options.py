@@ -1,0 +1,43 @@
+"""The groups of options that `agent check` takes."""
+
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from typer import Option
+
+Format = Annotated[
+    Literal["text", "json"] | None,
+    Option("--format", metavar="NAME", help="text (the default) or json.", case_sensitive=False),
+]
+
+
+class FixOptions(NamedTuple):
+    fix: Annotated[bool, Option("--fix", help="Offer the safe fixes.")] = False
+    unsafe: Annotated[
+        bool, Option("--unsafe-fixes", help="With --fix, also those that may change behaviour.")
+    ] = False
+    dry_run: Annotated[bool, Option("--diff", help="Only show the fixes.")] = False
+    yes: Annotated[bool, Option("-y", "--yes", help="Make them without asking.")] = False
+
+    @property
+    def safeties(self) -> tuple[str, ...]:
+        """The kinds of fix that are asked for."""
+        if not (self.fix or self.dry_run):
+            return ()
+        return ("safe", "unsafe") if self.unsafe else ("safe",)
+
+
+class IgnoreOptions(NamedTuple):
+    exclude: Annotated[
+        list[str] | None,
+        Option("--exclude", metavar="GLOB", help="Leave out these files or folders."),
+    ] = None
+    force_exclude: Annotated[
+        bool, Option("--force-exclude", help="Leave them out even if they are named.")
+    ] = False
+    baseline: Annotated[
+        Path | None, Option("--baseline", metavar="FILE", help="Ignore the findings in this file.")
+    ] = None
+    write_baseline: Annotated[
+        bool, Option("--write-baseline", help="Record the present findings in that file.")
+    ] = False

@@ -1,0 +1,105 @@
+"""The steps of one run of `agent check`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from agentcli.base.config.load import Config
+from agentcli.base.text import plural
+from agentcli.check.baseline import Baseline
+from agentcli.check.checker import Checker
+from agentcli.check.exclusions import Exclusions
+from agentcli.check.files import Files, read_files
+from agentcli.check.ignores import Ignores, ignored_kinds
+from agentcli.check.references import Report
+from agentcli.frontends.cli.check_options import FixOptions, IgnoreOptions
+from agentcli.frontends.cli.stdin import read_stdin
+from agentcli.frontends.ui.screen import Screen
+from agentcli.project.project import Project
+
+STDIN = Path("-")
+
+
+class CheckRun:
+    """Checks the paths when it is made. `files` and `report` always show the present state."""
+
+    def __init__(
+        self,
+        checker: Checker,
+        project: Project,
+        config: Config,
+        paths: Sequence[Path],
+        options: IgnoreOptions,
+        screen: Screen,
+    ) -> None:
+        self._folder = project.folder
+        self._paths = paths
+        self._screen = screen
+        self._exclusions = _exclusions(project, config, options)
+        self._baseline = Baseline(project.root)
+        if options.baseline:
+            self._baseline = Baseline.read(project.root, options.baseline, options.write_baseline)
+        in_force = None if options.write_baseline else self._baseline
+        self._checker = checker.ignoring(Ignores(ignored_kinds(config), screen, in_force))
+        self.files, self.report = self._check()
+
+    def fix(self, options: FixOptions) -> int:
+        """Offer the fixes, and return how many findings were fixed.
+
+        With no terminal to ask in, --fix itself is the approval.
+        """
+        from agentcli.check.fixing import draft_fixes
+        from agentcli.frontends.ui.approval import Approval, show_diff
+
+        screen, documents = self._screen, self.files.documents
+        screen.status("Drafting fixes")
+        drafted = draft_fixes(
+            self._checker, self._folder, documents, self.report, screen, options.unsafe
+        )
+        approval = Approval(screen, is_result=False)
+        for edit, findings in drafted.items():
+            for finding in findings:
+                if fix := finding.fix:
+                    change = f"{finding.path}:{finding.line}: {fix.old} → {fix.new}"
+                    warning = " (unsafe)" if fix.safety == "unsafe" else ""
+                    screen.detail(("↻ ", "green"), change, (warning, "yellow"))
+            if options.dry_run:
+                show_diff(screen, edit)
+            else:
+                approval.offer([edit], is_approved=not screen.can_ask)
+        if approval.written:
+            self.files, self.report = self._check()
+        return sum(len(drafted[edit]) for edit in approval.written)
+
+    def write_baseline(self, path: Path) -> None:
+        """Record the findings in the baseline. From then on they count as ignored."""
+        self._baseline.updated(self.files.documents, self.report).write(path)
+        self._screen.detail(f"Recorded {plural(len(self.report.findings), 'finding')} in {path}.")
+        self.report = Report(
+            reference.ignored() if reference.finding else reference
+            for reference in self.report.references
+        )
+
+    def _check(self) -> tuple[Files, Report]:
+        checker, screen = self._checker, self._screen
+        saved = [path for path in self._paths if path != STDIN]
+        files = read_files(checker, self._folder, saved, self._exclusions)
+        if STDIN in self._paths:
+            files.documents.append(checker.document("-", read_stdin(screen, wait=True)))
+        if not (files.documents or files.unreadable):
+            screen.notice("Every file is excluded, so nothing was checked.")
+        references = [*files.unreadable, *files.passed_over]
+        screen.status("Checking")
+        for done, found in enumerate(checker.references(files.documents), 1):
+            references += found
+            screen.count("Checking", done, len(files.documents))
+        return files, Report(references)
+
+
+def _exclusions(project: Project, config: Config, options: IgnoreOptions) -> list[Exclusions]:
+    """Return the settings' patterns, which start at the root, and the typed ones."""
+    typed = [pattern for value in options.exclude or [] for pattern in value.split(",")]
+    origin = config.origins.get(("check", "exclude"), "")
+    return [
+        Exclusions(config.settings.check.exclude, project.root, origin, options.force_exclude),
+        Exclusions(typed, project.folder, "--exclude", options.force_exclude),
+    ]

@@ -1,0 +1,86 @@
+"""Judges the keywords and the number of arguments of each call."""
+
+import ast
+
+from agentcli.languages.python.check.attributes import can_be_error
+from agentcli.languages.python.check.evidence import Evidence
+from agentcli.languages.python.check.keywords import KeywordProofs
+from agentcli.languages.python.check.missing import Missing, record_missing
+from agentcli.languages.python.check.own_names import OwnNames
+from agentcli.languages.python.check.recorder import Recorder
+from agentcli.languages.python.check.targets import Target, target_of
+from agentcli.languages.python.inference import guards
+from agentcli.languages.python.inference.guards import Guards
+from agentcli.languages.python.inference.parameters import Arguments, match
+from agentcli.languages.python.inference.project_modules import is_own
+from agentcli.languages.python.inference.values import Function, Marker, Value
+from agentcli.languages.python.releases.history import MissingName
+from agentcli.languages.python.syntax import dotted
+
+_UNKNOWN_CALLEE = "What is called is not known."
+
+
+class CallCheck:
+    def __init__(self, evidence: Evidence, own: OwnNames, recorder: Recorder) -> None:
+        self._evidence = evidence
+        self._recorder = recorder
+        self._keywords = KeywordProofs(evidence, own)
+
+    def check(self, node: ast.Call, callee: Value, arguments: Arguments, active: Guards) -> None:
+        target = target_of(callee, self._evidence)
+        if target is None:
+            is_own_function = isinstance(callee, Function) and is_own(
+                callee.symbol.main.module.path
+            )
+            for keyword in () if callee is Marker.OWN or is_own_function else node.keywords:
+                if keyword.arg:
+                    called = dotted(node.func) or getattr(node.func, "attr", "…")
+                    self._recorder.unknown(keyword, f"{called}({keyword.arg}=)", _UNKNOWN_CALLEE)
+            return
+        if target.package is None:
+            return
+        # A misspelt keyword also leaves its parameter without a value, which is no second fault.
+        named = [self._keyword(keyword, target, active) for keyword in node.keywords]
+        if all(named):
+            self._count(node, target, arguments, active)
+
+    def _keyword(self, node: ast.keyword, target: Target, active: Guards) -> bool:
+        """Record the outcome of a keyword, and return whether the callee is known to take it."""
+        keyword, package = node.arg, target.package
+        if not (keyword and package):
+            return True
+        name = MissingName(target.symbol.name, keyword)
+        if keyword in target.keywords or self._keywords.is_taken(target, keyword):
+            note = "" if guards.DEPRECATION in active else target.keyword_note(keyword)
+            self._recorder.ok(node, str(name), package, note)
+            return True
+        if guards.CALL in active:
+            self._recorder.guarded(node, str(name))
+        else:
+            proof, note = self._keywords.against(target, keyword)
+            may_be_error = can_be_error(target.certainty, active, self._recorder)
+            record_missing(
+                Missing(node, package, name, proof, note, may_be_error),
+                self._evidence,
+                self._recorder,
+            )
+        return False
+
+    def _count(self, node: ast.Call, target: Target, arguments: Arguments, active: Guards) -> None:
+        fault = ""
+        for parameters in target.signatures:
+            if not (found := match(parameters, arguments).fault):
+                return
+            fault = fault or found
+        if not (fault and target.package):
+            return
+        name = target.symbol.name.removeprefix("builtins.")
+        if guards.CALL in active:
+            self._recorder.guarded(node.func, name)
+        elif doubt := self._keywords.doubt_of_signature(target):
+            self._recorder.unknown(node.func, f"{name}(…)", doubt)
+        else:
+            message = f"{fault} in the call of {name} ({target.package.origin})."
+            self._recorder.finding(
+                node.func, name, "argument-count", "error", message, target.package, target.symbol
+            )

@@ -1,0 +1,200 @@
+"""What the libraries and the project can tell about a name, beyond their outlines."""
+
+from __future__ import annotations
+
+import mmap
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentcli.base.cache import Cache
+from agentcli.base.paths import file_stamp
+from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.api.modules import ModuleFile
+from agentcli.languages.python.api.resolver import ModuleNode, Node
+from agentcli.languages.python.api.trees import FolderTree
+from agentcli.languages.python.check.module_getattr import ModuleGetters
+from agentcli.languages.python.check.vocabulary import Vocabulary, vocabulary_of
+from agentcli.languages.python.inference.members import Members
+from agentcli.languages.python.inference.project_modules import ProjectModules, is_own
+from agentcli.languages.python.libraries import PythonLibraries
+from agentcli.languages.python.package import STDLIB, PythonPackage
+from agentcli.project.project import Project
+
+if TYPE_CHECKING:
+    from agentcli.languages.python.check.targets import Target
+
+MAX_MODULES = 10_000  # of one package
+MAX_SEARCHED_MODULES = 40  # for the subclasses that have a name
+_NOT_IMPORTED = frozenset({"tests", "test"})
+
+
+class Evidence:
+    """It is shared by all documents of a check. `pinned` packages replace installed ones."""
+
+    def __init__(
+        self, project: Project, libraries: PythonLibraries, pinned: Sequence[PythonPackage]
+    ) -> None:
+        self.libraries = libraries
+        self.api = libraries.api_with(pinned)
+        self.members = Members(self.api)
+        self.project = ProjectModules(project, self.api.modules, libraries.environment.sites)
+        self.pinned = tuple(pinned)
+        self.wheels = list(pinned)  # It grows by the packages that are imported but not installed.
+        self.failed_histories: dict[str, str] = {}  # why, by package
+        self.targets: dict[object, Target | None] = {}
+        self.getters = ModuleGetters()
+        self._root = project.root
+        self._packages: dict[str, PythonPackage | None] = {}
+        self._roots: dict[Node, str] = {}
+        self._vocabularies: dict[str, Vocabulary] = {}
+
+    def add_wheel(self, package: PythonPackage) -> None:
+        if package.wheel and package not in self.wheels:
+            self.wheels.append(package)
+            self.api.modules.add_tree(package.wheel)
+            self._packages.clear()
+
+    def package_of(self, module: str) -> PythonPackage | None:
+        """Return the library that a module belongs to, or `None` for one of the project's."""
+        if module not in self._packages:
+            found = None
+            for name in (
+                () if is_own(module) else (module.lstrip("_"), module)
+            ):  # `_pytest` is pytest's.
+                found = next((wheel for wheel in self.wheels if wheel.owns(name)), None)
+                if found := found or self.libraries.owner_of(name):
+                    break
+            self._packages[module] = found
+        return self._packages[module]
+
+    def is_stdlib(self, node: Node) -> bool:
+        package = self.package_of(node.module.path)
+        return package is not None and package.name == STDLIB
+
+    def vocabulary(self, node: Node) -> Vocabulary:
+        """Return the vocabulary of the library that defines a node."""
+        root = self._roots.get(node.module) or self._roots.setdefault(
+            node.module, self._root_of(node)
+        )
+        return self._vocabulary_of(root)
+
+    def plugin_vocabularies(self, node: Node) -> Iterator[Vocabulary]:
+        """Yield those of the installed packages that are named after a node's, as plugins are."""
+        package = self.package_of(node.module.path)
+        for name in self.libraries.distributions if package and package.name != STDLIB else ():
+            is_plugin = package and name != package.name and package.name in name.split("-")
+            plugin = self.libraries.installed_package(name) if is_plugin else None
+            yield from map(self._vocabulary_of, plugin.roots if plugin else ())
+
+    def _vocabulary_of(self, root: str) -> Vocabulary:
+        if root not in self._vocabularies:
+            package, modules = self.package_of(root), self.api.modules
+            sources = (
+                (name, file)
+                for name, file in self._files(root)
+                if file.is_text and not file.is_stub
+            )
+            watched = modules.files(root)
+            if not (package and package.version and package.is_published):  # Any file may change.
+                watched = [file for _, file in self._files(root)]
+            stamps = [(file.location, file.tree.stamp(file.path)) for file in watched]
+            texts = ((name, _text(file.tree.read(file.path))) for name, file in sources)
+            stamp = repr((package and package.version, stamps))
+            self._vocabularies[root] = _cached((root, stamps[0][0] if stamps else ""), stamp, texts)
+        return self._vocabularies[root]
+
+    @cached_property
+    def own_vocabulary(self) -> Vocabulary:
+        """Return the vocabulary of the project's saved files."""
+        tree, files = FolderTree(self._root), self.project.files
+        stamps = [(str(file), file_stamp(str(file))) for file in files]
+        return _cached(
+            str(self._root), repr(stamps), (("", _text(tree.read(str(file)))) for file in files)
+        )
+
+    @cached_property
+    def setting_words(self) -> set[str]:
+        """Return the words of the project's settings files, which may declare names."""
+        tree = FolderTree(self._root)
+        names = (name for name in tree.entries("") if name.endswith((".toml", ".cfg", ".ini")))
+        return {word for name in names for word in re.findall(r"\w+", _text(tree.read(name)))}
+
+    def is_in_binaries(self, node: Node, name: str) -> bool:
+        """Return whether a compiled module of the library has a name. True if that is not known."""
+        own = self.api.modules.binaries_of(node.module.path)
+        is_package = isinstance(node, ModuleNode) and node.file.is_package
+        others = self._files(node.path if is_package else self._root_of(node))
+        for file in own or (file for _, file in others if not (file.is_text or file.is_package)):
+            if not isinstance(file.tree, FolderTree):
+                return True
+            try:
+                with (
+                    Path(file.location).open("rb") as opened,
+                    mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as binary,
+                ):
+                    # Cython may compress the names of its module.
+                    if _has_text(binary, name.encode()) or (own and binary.find(b"cython") >= 0):
+                        return True
+            except (OSError, ValueError):
+                return True
+        return False
+
+    def subclasses_with(self, owner: Symbol, name: str) -> list[Node] | None:
+        """Return the library's subclasses that have a member, or `None` if too many may."""
+        modules = self.vocabulary(owner.main).members.get(name, [])
+        if len(modules) > MAX_SEARCHED_MODULES:
+            return None
+        paths, found = {node.path for node in owner.nodes}, []
+        for module in filter(None, map(self.api.views[0].module, modules)):
+            for class_name, definition in module.definition.members.items():
+                node = module.member(class_name) if definition.kind == "class" else None
+                if node and any(ancestor.path in paths for ancestor in node.lineage[1:]):
+                    symbol = Symbol(node.path, (node,))
+                    found += [node] if self.members.has(symbol, name) else []
+        return found
+
+    def _root_of(self, node: Node) -> str:
+        name = node.module.path
+        package = self.package_of(name)
+        roots = (
+            root for root in (package.roots if package else ()) if f"{name}.".startswith(f"{root}.")
+        )
+        return next(roots, name.partition(".")[0])
+
+    def _files(self, root: str) -> Iterator[tuple[str, ModuleFile]]:
+        modules, names = self.api.modules, [root]
+        for name in names:
+            yield from ((name, file) for file in modules.files(name))
+            yield from ((name, file) for file in modules.compiled_files(name))
+            if len(names) < MAX_MODULES:
+                names += (
+                    f"{name}.{child}"
+                    for child in modules.children(name)
+                    if child not in _NOT_IMPORTED
+                )
+
+
+def _cached(key: object, stamp: str, texts: Iterator[tuple[str, str]]) -> Vocabulary:
+    cache = Cache("vocabularies-4")
+    cached = cache.load(key, tuple[str, Vocabulary])
+    if not cached or cached[0] != stamp:
+        cache.store(key, cached := (stamp, vocabulary_of(texts)))
+    return cached[1]
+
+
+def _has_text(binary: mmap.mmap, name: bytes) -> bool:
+    """C ends each string with a zero. Rust, whose name is in the file, runs them together."""
+    return binary.find(name + b"\0") >= 0 or (binary.find(name) >= 0 and binary.find(b"rustc") >= 0)
+
+
+def text_of(node: Node) -> str:
+    """Return the text of the file that defines a node."""
+    file = node.module.file
+    return _text(file.tree.read(file.path)) if file.is_text else ""
+
+
+def _text(data: bytes | None) -> str:
+    return (data or b"").decode(errors="replace")

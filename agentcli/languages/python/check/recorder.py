@@ -1,0 +1,67 @@
+"""Records the outcome of each reference in one program."""
+
+from agentcli.apis.entry import plain
+from agentcli.base.text import one_line
+from agentcli.check.findings import Finding, Severity
+from agentcli.check.references import Reference
+from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.check.program import Located, Program
+from agentcli.languages.python.package import STDLIB, PythonPackage
+
+GUARDED = "The code is ready for it to be missing."
+
+
+class Recorder:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.path = program.document.name
+        self.references: list[Reference] = []
+
+    def ok(self, node: Located, name: str, package: PythonPackage, deprecation: str = "") -> None:
+        """Record a name that exists, with a warning if the library has a note against it."""
+        if not deprecation:
+            self.references.append(
+                Reference(self.path, self.program.span(node), name, "ok", package.origin)
+            )
+            return
+        words = one_line(plain(deprecation).removeprefix("Deprecated."), 240)
+        # The standard library's stubs also mark what only a later Python deprecates.
+        where = "" if package.name == STDLIB else f" in {package.origin}"
+        self.finding(
+            node,
+            name,
+            "deprecated",
+            "warning",
+            f"{name} is deprecated{where}. {words}".strip(),
+            package,
+        )
+
+    def unknown(self, node: Located, name: str, reason: str) -> None:
+        span = self.program.span(node)
+        self.references.append(Reference(self.path, span, name, "unknown", "", reason))
+
+    def guarded(self, node: Located, name: str) -> None:
+        span = self.program.span(node)
+        self.references.append(
+            Reference(self.path, span, name, "unknown", "", GUARDED, is_guarded=True)
+        )
+
+    def failed(self, node: Located, name: str, reason: str) -> None:
+        self.references.append(Reference.failed(self.path, name, reason, self.program.span(node)))
+
+    def finding(
+        self,
+        node: Located,
+        name: str,
+        kind: str,
+        severity: Severity,
+        message: str,
+        package: PythonPackage | None = None,
+        shown: Symbol | None = None,
+    ) -> None:
+        """Record a finding. The signature of `shown` goes with it, for a model."""
+        help = package.entry(shown).brief_signature(160) if package and shown else ""
+        finding = Finding(
+            self.path, self.program.span(node), name, kind, severity, message, help=help
+        )
+        self.references.append(Reference.of(finding, package.origin if package else ""))

@@ -1,0 +1,154 @@
+"""Chooses the suggestions and the fix for a name that a library lacks.
+
+This runs in every check, so it only plans. `edits.py` turns a plan into edits.
+"""
+
+import ast
+import re
+from collections import defaultdict
+from functools import lru_cache
+from typing import NamedTuple
+
+from agentcli.check.findings import Fix, NewCall, Safety
+from agentcli.languages.python.bindings import imported_names
+from agentcli.languages.python.check.program import Located, Program
+from agentcli.languages.python.fixes.forwarding import (
+    Forward,
+    is_plain,
+    new_arguments,
+    unchanged_arguments,
+)
+from agentcli.languages.python.fixes.names import module_to_import
+from agentcli.languages.python.fixes.slips import intended_name
+from agentcli.languages.python.fixes.succession import Succession, succession_of
+from agentcli.languages.python.libraries import PythonLibraries
+from agentcli.languages.python.releases.absence import Absence, guesses
+from agentcli.languages.python.releases.recipes import needs_arguments
+from agentcli.languages.python.releases.successors import calls_advised
+
+
+class Proposal(NamedTuple):
+    suggestions: list[str]
+    fix: Fix | None = None
+
+
+def propose(
+    absence: Absence, node: Located, program: Program, libraries: PythonLibraries
+) -> Proposal:
+    """Return what to offer for the missing name at `node`."""
+    if absence.recipe:
+        return Proposal([absence.recipe])
+    if absence.has_evidence:
+        succession = succession_of(absence, libraries)
+    else:
+        succession = Succession(intended_name(absence.package, absence.missing), is_same=True)
+    if succession.new and isinstance(node, ast.keyword):
+        return Proposal([succession.new], _keyword_fix(absence, succession, node, program))
+    if succession.new:
+        return Proposal([succession.new], _rename(absence, succession, node, program))
+    if (
+        isinstance(node, ast.keyword)
+        and absence.is_certain
+        and (functions := calls_advised(absence.package, absence.missing, absence.note))
+    ):
+        return Proposal(functions, _other_function(absence, functions, node))
+    return Proposal(guesses(libraries, absence.package, absence.missing))
+
+
+def _keyword_fix(
+    absence: Absence, succession: Succession, node: ast.keyword, program: Program
+) -> Fix | None:
+    old, new, call = absence.missing.keyword, succession.new, program.parents[node]
+    if isinstance(call, ast.Call) and any(keyword.arg == new for keyword in call.keywords):
+        return None
+    advises_value = re.search(rf"\b{new} ?= ?[^`\s]", absence.note) and not succession.is_same
+    safety = "model" if advises_value else _safety(absence, succession.is_same)
+    return Fix(f"{old}=", f"{new}=", safety, f"Replace {old}= with {new}=.", "keyword")
+
+
+def _other_function(absence: Absence, functions: list[str], node: ast.keyword) -> Fix | None:
+    """Advice may hold for one value alone, so the keyword's value must name the function."""
+    named = node.value.value if isinstance(node.value, ast.Constant) else None
+    new = next((name for name in functions if name.rpartition(".")[2] == named), "")
+    return Fix(str(absence.missing), new, "model", f"Call {new} instead.") if new else None
+
+
+def _rename(
+    absence: Absence, succession: Succession, node: Located, program: Program
+) -> Fix | None:
+    api, old, new = absence.package.api, absence.missing.name, succession.new
+    owner = new.rpartition(".")[0]
+    has_moved = owner != old.rpartition(".")[0]
+    home = api.find(owner or "builtins")
+    is_in_class = not (home and home.kind == "module")
+    if isinstance(node, ast.alias):
+        if is_in_class or node.name == "*":
+            return None
+        module, uses = owner or "builtins", _uses(program)[node.asname or node.name]
+    elif isinstance(node, ast.Attribute):
+        if has_moved and is_in_class and _call_of(node, program):  # It needs an object.
+            return None
+        module, uses = module_to_import(api, new) if has_moved else "", [node]
+    else:
+        return None
+    calls = _new_calls(succession.forward, uses, program) if succession.forward else ()
+    is_exact = succession.is_same or succession.forward is not None
+    loses_object = has_moved and isinstance(node, ast.Attribute) and not _is_imported(node, program)
+    needs_model = loses_object or (not is_exact and _advises_arguments(new, absence.note))
+    safety = "model" if needs_model or calls is None else _safety(absence, is_exact)
+    message = f"Replace {old} with {new}{', and adapt its arguments' if calls else ''}."
+    return Fix(old, new, safety, message, "rename", module, calls or ())
+
+
+def _advises_arguments(new: str, note: str) -> bool:
+    shows_keyword = re.search(rf"\b{new.rpartition('.')[2]}\(\w+=", note)
+    return bool(shows_keyword) or needs_arguments(new, note)
+
+
+def _safety(absence: Absence, is_exact: bool) -> Safety:
+    return "safe" if is_exact and absence.is_certain else "unsafe"
+
+
+def _new_calls(
+    forward: Forward, uses: list[ast.expr], program: Program
+) -> tuple[NewCall, ...] | None:
+    """Return the calls whose arguments change, or `None` if some use cannot be rewritten."""
+    calls = []
+    for use in uses:
+        call = _call_of(use, program)
+        keywords = [keyword.arg or "" for keyword in call.keywords] if call else []
+        if not call or "" in keywords or any(isinstance(arg, ast.Starred) for arg in call.args):
+            if not is_plain(forward):
+                return None
+        elif (arguments := new_arguments(forward, len(call.args), keywords)) is None:
+            return None
+        elif arguments != unchanged_arguments(len(call.args), keywords):
+            calls.append(NewCall(program.span(use), arguments))
+    return tuple(calls) if uses or is_plain(forward) else None
+
+
+def _call_of(node: ast.expr, program: Program) -> ast.Call | None:
+    parent = program.parents.get(node)
+    return parent if isinstance(parent, ast.Call) and parent.func is node else None
+
+
+def _is_imported(node: ast.expr, program: Program) -> bool:
+    """Return whether an expression is an imported name with only attributes after it."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return isinstance(node, ast.Name) and node.id in _imports(program)
+
+
+@lru_cache(maxsize=1)
+def _imports(program: Program) -> dict[str, str]:
+    return imported_names(program.tree)
+
+
+@lru_cache(maxsize=1)
+def _uses(program: Program) -> defaultdict[str, list[ast.expr]]:
+    """Return the places where each plain name is read, in any scope."""
+    uses: defaultdict[str, list[ast.expr]] = defaultdict(list)
+    for node in ast.walk(program.tree):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            uses[node.id].append(node)
+    return uses

@@ -1,0 +1,89 @@
+"""What the bodies of a module's functions and classes do. An outline has only their heads.
+
+Reading bodies is slow, so it is done only for the modules that a check needs, and cached.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from agentcli.base.cache import Cache
+from agentcli.languages.python.api.modules import ModuleFile
+from agentcli.languages.python.api.resolver import ModuleNode, Node
+
+# Patterns for a name that `setattr` is given, besides those with fixed parts such as `get_*`.
+ANY_NAME = "*"  # a variable, so a name that the library has somewhere
+BUILT_NAME = "**"  # a sum of variables
+COMPUTED_NAME = "?*"  # the result of a call, which may be any name at all
+
+
+class ExtraKeywords(Struct, omit_defaults=True):
+    """What a function does with its `**kwargs`."""
+
+    spelt: list[str] = []  # every name that the body has as a string
+    taken: list[str] = []  # those that it looks up in the keywords
+    refused: dict[str, str] = {}  # those that make it raise, with the message
+    forwarded_to: list[tuple[str, ...]] = []  # terms for the functions that get them
+    is_only_forwarded: bool = False
+
+
+class FunctionFacts(Struct, omit_defaults=True):
+    returns: list[tuple[str, ...]] = []  # terms, if it has no return annotation
+    decorators: list[str] = []  # dotted names
+    extra_keywords: ExtraKeywords | None = None
+    keeps_signature: bool = False  # if it is used as a decorator
+    warns: bool = False  # It is a `__getattr__` that warns of a name as unknown.
+    sets_by_name: set[str] = set()  # patterns of the names that it gives to `setattr`
+
+
+class ClassFacts(Struct, omit_defaults=True):
+    variables: dict[str, list[tuple[str, ...]]] = {}  # terms, from its body and from `self.x =`
+    decorators: list[str] = []
+    sets_on_self: set[str] = set()  # patterns of the names that methods give to `setattr`
+    sets_on_class: set[str] = set()
+
+
+class ModuleFacts(Struct, omit_defaults=True):
+    variables: dict[str, list[tuple[str, ...]]] = {}
+    functions: dict[int, FunctionFacts] = {}  # by line
+    classes: dict[int, ClassFacts] = {}
+    sets_on_class: set[str] = set()  # likewise, for the code outside its classes
+
+
+_NO_FUNCTION_FACTS, _NO_CLASS_FACTS = FunctionFacts(), ClassFacts()
+
+
+class Facts:
+    """The facts of each module, read when they are first needed."""
+
+    def __init__(self) -> None:
+        self.given: dict[ModuleFile, Callable[[], ModuleFacts]] = {}  # for text that is not saved
+        self._loaded: dict[ModuleFile, ModuleFacts] = {}
+        self._cache = Cache("outlines-facts-10")
+
+    def of_module(self, module: ModuleNode) -> ModuleFacts:
+        file = module.file
+        if (facts := self._loaded.get(file)) is None:
+            facts = self._loaded[file] = self._load(module.path, file)
+        return facts
+
+    def of_function(self, node: Node) -> FunctionFacts:
+        return self.of_module(node.module).functions.get(node.definition.line, _NO_FUNCTION_FACTS)
+
+    def of_class(self, node: Node) -> ClassFacts:
+        return self.of_module(node.module).classes.get(node.definition.line, _NO_CLASS_FACTS)
+
+    def _load(self, name: str, file: ModuleFile) -> ModuleFacts:
+        if file in self.given:
+            return self.given.pop(file)()
+        if file.is_stub or not file.is_text:
+            return ModuleFacts()
+        key, stamp = (name, file.location), file.tree.stamp(file.path)
+        cached = self._cache.load(key, tuple[str, ModuleFacts])
+        if not cached or cached[0] != stamp:
+            from agentcli.languages.python.inference.bodies import facts_of_source
+
+            self._cache.store(key, cached := (stamp, facts_of_source(file.tree.read(file.path))))
+        return cached[1]

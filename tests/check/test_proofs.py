@@ -1,0 +1,336 @@
+"""An error needs proof. Each library here makes names in another way that its text hides."""
+
+import pytest
+
+from agentcli.languages.python.api.search_path import stdlib_folders
+from tests.support.environments import install, publish
+from tests.support.files import write
+
+WORKS = {
+    "a property of the metaclass goes first": (
+        "class Meta(type):\n  @property\n  def swap(cls): ...\n"
+        "class Sine(metaclass=Meta):\n  def swap(self, rule): ...",
+        "kit.Sine.swap(rule={})",
+    ),
+    "one class adds to another": (
+        "class Options: ...\nclass Option:\n  name = 'strict'\n"
+        "  def add(self): setattr(Options, self.name, None)",
+        "kit.Options.strict",
+    ),
+    "a condition assigns a global": ("if level := 1: pass", "kit.level"),
+    "an abstract class has its metaclass's methods": (
+        "import abc\nclass Shape(abc.ABC): ...\nclass Pen(metaclass=abc.ABCMeta): ...",
+        "import collections.abc, numbers\nkit.Shape.register(int), kit.Pen.register(int)\n"
+        "collections.abc.Mapping.register(int), numbers.Real.register(int)",
+    ),
+    "a keyword becomes a method": (
+        "class App:\n  def extend(self, **named):\n    for k in named: setattr(self, k, named[k])\n"
+        "def plug_in(app): app.extend(translate=print)",
+        "kit.App().translate()",
+    ),
+    "a submodule is used only if its import works": (
+        "",
+        "try:\n  import kit.old\n  kit.old.version\nexcept ImportError: pass\n"
+        "def f(): return kit.old.version",
+    ),
+    "a subclass in the project has the method": (
+        "class Table:\n  def __getattr__(self, column): return 1\ndef load() -> Table: ...",
+        "class Map(kit.Table):\n  def draw(self): ...\nkit.load().draw()",
+    ),
+    "a metaclass adds a field": (
+        "class Meta(type): ...\nclass Row(metaclass=Meta): ...",
+        "kit.Row.objects, kit.Row().id",
+    ),
+    "a metaclass swaps a field for its value": (
+        "class Meta(type): ...\nclass Row(metaclass=Meta): ...\nclass Text: ...",
+        "class User(kit.Row):\n  name = kit.Text()\n  def f(self): self.name.upper()",
+    ),
+    "a metaclass makes the instance": (
+        "class Meta(type):\n  def __call__(cls, *a): ...\nclass Choices(metaclass=Meta): ...",
+        "kit.Choices('Colour', 'RED').labels()",
+    ),
+    "a decorator builds aliases": (
+        "def aliases(names):\n  def add(cls):\n    for prefix in ['get_', 'set_']:\n"
+        "      for name in names: setattr(cls, prefix + name, None)\n    return cls\n  return add\n"
+        "@aliases(['colours'])\nclass Patch: ...",
+        "kit.Patch().get_colours()",
+    ),
+    "a template builds methods": (
+        "class Row:\n  @classmethod\n  def add(cls, f): setattr(cls, 'get_%s_display' % f, None)",
+        "kit.Row().get_kind_display()",
+    ),
+    "a loop copies methods": (
+        "class Proxy: ...\nfor name in ('read', 'write'): setattr(Proxy, name, None)",
+        "kit.Proxy().read()",
+    ),
+    "fields come from data": (
+        "class Record:\n  def __init__(self, **fields): self.__dict__.update(fields)",
+        "kit.Record(**{}).anything",
+    ),
+    "another function assigns the field": (
+        "class Reply: ...\ndef get():\n  reply = Reply()\n  reply.took = 1\n  return reply",
+        "kit.get().took",
+    ),
+    "a function has attributes": ("def patch(): ...\npatch.object = patch", "kit.patch.object(1)"),
+    "a decorator adds a keyword": (
+        "def policy(f):\n  def wrapper(*a, nan_policy=0, **k): return f(*a, **k)\n"
+        "  return wrapper\n@policy\ndef mean(a): ...",
+        "kit.mean([1], nan_policy='omit')",
+    ),
+    "a decorator gives an argument": (
+        "def inject(f):\n  def wrapper(*a, **k): return f(1, *a, **k)\n  return wrapper\n"
+        "@inject\ndef run(context, a): ...",
+        "kit.run(1)",
+    ),
+    "a module has a ready-made object's method": (
+        "class Dice:\n  def roll(self, sides): ...\n_dice = Dice()\nroll = _dice.roll",
+        "kit.roll(6)",
+    ),
+    "a module fills its globals": (
+        "for bits in (8, 16): globals()['uint%s' % bits] = int",
+        "kit.uint8",
+    ),
+    "a function sets a global": ("def start():\n  global engine\n  engine = 1", "kit.engine"),
+    "a module serves a name from a table": (
+        "_LAZY = {'Late': 'x'}\ndef __getattr__(name):\n  if name in _LAZY: return 1\n"
+        "  raise AttributeError",
+        "kit.Late",
+    ),
+    "a base cannot be read": (
+        "from elsewhere import Base\nclass Shell(Base): ...",
+        "kit.Shell.instance(), kit.Shell(1, 2, colour=3)",
+    ),
+    "a base is named like one of typing's": (
+        "class Protocol:\n  def send(self): ...\nclass Echo(Protocol): ...",
+        "kit.Echo().send()",
+    ),
+    "an interface has no self": (
+        "class Interface: ...\nclass Store(Interface):\n  def put(key, value): ...",
+        "kit.Store().put(1, 2)",
+    ),
+    "only running picks the definition": (
+        "import os\nif os.getenv('A'):\n  def run(a): ...\nelse:\n  def run(a, b): ...",
+        "kit.run(1, b=2)",
+    ),
+    "a subclass takes more keywords": (
+        "class Reader:\n  def read(self): ...\nclass Fast(Reader):\n  def read(self, size=0): ...\n"
+        "def reader() -> Reader: ...",
+        "kit.reader().read(size=1)",
+    ),
+    "a library promises less than it gives": ("def row() -> tuple: ...", "kit.row().price"),
+    "the annotation is stale": ("", "def f(items: str):\n  items = [{}]\n  items[0].get('n')"),
+    "a callable is annotated": (
+        "",
+        "from typing import Callable\ndef f(main: Callable[[int], int]): main(n=1)",
+    ),
+    "a version is a string": ("__version__ = '1.0'", "kit.__version__.split('.')"),
+    "the class is tested": (
+        "class A: ...\ndef make() -> A: ...",
+        "x = kit.make()\nif hasattr(x, 'b'): x.b()\nif not isinstance(x, kit.A): x.c()",
+    ),
+    "a loop changes the class": ("", "x = 'a'\nfor _ in 'ab':\n  if _ == 'b': x.pop()\n  x = []"),
+    "branches give two classes": ("", "x = []\nif input(): x = 'a'\nx.upper()"),
+    "a function changes a global": ("", "x = []\ndef f():\n  global x\n  x = ''\nf()\nx.upper()"),
+    "the program assigns it": (
+        "class A: ...",
+        "kit.A.extra = 1\nkit.more = 2\nkit.A().extra, kit.more",
+    ),
+    "a test swaps it for a mock": (
+        "class Session: ...",
+        "from unittest import mock\nwith mock.patch('kit.Session'): kit.Session.assert_called()",
+    ),
+    "the stub omits it": ("", "OSError().characters_written"),
+    "it is for another platform": ("", "import signal, ctypes\nsignal.SIGBREAK, ctypes.windll"),
+}
+
+FAILS = {
+    "a keyword is forwarded to a base": (
+        "class Field:\n  def __init__(self, null=0): ...\n"
+        "class Text(Field):\n  def __init__(self, **k): super().__init__(**k)",
+        "kit.Text(null=1); kit.Text(nul=1)",
+        "kit.Text(nul=)",
+    ),
+    "the body refuses a keyword": (
+        "def field(**extra):\n  regex = extra.pop('regex', None)\n  if regex is not None:\n"
+        "    raise TypeError('`regex` is removed. use `pattern` instead')\n  return extra",
+        "kit.field(other=1, regex='a')",
+        "kit.field(regex=)",
+    ),
+    "a wrapper passes everything on": (
+        "def logged(f):\n  def wrapper(*a, **k): return f(*a, **k)\n  return wrapper\n"
+        "@logged\ndef run(a): ...",
+        "kit.run(1, 2)",
+        "kit.run",
+    ),
+    "a module refuses a name from a table": (
+        "_OLD = [('int', 1)]\n_GONE = {n: x for n, x in _OLD}\ndef __getattr__(name):\n"
+        "  if name in _GONE: raise AttributeError\n  return name",
+        "kit.int",
+        "kit.int",
+    ),
+    "a lazy module does not list it": (
+        "_LAZY = {'Late': 'x'}\ndef __getattr__(name):\n  if name in _LAZY: return 1\n"
+        "  raise AttributeError",
+        "kit.Later",
+        "kit.Later",
+    ),
+    "an overload is chosen": (
+        "from typing import Literal, overload\nclass Axes: ...\n"
+        "@overload\ndef plots(n: Literal[1] = 1) -> tuple[int, Axes]: ...\n"
+        "@overload\ndef plots(n: int) -> tuple[int, list[Axes]]: ...\ndef plots(n=1): ...",
+        "kit.plots(2)[1].pop(); _, ax = kit.plots(); ax.pop()",
+        "kit.Axes.pop",
+    ),
+    "a type variable is filled in": (
+        "class Row: ...\ndef rows() -> list[Row]: ...",
+        "for row in kit.rows(): row.save()",
+        "kit.Row.save",
+    ),
+    "a return has no annotation": (
+        "class Reply: ...\ndef _send(): return Reply()\ndef get():\n  r = _send()\n  return r",
+        "kit.get().status",
+        "kit.Reply.status",
+    ),
+    "it is awaited and entered": (
+        "from typing import Self\nclass Client:\n  async def __aenter__(self) -> Self: ...\n"
+        "  async def copy(self) -> Self: ...",
+        "async def f():\n  async with kit.Client() as c: (await c.copy()).close()",
+        "kit.Client.close",
+    ),
+    "the program's class inherits": (
+        "class Base: ...",
+        "class A(kit.Base): ...\nA().go()",
+        "kit.Base.go",
+    ),
+    "a string has the same word": ("", "print('NaN', kit.NaN)", "kit.NaN"),
+    "a type checker is told to look away": ("", "nothing_here  # type: ignore", "nothing_here"),
+}
+
+
+@pytest.fixture
+def errors(site, findings):
+    def check(library, code):
+        install(site, "kit", "2.0", {"kit.py": library})
+        return [name for _, name, level in findings(f"import kit\n{code}") if level == "error"]
+
+    return check
+
+
+@pytest.mark.parametrize(("library", "code"), WORKS.values(), ids=WORKS)
+def test_code_that_works_is_no_error(errors, library, code):
+    assert errors(library, code) == []
+
+
+@pytest.mark.parametrize(("library", "code", "name"), FAILS.values(), ids=FAILS)
+def test_code_that_must_fail_is_an_error(errors, library, code, name):
+    assert errors(library, code) == [name]
+
+
+def test_a_keyword_that_left_behind_kwargs(errors, registry):
+    old = "def table(name, load=False):\n  if load: warn('load is deprecated.')\ndef f(width): ..."
+    publish(registry, "kit", {"1.0": {"kit.py": old}})
+    today = "def table(name, **options): return options\ndef f(**style): return style"
+    assert errors(today, "kit.table('a', load=True, other=1)\nkit.f(width=1)") == [
+        "kit.table(load=)"
+    ]
+
+
+def test_a_name_that_is_served_with_a_warning_is_deprecated(site, agent):
+    source = "def __getattr__(name):\n  if name in {'old'}:\n    warn('No.')\n    return 1"
+    install(site, "kit", "2.0", {"kit.py": source})
+    found = agent("check", "--json", "-", stdin=b"import kit\nkit.old").json["findings"]
+    assert [finding["kind"] for finding in found] == ["deprecated"]
+
+
+@pytest.mark.parametrize(("binary", "level"), [(b"\0spin\0", "warning"), (b"\0stop\0", "error")])
+def test_a_stubs_silence_needs_the_binary_to_agree(site, findings, binary, level):
+    files = {"kit/__init__.py": "from ._core import Top", "kit/_core.pyi": "class Top: ..."}
+    install(site, "kit", "2.0", files | {"kit/_core.so": binary})
+    assert findings("import kit\nkit.Top().spin()") == [(2, "kit.Top.spin", level)]
+
+
+def test_an_annotation_alone_gives_a_warning_and_history_an_error(findings):
+    code = (
+        "import acme\ndef f(shape: acme.Shape, table: acme.Table):\n  shape.turn(), table.append(1)"
+    )
+    assert findings(code) == [(3, "acme.Shape.turn", "warning"), (3, "acme.Table.append", "error")]
+
+
+@pytest.mark.parametrize("folder", ["", "src/"])
+def test_types_come_from_the_projects_own_modules(agent, project, folder):
+    files = {
+        "shop/__init__.py": "from .store import load",
+        "shop/store.py": "import acme\ndef load() -> acme.Table: ...\n"
+        "def shape(): return acme.Circle()",
+        "shop/base.py": "import dataclasses\n@dataclasses.dataclass\nclass Base:\n  a: int",
+        "shop/use.py": "from . import store, base\nclass Child(base.Base): ...\n"
+        "Child(1), store.no_such(1)\nstore.shape().corners()",
+    }
+    write(project, {folder + name: text for name, text in files.items()})
+    write(project, {"tests/test_a.py": "from shop import load\nload().append({})"})
+    found = agent("check", "--json", ".").json["findings"]
+    assert {(finding["path"], finding["name"]) for finding in found} == {
+        (f"{folder}shop/use.py", "acme.Circle.corners"),
+        ("tests/test_a.py", "acme.Table.append"),
+    }
+
+
+def test_a_sibling_on_a_changed_path_is_not_sent_to_the_registry(agent, project, registry):
+    write(
+        project,
+        {
+            "lib/secret_kit.py": "",
+            "bin/a.py": "import sys\nsys.path.insert(0, 'lib')\nimport secret_kit",
+        },
+    )
+    assert agent("check", "--strict", "bin/a.py").code == 0
+    assert not any("secret" in path for path in registry.paths())
+
+
+def test_a_file_is_not_its_own_import(agent, project):
+    write(project, {"tools/acme.py": "import acme\nacme.vanished()"})
+    assert agent("check", "tools/acme.py").code == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "is_declared"),
+    [
+        ({}, False),
+        ({"setup.cfg": "[kit]\nmarks =\n  slow"}, True),
+        ({"conftest.py": "add('slow: takes long')"}, True),
+    ],
+)
+def test_a_name_that_the_library_calls_unknown_must_be_declared(
+    site, project, findings, files, is_declared
+):
+    source = (
+        "class Marks:\n  def __getattr__(self, name): warn(f'Unknown mark {name}')\nmark = Marks()"
+    )
+    install(site, "kit", "2.0", {"kit.py": source})
+    install(site, "kit_timer", "1.0", {"kit_timer.py": "find('timeout')"})
+    write(project, files)
+    found = findings("import kit\nkit.mark.timeout, kit.mark.slow")
+    assert found == ([] if is_declared else [(2, "kit.Marks.slow", "warning")])
+
+
+def test_the_import_that_works_is_followed(agent, project):
+    compat = "try: import absent as lib\nexcept ImportError: import acme as lib"
+    write(
+        project,
+        {"compat.py": f"{compat}\nlib.vanished", "a.py": "from compat import lib\nlib.vanished"},
+    )
+    assert agent("check", ".").out.count("acme.vanished is not in") == 2
+
+
+@pytest.mark.parametrize(("methods", "count"), [(3, 0), (120, 1)])
+def test_a_large_class_that_sets_options_is_no_record(site, findings, methods, count):
+    source = "class Box:\n  def set(self, name): setattr(self, name, 1)\n"
+    source += "".join(f"  def method_{number}(self): ...\n" for number in range(methods))
+    install(site, "kit", "2.0", {"kit.py": source})
+    assert findings("import kit\nkit.Box().nope") == [(2, "kit.Box.nope", "warning")] * count
+
+
+@pytest.mark.parametrize(("version", "count"), [("3.12", 0), ("3.14", 1)])
+def test_a_submodule_of_a_later_python_is_missing(version, count):
+    [stubs] = stdlib_folders(tuple(map(int, version.split("."))), None)
+    assert list(stubs.entries("string/")).count("templatelib.pyi") == count
