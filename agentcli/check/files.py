@@ -74,15 +74,17 @@ def _files_at(
         from agentcli.project.files.walk import walk
 
         named = (folder / path).resolve()
-        files = [file for file in walk(named) if checker.can_read(file) or _is_code(file)]
-        if not any(map(checker.can_read, files)):
+        closed: list[Path] = []
+        files = [file for file in walk(named, closed) if checker.can_read(file) or _is_code(file)]
+        if not (closed or any(map(checker.can_read, files))):
             raise UsageError(f"{path} holds nothing that can be checked.", _ADVICE)
+        files += closed  # Reading them fails too, and is reported as for a file.
     else:
         named = (folder / path).parent.resolve() / path.name
         files = [named]
     for exclusion in exclusions:
         files = exclusion.remaining(named, files)
-    if files == [named]:
+    if files == [named] and not named.is_dir():
         _require_checkable(checker, named, path)
     return {file: path / file.relative_to(named) for file in files}
 

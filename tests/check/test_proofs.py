@@ -334,3 +334,32 @@ def test_a_large_class_that_sets_options_is_no_record(site, findings, methods, c
 def test_a_submodule_of_a_later_python_is_missing(version, count):
     [stubs] = stdlib_folders(tuple(map(int, version.split("."))), None)
     assert list(stubs.entries("string/")).count("templatelib.pyi") == count
+
+
+@pytest.mark.parametrize(
+    ("source", "use"),
+    [
+        ("class Bag(list): ...\ndef wrap(self, item=0): ...", "kit.Bag().append(item=1)"),
+        (
+            "from typing import TYPE_CHECKING\nclass Base:\n  def __init__(self, quiet=0): ...\n"
+            "class Field(Base):\n  if TYPE_CHECKING:\n    def __init__(self): ...",
+            "kit.Field(quiet=True)",
+        ),
+        ("class And:\n  def __new__(cls): return True", "kit.And().bit_length()"),
+    ],
+)
+def test_what_may_be_replaced_at_run_time_is_no_error(site, findings, source, use):
+    install(site, "kit", "2.0", {"kit.py": source})
+    assert [severity for _, _, severity in findings(f"import kit\n{use}")] == ["warning"]
+
+
+def test_a_name_made_at_run_time_is_exported_by_a_function(site, findings):
+    files = {
+        "kit/__init__.py": "from .numeric import *",
+        "kit/numeric.py": "__all__ = []\nfrom . import types\nfrom .types import *\n"
+        "def export(module):\n  for name in module.__all__: __all__.append(name)\nexport(types)",
+        "kit/types.py": "__all__ = []\nfor key in ['uint8']:\n"
+        "  globals()[key] = int\n  __all__.append(key)",
+    }
+    install(site, "kit", "2.0", files)
+    assert findings("import kit\nkit.uint8") == []

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -178,3 +179,17 @@ def test_a_name_keeps_its_place_in_any_page(lines):
         if getattr(node, "id", "") == "mark":
             span = program.span(node)
             assert lines[span.line - 1][span.column : span.end_column] == "mark"
+
+
+def test_a_folder_that_cannot_be_listed_makes_the_check_incomplete(agent, project, monkeypatch):
+    write(project, {"a.py": "import json\njson.dumps", "locked/b.py": "import json\njson.nope"})
+    scandir = os.scandir
+
+    def refuse(path):  # Permissions do not bind root, as whom CI may run.
+        if str(path).endswith("locked"):
+            raise PermissionError(path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refuse)
+    run = agent("check", "--json", ".")
+    assert (run.code, [entry["path"] for entry in run.json["unchecked"]]) == (3, ["locked"])

@@ -9,9 +9,9 @@ import agentcli
 from tests.support.environments import install, make_venv
 from tests.support.files import write
 
-PUBLIC = """AgentError Answer CodeReport Doc Finding NotFoundError PackageVerdict PackageWarning
-    Repair ServiceError Source Step UsageError __version__ ask check_code check_package search_docs
-    """.split()
+PUBLIC = """AgentError Answer CodeReport Doc Finding Fix NotFoundError PackageVerdict
+    PackageWarning Repair ServiceError Source Step UsageError __version__ ask check_code
+    check_package search_docs""".split()
 
 
 @pytest.fixture

@@ -130,8 +130,8 @@ def strings(node: ast.AST) -> list[str]:
     return ["".join(found)] if isinstance(node, ast.JoinedStr) else found
 
 
-def source_of(node: ast.expr) -> str:
-    """Return an expression as text, or "..." if our Python cannot write one of its f-strings."""
+def source_of(node: ast.AST) -> str:
+    """Return a node as text, or "..." if our Python cannot write one of its f-strings."""
     try:
         return node.id if isinstance(node, ast.Name) else ast.unparse(node)
     except ValueError:

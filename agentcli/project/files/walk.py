@@ -16,12 +16,21 @@ _ALWAYS_SKIPPED = frozenset({".git", ".hg", "node_modules", "__pycache__"})
 _Rules = list[tuple[Path, GitIgnoreSpec]]
 
 
-def walk(root: Path) -> Iterator[Path]:
-    """Yield the files that git does not ignore, shallow ones first. Skip links to folders."""
+def walk(root: Path, unreadable: list[Path] | None = None) -> Iterator[Path]:
+    """Yield the files that git does not ignore, shallow ones first. Skip links to folders.
+
+    Folders that cannot be listed are added to `unreadable`.
+    """
     folders: list[tuple[Path, _Rules]] = [(root, _rules_above(root))]
     for folder, inherited in folders:
         rules = inherited + _rules_in(folder, ".gitignore")
-        for entry in _entries(folder):
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError:
+            if unreadable is not None:
+                unreadable.append(folder)
+            continue
+        for entry in entries:
             path = Path(entry.path)
             if entry.is_dir(follow_symlinks=False):
                 if not _is_ignored(path, "/", rules) and not _is_generated(path):
@@ -38,13 +47,6 @@ def _rules_above(folder: Path) -> _Rules:
     for parent in chain[top:0:-1]:
         rules += _rules_in(parent, ".gitignore")
     return [] if top and _is_ignored(folder, "/", rules) else rules
-
-
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    try:
-        return sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError:
-        return []
 
 
 def _is_generated(folder: Path) -> bool:

@@ -55,6 +55,7 @@ class Definition(Struct, omit_defaults=True):
     generic_bases: list[str] = []  # the bases that have type arguments, as written
     has_rival: bool = False  # Another branch defines it too, and only running tells which.
     is_hidden: bool = False  # It stands under `if not TYPE_CHECKING`.
+    is_only_declared: bool = False  # It stands under `if TYPE_CHECKING`, and so never runs.
 
 
 class Outline(Struct):

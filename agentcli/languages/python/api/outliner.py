@@ -36,6 +36,7 @@ _MAKES_NAMES = re.compile(
     rb"|^ *__path__(?: \+?= |\.\w+\()|^ {0,4}sys\.meta_path\.|^ {0,8}exec\(",
     re.MULTILINE,
 )
+_EXPORTS_A_VARIABLE = re.compile(rb"__all__\.(?:append|extend)\([A-Za-z_]")  # also in a function
 _DEPRECATION_WORDS = (b"deprecat", b"renam", b"futurewarning", b"be removed")
 
 
@@ -72,6 +73,7 @@ class _Outliner:
         self._outline = Outline(Definition("module", 1))
         may_make_names = any(word in source for word in _NAMESPACES)  # far quicker than the regex
         self._outline.is_dynamic = may_make_names and bool(_MAKES_NAMES.search(source))
+        self._outline.exports_more = bool(_EXPORTS_A_VARIABLE.search(source))
         # Few functions are deprecated, and walking the bodies of the rest would triple the time.
         self._deprecation_lines = [
             number
@@ -150,9 +152,8 @@ class _Outliner:
                     and (definition.kind != "value" or definition.target)
                 ):
                     first.has_rival |= first.kind != "import"
-        for node in _unseen_by_type_checkers(statement):
-            if isinstance(node, Function) and node.name in scope:
-                scope[node.name].is_hidden = True
+        if isinstance(statement, ast.If):
+            _mark_type_checking(statement, scope)
 
     def _function(self, node: Function, scope: Scope) -> None:
         decorators = _decorator_names(node)
@@ -299,11 +300,14 @@ class _Outliner:
         return index < len(self._deprecation_lines) and self._deprecation_lines[index] <= last
 
 
-def _unseen_by_type_checkers(statement: ast.stmt) -> list[ast.stmt]:
-    match statement:
-        case ast.If(ast.UnaryOp(ast.Not(), test)) if dotted(test).endswith("TYPE_CHECKING"):
-            return statement.body
-    return []
+def _mark_type_checking(statement: ast.If, scope: Scope) -> None:
+    """Mark the functions that only a type checker sees, and those that it does not see."""
+    test = statement.test
+    if dotted(test.operand if isinstance(test, ast.UnaryOp) else test).endswith("TYPE_CHECKING"):
+        for node in statement.body:
+            if isinstance(node, Function) and node.name in scope:
+                scope[node.name].is_hidden = isinstance(test, ast.UnaryOp)
+                scope[node.name].is_only_declared = not isinstance(test, ast.UnaryOp)
 
 
 def _add_attributes(body: list[ast.stmt], members: Scope) -> None:

@@ -138,7 +138,9 @@ class ClassProofs:
                 return _MAY_BE_ASSIGNED
         on_class, on_self = self._patterns(owner)
         if any(self._may_give(pattern, name, libraries) for pattern in on_class):
-            return Proof(Level.IF_REMOVED)  # Not suspect: it may once have been written out.
+            # A name that the library builds seems to have left when it was last written out.
+            is_built = any(self._evidence.vocabulary(node).can_build(name) for node in libraries)
+            return Proof(Level.IF_REMOVED, is_suspect=not is_built)
         if not is_called and (doubt := self._field_doubt(symbol, name, on_self, libraries)):
             return doubt
         if on_self and (self._own.quotes(name) or self._is_keyword(name, on_self, libraries)):
@@ -166,9 +168,12 @@ class ClassProofs:
         return _MAY_BE_DATA if is_spelt or is_record else Proof(Level.LIKELY)
 
     def _is_keyword(self, name: str, patterns: set[str], libraries: list[Node]) -> bool:
-        """Return whether the name may come from a call such as `extend(name=value)`."""
+        """Return whether the name may come from a call such as `extend(name=value)`.
+
+        A keyword that several files use is an ordinary parameter.
+        """
         vocabularies = map(self._evidence.vocabulary, libraries)
-        return ANY_NAME in patterns and any(name in words.keywords for words in vocabularies)
+        return ANY_NAME in patterns and any(words.keywords.get(name) == 1 for words in vocabularies)
 
     def _patterns(self, owner: Owner) -> tuple[set[str], set[str]]:
         """Return the patterns of the names that may be set on the class, and on its instances."""

@@ -80,6 +80,8 @@ class KeywordProofs:
                 return Proof(Level.IF_REMOVED, _DECORATED)
         if function.module.file.is_stub and self._stub_may_omit(target, keyword):
             return Proof(Level.LIKELY, _ONLY_A_STUB)
+        if _may_be_replaced(target) and self._is_spelt_by_library(_home_of(target), keyword):
+            return Proof(Level.LIKELY, _DECORATED)
         overrides = self._overrides(target)
         if overrides is None or any(_may_take(method, keyword) for method in overrides):
             return Proof(Level.IF_REMOVED, _OVERRIDDEN)
@@ -173,6 +175,21 @@ class KeywordProofs:
     def _is_spelt_by_library(self, function: Node, keyword: str) -> bool:
         vocabulary = self._evidence.vocabulary(function)
         return keyword in vocabulary.keywords or keyword in vocabulary.quoted
+
+
+def _home_of(target: Target) -> Node:
+    """Return the definition through which the function was reached: its class, or itself."""
+    return target.receiver.symbol.nodes[0] if target.receiver else target.symbol.nodes[-1]
+
+
+def _may_be_replaced(target: Target) -> bool:
+    """Return whether something else may run in place of the function that was found.
+
+    A library may wrap the methods that its containers inherit, or rebind a name that it imports.
+    """
+    function, home = target.functions[0], _home_of(target)
+    is_inherited = function.module.path == "builtins" and not home.module.file.is_stub
+    return is_inherited or function.definition.is_only_declared or home.definition.kind == "value"
 
 
 def _takes_any(target: Target) -> bool:

@@ -17,7 +17,10 @@ def module_proof(module: Symbol, name: str, fate: Fate, evidence: Evidence, own:
     vocabulary = evidence.vocabulary(node)
     if fate is Fate.REFUSED and not own.stores(name):
         return Proof(Level.PROVEN)
-    is_stored = any(f"{holder}.{name}" in vocabulary.stored for holder in (node.name, "*"))
+    endings = (f"{node.name}.{name}", f"*.{name}")  # An alias often ends in the module's name.
+    is_stored = name in vocabulary.stored and any(
+        target.endswith(endings) for target in vocabulary.stored
+    )
     if is_stored or own.stores(name) or f"{name} := " in text_of(node):
         return Proof(Level.NONE, ASSIGNED)
     if name in vocabulary.injected:

@@ -3,6 +3,7 @@
 import ast
 
 from agentcli.languages.python.aliases import spelt_out
+from agentcli.languages.python.syntax import source_of
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
@@ -23,7 +24,7 @@ def example_call(tree: ast.Module, names: set[str]) -> str:
         for name in sorted(used)
         if (module := spelt_out(name)) != name and module.islower()
     ]
-    return "\n".join([*imports, *map(ast.unparse, kept)]) if names & used else ""
+    return "\n".join([*imports, *map(source_of, kept)]) if names & used else ""
 
 
 def _redefines(statement: ast.stmt, names: set[str]) -> bool:

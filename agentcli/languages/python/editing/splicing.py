@@ -122,9 +122,18 @@ def _functions(owner: ast.Module | ast.ClassDef, prefix: str) -> Iterator[tuple[
             yield prefix + node.name, node
 
 
+def _is_placeholder(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Pass():
+            return True
+        case ast.Expr(ast.Constant(value)):
+            return value is Ellipsis
+    return False
+
+
 def _is_changed(old: Function, new: Function) -> bool:
     """Return whether `new` changes the function. A mere quote or an empty body does not."""
-    if all(ast.unparse(statement) in ("pass", "...") for statement in _body(new)):
+    if all(_is_placeholder(statement) for statement in _body(new)):
         return False
     gains_docstring = bool(ast.get_docstring(new)) and not ast.get_docstring(old)
     return gains_docstring or _code(old) != _code(new) or not _extras(new) <= _extras(old)

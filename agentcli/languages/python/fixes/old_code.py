@@ -8,7 +8,7 @@ from itertools import pairwise
 from agentcli.languages.python.api.deprecations import SIGN
 from agentcli.languages.python.api.resolver import Node
 from agentcli.languages.python.bindings import names_bound_by, parameters_of, statements_in
-from agentcli.languages.python.syntax import Function, callee, dotted, parse, strings
+from agentcli.languages.python.syntax import Function, callee, dotted, parse, source_of, strings
 
 _WARNS = re.compile(r"warn|deprecat", re.IGNORECASE)
 _KEEPS_BEHAVIOUR = re.compile(
@@ -68,7 +68,7 @@ def wrapped_names(old: ast.Assign) -> Iterator[str]:
     """Yield the names that an assignment makes the same: `a = b = 1` or `a = deprecated(b)`."""
     yield from filter(None, map(dotted, old.targets))
     value = old.value
-    while isinstance(value, ast.Call) and value.args and _WARNS.search(ast.unparse(value.func)):
+    while isinstance(value, ast.Call) and value.args and _WARNS.search(source_of(value.func)):
         yield from filter(None, map(dotted, value.args))
         value = value.args[0]
 
@@ -90,7 +90,7 @@ def renames_keyword(function: Function, old: str, new: str) -> bool:
     if len(uses) != 1 or not isinstance(branch := uses[0], ast.If) or branch.orelse:
         return False
     work = [line for line in branch.body if not (_only_warns(line, parameters) or _refuses(line))]
-    return list(map(ast.unparse, work)) == [f"{new} = {old}"]
+    return list(map(source_of, work)) == [f"{new} = {old}"]
 
 
 def _is_renaming(decorator: ast.expr, old: str, new: str) -> bool:
@@ -140,10 +140,10 @@ def _is_accessor(line: ast.stmt) -> bool:
 
 def _only_calls_super(method: Function) -> bool:
     call = forwarded_value(method)
-    if not (isinstance(call, ast.Call) and ast.unparse(call.func) == f"super().{method.name}"):
+    if not (isinstance(call, ast.Call) and source_of(call.func) == f"super().{method.name}"):
         return False
     values = [*call.args, *(keyword.value for keyword in call.keywords)]
-    passed = [ast.unparse(value).lstrip("*") for value in values]
+    passed = [source_of(value).lstrip("*") for value in values]
     parameters = [parameter.arg for parameter in parameters_of(method.args)]
     return passed in (parameters, parameters[1:])
 

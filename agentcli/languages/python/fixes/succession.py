@@ -159,6 +159,8 @@ class _Comparison:
 
     def _forward(self, function: Function, call: ast.Call, new: Symbol) -> Forward | None:
         """Return `None` unless the call passes each parameter once, and else only constants."""
+        if any(isinstance(part, ast.JoinedStr) for part in ast.walk(call)):
+            return None
         parameters = signature(function).parameters
         if self._node.parent.definition.kind == "class":
             parameters = parameters[2:] if parameters[1:2] == ["/"] else parameters[1:]

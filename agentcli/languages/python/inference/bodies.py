@@ -96,7 +96,7 @@ class _Reader:
             if any(callee(part) in ("vars", "locals") for part in self._nodes(statement)):
                 facts.sets_on_class.add(ANY_NAME)
         for slots in (part for part in node.body if "__slots__" in names_bound_by(part)):
-            for name in re.findall(r"\w+", ast.unparse(slots))[1:]:
+            for name in re.findall(r"\w+", source_of(slots))[1:]:
                 facts.variables.setdefault(name, [])
 
     def _read_function(self, node: Function, owner: ClassFacts | None) -> None:
@@ -111,8 +111,9 @@ class _Reader:
         facts.extra_keywords = extra_keywords(node, local_terms)
         facts.warns = node.name == "__getattr__" and warns_of_unknown(statements)
         facts.keeps_signature = keeps_signature(node, statements)
-        # Copying and unpickling only put back the names that an object already had.
-        for target, pattern in () if node.name in _RESTORERS else _set_by_name(nodes):
+        for target, pattern in _set_by_name(nodes):
+            if node.name in _RESTORERS and not target.endswith(".__class__"):
+                continue  # Copying and unpickling only put back the names that an object had.
             facts.sets_by_name.add(pattern)
             receiver = local_terms.get(target)
             if owner and receiver == (terms.SELF,):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.outline import Signature
 from agentcli.languages.python.api.resolver import Node
+from agentcli.languages.python.inference import terms
 from agentcli.languages.python.inference.annotations import SELF, substitute
 from agentcli.languages.python.inference.classes import ancestors, metaclass_of
 from agentcli.languages.python.inference.decorators import keeps_result, opaque_decorators
@@ -105,8 +106,17 @@ class Calls:
             return None
         for ancestor in ancestors(symbol):
             if "__new__" in ancestor.definition.members and not ancestor.module.file.is_stub:
-                return Instance(symbol, min(callee.certainty, Certainty.RETURNED))
+                return Instance(symbol, min(callee.certainty, self._certainty_of_new(ancestor)))
         return Instance(symbol, callee.certainty)
+
+    def _certainty_of_new(self, owner: Node) -> Certainty:
+        """A `__new__` that is seen to return something else makes the class only a likely one."""
+        new = owner.member("__new__")
+        returns = self._members.facts.of_function(new).returns if new else []
+        is_other = any(
+            term[0] not in (terms.UNKNOWN, terms.CLS) and "__new__" not in term for term in returns
+        )
+        return Certainty.DECLARED if is_other else Certainty.RETURNED
 
     def _returned(self, function: Function, arguments: Arguments | None) -> Value:
         views = function_views(function.symbol)

@@ -61,7 +61,7 @@ class Facts:
     def __init__(self) -> None:
         self.given: dict[ModuleFile, Callable[[], ModuleFacts]] = {}  # for text that is not saved
         self._loaded: dict[ModuleFile, ModuleFacts] = {}
-        self._cache = Cache("outlines-facts-10")
+        self._cache = Cache("outlines-facts-11")
 
     def of_module(self, module: ModuleNode) -> ModuleFacts:
         file = module.file

@@ -10,6 +10,7 @@ from pathlib import Path
 from agentcli.base.messages import Attachment
 from agentcli.languages.python.editing.splicing import Module
 from agentcli.languages.python.running.failures import places_in
+from agentcli.languages.python.syntax import source_of
 from agentcli.project.editing.drafts import is_test
 from agentcli.project.files.access import ProjectFiles
 from agentcli.project.files.walk import walk
@@ -48,7 +49,7 @@ def _called_names(test: ast.AST, line: int) -> list[str]:
         node for node in ast.walk(test) if isinstance(node, ast.Call) and node.lineno <= line + 3
     )
     nearest = sorted(calls, key=lambda call: abs(call.lineno - line))
-    return [ast.unparse(call.func).rpartition(".")[2] for call in nearest]
+    return [source_of(call.func).rpartition(".")[2] for call in nearest]
 
 
 def _unique_definitions(
