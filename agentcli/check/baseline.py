@@ -35,14 +35,15 @@ class _Saved(_Header):
 
 @dataclass(frozen=True)
 class Baseline:
-    root: Path  # of the project
-    counts: dict[str, Counts] = field(default_factory=dict)  # by path from the root
+    root: Path  # the folder of the baseline's file
+    counts: dict[str, Counts] = field(default_factory=dict)  # by path from there
 
     @classmethod
-    def read(cls, root: Path, path: Path, may_be_new: bool = False) -> Baseline:
+    def read(cls, path: Path, may_be_new: bool = False) -> Baseline:
         """Read a baseline file. Raise `UsageError` if it is anything else."""
         if not path.exists() and not may_be_new:
             raise UsageError(f"There is no baseline {path}.", "Add --write-baseline to make it.")
+        root = path.parent.resolve()
         text = read_unicode(path) if path.exists() else ""
         if may_be_new and not text.strip():
             return cls(root)
@@ -97,5 +98,5 @@ def _parse(text: str, path: Path) -> _Saved:
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise UsageError(
             f"{path} is not a baseline: {error}.",
-            "Check the name. If the file is damaged, delete it and add --write-baseline.",
+            "Check the name. To start afresh, give a new name with --write-baseline.",
         ) from None

@@ -298,12 +298,39 @@ def test_fix_keeps_a_declared_encoding(agent, project, coding, word):
 
 @pytest.mark.parametrize(
     ("written", "fixed"),
-    [("conact", "concat"), ("concatt", "concat"), ("conca", "concat"), ("conbat", "conbat")],
+    [("conact", "concat"), ("conccat", "concat"), ("conct", "concat"), ("conbat", "conbat")],
 )
 def test_fix_corrects_a_slip_but_not_another_word(agent, project, written, fixed):
     write(project, {"a.py": f"import acme\nacme.{written}([])"})
     agent("check", "--fix", "a.py")
     assert (project / "a.py").read_text() == f"import acme\nacme.{fixed}([])"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("import os\nos.removedir('a')", "import os\nos.removedirs('a')"),
+        ("'a'.rreplace('a', 'b')", "'a'.replace('a', 'b')"),
+        ("import acme\nacme.conca([])", "import acme\nacme.concat([])"),
+        ("from collections import Mapping", "from collections.abc import Mapping"),
+    ],
+)
+def test_a_name_that_may_mean_something_else_is_an_unsafe_fix(fixed, old, new):
+    assert (fixed(old), fixed(old, "--unsafe-fixes")) == (old, new)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["import web\nfirst, second = web.in1d(1, 2)", "import datetime\ndatetime.date\ntime()"],
+)
+def test_even_an_unsafe_fix_is_not_a_guess(fixed, text):
+    assert fixed(text, "--unsafe-fixes") == text
+
+
+@pytest.mark.parametrize("set_up", ["os.environ['THREADS'] = '1'", "sys.path.insert(0, 'lib')"])
+def test_a_forgotten_import_follows_the_set_up(fixed, set_up):
+    start = f"import os, sys\n{set_up}\n"
+    assert fixed(f"{start}json.dumps(1)\n") == f"{start}import json\njson.dumps(1)\n"
 
 
 def test_fix_leaves_a_keyword_whose_value_must_change_too(agent, project):

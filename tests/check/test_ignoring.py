@@ -194,6 +194,7 @@ def test_a_baseline_as_editors_save_it(places, project, save):
     ("arguments", "said"),
     [
         ("--baseline absent.json", "Add --write-baseline"),
+        ("--unsafe-fixes", "Add --fix"),
         ("--write-baseline", "Add --baseline FILE"),
         ("--baseline a.py --write-baseline", "a.py is not a baseline"),
         ("--baseline later.json", "from a later release"),
@@ -223,3 +224,10 @@ def test_bad_usage_is_explained_and_changes_nothing(agent, project, arguments, s
 def test_noqa_excuses_only_an_undefined_name(findings, comment, names):
     found = findings(f"import acme\nacme.vanished(unicode)  {comment}")
     assert sorted(name for _, name, _ in found) == names
+
+
+def test_a_baselines_paths_start_at_its_own_folder(agent, project):
+    write(project, {"src/a.py": WRONG})
+    agent("check", "src", "--baseline", "src/old.json", "--write-baseline")
+    assert list(json.loads((project / "src/old.json").read_text())["findings"]) == ["a.py"]
+    assert agent("check", "src", "--baseline", "src/old.json").code == 0

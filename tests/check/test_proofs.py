@@ -7,6 +7,15 @@ from tests.support.environments import install, publish
 from tests.support.files import write
 
 WORKS = {
+    "an empty class is filled from outside": (
+        "class Style: ...\ndef style() -> Style: ...\nclass Command:\n"
+        "  def __init__(self): self.style = style()",
+        "kit.Command().style.ERROR('a')",
+    ),
+    "a proxy's getter is made by a call": (
+        "def proxy(f): ...\nclass Lazy:\n  __getattr__ = proxy(getattr)\nstorage = Lazy()",
+        "kit.storage.exists('a')",
+    ),
     "a property of the metaclass goes first": (
         "class Meta(type):\n  @property\n  def swap(cls): ...\n"
         "class Sine(metaclass=Meta):\n  def swap(self, rule): ...",
@@ -251,9 +260,9 @@ def test_a_stubs_silence_needs_the_binary_to_agree(site, findings, binary, level
 
 def test_an_annotation_alone_gives_a_warning_and_history_an_error(findings):
     code = (
-        "import acme\ndef f(shape: acme.Shape, table: acme.Table):\n  shape.turn(), table.append(1)"
+        "import acme\ndef f(ring: acme.Circle, table: acme.Table):\n  ring.turn(), table.append(1)"
     )
-    assert findings(code) == [(3, "acme.Shape.turn", "warning"), (3, "acme.Table.append", "error")]
+    assert findings(code) == [(3, "acme.Circle.turn", "warning"), (3, "acme.Table.append", "error")]
 
 
 @pytest.mark.parametrize("folder", ["", "src/"])
@@ -345,7 +354,7 @@ def test_a_submodule_of_a_later_python_is_missing(version, count):
             "class Field(Base):\n  if TYPE_CHECKING:\n    def __init__(self): ...",
             "kit.Field(quiet=True)",
         ),
-        ("class And:\n  def __new__(cls): return True", "kit.And().bit_length()"),
+        ("class And:\n  args = ()\n  def __new__(cls): return True", "kit.And().bit_length()"),
     ],
 )
 def test_what_may_be_replaced_at_run_time_is_no_error(site, findings, source, use):

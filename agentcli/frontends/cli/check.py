@@ -94,6 +94,8 @@ def check(
 def _require_consistent(paths: list[Path], fixes: FixOptions, ignores: IgnoreOptions) -> None:
     if fixes.safeties and Path("-") in paths:
         raise UsageError("--fix changes files, so it cannot take standard input.", "Give a file.")
+    if fixes.unsafe and not fixes.safeties:
+        raise UsageError("--unsafe-fixes does nothing alone.", "Add --fix or --diff.")
     if ignores.write_baseline and not ignores.baseline:
         raise UsageError("--write-baseline needs a file to write.", "Add --baseline FILE.")
     if ignores.write_baseline and fixes.safeties:

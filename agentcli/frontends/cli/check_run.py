@@ -37,7 +37,7 @@ class CheckRun:
         self._exclusions = _exclusions(project, config, options)
         self._baseline = Baseline(project.root)
         if options.baseline:
-            self._baseline = Baseline.read(project.root, options.baseline, options.write_baseline)
+            self._baseline = Baseline.read(options.baseline, options.write_baseline)
         in_force = None if options.write_baseline else self._baseline
         self._checker = checker.ignoring(Ignores(ignored_kinds(config), screen, in_force))
         self.files, self.report = self._check()

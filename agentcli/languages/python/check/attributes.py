@@ -11,7 +11,7 @@ from agentcli.languages.python.check.program import Located
 from agentcli.languages.python.check.proofs import AT_RUN_TIME, Level, Proof
 from agentcli.languages.python.check.recorder import Recorder
 from agentcli.languages.python.inference import guards
-from agentcli.languages.python.inference.classes import class_views, has_unread_base
+from agentcli.languages.python.inference.classes import class_views
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.languages.python.inference.observer import Access
 from agentcli.languages.python.inference.project_modules import is_own
@@ -87,8 +87,7 @@ class AttributeCheck:
         node, library = access.node, library_class(owner.symbol, self._evidence)
         package = self._evidence.package_of(library.main.module.path) if library else None
         if not (library and package):
-            if has_unread_base(owner.symbol) or owner.certainty is not Certainty.EXACT:
-                self._recorder.unknown(node, self._recorder.program.source(node), UNKNOWN_TYPE)
+            self._recorder.unknown(node, self._recorder.program.source(node), UNKNOWN_TYPE)
             return
         name = MissingName(f"{library.name}.{node.attr}")
         if not access.guards.isdisjoint((guards.ATTRIBUTE, f".{node.attr}")):

@@ -70,8 +70,7 @@ class ClassProofs:
             return _MAY_BE_ASSIGNED
         if owner.certainty < Certainty.RETURNED:
             # A class with no members is there to be given some.
-            may_be_filled = not (is_called or library.names())
-            is_likely = owner.certainty is Certainty.DECLARED and not may_be_filled
+            is_likely = owner.certainty is Certainty.DECLARED and bool(library.names())
             return Proof(Level.LIKELY if is_likely else Level.IF_GONE, _SUBCLASS)
         return Proof(Level.PROVEN)
 
@@ -103,7 +102,9 @@ class ClassProofs:
     def _serves_only_data(self, getter: Node, owner: Owner) -> bool:
         """Return whether a `__getattr__` shows no sign of serving functions, as a proxy's does."""
         members, returns = self._evidence.members, self._facts.of_function(getter).returns
-        if self._evidence.is_stdlib(getter) or any(term[0] == "getattr" for term in returns):
+        if self._evidence.is_stdlib(getter) or getter.definition.kind != "function":
+            return False
+        if any(term[0] == "getattr" for term in returns):
             return False
         served = members.calls.result(Function(Symbol(getter.path, (getter,)), owner), None)
         if isinstance(served, Instance):

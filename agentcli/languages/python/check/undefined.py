@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Sequence
 
 from agentcli.check.findings import Finding, Fix
@@ -15,7 +16,7 @@ from agentcli.languages.python.inference import guards
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.registries.import_names import distribution_of
 
-_NOTEBOOK_NAMES = frozenset({"display", "get_ipython", "In", "Out"})
+_GIVEN_BY_TOOLS = frozenset({"display", "get_ipython", "In", "Out", "reveal_type"})
 _USUAL_HOMES = ("typing", "pathlib", "collections", "dataclasses", "functools", "io", "enum")
 _MAKES_GLOBALS = re.compile(
     r"\b(?:globals|locals|vars)\(\)(?:\[.*\] ?= |\.update\()|^\s*exec\(", re.MULTILINE
@@ -39,7 +40,7 @@ class UndefinedNames:
     def check(self, node: ast.Name, active: Guards) -> None:
         name, program = node.id, self._program
         if name.startswith("__") or (
-            program.document.format != "source" and name in _NOTEBOOK_NAMES
+            program.document.format != "source" and name in _GIVEN_BY_TOOLS
         ):
             return
         if guards.NAME in active:
@@ -88,8 +89,14 @@ class UndefinedNames:
                 owner for owner in owners if owner.kind == "module" and name in owner.names()
             ]
             if len({found.location for owner in offering if (found := owner.member(name))}) == 1:
-                return f"from {offering[0].name} import {name}"
+                home = offering[0].name
+                return "" if self._has_rival(home, name) else f"from {home} import {name}"
         return ""
+
+    def _has_rival(self, home: str, name: str) -> bool:
+        """Return whether the standard library has the name twice, as it has `time`."""
+        is_standard = {home, name} <= sys.stdlib_module_names
+        return is_standard and home != name and self._api.find(f"{name}.{name}") is not None
 
     def _module_import(self, name: str, use: ast.Attribute, nearby: list[str]) -> str:
         if name in ALIASES:

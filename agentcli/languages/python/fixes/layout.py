@@ -14,6 +14,9 @@ from agentcli.languages.python.check.program import Program
 
 NodeT = TypeVar("NodeT", bound=cst.CSTNode)
 _LIST_MARKER = re.compile(r"(?<!\S)(?:[-+*]|\d+[.)])(?= )")
+_SET_UP = re.compile(
+    r"environ(?:\[.*\] ?= ?|\.(?:setdefault|update)\()|sys\.path\.(?:insert|append)"
+)
 
 
 class Layout:
@@ -72,11 +75,14 @@ class Layout:
     def top_of_block(self, line: int) -> Span:
         """Return where an import belongs in the block that holds `line`.
 
-        That is after any docstring and `__future__` imports, and after the opening comments.
+        That is after any docstring and `__future__` imports, the opening comments, and any
+        change to the environment or the search path that comes before the line.
         """
         top = max(block.line for block in self.document.blocks if block.line <= line)
-        statements = (statement for statement in self._statements() if not _is_header(statement))
-        first = next(statement for statement in statements if self.span(statement).line >= top)
+        statements = [statement for statement in self._statements() if not _is_header(statement)]
+        ends = (self.span(statement).end_line for statement in filter(self._is_set_up, statements))
+        start = max([top, *(end + 1 for end in ends if end < line)])
+        first = next(statement for statement in statements if self.span(statement).line >= start)
         span = self.span(next(iter(getattr(first, "decorators", ())), first))
         if isinstance(first, cst.Import | cst.ImportFrom) or self.separator(span) == "; ":
             return span
@@ -85,6 +91,10 @@ class Layout:
             above -= 1
         column = len(self.margin(above))
         return span if above == top else Span(above, column, above, column)
+
+    def _is_set_up(self, statement: cst.CSTNode) -> bool:
+        is_simple = isinstance(statement, cst.Assign | cst.Expr)
+        return is_simple and bool(_SET_UP.search(self.module.code_for_node(statement)))
 
     def _statements(self) -> Iterator[cst.CSTNode]:
         for line in self.module.body:

@@ -19,7 +19,7 @@ from agentcli.languages.python.fixes.forwarding import (
     unchanged_arguments,
 )
 from agentcli.languages.python.fixes.names import module_to_import
-from agentcli.languages.python.fixes.slips import intended_name
+from agentcli.languages.python.fixes.slips import intended_name, may_be_meant
 from agentcli.languages.python.fixes.succession import Succession, succession_of
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.releases.absence import Absence, guesses
@@ -38,10 +38,7 @@ def propose(
     """Return what to offer for the missing name at `node`."""
     if absence.recipe:
         return Proposal([absence.recipe])
-    if absence.has_evidence:
-        succession = succession_of(absence, libraries)
-    else:
-        succession = Succession(intended_name(absence.package, absence.missing), is_same=True)
+    succession = succession_of(absence, libraries) if absence.has_evidence else _intended(absence)
     if succession.new and isinstance(node, ast.keyword):
         return Proposal([succession.new], _keyword_fix(absence, succession, node, program))
     if succession.new:
@@ -53,6 +50,18 @@ def propose(
     ):
         return Proposal(functions, _other_function(absence, functions, node))
     return Proposal(guesses(libraries, absence.package, absence.missing))
+
+
+def _intended(absence: Absence) -> Succession:
+    """For a name that never existed, return what it misspells, or its namesake one module down."""
+    package, missing = absence.package, absence.missing
+    if intended := intended_name(package, missing):
+        return Succession(intended, not may_be_meant(missing.keyword or missing.name, intended))
+    owner, _, leaf = missing.name.rpartition(".")
+    children = package.api.modules.children(owner) if absence.is_certain else []
+    modules = (package.api.module(f"{owner}.{child}") for child in children if child[0] != "_")
+    homes = [module.name for module in modules if module and leaf in module.names()]
+    return Succession(f"{homes[0]}.{leaf}" if len(homes) == 1 else "")
 
 
 def _keyword_fix(
@@ -94,7 +103,9 @@ def _rename(
     calls = _new_calls(succession.forward, uses, program) if succession.forward else ()
     is_exact = succession.is_same or succession.forward is not None
     loses_object = has_moved and isinstance(node, ast.Attribute) and not _is_imported(node, program)
-    needs_model = loses_object or (not is_exact and _advises_arguments(new, absence.note))
+    is_unpacked = any(_is_unpacked(use, program) for use in uses)
+    may_not_fit = is_unpacked or _advises_arguments(new, absence.note)
+    needs_model = loses_object or (may_not_fit and not is_exact)
     safety = "model" if needs_model or calls is None else _safety(absence, is_exact)
     message = f"Replace {old} with {new}{', and adapt its arguments' if calls else ''}."
     return Fix(old, new, safety, message, "rename", module, calls or ())
@@ -130,6 +141,13 @@ def _new_calls(
 def _call_of(node: ast.expr, program: Program) -> ast.Call | None:
     parent = program.parents.get(node)
     return parent if isinstance(parent, ast.Call) and parent.func is node else None
+
+
+def _is_unpacked(use: ast.expr, program: Program) -> bool:
+    """Return whether the code relies on the shape of a call's result, as in `a, b = f()`."""
+    call = _call_of(use, program)
+    statement = program.parents[call] if call else None
+    return isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Tuple)
 
 
 def _is_imported(node: ast.expr, program: Program) -> bool:

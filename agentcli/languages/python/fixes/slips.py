@@ -10,18 +10,31 @@ SHORTEST_WITH_CHANGED_LETTER = 12  # That edit most easily makes another word: x
 
 def intended_name(package: PythonPackage, missing: MissingName) -> str:
     """Return the one real name or keyword that is almost the same as a missing one, or ""."""
-    written = missing.keyword or missing.name.rpartition(".")[2]
-    close = [
-        name for name in near_names(package, missing) if _is_slip(written, name.rpartition(".")[2])
-    ]
+    written = missing.keyword or missing.name
+    close = [name for name in near_names(package, missing) if _is_slip(written, name)]
     return close[0] if len(close) == 1 else ""
+
+
+def may_be_meant(written: str, real: str) -> bool:
+    """Return whether a slip may be a word of its own, as `rindex` is beside `index`.
+
+    A letter more or less at either end, or another letter, can change what a name means.
+    """
+    shorter, longer = sorted(map(_letters, (written, real)), key=len)
+    if len(shorter) == len(longer):
+        return sorted(shorter) != sorted(longer)
+    return longer.startswith(shorter) or longer.endswith(shorter)
+
+
+def _letters(name: str) -> str:
+    return name.rpartition(".")[2].replace("_", "").lower()
 
 
 def _is_slip(written: str, real: str) -> bool:
     """Return whether two names differ only in case, underscores and one letter."""
     from rapidfuzz.distance import OSA
 
-    first, second = (name.replace("_", "").lower() for name in (written, real))
+    first, second = _letters(written), _letters(real)
     is_changed = len(first) == len(second) and sorted(first) != sorted(second)
     shortest = SHORTEST_WITH_CHANGED_LETTER if is_changed else SHORTEST_SLIP
     return OSA.distance(first, second) <= int(max(len(first), len(second)) >= shortest)
