@@ -372,3 +372,15 @@ def test_a_name_made_at_run_time_is_exported_by_a_function(site, findings):
     }
     install(site, "kit", "2.0", files)
     assert findings("import kit\nkit.uint8") == []
+
+
+@pytest.mark.parametrize(("more", "severity"), [("", "error"), ("PARTS.extend(find())", "warning")])
+def test_a_name_of_a_submodule_is_not_served_by_a_lazy_package(site, agent, more, severity):
+    top = (
+        f"PARTS = ['model']\n{more}\ndef __getattr__(name):\n"
+        "  if name in PARTS: return load(name)\n  return globals()[name]"
+    )
+    model = "__all__ = ['split']\ndef split(): ..."
+    install(site, "kit", "2.0", {"kit/__init__.py": top, "kit/model.py": model})
+    [found] = agent("check", "--json", "-", stdin=b"from kit import split").json["findings"]
+    assert (found["severity"], found["suggestions"]) == (severity, ["kit.model.split"])

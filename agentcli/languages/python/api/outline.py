@@ -66,5 +66,6 @@ class Outline(Struct):
     exports: list[str] | None = None  # `__all__`
     exports_more: bool = False  # Part of `__all__` is computed at run time.
     is_dynamic: bool = False  # The module may create more names at run time.
+    sets_globals: bool = False  # It may do so in another way than by `__getattr__`.
     removed: dict[str, str] = {}  # the module's notes on names that it has removed
     attached_docs: dict[str, str] = {}  # for compiled objects, from NumPy's `add_newdoc`

@@ -72,7 +72,7 @@ class _Outliner:
         self._version = version
         self._outline = Outline(Definition("module", 1))
         may_make_names = any(word in source for word in _NAMESPACES)  # far quicker than the regex
-        self._outline.is_dynamic = may_make_names and bool(_MAKES_NAMES.search(source))
+        self._outline.sets_globals = may_make_names and bool(_MAKES_NAMES.search(source))
         self._outline.exports_more = bool(_EXPORTS_A_VARIABLE.search(source))
         # Few functions are deprecated, and walking the bodies of the rest would triple the time.
         self._deprecation_lines = [
@@ -87,7 +87,7 @@ class _Outliner:
         if self._deprecation_lines:
             top.deprecated = deprecations.of_definition(tree, top.doc)
         self._block(tree.body, top.members)
-        self._outline.is_dynamic |= "__getattr__" in top.members
+        self._outline.is_dynamic = self._outline.sets_globals or "__getattr__" in top.members
         return self._outline
 
     def _block(self, body: list[ast.stmt], scope: Scope) -> None:

@@ -9,6 +9,7 @@ from agentcli.languages.python.bindings import names_bound_by, statements_in
 from agentcli.languages.python.syntax import callee, dotted, parse, strings
 
 MAX_TABLE_DEPTH = 3  # of tables that are made from other tables
+_GROWING_METHODS = ("add", "append", "extend", "insert", "update")
 
 
 class Fate(Enum):
@@ -16,6 +17,7 @@ class Fate(Enum):
     SERVED = auto()
     DEPRECATED = auto()  # It is served with a warning.
     UNLISTED = auto()  # Only listed names are served, and no table that we can read has it.
+    EXCLUDED = auto()  # The same, and all of the tables are written out.
     UNKNOWN = auto()
     NO_GETTER = auto()
 
@@ -32,14 +34,33 @@ class ModuleGetters:
             return Fate.UNKNOWN
         home, function = getter
         spellings = {name, f"{module.path}:{name}", f"{module.path}.{name}"}
-        for branch in (part for part in statements_in(function.body) if isinstance(part, ast.If)):
+        branches = [part for part in statements_in(function.body) if isinstance(part, ast.If)]
+        tables = []
+        for branch in branches:
             match branch.test:
                 case ast.Compare(ast.Name(), [ast.In() | ast.Eq()], [table]):
+                    tables.append(table)
                     if not spellings.isdisjoint(self._strings_in(table, home, 0)) and (
                         fate := _fate_of(branch.body)
                     ):
                         return fate
-        return Fate.UNKNOWN if _may_serve_any(function.body) else Fate.UNLISTED
+        if _may_serve_any(function.body):
+            return Fate.UNKNOWN
+        are_written = all(self._is_written_out(table, home) for table in tables)
+        return Fate.EXCLUDED if are_written and 0 < len(tables) == len(branches) else Fate.UNLISTED
+
+    def _is_written_out(self, table: ast.expr, module: ModuleNode) -> bool:
+        """Return whether a table is a literal, or a name for one that nothing adds to."""
+        if not isinstance(table, ast.Name):
+            items = table.elts if isinstance(table, ast.List | ast.Tuple | ast.Set) else [table]
+            return all(isinstance(item, ast.Constant) for item in items)
+        statements = self._statements(module)
+        calls = {callee(part.value) for part in statements if isinstance(part, ast.Expr)}
+        is_grown = any(f"{table.id}.{method}" in calls for method in _GROWING_METHODS)
+        match [part for part in statements if table.id in names_bound_by(part)]:
+            case [ast.Assign(_, ast.List() | ast.Tuple() | ast.Set() as value)]:
+                return not is_grown and self._is_written_out(value, module)
+        return False
 
     def _getter(self, module: ModuleNode) -> tuple[ModuleNode, ast.FunctionDef] | None:
         """Return the function with its module. A factory of such functions is looked into."""
@@ -115,6 +136,13 @@ def _may_serve_any(body: list[ast.stmt]) -> bool:
                 return False
             case ast.Assign(_, ast.Call(ast.Attribute(_, "get"), [ast.Name()])):
                 return False  # The rest depends on what the table held.
-            case _ if any(isinstance(part, ast.Return) for part in statements_in([statement])):
+            case _ if any(map(_returns_something_new, statements_in([statement]))):
                 return True
     return False
+
+
+def _returns_something_new(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Return(ast.Subscript(ast.Call(ast.Name("globals")))):
+            return False  # If the module had the name, the getter would not have been called.
+    return isinstance(statement, ast.Return)

@@ -26,6 +26,8 @@ def module_proof(module: Symbol, name: str, fate: Fate, evidence: Evidence, own:
     if name in vocabulary.injected:
         return Proof(Level.IF_GONE, ASSIGNED)
     unread = _partly_unread(node)
+    if fate is Fate.EXCLUDED and not node.outline.sets_globals:
+        unread = [maker for maker in unread if maker is not node]
     if not (unread or node.is_open):
         return Proof(Level.PROVEN)
     if any(_spells(maker, name) for maker in unread if not maker.file.is_stub):
@@ -39,17 +41,17 @@ def module_proof(module: Symbol, name: str, fate: Fate, evidence: Evidence, own:
     if any(evidence.is_in_binaries(maker, name) for maker in compiled):
         return Proof(Level.IF_GONE if node.file.is_text else Level.NONE)
     may_build = any(maker.outline.is_dynamic for maker in unread if maker not in compiled)
-    if may_build and (name in vocabulary.quoted or vocabulary.can_build(name)):
-        return Proof(Level.IF_GONE)
-    if may_build and evidence.is_in_binaries(node, name):  # It may list what compiled code offers.
-        return Proof(Level.IF_GONE)
+    is_bounded = is_described or fate in (Fate.UNLISTED, Fate.EXCLUDED) or not may_build
+    if may_build and (
+        name in vocabulary.quoted
+        or vocabulary.can_build(name)
+        or (not is_bounded and evidence.is_in_binaries(node, name))
+    ):
+        # The library has the name somewhere. A stub or a table suggests that it is not here.
+        return Proof(Level.LIKELY if is_bounded else Level.IF_GONE)
     has_lost_star = len(list(node.stars())) < len(node.outline.stars)
-    is_bounded = is_described or fate is Fate.UNLISTED or not may_build
-    return Proof(
-        Level.PROVEN
-        if is_bounded and fate is not Fate.UNKNOWN and not has_lost_star
-        else Level.LIKELY
-    )
+    is_proven = is_bounded and fate is not Fate.UNKNOWN and not has_lost_star
+    return Proof(Level.PROVEN if is_proven else Level.LIKELY)
 
 
 def _partly_unread(module: ModuleNode) -> list[ModuleNode]:

@@ -58,7 +58,7 @@ def _intended(absence: Absence) -> Succession:
     if intended := intended_name(package, missing):
         return Succession(intended, not may_be_meant(missing.keyword or missing.name, intended))
     owner, _, leaf = missing.name.rpartition(".")
-    children = package.api.modules.children(owner) if absence.is_certain else []
+    children = package.api.modules.children(owner)
     modules = (package.api.module(f"{owner}.{child}") for child in children if child[0] != "_")
     homes = [module.name for module in modules if module and leaf in module.names()]
     return Succession(f"{homes[0]}.{leaf}" if len(homes) == 1 else "")
