@@ -384,3 +384,10 @@ def test_a_name_of_a_submodule_is_not_served_by_a_lazy_package(site, agent, more
     install(site, "kit", "2.0", {"kit/__init__.py": top, "kit/model.py": model})
     [found] = agent("check", "--json", "-", stdin=b"from kit import split").json["findings"]
     assert (found["severity"], found["suggestions"]) == (severity, ["kit.model.split"])
+
+
+@pytest.mark.parametrize(("base", "count"), [("", 1), ("(acme.Shape)", 0)])
+def test_the_projects_method_excuses_only_a_class_that_it_extends(project, findings, base, count):
+    write(project, {"mine.py": f"import acme\nclass Star{base}:\n    def shine(self): ..."})
+    found = findings("import acme\nacme.shape().shine()")
+    assert found == [(2, "acme.Shape.shine", "warning")] * count

@@ -68,6 +68,8 @@ class ClassProofs:
             name in plugin.stored for plugin in self._evidence.plugin_vocabularies(library.main)
         ):
             return _MAY_BE_ASSIGNED
+        if owner.certainty is Certainty.RETURNED and not is_sealed and self._own.defines(name):
+            return Proof(Level.LIKELY, _SUBCLASS)
         if owner.certainty < Certainty.RETURNED:
             # A class with no members is there to be given some.
             is_likely = owner.certainty is Certainty.DECLARED and bool(library.names())
@@ -117,7 +119,12 @@ class ClassProofs:
         if library.name.startswith("builtins."):
             is_open = any(node.name in ("BaseException", "tuple") for node in ancestors(library))
             return is_open or (owner.certainty < Certainty.RETURNED and self._own.defines(name))
-        if self._own.defines(name):
+        # What a library returns is of the project's class only if that derives from it.
+        lineage = (node.name for node in ancestors(library) if node.module.path != "builtins")
+        is_from_library = owner.certainty is Certainty.RETURNED and library is owner.symbol
+        if self._own.defines(name) and (
+            not is_from_library or any(map(self._own.extends, lineage))
+        ):
             return True
         if library is not owner.symbol:  # A subclass of the project's class may mix another in.
             return name in self._evidence.vocabulary(library.main).members
@@ -171,10 +178,12 @@ class ClassProofs:
     def _is_keyword(self, name: str, patterns: set[str], libraries: list[Node]) -> bool:
         """Return whether the name may come from a call such as `extend(name=value)`.
 
-        A keyword that several files use is an ordinary parameter.
+        A keyword that several files use, or that is also a string, is an ordinary option.
         """
         vocabularies = map(self._evidence.vocabulary, libraries)
-        return ANY_NAME in patterns and any(words.keywords.get(name) == 1 for words in vocabularies)
+        return ANY_NAME in patterns and any(
+            words.keywords.get(name) == 1 and name not in words.quoted for words in vocabularies
+        )
 
     def _patterns(self, owner: Owner) -> tuple[set[str], set[str]]:
         """Return the patterns of the names that may be set on the class, and on its instances."""

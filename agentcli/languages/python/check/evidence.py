@@ -178,7 +178,7 @@ class Evidence:
 
 
 def _cached(key: object, stamp: str, texts: Iterator[tuple[str, str]]) -> Vocabulary:
-    cache = Cache("vocabularies-4")
+    cache = Cache("vocabularies-5")
     cached = cache.load(key, tuple[str, Vocabulary])
     if not cached or cached[0] != stamp:
         cache.store(key, cached := (stamp, vocabulary_of(texts)))

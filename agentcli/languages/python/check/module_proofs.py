@@ -42,11 +42,7 @@ def module_proof(module: Symbol, name: str, fate: Fate, evidence: Evidence, own:
         return Proof(Level.IF_GONE if node.file.is_text else Level.NONE)
     may_build = any(maker.outline.is_dynamic for maker in unread if maker not in compiled)
     is_bounded = is_described or fate in (Fate.UNLISTED, Fate.EXCLUDED) or not may_build
-    if may_build and (
-        name in vocabulary.quoted
-        or vocabulary.can_build(name)
-        or (not is_bounded and evidence.is_in_binaries(node, name))
-    ):
+    if may_build and (name in vocabulary.quoted or vocabulary.can_build(name)):
         # The library has the name somewhere. A stub or a table suggests that it is not here.
         return Proof(Level.LIKELY if is_bounded else Level.IF_GONE)
     has_lost_star = len(list(node.stars())) < len(node.outline.stars)

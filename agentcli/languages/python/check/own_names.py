@@ -22,6 +22,10 @@ class OwnNames:
         """Return whether one of the project's classes may have this member."""
         return self._ask("members", name)
 
+    def extends(self, name: str) -> bool:
+        """Return whether one of the project's classes has a base of this name."""
+        return self._ask("bases", name)
+
     def quotes(self, name: str) -> bool:
         return self._ask("quoted", name)
 

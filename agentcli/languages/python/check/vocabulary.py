@@ -20,6 +20,7 @@ _MAX_TARGETS_LENGTH = 300
 _MEMBER = re.compile(r"^(?:[ \t]+(?:async def|def|class) |    |\t)(\w+)(?=[(:]| = )", re.MULTILINE)
 _QUOTED = re.compile(r"""["'.:]([A-Za-z_]\w*)["']""")
 _DECLARED = re.compile(r"""["'](\w+)(?:\(.*\))?: """)  # as in "slow: marks a test as slow"
+_BASES = re.compile(r"\bclass \w+(?:\[.*\])?\(([^:]{0,500})\):")
 _KEYWORD = re.compile(r"[(,*]\s*(\w+)(?=: |=| = )")
 _TEMPLATE = re.compile(r"""["']((?:\w|%s|\{[\w.]*\})+)["']""")
 _OTHER_MODULE = re.compile(r"sys\.modules\[(?!__name__)")
@@ -34,6 +35,7 @@ class Vocabulary(Struct):
     injected: set[str]  # the strings of files that set attributes on other modules
     keywords: dict[str, int]  # parameters and keywords, each with the number of its files
     templates: set[str]  # such as `get_*_display`, from files that call `setattr`
+    bases: set[str]  # the words in its classes' lists of bases
 
     def can_build(self, name: str) -> bool:
         """Return whether code that calls `setattr` has the parts of this name as strings."""
@@ -52,7 +54,7 @@ def vocabulary_of(sources: Iterable[tuple[str, str]]) -> Vocabulary:
     """Read the vocabulary of some modules, given as names with their texts."""
     keywords: Counter[str] = Counter()
     members = defaultdict(list)
-    found = Vocabulary(set(), {}, set(), set(), {}, set())
+    found = Vocabulary(set(), {}, set(), set(), {}, set(), set())
     for module, text in sources:
         own = set(_MEMBER.findall(text))
         for line in (line for line in text.split("\n") if " = " in line and "." in line):
@@ -64,6 +66,7 @@ def vocabulary_of(sources: Iterable[tuple[str, str]]) -> Vocabulary:
         for name in own:
             members[name].append(module)
         found.quoted.update(_QUOTED.findall(text), _DECLARED.findall(text))
+        found.bases.update(re.findall(r"\w+", " ".join(_BASES.findall(text))))
         keywords.update(set(_KEYWORD.findall(text)))
         if "setattr(" in text or "patch" in text:
             found.stored.update(
