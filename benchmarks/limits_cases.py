@@ -156,7 +156,8 @@ CASES = [
     check(
         "5,000 classes",
         text("".join(f"class C{index}: ...\nC{index}().a\n" for index in range(5000))),
-        1,
+        0,
+        "5,000 unchecked",
     ),
     check(
         "501 packages",

@@ -27,6 +27,7 @@ from agentcli.languages.python.releases.history import MissingName
 from agentcli.languages.python.releases.successors import removal_note
 
 UNKNOWN_TYPE = "The type before the dot is not known."
+_OWN_CLASS = "Its class is the project's own, or has a base that cannot be read."
 
 
 class AttributeCheck:
@@ -87,7 +88,7 @@ class AttributeCheck:
         node, library = access.node, library_class(owner.symbol, self._evidence)
         package = self._evidence.package_of(library.main.module.path) if library else None
         if not (library and package):
-            self._recorder.unknown(node, self._recorder.program.source(node), UNKNOWN_TYPE)
+            self._recorder.unknown(node, self._recorder.program.source(node), _OWN_CLASS)
             return
         name = MissingName(f"{library.name}.{node.attr}")
         if not access.guards.isdisjoint((guards.ATTRIBUTE, f".{node.attr}")):
