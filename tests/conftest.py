@@ -3,6 +3,7 @@ import json
 import os
 import socket
 import sys
+import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
@@ -53,8 +54,10 @@ def project(request, tmp_path, monkeypatch):
     monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
     monkeypatch.setenv("AGENTCLI_HOME", str(tmp_path / "home"))
     monkeypatch.setattr("ddgs.DDGS", None)  # Its sockets are not Python's, so no guard sees them.
+    monkeypatch.setattr("agentcli.base.conda.Program._install", _no_conda)  # Nor are these.
     monkeypatch.setattr(socket, "getaddrinfo", _loopback_only)
     monkeypatch.setattr("agentcli.agent.replies.RETRY_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("agentcli.agent.replies.QUEUE_PAUSE_SECONDS", 0.001)
     return folder
 
 
@@ -71,6 +74,10 @@ def _shared_work(monkeypatch, tmp_path_factory):
         return shared / own.name if is_ours else own
 
     monkeypatch.setattr(Cache, "path", path)
+
+
+def _no_conda(_):
+    raise OSError("conda-forge is out of reach")
 
 
 def _loopback_only(host, *arguments, resolve=socket.getaddrinfo, **options):
@@ -110,6 +117,21 @@ def agent(capsys, monkeypatch, tmp_path):
 def server():
     with closing(Server()) as server:
         yield server
+
+
+@pytest.fixture
+def hub(server, monkeypatch):
+    """A stand-in for Hugging Face that has no model yet."""
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    for module in ("utils._http", "file_download"):  # Its client pauses between tries.
+        monkeypatch.setattr(f"huggingface_hub.{module}.time", _Impatient())
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", True)
+    return server
+
+
+class _Impatient:
+    def __getattr__(self, name):
+        return (lambda _: None) if name == "sleep" else getattr(time, name)
 
 
 @pytest.fixture

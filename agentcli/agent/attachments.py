@@ -9,6 +9,7 @@ from agentcli.agent.events import Notice
 from agentcli.agent.tools.base import Context
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Attachment
+from agentcli.base.secrets import hide_secrets
 from agentcli.project.files.access import ProjectFiles
 from agentcli.sources.documents.search import MAX_QUERY_LENGTH
 
@@ -57,7 +58,8 @@ def passages_and_schema(
         yield Notice(str(error))
     for passage in passages:
         if passage.is_sure:
-            yield Attachment(passage.location, passage.as_reading().text, passage.file)
+            text = hide_secrets(passage.as_reading().text)
+            yield Attachment(passage.location, text, passage.file)
     if context.database and context.settings.agent.max_steps:
         yield Attachment(f"Tables of {context.database.name}", context.database.schema(question))
 
@@ -81,7 +83,6 @@ def project_notes(files: ProjectFiles) -> Attachment | Notice | None:
 def _attach(path: Path, files: ProjectFiles) -> Attachment | Notice:
     name = files.name_of(path)
     try:
-        files.check(path, name)
         return Attachment(name, files.read(path), str(path.resolve()))
     except UsageError as error:
         return Notice(f"Not attached: {error.message} To send a text file anyway, use -f.")

@@ -14,9 +14,11 @@ from agentcli.agent.sessions.turn import Compaction
 from agentcli.agent.tokens import cost_of, count_tokens, exceeds, excerpt
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Attachment, Message, ToolCall
+from agentcli.models.providers.base import MAX_REPLY_TOKENS
 
 PREAMBLE_TOKENS = 600  # the system prompt and the usual tools, until the server has counted
 MAX_RESULT_TOKENS = 2000
+USUAL_REPLY_TOKENS = 4096
 _SMALLEST_EXCERPT = 60
 Cut = Notice | Compacted
 
@@ -57,7 +59,10 @@ class Conversation:
     @property
     def reply_tokens(self) -> int:
         """Return the most tokens that the next reply may use."""
-        return max(min(self._window - self.used, self._window // 2), self._reply_reserve)
+        longest = min(
+            self._window // 2, max(self._window // 4, USUAL_REPLY_TOKENS), MAX_REPLY_TOKENS
+        )
+        return max(min(self._window - self.used, longest), self._reply_reserve)
 
     @property
     def is_full(self) -> bool:

@@ -130,6 +130,10 @@ class Agent:
             reply = yield from self._reply(may_call=False)
         if reply.hit_limit:
             yield Notice("The answer reached its length limit; raise `context` for a longer one.")
+        if reply.hit_deadline:
+            yield Notice(
+                "The answer reached its time limit; raise `reply_timeout` for a longer one."
+            )
         if reply.is_runaway:
             yield Notice("The model went round in circles, so its answer was stopped.")
         return (

@@ -7,14 +7,17 @@ If the service cannot continue a partial answer, only the fixes that need no mod
 
 import re
 from collections.abc import Generator, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from agentcli.agent import prompts
+from agentcli.agent.continuations import DEFINITION, FENCE, is_closed, is_continuation
 from agentcli.agent.events import Checking, Event, Notice, Repair, Revised
 from agentcli.agent.replies import Replies
-from agentcli.base.errors import AgentError
+from agentcli.base.errors import AgentError, ServiceError
+from agentcli.base.markdown import code_blocks
 from agentcli.base.messages import Message
 from agentcli.check.applier import Applier
 from agentcli.check.checker import Checker
@@ -26,9 +29,7 @@ from agentcli.check.text_edits import EditedText
 MAX_ROUNDS = 5
 MAX_ASKS = 1
 ANSWER = "answer"
-_DEFINITION = re.compile(r"^(?:async def|def|class) (\w+)", re.MULTILINE)
 _USED_NAME = re.compile(r"(?<![\w.])\w+")
-_FENCE = re.compile(r"^ {0,3}(?:```|~~~).*\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,12 @@ class Attempt:
         errors cannot be counted.
         """
         errors = self.report.errors
-        has_code = bool(_FENCE.search(self.text))
-        is_unreadable = not has_code or any(error.kind == "syntax" for error in errors)
-        return is_unreadable, not self.report.is_complete, len(errors), len(self.faults)
+        return self.is_unreadable, not self.report.is_complete, len(errors), len(self.faults)
+
+    @property
+    def is_unreadable(self) -> bool:
+        has_code = any(block.code.strip() for block in code_blocks(self.text))
+        return not has_code or any(error.kind == "syntax" for error in self.report.errors)
 
 
 class Repairer:
@@ -73,7 +77,7 @@ class Repairer:
         self, checker: Checker, replies: Replies, earlier: Iterable[Message], files: Iterable[str]
     ) -> None:
         self._defined = {
-            name for message in earlier for name in _DEFINITION.findall(message.content)
+            name for message in earlier for name in DEFINITION.findall(message.content)
         }
         self._defined.update(name for text in files for name in _USED_NAME.findall(text))
         self._checker = checker
@@ -91,7 +95,14 @@ class Repairer:
                 attempts.append(attempt)
         except AgentError as error:
             yield Notice(f"The repair broke off. {error.message}")
-        return min(attempts, key=lambda attempt: attempt.badness)
+        # Whatever the model has made of it, a fix that needs no model is still put in.
+        for earlier in (min(attempts, key=_badness), attempts[0]):
+            if min(attempts, key=_badness).faults:
+                attempts += filter(None, [(yield from self._apply_fixes(earlier, earlier.faults))])
+        best = min(attempts, key=_badness)
+        if len(attempts) > 1 or not self._asks_left:
+            yield Revised(best.text)
+        return best
 
     def _improve(self, last: Attempt) -> Generator[Event, None, Attempt | None]:
         """Make the next attempt in the first way that is possible, if any is."""
@@ -127,12 +138,26 @@ class Repairer:
         self, last: Attempt, findings: list[Finding]
     ) -> Generator[Event, None, Attempt | None]:
         """Correct the first wrong name, cut the answer after it, and let the model continue."""
-        for finding in findings if self._replies.can_continue else ():
+        for finding in findings if findings and self._replies.can_continue() else ():
             edits = self._checker.edits(_document(last.text), [finding]).get(finding, [])
             if so_far := [edit for edit in edits if edit.span[:2] <= finding.span[:2]]:
                 edited = EditedText(last.text, so_far)
-                start = edited.text[: edited.written[-1].stop]
-                return (yield from self._rewrite_from(last, start, (), _repair_of(finding)))
+                cut = edited.written[-1].stop
+                start, rest = edited.text[:cut], edited.text[cut:]
+                return (yield from self._continue(last, start, rest, _repair_of(finding)))
+        return None
+
+    def _continue(
+        self, last: Attempt, start: str, rest: str, repair: Repair
+    ) -> Generator[Event, None, Attempt | None]:
+        """Let the model go on from `start`. Return `None` if it fails to, in whatever way."""
+        with suppress(ServiceError):
+            attempt = yield from self._rewrite_from(last, start, (), repair)
+            is_readable = last.is_unreadable or not attempt.is_unreadable
+            if is_readable and is_continuation(last.text, start, rest, attempt.text):
+                return attempt
+        self._replies.stop_continuing()
+        yield Revised(last.text)
         return None
 
     def _ask_again(self, last: Attempt) -> Generator[Event, None, Attempt | None]:
@@ -143,10 +168,11 @@ class Repairer:
         self._asks_left -= 1
         faults = [prompts.fault(error.message, error.suggestions, error.help) for error in errors]
         turns = Message("assistant", last.text), Message("user", prompts.write_again(faults))
-        fence = self._replies.can_continue and _FENCE.search(last.text)
+        fence = self._replies.can_continue() and FENCE.search(last.text)
         names = ", ".join(dict.fromkeys(error.name or "a syntax error" for error in errors))
         repair = Repair(names, "new code", errors[0].message)
-        return (yield from self._rewrite_from(last, fence[0] if fence else "", turns, repair))
+        attempt = yield from self._rewrite_from(last, fence[0] if fence else "", turns, repair)
+        return attempt if is_closed(attempt.text) or not is_closed(last.text) else None
 
     def _rewrite_from(
         self, last: Attempt, start: str, turns: tuple[Message, ...], repair: Repair
@@ -177,6 +203,10 @@ class Repairer:
         if not (error and reference.is_guarded):
             return reference
         return Reference.of(replace(error, span=reference.span, fix=None))
+
+
+def _badness(attempt: Attempt) -> tuple[bool, bool, int, int]:
+    return attempt.badness
 
 
 def _document(text: str) -> Document:

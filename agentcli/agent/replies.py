@@ -1,27 +1,33 @@
 """Gets a usable reply from the model, with a limited number of retries."""
 
-from collections.abc import Generator, Iterator, Sequence
+import random
+from collections.abc import Callable, Generator, Iterator, Sequence
 from time import sleep
 
 from agentcli.agent import prompts
+from agentcli.agent.continuations import joined
 from agentcli.agent.conversation import Conversation
-from agentcli.agent.events import Event, Notice, Retraction, Waiting
+from agentcli.agent.events import Event, Notice, Retraction, Revised, Waiting
 from agentcli.base.errors import ServiceError
 from agentcli.base.messages import Message, ToolSpec, Usage
+from agentcli.base.text import duration
 from agentcli.models.providers.base import (
     BrokenCallError,
     BrokenReplyError,
     Provider,
+    QueueFullError,
     Reply,
+    ReplyStream,
     Request,
     WindowOverflowError,
 )
 from agentcli.models.providers.cleaning import clean_stream
-from agentcli.models.providers.repetition import stop_on_repetition
+from agentcli.models.providers.repetition import bounded_stream
 
 MAX_RETRIES = 2
 MAX_SHRINKS = 4
 RETRY_PAUSE_SECONDS = 0.5
+QUEUE_PAUSE_SECONDS, MAX_QUEUE_PAUSE_SECONDS = 0.5, 5.0
 
 
 class NoUsableReplyError(ServiceError):
@@ -39,12 +45,12 @@ class Replies:
         must_vary: bool,
     ) -> None:
         self.usage = Usage()
-        self.can_continue = provider.can_continue
         self.must_vary = must_vary
         self._provider = provider
         self._conversation = conversation
         self._tools = tools
         self._may_think = True
+        self._has_failed_to_continue = False
         self._prompt: tuple[Message, ...] = ()
 
     def next(self, may_call: bool) -> Generator[Event, None, Reply]:
@@ -67,6 +73,17 @@ class Replies:
                     yield from _wait(error, tries=MAX_RETRIES - retries_left)
         self._conversation.add(Message("assistant", reply.text, reply.calls, None, reply.verbatim))
         return reply
+
+    def can_continue(self) -> bool:
+        """Return whether the model can go on from the start of an answer."""
+        try:
+            return not self._has_failed_to_continue and self._provider.can_continue()
+        except ServiceError:
+            return False
+
+    def stop_continuing(self) -> None:
+        """Ask for no more continuations, since the last one was not usable."""
+        self._has_failed_to_continue = True
 
     def warm_up(self) -> None:
         """Send the conversation and ask for one token, so that the server caches the prompt."""
@@ -92,14 +109,32 @@ class Replies:
         tokens = tokens or self._conversation.reply_tokens
         request = Request(messages, self._tools, tokens, may_think=False)
         yield Waiting(self._provider.model)
-        if start:  # The reply continues code, so it has no reasoning or calls to extract.
-            reply = yield from stop_on_repetition(self._provider.stream(request))
-        else:
-            reply = yield from clean_stream(self._provider, request)
+        # A reply that continues code has no reasoning or calls to extract.
+        reply = yield from self._in_turn(bounded_stream if start else clean_stream, request)
         self.usage += reply.usage
-        if reply.calls or reply.is_runaway or reply.hit_limit:
+        if reply.calls or reply.is_runaway or reply.hit_limit or reply.hit_deadline:
             raise NoUsableReplyError("The model did not finish its code.")
-        return (start + reply.text.removeprefix(start)).rstrip()  # Some servers echo it.
+        return joined(start, reply.text)
+
+    def _in_turn(
+        self, stream: Callable[[Provider, Request], ReplyStream], request: Request
+    ) -> Generator[Event, None, Reply]:
+        """Stream a reply. While the server has no room for it, wait, for at most `timeout`."""
+        waited, pause = 0.0, QUEUE_PAUSE_SECONDS
+        while True:
+            try:
+                return (yield from stream(self._provider, request))
+            except QueueFullError as error:
+                if waited >= self._provider.settings.timeout:
+                    cause = f"The server has been full for {duration(waited)}. {error.message}"
+                    raise ServiceError(cause, error.hint) from error
+            last = request.messages[-1]
+            yield Revised(last.content) if last.role == "assistant" else Retraction()
+            if not waited:
+                yield Notice("The server is busy. Waiting for a turn.")
+            yield Waiting(self._provider.model)
+            sleep(seconds := pause * random.uniform(0.5, 1.5))  # Those who wait must not collide.
+            waited, pause = waited + seconds, min(pause * 1.5, MAX_QUEUE_PAUSE_SECONDS)
 
     def _fitting_reply(self, may_call: bool) -> Generator[Event, None, Reply]:
         """Request a reply. If the prompt overflows the window, shrink it and try again."""
@@ -111,7 +146,7 @@ class Replies:
                 messages, self._tools, tokens, may_call, self._may_think, self.must_vary
             )
             try:
-                reply = yield from clean_stream(self._provider, request)
+                reply = yield from self._in_turn(clean_stream, request)
                 break
             except WindowOverflowError:
                 if not shrinks_left:

@@ -192,7 +192,7 @@ class Trials:
     def _example_call(self, runtime: Runtime, answer: str, names: set[str]) -> str:
         """Ask the model for a sample call of these functions. Return "" if it gives none."""
         turns = Message("assistant", answer), Message("user", prompts.write_call(sorted(names)))
-        start = f"```{self._language.names[0]}\n" if self._replies.can_continue else ""
+        start = f"```{self._language.names[0]}\n" if self._replies.can_continue() else ""
         try:
             reply = self._replies.rewrite_silently(start, turns, MAX_EXAMPLE_TOKENS)
         except ServiceError:  # The example is optional.

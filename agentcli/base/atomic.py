@@ -1,28 +1,80 @@
-"""Writes a file so that readers see the old content or the new, and never a part."""
+"""Writes a file so that a failure leaves the old content, and never a part of the new."""
 
 import os
-import stat
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
-def write_atomically(path: Path, data: bytes, *, is_users_file: bool = False) -> None:
-    """Write `data` beside `path`, then move it into place.
+def write_atomically(path: Path, data: bytes) -> None:
+    """Write one of our own files, readable only by its owner."""
+    with _written_beside(path, data, 0o600) as temporary:
+        temporary.replace(path)
 
-    Our own files are readable only by their owner. A user's file keeps its mode, and is flushed
-    to the disk first, since it cannot be made again.
-    """
+
+def write_users_file(path: Path, data: bytes) -> None:
+    """Write a user's file. It keeps its owner, mode, extended attributes and links."""
+    if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
+        path.write_bytes(data)
+        return
+    path = Path(os.path.realpath(path))
+    if not path.exists():
+        with _written_beside(path, data, 0o666, is_durable=True) as temporary:
+            temporary.replace(path)
+        return
+    path.open("r+b").close()  # A rename would get past the file's own permissions.
+    if os.access(path.parent, os.W_OK):
+        with _written_beside(path, data, 0o600, is_durable=True) as temporary:
+            if _copy_identity(path, temporary):
+                temporary.replace(path)
+                return
+    _overwrite(path, data)
+
+
+@contextmanager
+def _written_beside(path: Path, data: bytes, mode: int, is_durable: bool = False) -> Iterator[Path]:
+    """Yield a temporary file that holds `data`. It is removed unless it has been moved."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".agent-{os.urandom(6).hex()}.tmp")
-    keeps_mode = is_users_file and path.exists()
-    mode = 0o666 if is_users_file and not keeps_mode else 0o600
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
-            if is_users_file:
+            if is_durable:
                 file.flush()
                 os.fsync(file.fileno())
-        if keeps_mode:
-            temporary.chmod(stat.S_IMODE(path.stat().st_mode))
-        temporary.replace(path)
+        yield temporary
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _copy_identity(old: Path, new: Path) -> bool:
+    """Give `new` all that `old` has besides its content. Return whether that was possible."""
+    status = old.stat()
+    # Only on Linux can Python copy extended attributes and access lists.
+    if status.st_nlink > 1 or not hasattr(os, "listxattr"):
+        return False
+    try:
+        shutil.chown(new, status.st_uid, status.st_gid)
+        shutil.copystat(old, new)
+        os.utime(new)
+        return set(os.listxattr(old)) == set(os.listxattr(new))
+    except OSError:
+        return False
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """Write into the file itself, and put the old content back if that fails."""
+    old = path.read_bytes()
+    try:
+        _write_in_place(path, data)
+    except BaseException:
+        _write_in_place(path, old)
+        raise
+
+
+def _write_in_place(path: Path, data: bytes) -> None:
+    with path.open("r+b") as file:  # Emptying it first would give up its space on a full disk.
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())

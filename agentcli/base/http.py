@@ -5,6 +5,7 @@ httpx is imported on first use, so that an answer from a cache never pays for it
 
 from __future__ import annotations
 
+import io
 import ipaddress
 import json
 import threading
@@ -12,6 +13,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from time import sleep
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -24,9 +26,11 @@ if TYPE_CHECKING:
 
 CONNECT_SECONDS = 5.0
 READ_SECONDS = 15.0
+MAX_STREAM_SECONDS = 12 * 3600.0  # enough to fetch a large model over a slow line
 FIRST_RETRY_SECONDS = 0.25
 MAX_RETRY_WAIT_SECONDS = 10.0
 RETRY_STATUSES = frozenset({429, 500, 502, 503, 504})
+_TOO_SLOW = "took too long to send its reply"
 
 
 class UnreachableError(ServiceError):
@@ -57,6 +61,11 @@ class Response:
     status: int
     headers: Mapping[str, str]
     body: bytes
+
+    @property
+    def has_known_end(self) -> bool:
+        """Whether a cut would have been noticed. If not, the body ends where the connection did."""
+        return "content-length" in self.headers or "transfer-encoding" in self.headers
 
 
 def is_web_address(url: str) -> bool:
@@ -100,11 +109,25 @@ class Http:
 
     @contextmanager
     def stream(
-        self, method: str, url: str, *, read_seconds: float = READ_SECONDS, **options: Any
+        self,
+        method: str,
+        url: str,
+        *,
+        read_seconds: float = READ_SECONDS,
+        max_seconds: float = MAX_STREAM_SECONDS,
+        **options: Any,
     ) -> Iterator[httpx.Response]:
-        """Open a response whose body is not yet read. `options` are those of `httpx.request`."""
+        """Open a response whose body is not yet read. `options` are those of `httpx.request`.
+
+        The server has `read_seconds` for each piece of it, and `max_seconds` for the whole.
+        """
         import httpx
 
+        from agentcli.base.http_guards import Watchdog
+
+        deadline = time.monotonic() + max_seconds
+        watchdog = Watchdog(read_seconds, deadline)
+        options["extensions"] = {**options.get("extensions", {}), "trace": watchdog}
         timeout = httpx.Timeout(read_seconds, connect=CONNECT_SECONDS, pool=None)
         host = host_of(url)
         try:
@@ -117,9 +140,9 @@ class Http:
                 f"Cannot connect to {host}: {_cause(error)}.", "Check the address and the network."
             ) from error
         except httpx.TimeoutException as error:
-            raise ServiceError(
-                f"{host} sent nothing for {read_seconds:g} s.", "Try again later."
-            ) from error
+            is_late = time.monotonic() >= deadline
+            cause = _TOO_SLOW if is_late else f"sent nothing for {read_seconds:g} s"
+            raise ServiceError(f"{host} {cause}.", "Try again later.") from error
         except (httpx.NetworkError, httpx.RemoteProtocolError) as error:
             raise CutOffError(f"The connection to {host} broke.", "Try again.") from error
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
@@ -142,7 +165,7 @@ class Http:
             wait = FIRST_RETRY_SECONDS * 2**attempt
             try:
                 deadline = time.monotonic() + max_seconds
-                with self.stream(method, url, **options) as reply:
+                with self.stream(method, url, max_seconds=max_seconds, **options) as reply:
                     body = read_body(reply, max_bytes, deadline)
                     response = Response(str(reply.url), reply.status_code, reply.headers, body)
             except CutOffError:
@@ -154,11 +177,13 @@ class Http:
                 gives_up = attempt == retries or wait > MAX_RETRY_WAIT_SECONDS
                 if response.status not in RETRY_STATUSES or gives_up:
                     break
-            time.sleep(wait)
+            sleep(wait)
         return response
 
     def _client(self, url: str, redirects: bool) -> httpx.Client:
         import httpx
+
+        from agentcli.base.http_guards import ACCEPTED_ENCODINGS, guard_response
 
         direct = is_loopback(url)  # A system proxy cannot reach this machine's own ports.
         # Loading certificates takes 25 ms, which a plain request to this machine never needs.
@@ -167,10 +192,13 @@ class Http:
             if (direct, may_use_tls) not in self._clients:
                 try:
                     self._clients[direct, may_use_tls] = httpx.Client(
-                        headers={"User-Agent": f"agentcli/{__version__}"},
+                        headers={
+                            "User-Agent": f"agentcli/{__version__}",
+                            "Accept-Encoding": ACCEPTED_ENCODINGS,
+                        },
                         verify=httpx.create_ssl_context() if may_use_tls else False,
                         trust_env=not direct,
-                        event_hooks={"response": [_guard_redirect]},
+                        event_hooks={"response": [guard_response]},
                     )
                 except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
                     raise ServiceError(
@@ -215,34 +243,18 @@ def _encode_json_body(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"json": None, "content": text.encode(errors="replace"), "headers": headers}
 
 
-def _guard_redirect(response: httpx.Response) -> None:
-    """Discard a redirect's body and check its address.
-
-    httpx would read the body without a limit, and crash on some malformed addresses.
-    """
-    import httpx
-
-    if response.has_redirect_location and isinstance(response.stream, httpx.SyncByteStream):
-        response.stream.close()
-        response.stream = httpx.ByteStream(b"")
-        try:
-            _ = urlsplit(response.headers["location"]).port
-        except ValueError as error:
-            raise httpx.InvalidURL("it redirects to a malformed address") from error
-
-
 def read_body(response: httpx.Response, max_bytes: int, deadline: float) -> bytes:
     """Read the whole body. Raise `ServiceError` if it exceeds `max_bytes` or the deadline."""
     host = host_of(str(response.url))
-    body = bytearray()
+    body = io.BytesIO()
     for chunk in response.iter_bytes():
-        body += chunk
-        if len(body) > max_bytes:
+        body.write(chunk)
+        if body.tell() > max_bytes:
             cause = f"{host} sent more than the limit of {max_bytes / MEGABYTE:g} MB."
             raise ServiceError(cause, "Check the address.")
         if time.monotonic() > deadline:
-            raise ServiceError(f"{host} took too long to send its reply.", "Try again later.")
-    return bytes(body)
+            raise ServiceError(f"{host} {_TOO_SLOW}.", "Try again later.")
+    return body.getvalue()
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -1,110 +1,217 @@
-"""Resumable downloads from Hugging Face. Its own client restarts an interrupted file."""
+"""Files from Hugging Face, through its own client and so with the user's token and cache."""
 
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+import shutil
+import time
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from agentcli.base.errors import ServiceError, UsageError
 from agentcli.base.feedback import Feedback
-from agentcli.base.http import CutOffError, Http, StallWatch, host_of
+from agentcli.base.http import MAX_STREAM_SECONDS, Http
+from agentcli.base.paths import cache_dir
+from agentcli.base.text import MEGABYTE, one_line, redact
+from agentcli.base.threads import Task
 
+T = TypeVar("T")
 ByteCount = Annotated[int, msgspec.Meta(ge=-1, le=2**62)]
-_PLAIN_FILE_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
-_SILENCE_SECONDS = 300
-_LEAST_PROGRESS_BYTES = 100_000  # within _SILENCE_SECONDS
-_RESUME = "Run again to resume the download."
+REPOSITORY_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+SILENCE_SECONDS = 300
+_PLAIN_PATH = re.compile(r"(?:\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
+_POLL_SECONDS = 0.2
+_AGAIN = "Run again; the files that are complete are kept."
+
+
+class NoSuchRepositoryError(ServiceError):
+    """The repository does not exist, or the user may not read it."""
 
 
 class _LargeFile(Struct):
     oid: str
 
 
-class _Entry(Struct):
+class Entry(Struct):
+    """One file of a repository."""
+
     path: str
     size: ByteCount = 0
     lfs: _LargeFile | None = None
 
 
+@dataclass(frozen=True)
+class Download:
+    path: Path
+    digest: str  # as `sha256:HEX`
+
+
 class Repository:
-    """A model repository on Hugging Face, whose files are downloaded into `folder`."""
+    """A model repository on Hugging Face."""
 
-    def __init__(self, http: Http, name: str, folder: Path, feedback: Feedback) -> None:
+    def __init__(self, http: Http, name: str, feedback: Feedback) -> None:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("HF_HUB_VERBOSITY", "critical")  # Its failures reach the user by us.
+        from huggingface_hub import constants
+
+        self.name = name
         self._http = http
-        self._name = name
-        self._folder = folder
         self._feedback = feedback
-        self._hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-        token = os.environ.get("HF_TOKEN", "").strip()
-        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._hub = (os.environ.get("HF_ENDPOINT") or constants.ENDPOINT).rstrip("/")
+        self._is_offline = constants.is_offline_mode()
+        is_chosen = os.environ.keys() & {"HF_HOME", "HF_HUB_CACHE"}
+        is_relocated = os.environ.get("AGENTCLI_HOME") and not is_chosen
+        self.cache = cache_dir() / "hub" if is_relocated else Path(constants.HF_HUB_CACHE)
 
-    def download(self, *suffixes: str) -> dict[Path, str]:
-        """Download the top-level files with these suffixes. Return each path with its digest."""
-        return {
-            self._folder / entry.path: self._download(entry)
-            for entry in self._listing()
-            if entry.path.endswith(suffixes) and _PLAIN_FILE_NAME.fullmatch(entry.path)
-        }
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        """The repository's files by path. With HF_HUB_OFFLINE, only those in the cache."""
+        entries = self._cached_entries() if self._is_offline else self._listed_entries()
+        return {entry.path: entry for entry in entries if _PLAIN_PATH.fullmatch(entry.path)}
 
-    def download_one_of_each(self, *choices: Sequence[str]) -> None:
-        """From each list of paths, download the first one that the repository has."""
-        listed = {entry.path: entry for entry in self._listing("?recursive=true")}
-        paths = [next((name for name in names if name in listed), names[-1]) for names in choices]
-        if missing := [path for path in paths if path not in listed]:
-            raise UsageError(f"{self._name} has no {missing[0]}.", "Choose another model.")
-        for path in paths:
-            (self._folder / path).parent.mkdir(parents=True, exist_ok=True)
-            self._download(listed[path])
-
-    def _listing(self, query: str = "") -> list[_Entry]:
-        url = f"{self._hub}/api/models/{self._name}/tree/main{query}"
-        response = self._http.fetch(url, headers=self._headers, follow_redirects=True, retries=2)
-        self._check(response.status)
+    def facts(self) -> dict[str, Any]:
+        """Return what the Hub knows about the model. It is optional, so a failure gives none."""
         try:
-            return msgspec.json.decode(response.body, type=list[_Entry])
+            return {} if self._is_offline else self._get("", dict[str, Any])
+        except ServiceError:
+            return {}
+
+    def require_space(self, paths: list[str]) -> None:
+        """Raise `UsageError` if the disk cannot hold those of the files that are not cached."""
+        from huggingface_hub import try_to_load_from_cache
+
+        missing = (
+            path for path in paths if not try_to_load_from_cache(self.name, path, self.cache)
+        )
+        size = sum(self.files[path].size for path in missing)
+        self.cache.mkdir(parents=True, exist_ok=True)
+        if size > shutil.disk_usage(self.cache).free:
+            cause = f"{self.name} needs {size // MEGABYTE:,} MB, which {self.cache} does not have."
+            raise UsageError(cause, "Free some space, or set HF_HOME to another disk.")
+
+    def download(self, path: str) -> Download:
+        """Return a file from the cache, after fetching it if need be, and check its hash."""
+        entry = self.files[path]
+        file = self._fetch(entry)
+        self._feedback.status(f"Checking {path}")
+        with file.open("rb") as opened:
+            digest = hashlib.file_digest(opened, "sha256").hexdigest()
+        if file.stat().st_size != entry.size or (entry.lfs and digest != entry.lfs.oid):
+            file.resolve().unlink()
+            raise ServiceError(f"{path} arrived damaged.", "Run again to fetch it anew.")
+        return Download(file, f"sha256:{digest}")
+
+    def _listed_entries(self) -> list[Entry]:
+        return self._get("/tree/main?recursive=true", list[Entry])
+
+    def _cached_entries(self) -> list[Entry]:
+        from huggingface_hub import scan_cache_dir
+
+        cached = scan_cache_dir(self.cache).repos if self.cache.is_dir() else ()
+        for repository in cached:
+            if repository.repo_id == self.name and (main := repository.refs.get("main")):
+                return [
+                    Entry(
+                        file.file_path.relative_to(main.snapshot_path).as_posix(), file.size_on_disk
+                    )
+                    for file in main.files
+                ]
+        cause = f"{self.name} is not in Hugging Face's cache."
+        raise NoSuchRepositoryError(cause, "Unset HF_HUB_OFFLINE to download it.")
+
+    def _get(self, page: str, shape: type[T]) -> T:
+        """Fetch a page of the Hub's API. Its own client puts no limit on a page's size or time."""
+        from huggingface_hub import get_token
+
+        headers = {"Authorization": f"Bearer {token}"} if (token := get_token()) else {}
+        url = f"{self._hub}/api/models/{self.name}{page}"
+        response = self._http.fetch(url, headers=headers, follow_redirects=True, retries=2)
+        if response.status >= 300:
+            raise self._refusal(response.status)
+        try:
+            return msgspec.json.decode(response.body, type=shape)
         except (ValueError, RecursionError) as error:
             raise ServiceError("Hugging Face sent no file list.", "Check the network.") from error
 
-    def _download(self, entry: _Entry) -> str:
-        path = self._folder / entry.path
-        path.touch()
-        if not entry.lfs or path.stat().st_size != entry.size:  # No hash, so no reuse.
-            self._transfer(entry, path, path.stat().st_size if entry.lfs else 0)
-        self._feedback.status(f"Checking {entry.path}")
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if entry.lfs and digest != entry.lfs.oid:
-            path.unlink()
-            raise ServiceError(f"{entry.path} arrived damaged.", "Run again to fetch it anew.")
-        return f"sha256:{digest}"
+    def _fetch(self, entry: Entry) -> Path:
+        """Download on another thread, so that this one can show progress and keep the time."""
+        from huggingface_hub import hf_hub_download
 
-    def _transfer(self, entry: _Entry, path: Path, offset: int) -> None:
-        url = f"{self._hub}/{self._name}/resolve/main/{entry.path}"
-        headers = self._headers | ({"Range": f"bytes={offset}-"} if 0 < offset < entry.size else {})
+        progress = _Progress(entry)
+        task = Task(
+            lambda: hf_hub_download(
+                self.name,
+                entry.path,
+                endpoint=self._hub,
+                cache_dir=self.cache,
+                tqdm_class=progress.as_bar(),
+            )
+        )
         try:
-            with self._http.stream(
-                "GET", url, headers=headers, follow_redirects=True, read_seconds=_SILENCE_SECONDS
-            ) as response:
-                self._check(response.status_code)
-                watch = StallWatch(host_of(url), _SILENCE_SECONDS)
-                with path.open("ab" if response.status_code == 206 else "wb") as file:
-                    for chunk in watch.over(response.iter_bytes()):
-                        file.write(chunk)
-                        watch.note(file.tell() // _LEAST_PROGRESS_BYTES)
-                        if file.tell() > entry.size:
-                            raise ServiceError(f"{entry.path} is larger than listed.", _RESUME)
-                        self._feedback.status(f"Downloading {entry.path}", file.tell(), entry.size)
-        except CutOffError as error:
-            raise ServiceError(error.message, _RESUME) from error
-        if path.stat().st_size < entry.size:  # A small file has no hash to show this.
-            raise ServiceError(f"{entry.path} is smaller than listed.", _RESUME)
+            while not task.wait(_POLL_SECONDS):
+                self._feedback.status(f"Downloading {entry.path}", progress.done, entry.size)
+                progress.require_life()
+        finally:
+            progress.is_abandoned = True
+        try:
+            return Path(task.result())
+        except ServiceError:
+            raise
+        except Exception as error:  # They come from the client, its HTTP library or its Rust part.
+            reply = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+            if reply is not None and reply.status_code >= 300:
+                raise self._refusal(reply.status_code) from error
+            cause = one_line(redact(str(error) or type(error).__name__)).rstrip(".")
+            raise ServiceError(f"The download of {entry.path} failed: {cause}.", _AGAIN) from error
 
-    def _check(self, status: int) -> None:
-        if status >= 300:
-            hint = "Check the name; a gated model needs HF_TOKEN." if status < 429 else _RESUME
-            raise ServiceError(f"Hugging Face answered HTTP {status} for {self._name}.", hint)
+    def _refusal(self, status: int) -> ServiceError:
+        cause = f"Hugging Face answered HTTP {status} for {self.name}."
+        if status >= 429:
+            return ServiceError(cause, _AGAIN)
+        hint = "Check the name. For a gated model, accept its terms and run `hf auth login`."
+        return NoSuchRepositoryError(cause, hint)
+
+
+class _Progress:
+    """Follows one download through the client's progress bar."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.done = 0
+        self.is_abandoned = False
+        self._entry = entry
+        self._started = self._changed = time.monotonic()
+
+    def require_life(self) -> None:
+        now = time.monotonic()
+        if now - self._changed > SILENCE_SECONDS or now - self._started > MAX_STREAM_SECONDS:
+            raise ServiceError(f"The download of {self._entry.path} has stalled.", _AGAIN)
+
+    def as_bar(self) -> Any:
+        from huggingface_hub.utils.tqdm import tqdm
+
+        progress = self
+
+        class Bar(tqdm):
+            def __init__(self, **options: Any) -> None:
+                super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
+
+            def update(self, count: int = 1) -> None:
+                progress.advance(count)
+
+            def update_transfer(self, _count: int) -> None:
+                progress.advance(0)
+
+            def set_transfer_postfix_str(self, *_: Any, **__: Any) -> None:
+                pass
+
+        return Bar
+
+    def advance(self, count: int) -> None:
+        self.done, self._changed = self.done + count, time.monotonic()
+        if self.is_abandoned or self.done > self._entry.size:
+            raise ServiceError(f"{self._entry.path} is larger than listed.", _AGAIN)

@@ -1,8 +1,15 @@
 """The code blocks of a Markdown text."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 SHELL_LANGUAGES = frozenset({"bash", "sh", "shell", "zsh", "console", "powershell", "cmd"})
 PROSE_LANGUAGES = frozenset({"text", "txt", "output", "plaintext"})
@@ -29,9 +36,24 @@ def code_blocks(text: str) -> list[CodeBlock]:
             code=token.content,
             line=token.map[0] + (2 if token.type == "fence" else 1),
         )
-        for token in parser.parse(text)
-        if token.type in ("fence", "code_block") and token.map
+        for token in parse_blocks(parser, text, "fence", "code_block")
+        if token.map
     ]
+
+
+def parse_blocks(parser: MarkdownIt, text: str, *types: str) -> list[Token]:
+    """Return the tokens of these types. Nested lists would make gigabytes of the others."""
+    from markdown_it.rules_core import StateCore
+
+    class Sieve(list["Token"]):
+        def append(self, token: Token) -> None:
+            if token.type in types:
+                super().append(token)
+
+    state = StateCore(text, parser, {})
+    state.tokens = Sieve()
+    parser.core.process(state)
+    return state.tokens
 
 
 def main_code(text: str) -> str:

@@ -76,3 +76,8 @@ def file_stamp(location: str) -> str:
     except OSError:
         return ""
     return f"{status.st_mtime_ns} {status.st_size}"
+
+
+def holds_home(folder: Path) -> bool:
+    """Return whether this is the home folder or one above it, and so cannot be a project."""
+    return Path.home().resolve().is_relative_to(folder)

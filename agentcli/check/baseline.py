@@ -14,7 +14,7 @@ from typing import Annotated
 
 import msgspec
 
-from agentcli.base.atomic import write_atomically
+from agentcli.base.atomic import write_users_file
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import relative_name
 from agentcli.base.text import read_unicode
@@ -79,7 +79,7 @@ class Baseline:
         saved = {"format": FORMAT_VERSION, "findings": findings}
         text = json.dumps(saved, indent=2, sort_keys=True) + "\n"
         try:
-            write_atomically(path, text.encode(), is_users_file=True)
+            write_users_file(path, text.encode())
         except OSError as error:
             cause = f"Cannot write {path}: {error.strerror}."
             raise UsageError(cause, "Check the disk and its permissions.") from error

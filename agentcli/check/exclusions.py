@@ -9,7 +9,7 @@ from pathspec import GitIgnoreSpec
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import relative_name
 from agentcli.base.text import one_line
-from agentcli.project.files.walk import MAX_WILDCARDS
+from agentcli.project.files.patterns import MAX_WILDCARDS, compile_patterns, has_too_many_wildcards
 
 
 class Exclusions:
@@ -33,16 +33,17 @@ class Exclusions:
             specs = [spec for spec in specs if not spec.match_file(name)]
         if not specs:
             return files
-        whole = GitIgnoreSpec([pattern for spec in specs for pattern in spec.patterns])
+        patterns = [pattern for spec in specs for pattern in spec.patterns]
+        whole = GitIgnoreSpec(patterns, backend="simple")
         return [file for file in files if not whole.match_file(relative_name(file, self._base))]
 
 
 def _compile(pattern: str, base: Path, origin: str) -> GitIgnoreSpec:
     shown = f"{origin}: the pattern {one_line(pattern, 60)!r}"
-    if len(re.findall(r"\*+", pattern)) > MAX_WILDCARDS:
+    if has_too_many_wildcards(pattern):
         raise UsageError(f"{shown} has more than {MAX_WILDCARDS} wildcards.", "Simplify it.")
     try:
-        return GitIgnoreSpec.from_lines([_anchored(pattern.strip(), base)])
+        return compile_patterns([_anchored(pattern.strip(), base)])
     except (ValueError, re.error):
         raise UsageError(f"{shown} is not valid.", "Write it as in .gitignore.") from None
 

@@ -14,6 +14,8 @@ from agentcli.base.text import read_bytes
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.references import WHOLE_FILE, Reference
+from agentcli.project.files.gate import Gate, real_path
+from agentcli.project.files.secret_names import is_secret
 
 if TYPE_CHECKING:
     from agentcli.check.exclusions import Exclusions
@@ -36,15 +38,16 @@ class Files:
     documents: list[Document] = field(default_factory=list)
     unreadable: list[Reference] = field(default_factory=list)
     passed_over: list[Reference] = field(default_factory=list)  # code that no analyzer reads
+    refused: list[Reference] = field(default_factory=list)  # links that the gate does not admit
 
 
 def read_files(
-    checker: Checker, folder: Path, paths: Sequence[Path], exclusions: Sequence[Exclusions] = ()
+    checker: Checker, gate: Gate, paths: Sequence[Path], exclusions: Sequence[Exclusions] = ()
 ) -> Files:
-    """Read the named files, and those in the named folders. Relative paths start at `folder`."""
+    """Read the named files, and those in the named folders."""
     found: dict[Path, Path] = {}  # by absolute path, since a file may be reached in two ways
     for path in paths:
-        for absolute, shown in _files_at(checker, folder, path, exclusions).items():
+        for absolute, shown in _files_at(checker, gate.folder, path, exclusions).items():
             found.setdefault(absolute, shown)
     if sum(not _is_other_code(checker, path) for path in found) > MAX_FILES:
         raise UsageError(
@@ -53,6 +56,9 @@ def read_files(
     files = Files()
     for absolute, shown in found.items():
         name = shown.as_posix()
+        if reason := _refusal_of_link(gate, shown, is_named=shown in paths):
+            files.refused.append(Reference(name, WHOLE_FILE, name, "unknown", reason=reason))
+            continue
         if _is_other_code(checker, shown):
             reason = f"{shown.suffix} files are not checked."
             files.passed_over.append(Reference(name, WHOLE_FILE, name, "unknown", reason=reason))
@@ -64,6 +70,17 @@ def read_files(
                 raise
             files.unreadable.append(Reference.failed(name, name, str(error)))
     return files
+
+
+def _refusal_of_link(gate: Gate, path: Path, is_named: bool) -> str:
+    """Return why a link is not followed, or "". One that the user names may leave the project."""
+    file = gate.folder / path
+    if file.is_symlink() and (not is_named or is_secret(real_path(file))):
+        try:
+            gate.check_link(path, path.as_posix())
+        except UsageError as error:
+            return str(error)
+    return ""
 
 
 def _files_at(

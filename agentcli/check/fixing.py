@@ -7,19 +7,19 @@ from pathlib import Path
 
 from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
-from agentcli.base.paths import project_root
 from agentcli.check.applier import Applier
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
 from agentcli.check.references import Report
 from agentcli.check.vendored import origin_of
-from agentcli.project.editing.saved import FileEdit, SavedFile, require_writable
+from agentcli.project.editing.saved import FileEdit, SavedFile
+from agentcli.project.files.gate import Gate, real_path, require_writable
 
 
 def draft_fixes(
     checker: Checker,
-    folder: Path,
+    gate: Gate,
     documents: Sequence[Document],
     report: Report,
     feedback: Feedback,
@@ -38,7 +38,7 @@ def draft_fixes(
         if document.format == "notebook" or not any(map(applier.can_fix, findings[document.name])):
             continue
         try:
-            file = _file_to_rewrite(document, folder.resolve())
+            file = _file_to_rewrite(document, gate)
             if any(edit.before.path == file.path for edit in drafts):  # A link leads to it too.
                 continue
             feedback.status(f"Fixing {document.name}")
@@ -51,14 +51,14 @@ def draft_fixes(
     return drafts
 
 
-def _file_to_rewrite(document: Document, folder: Path) -> SavedFile:
+def _file_to_rewrite(document: Document, gate: Gate) -> SavedFile:
     """Return the document's file. Raise `UsageError` if it must be left as it is."""
-    name, root = document.name, project_root(folder)
-    path = Path(os.path.normpath(folder / name))
-    real = (folder / name).resolve()
-    starts_inside = any(parent.resolve().is_relative_to(root) for parent in path.parents)
-    if not real.is_relative_to(root) and (starts_inside or path.is_symlink()):
-        raise UsageError(f"{name} is a link to a file outside the project, so it was not fixed.")
+    name, root = document.name, gate.root
+    path, real = Path(os.path.normpath(gate.folder / name)), real_path(gate.folder / name)
+    try:
+        gate.check_link(Path(name), name)
+    except UsageError as error:
+        raise UsageError(f"{error.message} It was not fixed.", error.hint) from None
     if origin := origin_of(path, root, document.text) or origin_of(real, root, document.text):
         raise UsageError(f"{name} is {origin}, so it was not fixed.", "Update it from its source.")
     require_writable(real, name)

@@ -65,7 +65,16 @@ class Dialogue:
         )
         self.new_context()  # Bad settings are refused before a model is fetched.
         provider = open_provider(self.config, self.http, self.screen)
+        self.set_abilities(self.abilities)
         self.chat = Chat(session, provider, self.new_context, Aids(verify=not options.no_verify))
+
+    def set_abilities(self, abilities: Abilities) -> None:
+        """Change what the model may do. If it may run code, see that there is a sandbox."""
+        if abilities.run or abilities.test:
+            from agentcli.project.sandbox.isolation import offer_install
+
+            offer_install(self.root, self.screen)
+        self.abilities = abilities
 
     def new_context(self) -> Context:
         """Build a new tool context, since the user may change the project between two questions."""

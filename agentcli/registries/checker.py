@@ -11,7 +11,7 @@ from agentcli.base.errors import ServiceError
 from agentcli.base.text import duration, one_line
 from agentcli.project.environments.installed import locked_crates, node_version_of
 from agentcli.project.project import Project
-from agentcli.registries import judgement, pypi, spelling
+from agentcli.registries import judgement, pypi, requires_python, spelling
 from agentcli.registries.advisories import Osv, distinct
 from agentcli.registries.fetcher import Fetcher
 from agentcli.registries.finder import Found, find
@@ -86,8 +86,10 @@ class PackageChecker:
         return indexes, self._installed_version(spec)
 
     def _python_version(self, spec: PackageSpec) -> tuple[int, int] | None:
+        """Return the Python that the package must run on, or None if it is meant for another."""
         python = self._environments.python if spec.ecosystem is Ecosystem.PYPI else None
-        return python.version if python else None
+        is_meant = python and requires_python.applies(spec.marker, python.version)
+        return python.version if python and is_meant else None
 
     def _as_built_in(self, spec: PackageSpec) -> Verdict | None:
         """Return a verdict if the name means a built-in module, or else None.
@@ -98,7 +100,7 @@ class PackageChecker:
         if is_built_in(spec, self._python_version(spec) or sys.version_info[:2]):
             message = f"{spec.name} comes with {spec.ecosystem.runtime}: do not install it."
             verdict = Verdict(spec, warnings=[Reason("stdlib", message, Status.STDLIB)])
-            is_package = spec.constraint or spec.is_never_built_in
+            is_package = spec.constraint or spec.marker or spec.is_never_built_in
             return verdict if has_prefix or not is_package else None
         if has_prefix:
             reason = Reason("not-found", f"Node has no module {spec.name}.", Status.MISSING)

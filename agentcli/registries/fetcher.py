@@ -146,4 +146,4 @@ def _read_folder_index(url: str) -> Response:
         return Response(url, 404, {}, b"")
     except OSError as error:
         raise ServiceError(f"Cannot read {url}: {error.strerror}.") from error
-    return Response(url, 200, {"content-type": "text/html"}, page)
+    return Response(url, 200, {"content-type": "text/html", "content-length": str(len(page))}, page)

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from html.parser import HTMLParser
 from typing import Annotated, Any
 from urllib.parse import unquote, urljoin
 
 import msgspec
 from packaging.version import InvalidVersion, Version
 
-from agentcli.base.http import Response
+from agentcli.base.html import BoundedHTMLParser
+from agentcli.base.http import CutOffError, Response, host_of
 from agentcli.registries.records import Archive, Package, Release
 from agentcli.registries.spec import Ecosystem
 
@@ -32,6 +32,7 @@ class _Page(msgspec.Struct, rename="kebab"):
     files: list[_File]
     meta: dict[str, Any] = {}
     project_status: dict[str, Any] = {}
+    base: str = msgspec.field(default="", name="_base")  # from `<base href>`, in HTML only
 
 
 def read_project(name: str, response: Response) -> Package:
@@ -39,7 +40,10 @@ def read_project(name: str, response: Response) -> Package:
     if response.body.lstrip().startswith(b"{"):
         page = msgspec.json.decode(response.body, type=_Page)
     else:
-        page = _LinkReader(name).read(response.body.decode(errors="replace"))
+        html = response.body.decode(errors="replace")
+        if not response.has_known_end and _is_cut_off(html):
+            raise CutOffError(f"The page of {host_of(response.url)} was cut off.", "Try again.")
+        page = _LinkReader(name).read(html)
     files: dict[str, list[_File]] = defaultdict(list)
     for file in page.files:
         files[_version_text(name, file.filename)].append(file)
@@ -50,7 +54,7 @@ def read_project(name: str, response: Response) -> Package:
         except InvalidVersion:  # No installer would take it either.
             continue
     releases = {
-        version: _release(str(version), by_version[version], response.url)
+        version: _release(str(version), by_version[version], urljoin(response.url, page.base))
         for version in sorted(by_version)
     }
     latest = max(
@@ -63,6 +67,14 @@ def read_project(name: str, response: Response) -> Package:
     return Package(
         name, list(releases.values()), str(latest), status=str(status), status_reason=str(reason)
     )
+
+
+def _is_cut_off(html: str) -> bool:
+    """Return whether a page stops short. Some indexes send only links, with no `<html>`."""
+    html = html.rstrip().lower()
+    if "<html" in html or "<body" in html or "<!doctype" in html:
+        return "</html>" not in html and "</body>" not in html
+    return not html.endswith(">") or html.count("<a ") > html.count("</a>")
 
 
 def _version_text(name: str, filename: str) -> str:
@@ -93,7 +105,7 @@ def _archive(file: _File, page_url: str) -> Archive:
     return Archive(file.filename, url, digest, file.size or 0)
 
 
-class _LinkReader(HTMLParser):
+class _LinkReader(BoundedHTMLParser):
     """Collects the file links of an HTML project page."""
 
     def __init__(self, name: str) -> None:
@@ -112,6 +124,8 @@ class _LinkReader(HTMLParser):
         values = {name: value or "" for name, value in attrs}
         if tag == "meta" and values.get("name", "").startswith("pypi:"):
             self._page.meta[values["name"].removeprefix("pypi:")] = values.get("content")
+        if tag == "base":
+            self._page.base = self._page.base or values.get("href", "")
         url, _, fragment = values.get("href", "").partition("#")
         filename = unquote(url.partition("?")[0].rpartition("/")[2])
         if tag == "a" and Ecosystem.PYPI.normalise(filename).startswith(f"{self._name}-"):

@@ -62,6 +62,7 @@ class PackageSpec:
     name: str
     constraint: str = ""  # in the ecosystem's own syntax
     alternatives: tuple[str, ...] = ()  # Poetry's `||`, which Python's syntax cannot say
+    marker: str = ""  # the condition under which Python's installers take it
     is_never_built_in: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -133,7 +134,8 @@ def parse_requirement(text: str) -> PackageSpec:
         raise _malformed(text, Ecosystem.PYPI) from None
     if requirement.url:
         raise _malformed(text, Ecosystem.PYPI)
-    return PackageSpec(Ecosystem.PYPI, requirement.name, str(requirement.specifier))
+    marker = str(requirement.marker or "")
+    return PackageSpec(Ecosystem.PYPI, requirement.name, str(requirement.specifier), marker=marker)
 
 
 def without_login(text: str) -> str:

@@ -51,7 +51,8 @@ class Verdict:
 
     @property
     def title(self) -> str:
-        return f"{self.wanted.name} {self.version}" if self.version else str(self.wanted)
+        title = f"{self.wanted.name} {self.version}" if self.version else str(self.wanted)
+        return f"{title}; {self.wanted.marker}" if self.wanted.marker else title
 
     def in_words(self) -> str:
         """Describe the verdict in a few short sentences for a model to read."""

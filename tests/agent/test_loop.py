@@ -164,7 +164,7 @@ MISHAPS = {
     "cut in a line": lambda: Reply(b'{"message": {"content": "Ha'),
     "cut connection": lambda: Reply(b"", headers={"Content-Length": "99"}),
     "crash": lambda: Reply({"error": "model runner has unexpectedly stopped"}, 500),
-    "busy": lambda: Reply({"error": "server busy, please try again."}, 503),
+    "unavailable": lambda: Reply({"error": "service unavailable"}, 503),
     "endless": lambda: Reply(
         itertools.repeat(json.dumps(delta(thinking="a" * 9999)).encode() + b"\n")
     ),

@@ -83,7 +83,7 @@ def test_what_stays_wrong_is_said_and_the_best_attempt_kept(agent, ollama, again
 def test_repairs_are_bounded(agent, ollama):
     ollama.will(f"{START}acme.in1d(1, 2)\n```", *["(1, 2)\nacme.in1d(1, 2)\n```"] * 20)
     run = agent("ask", "Go")
-    assert (run.code, len(ollama.chats), "still wrong" in run.err) == (0, 6, True)
+    assert (run.code, len(ollama.chats), "in1d" in run.out) == (0, 6, False)
 
 
 def test_no_verify(agent, ollama):

@@ -3,6 +3,7 @@ import time
 import httpx
 import pytest
 
+from tests.support.environments import publish
 from tests.support.registry import pypi_pages
 from tests.support.server import Reply
 
@@ -32,7 +33,7 @@ def test_an_odd_reply_is_unknown_never_missing(registry, verdict, reply):
 
 def test_retry_after_is_honoured_up_to_a_bound(registry, verdict, monkeypatch):
     waits = []
-    monkeypatch.setattr(time, "sleep", waits.append)
+    monkeypatch.setattr("agentcli.base.http.sleep", waits.append)
     page = pypi_pages("acme")["/simple/acme/"]
     replies = [Reply(status=429, headers={"Retry-After": "2"}), Reply(page)]
     registry.routes["/simple/acme/"] = lambda _: replies.pop(0)
@@ -93,3 +94,26 @@ def test_scattered_timeouts_are_no_outage(agent, public, monkeypatch):
     names = [f"{kind}-{it}" for it in range(5) for kind in ("slow", "gone")]
     statuses = [each["status"] for each in agent("check-pkg", "--json", *names).json]
     assert statuses == ["unknown", "missing"] * 5
+
+
+def test_an_index_page_that_is_cut_short_proves_nothing(agent, registry):
+    page = b'<html><body><a href="/files/acme-1.0-py3-none-any.whl">acme-1.0-py3-none-any.whl</a><a'
+    registry.routes["/simple/acme/"] = lambda _: Reply(
+        [page], headers={"Content-Type": "text/html"}
+    )
+    assert agent("check-pkg", "--json", "acme==2.0").json[0]["status"] == "unknown"
+
+
+def test_a_pin_for_another_platform_does_not_fail(agent, registry, project):
+    registry.add_pypi("acme", "1.0", requires={"1.0": "<3"})
+    (project / "requirements.txt").write_text('acme==1.0; python_version < "3"')
+    run = agent("check-pkg", "-r", "requirements.txt")
+    assert (run.code, 'python_version < "3"' in run.out) == (0, True)
+
+
+def test_an_index_may_keep_its_files_under_another_base(agent, registry, site):
+    publish(registry, "acme", {"1.0": {"acme.py": "def load(): 'Read it.'"}})
+    link = '<a href="{0}">{0}</a>'.format("acme-1.0-py3-none-any.whl")
+    page = f'<html><head><base href="/files/"></head><body>{link}</body></html>'
+    registry.routes["/simple/acme/"] = Reply(page.encode(), headers={"Content-Type": "text/html"})
+    assert "Read it." in agent("docs", "--package", "acme==1.0", "acme.load").out

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentcli.base.errors import UsageError
-from agentcli.registries.manifests.requirements import read_requirements
+from agentcli.project.files.gate import Gate
+from agentcli.registries.manifests.read import read_manifest
 from agentcli.registries.semver import parse_range, parse_version
 from agentcli.registries.spec import parse_spec
 
@@ -63,5 +64,5 @@ def test_an_accepted_name_cannot_change_a_url(parts, language):
 def test_comments_and_blank_lines_never_change_a_requirements_file(tmp_path_factory, lines):
     file = tmp_path_factory.getbasetemp() / "requirements.txt"
     file.write_text("\n".join(lines))
-    names = [wanted.name for wanted in read_requirements(file).wanted]
+    names = [wanted.name for wanted in read_manifest(file, Gate(file.parent)).wanted]
     assert names == [line[0] for line in lines if line[0] in "ab"]

@@ -9,7 +9,7 @@ import pytest
 from tests.support.documents import embedding_model
 from tests.support.environments import install, publish
 from tests.support.files import write
-from tests.support.server import Reply
+from tests.support.hub import publish_model
 from tests.support.sources import publish_sources
 
 AGENT = [sys.executable, "-m", "agentcli"]
@@ -78,18 +78,10 @@ def test_a_damaged_copy_of_a_source_distribution_is_fetched_again(agent, site, r
     assert "Join tables." in first and agent(*look_up).out == first
 
 
-def test_a_damaged_embedding_model_is_fetched_anew(agent, server, settings, cache, monkeypatch):
-    monkeypatch.setenv("HF_ENDPOINT", server.url)
+def test_a_damaged_embedding_model_is_fetched_anew(agent, hub, settings, cache):
     settings('[documents]\nmodel = "a/b"')
-    write(cache / "good", embedding_model())
-    listing = []
-    for name in embedding_model():
-        server.routes[f"/a/b/resolve/main/{name}"] = Reply(
-            data := (cache / "good" / name).read_bytes()
-        )
-        listing.append({"path": name, "size": len(data)})
-        write(cache / "embedders/a/b", {name: data[:50]})
-    server.routes["/api/models/a/b/tree/main?recursive=true"] = Reply(listing)
+    publish_model(hub, "a/b", files := embedding_model())
+    write(cache / "embedders/a/b", {name: data[:50] for name, data in files.items()})
     write(cache.parent, {"notes.md": "Mend the car."})
     assert agent("index", "--yes", cache.parent / "notes.md").code == 0
     assert "Mend the car." in agent("docs", "--local", "automobile").out

@@ -1,13 +1,12 @@
 """Every outside service, failing in every way: no traceback, no hang and no false verdict."""
 
-import hashlib
-
 import pytest
 
 from agentcli.registries.index import Index
 from tests.support.environments import install, publish
 from tests.support.faults import NO_REPLY, NONSENSE, Fault
 from tests.support.files import write
+from tests.support.hub import publish_model
 from tests.support.server import Reply
 from tests.support.services import FakeAnthropic, FakeOpenAI
 
@@ -88,19 +87,13 @@ def test_ollama_with_an_impossible_value(agent, ollama, call, reply):
 
 
 @pytest.fixture
-def hub(server, monkeypatch):
+def hub(hub, monkeypatch):
     """Hugging Face, with a model that is both for chat and for embedding."""
-    monkeypatch.setenv("HF_ENDPOINT", server.url)
     small = b'{"chat_template": "<|im_start|>"}'.ljust(10_000)
-    hashed = {"lfs": {"oid": hashlib.sha256(WEIGHTS).hexdigest()}}
-    listing = []
-    for name in ("tokenizer_config.json", "tokenizer.json", "model.safetensors", "model.onnx"):
-        data, facts = (WEIGHTS, hashed) if name.startswith("model") else (small, {})
-        listing.append({"path": name, "size": len(data)} | facts)
-        server.routes[f"/a/b/resolve/main/{name}"] = Reply(data)
-    for query in ("", "?recursive=true"):
-        server.routes[f"/api/models/a/b/tree/main{query}"] = Reply(listing)
-    return server
+    files = dict.fromkeys(("tokenizer_config.json", "tokenizer.json"), small)
+    publish_model(hub, "a/b", files | dict.fromkeys(("model.safetensors", "model.onnx"), WEIGHTS))
+    monkeypatch.setattr("agentcli.base.huggingface.SILENCE_SECONDS", 2)
+    return hub
 
 
 @every_fault

@@ -46,11 +46,13 @@ class FakeOllama(Server):
         super().__init__(port)
         self.models = {}
         self.script = []
+        self.closes_turns = False  # as most templates do, after a last message of the assistant
         self.routes = {
             "/api/version": Reply({"version": "0.24.0"}),
             "/api/tags": lambda _: Reply({"models": [tag for tag, _ in self.models.values()]}),
             "/api/show": self._show,
             "/api/chat": self._chat,
+            "/api/generate": self._generate,
         }
         self.add_model("tiny:1b")
 
@@ -83,7 +85,17 @@ class FakeOllama(Server):
         return [chat for chat in self._all_chats() if _is_warm_up(chat)]
 
     def _all_chats(self):
-        return [request.json for request in self.requests if request.path == "/api/chat"]
+        chats = (request.json for request in self.requests if request.path == "/api/chat")
+        return [chat for chat in chats if "_debug_render_only" not in chat]
+
+    def _render(self, chat):
+        turns = "<end>".join(f"<{each['role']}>{each['content']}" for each in chat["messages"])
+        prompt = turns + "<end><assistant>" * self.closes_turns
+        return lines(delta() | {"_debug_info": {"rendered_template": prompt}})
+
+    def _generate(self, _):
+        events = [json.loads(line) for line in self.script.pop(0).body]
+        return lines(*({"response": event.pop("message")["content"]} | event for event in events))
 
     def _show(self, request):
         name = request.json["model"]
@@ -92,6 +104,8 @@ class FakeOllama(Server):
         return Reply({"error": f"model '{name}' not found"}, 404)
 
     def _chat(self, request):
+        if request.json.get("_debug_render_only"):
+            return self._render(request.json)
         if _is_warm_up(request.json):
             return self.run_out("I")
         if not self.script:

@@ -20,6 +20,7 @@ from agentcli.agent.tools import (
 from agentcli.agent.tools.base import Context, Result, Tool
 from agentcli.base.errors import AgentError, UsageError
 from agentcli.base.messages import Source, ToolCall, ToolSpec
+from agentcli.base.secrets import hide_secrets
 from agentcli.base.text import printable
 
 TOOLS = (
@@ -58,13 +59,14 @@ class Toolbox:
         try:
             arguments, ignored = _fit_arguments(call.arguments, tool.spec)
             result = tool.run(self._context, **arguments)
+            text = hide_secrets(result.text)
         except AgentError as error:
             return _failure(str(error))
         except OSError as error:
             return _failure(f"{error.strerror}.")
         self.allow_fetching(result.sources)
         note = f"\n({tool.spec.signature} ignored {', '.join(ignored)}.)" if ignored else ""
-        return replace(result, text=printable(result.text + note))
+        return replace(result, text=printable(text + note))
 
     def allow_fetching(self, sources: Iterable[Source]) -> None:
         """Allow the model to fetch these pages, which a search or a registry has named."""

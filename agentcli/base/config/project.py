@@ -39,6 +39,8 @@ def _is_permitted(key: Key, value: Any, user: Settings) -> bool:
             return value in (user.provider, "ollama") or value not in BUILT_IN_PROVIDERS
         case ("providers", name, "model" | "context" | "temperature" | "timeout" | "native_tools"):
             return name in user.providers
+        case ("providers", name, "reply_timeout"):
+            return name in user.providers
         case ("sessions", "save"):
             return user.sessions.save or not value
         case ("search", "backend"):

@@ -17,6 +17,7 @@ class ProviderSettings(Struct, frozen=True):
     context: Annotated[int, Meta(ge=1024, le=10_000_000)] | None = None
     temperature: Annotated[float, Meta(ge=0, le=2)] = 0.0
     timeout: Annotated[float, Meta(gt=0, le=86_400)] = 600.0
+    reply_timeout: Annotated[float, Meta(gt=0, le=86_400)] = 600.0
     native_tools: bool = True
     native_search: bool = True
     web_search_tool: Annotated[str, Meta(pattern=r"^web_search_\w+$")] = "web_search_20250305"

@@ -67,7 +67,7 @@ def check(
     config = load_config(Path.cwd(), project_options.config_file)
     specs = [parse_requirement(text) for text in versions or []]
     with Screen(quiet=output.quiet, yes=fixes.yes) as screen, closing(Http()) as http:
-        project = Project.open(Path.cwd(), python=project_options.python)
+        project = Project.open(Path.cwd(), config.settings.files.allow, project_options.python)
         fetcher = Fetcher(http, offline=project_options.offline)
         languages, packages = open_languages(project, config.settings, fetcher, screen)
         checker = Checker(languages.analyzers(specs), packages)

@@ -16,6 +16,7 @@ from agentcli.frontends.cli import options
 from agentcli.frontends.ui.screen import Screen
 
 if TYPE_CHECKING:
+    from agentcli.project.files.gate import Gate
     from agentcli.registries.manifests.shapes import Manifest
     from agentcli.registries.verdict import Verdict
 
@@ -63,9 +64,12 @@ def check_pkg(
     from agentcli.registries.checker import PackageChecker
     from agentcli.registries.fetcher import Fetcher
 
-    settings = load_config(Path.cwd(), project_options.config_file).settings.packages
-    manifests = _collect_manifests(names or [], files or [], language, settings.trusted_hosts)
-    project = Project.open(Path.cwd(), python=project_options.python)
+    config = load_config(Path.cwd(), project_options.config_file)
+    settings = config.settings.packages
+    project = Project.open(Path.cwd(), config.settings.files.allow, project_options.python)
+    manifests = _collect_manifests(
+        names or [], files or [], language, project.files, settings.trusted_hosts
+    )
     with Screen(quiet=output.quiet) as screen, closing(Http()) as http:
         fetcher = Fetcher(http, offline=project_options.offline)
         jobs = {}
@@ -85,7 +89,11 @@ def check_pkg(
 
 
 def _collect_manifests(
-    names: list[str], files: list[Path], language: str | None, trusted_hosts: tuple[str, ...]
+    names: list[str],
+    files: list[Path],
+    language: str | None,
+    gate: Gate,
+    trusted_hosts: tuple[str, ...],
 ) -> list[Manifest]:
     """Return the packages to check: one manifest for the typed names, then those of the files."""
     from agentcli.registries.manifests.shapes import Manifest
@@ -110,7 +118,7 @@ def _collect_manifests(
         return [typed]
     from agentcli.registries.manifests.read import read_manifests
 
-    return [typed, *read_manifests(files, trusted_hosts, typed.indexes)]
+    return [typed, *read_manifests(files, gate, trusted_hosts, typed.indexes)]
 
 
 def _exit_code(verdicts: list[Verdict], strict: bool) -> Exit:

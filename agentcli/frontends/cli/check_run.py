@@ -31,12 +31,13 @@ class CheckRun:
         options: IgnoreOptions,
         screen: Screen,
     ) -> None:
-        self._folder = project.folder
+        self._gate = project.files
         self._paths = paths
         self._screen = screen
         self._exclusions = _exclusions(project, config, options)
         self._baseline = Baseline(project.root)
         if options.baseline:
+            project.files.check_link(options.baseline, str(options.baseline))
             self._baseline = Baseline.read(options.baseline, options.write_baseline)
         in_force = None if options.write_baseline else self._baseline
         self._checker = checker.ignoring(Ignores(ignored_kinds(config), screen, in_force))
@@ -53,7 +54,7 @@ class CheckRun:
         screen, documents = self._screen, self.files.documents
         screen.status("Drafting fixes")
         drafted = draft_fixes(
-            self._checker, self._folder, documents, self.report, screen, options.unsafe
+            self._checker, self._gate, documents, self.report, screen, options.unsafe
         )
         approval = Approval(screen, is_result=False)
         for edit, findings in drafted.items():
@@ -82,12 +83,14 @@ class CheckRun:
     def _check(self) -> tuple[Files, Report]:
         checker, screen = self._checker, self._screen
         saved = [path for path in self._paths if path != STDIN]
-        files = read_files(checker, self._folder, saved, self._exclusions)
+        files = read_files(checker, self._gate, saved, self._exclusions)
         if STDIN in self._paths:
             files.documents.append(checker.document("-", read_stdin(screen, wait=True)))
-        if not (files.documents or files.unreadable):
+        for link in files.refused:
+            screen.notice(f"Not checked: {link.reason}", once=True)
+        if not (files.documents or files.unreadable or files.refused):
             screen.notice("Every file is excluded, so nothing was checked.")
-        references = [*files.unreadable, *files.passed_over]
+        references = [*files.unreadable, *files.passed_over, *files.refused]
         screen.status("Checking")
         for done, found in enumerate(checker.references(files.documents), 1):
             references += found

@@ -1,8 +1,10 @@
 """The checks behind `agent doctor`."""
 
+import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from agentcli.agent.tools.base import Context
@@ -12,11 +14,13 @@ from agentcli.base.http import Http, host_of
 from agentcli.base.paths import cache_dir, data_dir
 from agentcli.base.text import one_line
 from agentcli.frontends.wiring.answering import ollama_url, open_provider
-from agentcli.models.providers.ollama import window_for
+from agentcli.models.providers.base import Provider
+from agentcli.models.providers.ollama import OllamaProvider
 from agentcli.models.setup import server
 from agentcli.models.setup.api import Ollama
 from agentcli.models.setup.models import RECOMMENDED, find_model
 from agentcli.project.environments.installed import Environments
+from agentcli.project.sandbox.isolation import NoSandboxError, NotInstalledError, working_bubblewrap
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.fetcher import Fetcher
 from agentcli.registries.spec import Ecosystem, PackageSpec
@@ -44,9 +48,10 @@ def checkup(config: Config, http: Http, context: Context, offline: bool) -> Iter
     yield _python(context.project.environments)
     is_ollama = config.provider.type == "ollama"
     try:
-        yield from _ollama(config, http) if is_ollama else [_provider(config, http, context)]
+        yield from _ollama(config, http) if is_ollama else _provider(config, http, context)
     except AgentError as error:
         yield Check("Ollama" if is_ollama else "Model", "error", error.message, error.hint)
+    yield _sandbox(context.project.root)
     if not offline:
         fetcher = Fetcher(http, revalidate=True, retries=0)
         packages = PackageChecker(config.settings.packages, fetcher, context.project)
@@ -73,36 +78,63 @@ def _ollama(config: Config, http: Http) -> Iterator[Check]:
     if ollama.is_running():
         stop_hint = "; `agent stop` ends it" if not url and server.own_server() else ""
         yield Check("Ollama", "ok", f"{ollama.version()} at {host_of(ollama.url)}{stop_hint}")
-        yield _model(ollama, config)
+        yield from _model(ollama, config)
     elif url:
         raise server.not_answering(url)
-    elif binary := server.find_binary():
+    elif binary := server.find_binary(config.project_file.parent):
         yield Check("Ollama", "warning", f"{binary} is not running", "`agent ask` starts it.")
     else:
         yield Check("Ollama", "error", "not installed", _FIRST_RUN)
 
 
-def _model(ollama: Ollama, config: Config) -> Check:
+def _model(ollama: Ollama, config: Config) -> Iterator[Check]:
     model = find_model(ollama, config.model)
     if model is None:
-        return Check("Model", "error", f"{config.model or RECOMMENDED} is missing", _FIRST_RUN)
-    if not model.can("completion"):
-        return Check("Model", "error", f"{model.name} cannot chat", "Choose a chat model.")
-    calls = "native" if model.can("tools") and config.provider.native_tools else "prompted"
-    place = ", in Ollama's cloud" if model.is_cloud else ""
-    window = window_for(model, config.provider)
-    return Check("Model", "ok", f"{model.name}: {window:,} tokens, {calls} tool calls{place}")
+        yield Check("Model", "error", f"{config.model or RECOMMENDED} is missing", _FIRST_RUN)
+    elif not model.can("completion"):
+        yield Check("Model", "error", f"{model.name} cannot chat", "Choose a chat model.")
+    else:
+        provider = OllamaProvider(ollama, model, config.provider)
+        calls = "native" if model.can("tools") and config.provider.native_tools else "prompted"
+        place = ", in Ollama's cloud" if model.is_cloud else ""
+        yield Check(
+            "Model", "ok", f"{model.name}: {provider.window:,} tokens, {calls} tool calls{place}"
+        )
+        yield _rewinding(provider)
 
 
-def _provider(config: Config, http: Http, context: Context) -> Check:
+def _provider(config: Config, http: Http, context: Context) -> Iterator[Check]:
     provider = open_provider(config, http, context.feedback)
     message = f"{provider.model}: {provider.window:,} tokens, through {config.settings.provider}"
     if not (models := provider.models()):
-        return Check("Model", "warning", f"{message}, which lists no models", "Check base_url.")
-    if not any(name.startswith(provider.model) for name in models):
+        yield Check("Model", "warning", f"{message}, which lists no models", "Check base_url.")
+    elif not any(name.startswith(provider.model) for name in models):
         hint = f"It has {one_line(', '.join(models))}"
-        return Check("Model", "warning", f"{message}, which does not list it", hint)
-    return Check("Model", "ok", message)
+        yield Check("Model", "warning", f"{message}, which does not list it", hint)
+    else:
+        yield Check("Model", "ok", message)
+    yield _rewinding(provider)
+
+
+def _rewinding(provider: Provider) -> Check:
+    try:
+        if provider.can_continue():
+            return Check("Repairs", "ok", "an answer can be rewound to a wrong name")
+    except AgentError as error:
+        return Check("Repairs", "warning", error.message, error.hint)
+    return Check("Repairs", "ok", "an answer cannot be rewound, so names are replaced in place")
+
+
+def _sandbox(root: Path) -> Check:
+    if sys.platform == "darwin":
+        return Check("Sandbox", "ok", "sandbox-exec")
+    try:
+        return Check("Sandbox", "ok", working_bubblewrap(root))
+    except NotInstalledError:
+        hint = "`agent ask --run` offers to download it."
+        return Check("Sandbox", "warning", "bubblewrap is not installed", hint)
+    except NoSandboxError as error:
+        return Check("Sandbox", "warning", error.message, error.hint)
 
 
 def _python(environments: Environments) -> Check:

@@ -70,7 +70,7 @@ def docs(
     language_name = parse_language(language) if language else None
     spec = parse_package(package, language_name) if package else None
     with Screen(quiet=output.quiet) as screen, closing(Http()) as http:
-        project = Project.open(folder, python=project_options.python)
+        project = Project.open(folder, settings.files.allow, project_options.python)
         fetcher = Fetcher(http, offline=project_options.offline)
         languages, _ = open_languages(project, settings, fetcher, screen)
         found = languages.find_docs(text, language_name, spec, count)

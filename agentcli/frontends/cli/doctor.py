@@ -21,7 +21,7 @@ def doctor(
 ) -> Exit:
     """Say what works, and how to fix the rest.
 
-    It starts and downloads nothing.
+    It starts no server and downloads nothing.
     """
     from agentcli.base.config.load import load_config
     from agentcli.base.http import Http

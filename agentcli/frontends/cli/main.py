@@ -13,6 +13,7 @@ from agentcli.base.errors import AgentError, Exit
 from agentcli.base.text import redact
 from agentcli.frontends.cli.commands import command_line, with_command
 from agentcli.frontends.cli.failures import as_usage_errors
+from agentcli.frontends.cli.signals import cleaning_up_on_signals
 from agentcli.frontends.ui.screen import Screen
 
 
@@ -34,13 +35,14 @@ def main(arguments: list[str]) -> int:
 
 
 def run() -> NoReturn:
-    # httpx would import its own command line, and with it click and rich: 70 ms for nothing.
     """Set up the process, call `main` and exit. This is the `agent` executable."""
+    # httpx would import its own command line, and with it click and rich: 70 ms for nothing.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     gc.set_threshold(100_000)  # Collect rarely: modules and syntax trees leave little garbage.
     sys.stdout, sys.stderr = _tolerant_stream(sys.stdout), _tolerant_stream(sys.stderr)
     try:
-        code = main(sys.argv[1:])
+        with cleaning_up_on_signals():
+            code = main(sys.argv[1:])
         sys.stdout.flush()
         gc.freeze()  # Skip the last garbage collection, since the process ends here.
         sys.exit(code)

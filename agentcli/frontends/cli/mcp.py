@@ -1,6 +1,7 @@
 """`agent mcp`"""
 
 import os
+import signal
 import sys
 from contextlib import closing
 from functools import partial
@@ -53,5 +54,6 @@ def mcp(
         server = ToolServer(lambda: tool_context(open_project(), config, http, screen, offline))
         if sys.stdin.isatty():
             screen.notice("This waits for an MCP client, which should start it. Ctrl-D ends it.")
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # There is nothing to clean up.
         server.serve()
     return Exit.OK

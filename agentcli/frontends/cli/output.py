@@ -1,12 +1,16 @@
 """Writes a file that the user asked for."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from agentcli.base.atomic import write_users_file
 from agentcli.base.errors import UsageError
+from agentcli.base.paths import project_root
 from agentcli.base.text import plural, printable
 from agentcli.frontends.ui.screen import Screen
+from agentcli.project.files.gate import Gate
 
 
 def write_file(name: Path, text: str, screen: Screen) -> None:
@@ -22,6 +26,8 @@ def confirm_write(name: Path, screen: Screen) -> None:
     """
     with _as_write_errors(name):
         path = name.expanduser()
+        if path.is_symlink():
+            Gate(project_root(Path.cwd()), folder=Path.cwd()).check_link(path, str(name))
         if path.is_dir():
             raise UsageError(f"Cannot write {name}: it is a folder.", "Give a file's name.")
         if path.is_file() and not screen.confirms(f"{name} exists. Replace it?"):
@@ -32,9 +38,7 @@ def write_confirmed(name: Path, text: str, screen: Screen) -> None:
     """Write the file without asking. Call `confirm_write` first."""
     text = printable(text).rstrip("\n") + "\n"
     with _as_write_errors(name):
-        path = name.expanduser()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+        write_users_file(name.expanduser(), text.replace("\n", os.linesep).encode())
     screen.detail(f"Wrote {plural(len(text.splitlines()), 'line')} to {name}.")
 
 

@@ -124,7 +124,7 @@ def _is_on(argument: str, was_on: bool) -> bool:
 
 def _set_abilities(repl: Repl, abilities: Abilities) -> None:
     repl.needs_warm_up |= abilities != repl.dialogue.abilities
-    repl.dialogue.abilities = abilities
+    repl.dialogue.set_abilities(abilities)
     edit = "on" if abilities.edit else "off"
     run = "on" if abilities.run or abilities.test else "off"
     tests = f"; your tests are: {abilities.test}" if abilities.test else "."

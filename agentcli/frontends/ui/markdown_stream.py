@@ -55,6 +55,14 @@ class PlainMarkdown(Markdown):
     def __init__(self, source: str) -> None:
         super().__init__("", justify="default", hyperlinks=False)
         self.parsed = _PARSER.parse(printable(source))
+        tokens = list(self.parsed)
+        for token in tokens:  # Parsing has turned references such as &#x202e; into characters.
+            token.content = printable(token.content)
+            token.attrs = {
+                name: printable(value) if isinstance(value, str) else value
+                for name, value in token.attrs.items()
+            }
+            tokens += token.children or []
 
 
 class MarkdownStream:
@@ -103,8 +111,8 @@ class MarkdownStream:
         return self._has_printed
 
     def _finished_lines(self, lines: list[str]) -> int:
-        # A long block is parsed again only when it has grown by an eighth, to keep this linear.
         """Return how many lines at the start belong to finished blocks, and so can be printed."""
+        # A long block is parsed again only when it has grown by an eighth, to keep this linear.
         if self._lines_parsed <= len(lines) <= self._lines_parsed * 9 // 8:
             return 0
         # The last line may yet change its meaning, so only whole lines can start a block.

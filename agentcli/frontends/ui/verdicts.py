@@ -92,6 +92,7 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "name": verdict.wanted.name,
         "ecosystem": verdict.wanted.ecosystem,
         "constraint": verdict.wanted.whole_constraint or None,
+        "marker": verdict.wanted.marker or None,
         "status": verdict.status,
         "exists": verdict.exists,
         "version": verdict.version,

@@ -52,7 +52,8 @@ def ollama_url(config: Config) -> str:
 
 
 def _ollama(config: Config, http: Http, feedback: Feedback) -> Provider:
-    ollama = server.connect(http, config.provider, ollama_url(config), feedback)
+    root = config.project_file.parent
+    ollama = server.connect(http, config.provider, ollama_url(config), root, feedback)
     model = obtain_model(ollama, config.model, feedback)
     _refuse_cloud_from_project(config, model.is_cloud)
     return OllamaProvider(ollama, model, config.provider)

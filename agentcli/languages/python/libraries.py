@@ -166,7 +166,9 @@ class PythonLibraries:
         """Hide the installed stubs of these packages, since they describe other versions."""
         hidden = {f"{root}-stubs/" for root in roots}
         return [
-            FolderTree(site.root, site.entries("") - hidden) if site.entries("") & hidden else site
+            FolderTree(site.root, site.entries("") - hidden, admits=site.admits)
+            if site.entries("") & hidden
+            else site
             for site in self.sites
         ]
 
@@ -181,7 +183,7 @@ class PythonLibraries:
     @cached_property
     def sites(self) -> list[FolderTree]:
         """Return the folders that the environment imports third-party packages from."""
-        return package_folders(self.environment, self._project.folder)
+        return package_folders(self.environment, self._project.files)
 
     @cached_property
     def _stdlib_trees(self) -> list[FolderTree]:

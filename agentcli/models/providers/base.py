@@ -4,12 +4,16 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from agentcli.base.config.schema import ProviderSettings
 from agentcli.base.errors import ServiceError
 from agentcli.base.messages import Message, Source, ToolCall, ToolSpec, Usage, Verbatim
 
 # No token is this long, so a reply with more characters per token is out of control.
 MAX_CHARACTERS_PER_TOKEN = 100
+MAX_REPLY_TOKENS = 16_000  # Hosted models reject a much higher limit, whatever their window.
 VARIED_TEMPERATURE = 0.7
+# Stands for an unfinished answer, to find where a chat template puts one.
+MARKER = "unfinished_answer_marker"
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class Reply:
     calls: tuple[ToolCall, ...] = ()
     usage: Usage = field(default_factory=Usage)
     hit_limit: bool = False
+    hit_deadline: bool = False
     thought: bool = False
     is_runaway: bool = False  # It was stopped because it only repeated itself.
     searches: tuple[Searched, ...] = ()
@@ -86,6 +91,10 @@ class BrokenReplyError(ServiceError):
     wait_seconds: float | None = None  # how long the server asks us to wait first
 
 
+class QueueFullError(BrokenReplyError):
+    """The server has no room for the request yet. Its turn will come."""
+
+
 class BrokenCallError(BrokenReplyError):
     """The model meant to call a tool, but the call cannot be read."""
 
@@ -96,11 +105,14 @@ class Provider(Protocol):
     model: str
     window: int  # Tokens that the prompt and the reply must share. It never changes.
     place: str  # Where a question goes, if it leaves this machine.
-    can_continue: bool  # It can continue an unfinished assistant message.
+    settings: ProviderSettings
     wants_warm_up: bool  # It is slow when cold, and a request costs nothing.
 
     def models(self) -> list[str]:
         """Return the names of the models that the server lists."""
+
+    def can_continue(self) -> bool:
+        """Return whether it continues an unfinished assistant message. This may ask the server."""
 
     def stream(self, request: Request) -> ReplyStream:
         """Yield the pieces of the reply as they arrive, then return the whole reply."""

@@ -10,6 +10,7 @@ import json
 import re
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from agentcli.base.messages import ToolCall, ToolSpec
@@ -54,6 +55,17 @@ def as_arguments(value: Any) -> dict[str, Any]:
     if isinstance(value, dict):
         return {str(key): argument for key, argument in value.items()}
     return {} if value in (None, "", []) else {"input": value}
+
+
+def unwrapped(call: ToolCall) -> ToolCall:
+    """Take a native call out of the envelope that some models write in place of its arguments."""
+    given = call.arguments
+    inner = next((given[key] for key in ARGUMENT_KEYS if key in given), None)
+    if isinstance(given.get("function"), dict):
+        return unwrapped(replace(call, arguments=given["function"]))
+    if not isinstance(inner, dict | str) or given.keys() - {*NAME_KEYS, *ARGUMENT_KEYS, "type"}:
+        return call
+    return replace(call, arguments=as_arguments(inner))
 
 
 def _skip_filler(text: str, position: int) -> int:

@@ -13,7 +13,8 @@ from agentcli.models.providers.base import (
     Retraction,
     Text,
 )
-from agentcli.models.providers.repetition import stop_on_repetition
+from agentcli.models.providers.call_syntax import unwrapped
+from agentcli.models.providers.repetition import bounded_stream
 from agentcli.models.providers.text_calls import CallFinder
 from agentcli.models.providers.thinking import ThinkFilter
 
@@ -36,7 +37,7 @@ def clean_stream(provider: Provider, request: Request) -> ReplyStream:
                 prose.append(text)
                 yield Text(text)
 
-    with closing(stop_on_repetition(provider.stream(request))) as raw:
+    with closing(bounded_stream(provider, request)) as raw:
         while True:
             try:
                 piece = next(raw)
@@ -53,6 +54,6 @@ def clean_stream(provider: Provider, request: Request) -> ReplyStream:
     return replace(
         reply,
         text=("".join(prose) + rest).lstrip("\n").rstrip(),
-        calls=reply.calls or tuple(written_calls),
+        calls=tuple(map(unwrapped, reply.calls)) or tuple(written_calls),
         thought=reply.thought or thinking.thought,
     )

@@ -51,12 +51,13 @@ class Endpoint:
         """Return where a question to this model goes, or "" if it stays on this machine."""
         return remote_host(self.url) or ("Ollama's cloud" if is_cloud_name(model) else "")
 
-    def get(self, url: str, shape: type[T]) -> T | None:
+    def get(self, url: str, shape: type[T], query: dict[str, Any] | None = None) -> T | None:
         """Fetch and decode an optional JSON page. Return None if it is missing or malformed.
 
-        A server that lacks the page may still answer questions.
+        A server that lacks the page may still answer questions. A `query` is sent by POST.
         """
-        page = self._http.fetch(url, headers=self._headers, retries=2)
+        method = "POST" if query else "GET"
+        page = self._http.fetch(url, method=method, json=query, headers=self._headers, retries=2)
         if page.status in _UNAVAILABLE_STATUSES:
             raise self._refusal(page.status, page.headers, _error_reason(page.body))
         with suppress(ValueError, RecursionError):
@@ -163,10 +164,15 @@ def _body(response: httpx.Response) -> bytes:
 def _error_reason(body: bytes) -> str:
     """Return the message in a JSON error of any common shape, or "" if there is none."""
     try:
-        document = msgspec.json.decode(body, type=dict[str, Any])
+        document = msgspec.json.decode(body, type=dict[str, Any] | tuple[dict[str, Any]])
     except (ValueError, RecursionError):
         return ""
-    error = document if document.get("object") == "error" else document.get("error")
+    document = document if isinstance(document, dict) else document[0]  # Gemini sends a list.
+    error = (
+        document
+        if "error" in (document.get("object"), document.get("type")) and "error" not in document
+        else document.get("error")
+    )
     if not isinstance(error, dict):
         return str(error or document.get("detail") or "")
     kinds = (error.get(name) for name in ("code", "type"))

@@ -1,16 +1,21 @@
 """Streaming chat through Ollama's native /api/chat."""
 
 import re
+from collections.abc import Generator
 from contextlib import closing
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Literal, cast
 
 from msgspec import Struct, field
 
+from agentcli.base.cache import Cache
 from agentcli.base.config import schema
-from agentcli.base.errors import UsageError
+from agentcli.base.errors import ServiceError, UsageError
 from agentcli.base.http import CutOffError, RefusalError, remote_host
-from agentcli.base.messages import Message, ToolCall, Usage
+from agentcli.base.messages import Message, ToolCall, Usage, Verbatim
 from agentcli.models.providers.base import (
+    MARKER,
     MAX_CHARACTERS_PER_TOKEN,
     BrokenReplyError,
     Reply,
@@ -22,12 +27,13 @@ from agentcli.models.providers.base import (
 from agentcli.models.providers.call_syntax import as_arguments
 from agentcli.models.providers.prompted import with_readable_tools
 from agentcli.models.providers.refusals import classify, rejects_tools
-from agentcli.models.providers.wire import function_tool
+from agentcli.models.providers.wire import function_tool, kept_blocks
 from agentcli.models.setup.api import Ollama
 from agentcli.models.setup.models import Model
 
 DEFAULT_WINDOW = 8192
 KEEP_ALIVE = "30m"
+Continuation = Literal["chat", "raw", "none"]
 
 
 class _Function(Struct):
@@ -46,7 +52,13 @@ class _Delta(Struct):
     tool_calls: list[_Call] | None = None
 
 
+class _Rendering(Struct):
+    rendered_template: str = ""
+
+
 class _Line(Struct):
+    response: str = ""  # in place of `message`, for a raw prompt
+    rendering: _Rendering = field(default_factory=_Rendering, name="_debug_info")
     message: _Delta = field(default_factory=_Delta)
     done: bool = False
     done_reason: str = ""
@@ -61,15 +73,18 @@ class OllamaProvider:
         self.model = model.name
         self.window = window_for(model, settings)
         self.place = "Ollama's cloud" if model.is_cloud else remote_host(ollama.url)
-        self.can_continue = True
+        self.settings = settings
         self.wants_warm_up = not model.is_cloud
         self._ollama = ollama
         self._model = model
-        self._temperature = settings.temperature
+        self._origin = f"ollama {model.tag}"
         self._native_tools = settings.native_tools and model.can("tools")
 
     def models(self) -> list[str]:
         return [entry.name for entry in self._ollama.installed()]
+
+    def can_continue(self) -> bool:
+        return self._continuation != "none"
 
     def stream(self, request: Request) -> ReplyStream:
         try:
@@ -85,32 +100,88 @@ class OllamaProvider:
     def _read(self, request: Request) -> ReplyStream:
         text: list[str] = []
         calls: list[ToolCall] = []
-        thought = False
+        thinking: list[str] = []
         characters_left = request.max_tokens * MAX_CHARACTERS_PER_TOKEN
-        with closing(self._ollama.stream("chat", self._body(request), _Line)) as lines:
+        with closing(self._lines(request)) as lines:
             for line in lines:
-                delta = line.message
+                delta = _Delta(line.response) if line.response else line.message
                 if delta.thinking:
-                    thought = True
+                    thinking.append(delta.thinking)
                     yield Thinking(delta.thinking)
                 if delta.content:
                     text.append(delta.content)
                     yield Text(delta.content)
                 calls += map(_read_call, delta.tool_calls or [])
                 if line.done:
-                    usage = Usage(line.prompt_eval_count, line.eval_count)
-                    hit_limit = line.done_reason == "length"
-                    return Reply("".join(text), tuple(calls), usage, hit_limit, thought)
+                    kept = Verbatim(self._origin, ({"thinking": "".join(thinking)},))
+                    return Reply(
+                        "".join(text),
+                        tuple(calls),
+                        Usage(line.prompt_eval_count, line.eval_count),
+                        hit_limit=line.done_reason == "length",
+                        thought=bool(thinking),
+                        verbatim=kept if thinking and calls else None,
+                    )
                 characters_left -= 1 + len(delta.content or "") + len(delta.thinking or "")
                 if characters_left < 0:
                     break
         raise BrokenReplyError("Ollama's reply never came to an end.", "Try again.")
 
+    def _lines(self, request: Request) -> Generator[_Line]:
+        body, (*earlier, last) = self._body(request), request.messages
+        if last.role == "assistant" and self._continuation == "raw":
+            opening, found, _ = self._rendered(replace(request, messages=earlier)).rpartition(
+                MARKER
+            )
+            if not found:
+                raise ServiceError("Ollama did not give the prompt to continue from.")
+            plain = {key: body[key] for key in body.keys() - {"messages", "tools", "think"}}
+            raw = plain | {"prompt": opening + last.content, "raw": True}
+            return self._ollama.stream("generate", raw, _Line)
+        return self._ollama.stream("chat", body, _Line)
+
+    @cached_property
+    def _continuation(self) -> Continuation:
+        """Find out, once for each model, how it can go on from an unfinished message.
+
+        Many templates close the turn after it. The model then starts afresh, unless it gets the
+        rendered text as a raw prompt, cut off before that closing.
+        """
+        if self._model.is_cloud:
+            return "none"
+        cache, info = Cache("continuation-1"), self._model.info
+        key = (
+            self._ollama.url,
+            self._ollama.version(),
+            self._model.tag,
+            info.modified_at,
+            info.modelfile,
+        )
+        if known := cache.load(key, str):
+            return cast(Continuation, known)
+        probe = Request([Message("user", "Hi")], (), max_tokens=1, may_think=False)
+        if not (prompt := self._rendered(probe)):
+            return "chat"  # An older Ollama does not tell. Every continuation is checked anyway.
+        way: Continuation = (
+            "chat" if prompt.endswith(MARKER) else "raw" if MARKER in prompt else "none"
+        )
+        cache.store(key, way)
+        return way
+
+    def _rendered(self, request: Request) -> str:
+        """Return the prompt that Ollama makes of these messages and an answer that is `MARKER`."""
+        messages = [*request.messages, Message("assistant", MARKER)]
+        # The other options must be the usual ones, or Ollama would load the model again.
+        body = self._body(replace(request, messages=messages, max_tokens=1))
+        lines = self._ollama.stream("chat", body | {"_debug_render_only": True}, _Line)
+        with closing(lines):
+            return next(lines, _Line()).rendering.rendered_template
+
     def _body(self, request: Request) -> dict[str, Any]:
         request = with_readable_tools(request, self._native_tools)
         body: dict[str, Any] = {
             "model": self._model.tag,
-            "messages": [_write_message(message) for message in request.messages],
+            "messages": [_write_message(message, self._origin) for message in request.messages],
             "stream": True,
             "truncate": False,
             "shift": False,
@@ -118,9 +189,12 @@ class OllamaProvider:
             "options": {
                 "num_ctx": self.window,
                 "num_predict": request.max_tokens,
-                "temperature": request.temperature(self._temperature),
+                "temperature": request.temperature(self.settings.temperature),
             },
         }
+        # Code repeats itself on purpose, and Ollama's default penalty for that garbles it.
+        if not re.search(r"^repeat_penalty\s", self._model.info.parameters, re.MULTILINE):
+            body["options"]["repeat_penalty"] = 1.0
         if request.tools and request.may_call:
             body["tools"] = [function_tool(tool) for tool in request.tools]
         if self._model.can("thinking") and not request.may_think:
@@ -144,9 +218,11 @@ def _read_call(call: _Call) -> ToolCall:
     return ToolCall(call.function.name, as_arguments(call.function.arguments), call.id)
 
 
-def _write_message(message: Message) -> dict[str, Any]:
+def _write_message(message: Message, origin: str) -> dict[str, Any]:
     wire: dict[str, Any] = {"role": message.role, "content": message.content}
     if message.calls:
+        for block in kept_blocks(message, origin):  # The reasoning must go back with its call.
+            wire |= block
         wire["tool_calls"] = [
             {"id": call.id, "function": {"name": call.name, "arguments": call.arguments}}
             for call in message.calls

@@ -5,7 +5,12 @@ import re
 from agentcli.base.errors import AgentError, ServiceError
 from agentcli.base.http import RefusalError, retry_after
 from agentcli.base.text import duration
-from agentcli.models.providers.base import BrokenCallError, BrokenReplyError, WindowOverflowError
+from agentcli.models.providers.base import (
+    BrokenCallError,
+    BrokenReplyError,
+    QueueFullError,
+    WindowOverflowError,
+)
 
 MAX_WAIT_SECONDS = 60
 
@@ -13,11 +18,15 @@ _TEMPORARY_STATUSES = frozenset({408, 409, 429, 500, 502, 503, 504, 529})
 _OVERFLOW = re.compile(r"context[ _](length|size|window|limit)|prompt is too long|max_model_len")
 _BAD_CALL = re.compile(r"pars(e|ing)|tool call|syntax error|unexpected (end|EOF)|invalid character")
 _TEMPORARY_FAULT = re.compile(
-    r"unexpectedly stopped|while running the model|server busy|overloaded|rate.limit"
+    r"unexpectedly stopped|while running the model|overloaded|rate.limit"
     r"|api_error|server_error"
 )
+# Ollama's queue is full; llama.cpp is loading, or its slots have filled the memory that they share.
+_NO_ROOM = re.compile(r"server busy|Loading model|no slot available|Context size has been exceeded")
 _PERMANENT_FAULT = re.compile(r"system memory|insufficient_quota")
-_NO_TOOLS = re.compile(r"not support tools|--jinja|--enable-auto-tool-choice|--tool-call-parser")
+_NO_TOOLS = re.compile(
+    r"not support tools|support tool use|--jinja|--enable-auto-tool-choice|--tool-call-parser"
+)
 
 
 def rejects_tools(error: RefusalError) -> bool:
@@ -27,6 +36,8 @@ def rejects_tools(error: RefusalError) -> bool:
 
 def classify(error: RefusalError) -> AgentError:
     """Return the error that tells the loop what to do: shorten the prompt, retry or give up."""
+    if _NO_ROOM.search(error.reason):
+        return QueueFullError(error.message, "Try again later, or raise `timeout` to wait longer.")
     if _OVERFLOW.search(error.reason) or error.status == 413:
         return WindowOverflowError(error.message, "Set `context` to the model's real window.")
     if error.status in (200, 500) and _BAD_CALL.search(error.reason):

@@ -1,9 +1,10 @@
-"""Stops a model that repeats itself, which on a laptop could go on for many minutes."""
+"""Stops a model that repeats itself or never ends, which on a laptop could take an hour."""
 
 import re
+import time
 from contextlib import closing
 
-from agentcli.models.providers.base import Reply, ReplyStream, Text
+from agentcli.models.providers.base import Provider, Reply, ReplyStream, Request, Text
 
 WINDOW = 1500  # characters
 MIN_REPEATS = 6
@@ -14,10 +15,10 @@ _EDGE = 10  # The window's ends may cut a number in two.
 _NUMBER = re.compile(r"\d{1,9}")
 
 
-def stop_on_repetition(stream: ReplyStream) -> ReplyStream:
-    """Pass the stream on, but end it with a runaway reply if its text keeps repeating."""
-    detector = _RepetitionDetector()
-    with closing(stream):  # Closing it stops the model.
+def bounded_stream(provider: Provider, request: Request) -> ReplyStream:
+    """Stream a reply, but stop it if its text keeps repeating or its time runs out."""
+    detector, deadline = _RepetitionDetector(), None
+    with closing(provider.stream(request)) as stream:  # Closing it stops the model.
         while True:
             try:
                 piece = next(stream)
@@ -27,6 +28,9 @@ def stop_on_repetition(stream: ReplyStream) -> ReplyStream:
             if isinstance(piece, Text) and detector.is_stuck_after(piece.text):
                 return Reply(is_runaway=True)
             yield piece
+            deadline = deadline or time.monotonic() + provider.settings.reply_timeout
+            if time.monotonic() > deadline:
+                return Reply(hit_deadline=True)
 
 
 class _RepetitionDetector:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from msgspec import Struct, field
 
 from agentcli.base.errors import UsageError
+from agentcli.models.providers.base import MARKER
 from agentcli.models.providers.endpoint import Endpoint
 
 # Ollama's default. It silently cuts a longer prompt, so a guess must not be higher.
 UNKNOWN_WINDOW = 4096
 _MODELS_IN_A_HINT = 8
+_LM_STUDIO = "organization_owner"  # what it gives as every model's owner
 
 
 class _Size(Struct):
@@ -22,10 +24,23 @@ class ModelCard(Struct):
     id: str
     owned_by: str | None = None
     max_model_len: int | None = None  # vLLM's
+    context_length: int | None = None  # OpenRouter's
+    context_window: int | None = None  # Groq's
+    loaded_context_length: int | None = None  # LM Studio's, in its own list
+    supported_parameters: list[str] | None = None  # OpenRouter's
+
+    @property
+    def window(self) -> int:
+        sizes = (self.loaded_context_length, self.max_model_len, self.context_length)
+        return next(filter(None, sizes), self.context_window or 0)
 
 
 class _Listing(Struct):
     data: list[ModelCard]
+
+
+class _Prompt(Struct):
+    prompt: str
 
 
 class _Template(Struct):
@@ -66,17 +81,28 @@ def survey(endpoint: Endpoint, model: str) -> ServerInfo:
         )
     # llama.cpp answers to any name.
     card = next((card for card in cards if card.id == model or len(cards) == 1), ModelCard(model))
-    properties = _Properties()
+    properties, root = _Properties(), endpoint.url.removesuffix("/v1")
     if card.owned_by == "llamacpp":
-        url = f"{endpoint.url.removesuffix('/v1')}/props"
-        properties = endpoint.get(url, _Properties) or properties
+        properties = endpoint.get(f"{root}/props", _Properties) or properties
+    elif card.owned_by == _LM_STUDIO:
+        own_list = endpoint.get(f"{root}/api/v0/models", _Listing) or _Listing([])
+        card = next((own for own in own_list.data if own.id == card.id), card)
     return ServerInfo(
         model or card.id,
         names,
         card.owned_by or "",
-        card.max_model_len or properties.default_generation_settings.n_ctx,
-        properties.chat_template_caps.supports_tools,
+        card.window or properties.default_generation_settings.n_ctx,
+        properties.chat_template_caps.supports_tools
+        and "tools" in (card.supported_parameters or ["tools"]),
     )
+
+
+def continues_answers(endpoint: Endpoint) -> bool:
+    """Return whether llama.cpp leaves an unfinished answer open. Its options can turn that off."""
+    turns = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": MARKER}]
+    query = {"messages": turns, "chat_template_kwargs": {"enable_thinking": False}}
+    rendered = endpoint.get(f"{endpoint.url.removesuffix('/v1')}/apply-template", _Prompt, query)
+    return rendered is None or rendered.prompt.endswith(MARKER)
 
 
 def list_models(endpoint: Endpoint) -> list[ModelCard]:

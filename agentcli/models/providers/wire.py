@@ -10,7 +10,6 @@ from agentcli.base.messages import Message, ToolCall, ToolSpec
 from agentcli.models.providers.base import BrokenCallError
 from agentcli.models.providers.call_syntax import as_arguments
 
-MAX_REPLY_TOKENS = 16_000  # Hosted models reject a much higher limit, whatever their window.
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _USABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 
@@ -57,3 +56,8 @@ def with_usable_ids(messages: Iterable[Message]) -> Iterator[Message]:
             yield replace(message, answers=unanswered.popleft())
         elif not message.answers:
             yield message
+
+
+def kept_blocks(message: Message, origin: str) -> tuple[dict[str, Any], ...]:
+    """Return what the service at `origin` sent with this reply and wants back."""
+    return message.verbatim.blocks if message.verbatim and message.verbatim.origin == origin else ()

@@ -1,5 +1,7 @@
 """Ollama's native HTTP API."""
 
+import re
+import sys
 import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
@@ -43,6 +45,7 @@ class InstalledModel(Struct):
 class ModelInfo(Struct):
     capabilities: list[str] | None = None
     modelfile: str = ""
+    modified_at: str = ""
     parameters: str = ""
     remote_host: str = ""
     model_info: dict[str, Any] | None = None
@@ -81,6 +84,11 @@ class Ollama:
     def version(self) -> str:
         return self._call("GET", "version", _Version).version
 
+    def release(self) -> tuple[int, ...]:
+        """Return the major and minor version. A build from source, 0.0.0, counts as the newest."""
+        numbers = tuple(map(int, re.findall(r"\d{1,9}", self.version())[:2]))
+        return numbers if any(numbers) else (sys.maxsize,)
+
     def is_running(self) -> bool:
         try:
             self.version()
@@ -90,6 +98,13 @@ class Ollama:
 
     def installed(self) -> list[InstalledModel]:
         return self._call("GET", "tags", _Tags).models or []
+
+    def loaded(self) -> list[str]:
+        """Return the names of the models that are in the server's memory."""
+        try:
+            return [model.name for model in self._call("GET", "ps", _Tags).models or []]
+        except ServiceError:  # A gateway may not pass this page on.
+            return []
 
     def show(self, model: str) -> ModelInfo | None:
         """Return a model's details, or None if it is not installed."""

@@ -1,8 +1,7 @@
-"""Importing a Hugging Face model's safetensors into Ollama, once."""
+"""Importing a model from Hugging Face into Ollama, once."""
 
 import hashlib
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,78 +9,71 @@ from typing import Any
 from agentcli.base.errors import ServiceError, UsageError
 from agentcli.base.feedback import Feedback
 from agentcli.base.http import is_loopback
-from agentcli.base.huggingface import Repository
+from agentcli.base.huggingface import REPOSITORY_NAME, Download
+from agentcli.base.locks import exclusively
 from agentcli.base.paths import cache_dir
 from agentcli.base.text import MEGABYTE
 from agentcli.models.setup import tokenizer
 from agentcli.models.setup.api import Ollama, Progress
 
 PREFIX = "hf:"
-_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_NAME = re.compile(rf"{REPOSITORY_NAME.pattern}(?::\w[\w.-]*)?", re.ASCII)
 # Below this size, quantising to four bits loses too much quality.
 _QUANTISE_FROM_BYTES = 1024 * MEGABYTE
 
 
 def tag_for(name: str) -> str:
-    """Return the name that Ollama uses for the model `hf:OWNER/NAME`."""
-    repository = name.removeprefix(PREFIX)
-    if not _REPOSITORY.fullmatch(repository):
+    """Return the name that Ollama uses for the model `hf:OWNER/NAME[:QUANTISATION]`."""
+    if not _NAME.fullmatch(tag := name.removeprefix(PREFIX)):
         raise UsageError(f"{name} is not a Hugging Face model name.", "Write hf:OWNER/NAME.")
-    return repository.lower()
+    return tag.lower()
 
 
 def import_model(ollama: Ollama, name: str, feedback: Feedback) -> None:
-    """Download a model and import it into Ollama. An interrupted import resumes on the next run."""
-    from filelock import FileLock
+    """Download a model and import it into Ollama."""
+    from agentcli.models.setup.weights import choose_weights
 
     feedback.require_consent(
         f"Download {name} from Hugging Face and import it into Ollama? It takes a few minutes.",
         "Or name an installed model with --model.",
     )
-    folder = cache_dir() / "huggingface" / tag_for(name)
-    folder.mkdir(parents=True, exist_ok=True)
-    feedback.status(f"Downloading {name}")
-    with FileLock(f"{folder}.lock"):
+    with exclusively(cache_dir() / "import.lock", "importing a model", feedback):
         if ollama.show(tag_for(name)):  # Another run imported it while we waited.
             return
-        repository = Repository(ollama.http, name.removeprefix(PREFIX), folder, feedback)
-        small_files = repository.download(".json", ".model", ".jinja")
-        template = _chat_template(name, folder)
-        weights = repository.download(".safetensors")
-        if not weights:
-            raise UsageError(f"{name} has no safetensors weights.", "Choose another model.")
-        request = _upload(ollama, small_files | weights, feedback) | {"template": template}
-        if pre_tokenizer := tokenizer.unknown_to_ollama(folder):
+        feedback.status(f"Downloading {name}")
+        repository, _, quantisation = name.removeprefix(PREFIX).partition(":")
+        weights = choose_weights(ollama.http, repository, quantisation, ollama.release(), feedback)
+        source = weights.repository
+        source.require_space(weights.paths)
+        files = {Path(path).name: source.download(path) for path in weights.paths}
+        request = _upload(ollama, files, feedback) | (_chatml() if weights.needs_template else {})
+        size = sum(file.path.stat().st_size for file in files.values())
+        if not weights.is_gguf and size >= _QUANTISE_FROM_BYTES:
+            request["quantize"] = "q4_K_M"
+        declared = files.get("tokenizer.json")
+        if pre_tokenizer := declared and tokenizer.unknown_to_ollama(declared.path):
             _create_with_tokenizer_fix(ollama, name, request, pre_tokenizer, feedback)
         else:
             _create(ollama, name, request, feedback)
-        shutil.rmtree(folder)  # Ollama has its own copy now.
-
-
-def _chat_template(name: str, folder: Path) -> str:
-    """Return our ChatML template in Ollama's format. Raise if the model does not use ChatML."""
-    declared = (folder / "tokenizer_config.json", folder / "chat_template.jinja")
-    if not any(file.exists() and b"<|im_start|>" in file.read_bytes() for file in declared):
-        raise UsageError(
-            f"{name} is not a ChatML chat model, the only kind that hf: imports.",
-            "Use a GGUF build of it: --model hf.co/OWNER/NAME-GGUF.",
+    if size >= _QUANTISE_FROM_BYTES:
+        feedback.notice(
+            f"Ollama now has its own copy. The download of {size / 1024 / MEGABYTE:.1f} GB stays "
+            f"in {source.cache}, where you may delete it."
         )
-    return Path(__file__).with_name("chatml.gotmpl").read_text(encoding="utf-8")
 
 
-def _upload(ollama: Ollama, digests: dict[Path, str], feedback: Feedback) -> dict[str, Any]:
+def _chatml() -> dict[str, Any]:
+    """Return our ChatML template in Ollama's format, with its stop words."""
+    template = Path(__file__).with_name("chatml.gotmpl").read_text(encoding="utf-8")
+    return {"template": template, "parameters": {"stop": ["<|im_end|>", "<|im_start|>"]}}
+
+
+def _upload(ollama: Ollama, files: dict[str, Download], feedback: Feedback) -> dict[str, Any]:
     """Upload the files to Ollama. Return the request that creates a model from them."""
-    for path, digest in digests.items():
-        if not ollama.has_blob(digest):
-            ollama.upload_blob(digest, _chunks(path, feedback))
-    request: dict[str, Any] = {
-        "files": {path.name: digest for path, digest in digests.items()},
-        # Code repeats itself on purpose, and a penalty for that garbles it.
-        "parameters": {"stop": ["<|im_end|>", "<|im_start|>"], "repeat_penalty": 1.0},
-    }
-    if sum(path.stat().st_size for path in digests) >= _QUANTISE_FROM_BYTES:
-        request["quantize"] = "q4_K_M"
-    return request
+    for file in files.values():
+        if not ollama.has_blob(file.digest):
+            ollama.upload_blob(file.digest, _chunks(file.path, feedback))
+    return {"files": {name: file.digest for name, file in files.items()}}
 
 
 def _create_with_tokenizer_fix(

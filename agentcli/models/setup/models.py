@@ -1,16 +1,18 @@
 """Choosing a model, and fetching it when it is not there yet."""
 
+import math
 import re
 from dataclasses import dataclass
 
 from agentcli.base.errors import ServiceError
 from agentcli.base.feedback import Feedback
-from agentcli.base.http import RefusalError
+from agentcli.base.http import RefusalError, remote_host
 from agentcli.models.setup import huggingface
 from agentcli.models.setup.api import InstalledModel, ModelInfo, Ollama, Progress
 
 RECOMMENDED = "qwen3:4b-instruct"
 FALLBACK = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_NEEDS_NEWER = re.compile(r"manifest: 412\b|newer version of Ollama")
 _NO_SUCH_MODEL = re.compile(r"does not exist|not found|invalid|\b40[014]\b")
 
 
@@ -78,6 +80,11 @@ def _pull(ollama: Ollama, name: str, question: str, feedback: Feedback) -> None:
         for line in ollama.stream("pull", {"model": name}, Progress):
             feedback.status(f"Downloading {name}", line.completed, line.total)
     except RefusalError as error:
+        if error.status == 412 or _NEEDS_NEWER.search(error.reason):
+            raise ServiceError(
+                f"{name} needs a newer Ollama than {ollama.version()}.",
+                "Update Ollama, or name another model with --model.",
+            ) from error
         if _NO_SUCH_MODEL.search(error.reason):
             raise ServiceError(
                 f"Ollama's registry has no model named {name}.", "See https://ollama.com/library."
@@ -95,12 +102,15 @@ def _pull(ollama: Ollama, name: str, question: str, feedback: Feedback) -> None:
 def _best_installed(ollama: Ollama) -> Model | None:
     import psutil
 
-    comfortable_size = psutil.virtual_memory().total * 0.6
+    # Another machine's memory is unknown, and loading a second model may push out a team's.
+    is_remote = bool(remote_host(ollama.url))
+    comfortable_size = math.inf if is_remote else psutil.virtual_memory().total * 0.6
+    loaded = ollama.loaded() if is_remote else []
 
-    def rank(entry: InstalledModel, model: Model) -> tuple[bool, bool, bool, int]:
+    def rank(entry: InstalledModel, model: Model) -> tuple[bool, bool, bool, bool, int]:
         fits = entry.size <= comfortable_size
         size = entry.size if fits else -entry.size
-        return entry.name == RECOMMENDED, fits, model.can("tools"), size
+        return entry.name in loaded, entry.name == RECOMMENDED, fits, model.can("tools"), size
 
     candidates = [
         (rank(entry, model), model)

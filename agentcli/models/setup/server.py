@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -16,10 +15,12 @@ from agentcli.base.errors import ServiceError, UsageError
 from agentcli.base.feedback import Feedback
 from agentcli.base.http import Http, host_of, is_web_address
 from agentcli.base.keys import read_key
+from agentcli.base.locks import exclusively
 from agentcli.base.paths import data_dir
 from agentcli.models.setup import host
 from agentcli.models.setup.api import Ollama
-from agentcli.models.setup.install import install_ollama, own_binary
+from agentcli.models.setup.install import OLLAMA, install_ollama
+from agentcli.project.programs import find_program
 
 if TYPE_CHECKING:
     import psutil
@@ -50,20 +51,19 @@ def client(http: Http, provider: ProviderSettings, url: str) -> Ollama:
     return Ollama(http, url or host.parse_host(""), key, provider.timeout)
 
 
-def connect(http: Http, provider: ProviderSettings, url: str, feedback: Feedback) -> Ollama:
+def connect(
+    http: Http, provider: ProviderSettings, url: str, root: Path, feedback: Feedback
+) -> Ollama:
     """Return a client for the server at `url`, or else the local one, starting that if needed."""
     ollama = client(http, provider, url)
     if ollama.is_running():
         return ollama
     if url:
         raise not_answering(url)
-    from filelock import FileLock
-
-    data_dir().mkdir(parents=True, exist_ok=True)
     feedback.status("Starting Ollama")
-    with FileLock(data_dir() / "ollama.lock"):
+    with exclusively(data_dir() / "ollama.lock", "starting Ollama", feedback):
         if not ollama.is_running():  # Another run may have started it while we waited.
-            _start(find_binary() or install_ollama(feedback), ollama, feedback)
+            _start(find_binary(root) or install_ollama(feedback), ollama, feedback)
     return ollama
 
 
@@ -75,11 +75,9 @@ def not_answering(url: str) -> ServiceError:
     )
 
 
-def find_binary() -> Path | None:
-    """Return the Ollama program on PATH, or else the one that we installed, if any."""
-    on_path = shutil.which("ollama")
-    # Windows also looks in the current folder, which may be a stranger's repository.
-    return Path(on_path) if on_path and Path(on_path).is_absolute() else own_binary()
+def find_binary(root: Path) -> Path | None:
+    """Return the Ollama on PATH, unless the project at `root` holds it, or else our own."""
+    return find_program("ollama", root) or OLLAMA.find()
 
 
 def own_server() -> "psutil.Process | None":
@@ -124,7 +122,7 @@ def _start(binary: Path, ollama: Ollama, feedback: Feedback) -> None:
 
     feedback.status("Starting Ollama")
     environment = {**os.environ, "OLLAMA_HOST": host_of(ollama.url)}
-    if os.environ.get("AGENTCLI_HOME") and binary == own_binary():
+    if os.environ.get("AGENTCLI_HOME") and binary == OLLAMA.find():
         environment.setdefault("OLLAMA_MODELS", str(data_dir() / "models"))
     log_path = data_dir() / "ollama.log"
     try:

@@ -24,10 +24,10 @@ _STRING = 8  # its number among GGUF's types
 _ENTRY_COUNT = slice(16, 24)
 
 
-def unknown_to_ollama(folder: Path) -> str:
-    """Return llama.cpp's name for the pre-tokenizer in `folder`, or "" if we cannot fix it."""
+def unknown_to_ollama(tokenizer: Path) -> str:
+    """Return llama.cpp's name for a tokenizer.json's pre-tokenizer, or "" if it has none."""
     try:
-        declared = json.loads((folder / "tokenizer.json").read_bytes())["pre_tokenizer"]
+        declared = json.loads(tokenizer.read_bytes())["pre_tokenizer"]
         steps = declared.get("pretokenizers", [declared])
         is_usual = all(step.get(flag, True) for step in steps for flag in _USUAL_FLAGS)
         return _NAMES.get(tuple(step["type"] for step in steps), "") if is_usual else ""

@@ -3,16 +3,16 @@
 import codecs
 import io
 import re
-import stat
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from agentcli.base.atomic import write_atomically
+from agentcli.base.atomic import write_users_file
 from agentcli.base.errors import UsageError
 from agentcli.base.text import encoding_of, read_bytes, with_plain_line_ends
 from agentcli.project.editing.diffs import LineMatcher, hunks
+from agentcli.project.files.gate import require_writable
 
 _BYTE_ORDERS = {codecs.BOM_UTF32_BE: "utf-32-be", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LEGACY_CODING = re.compile(rb"(?i)(?:.*\n)?#.{0,80}coding[:=] *+(?!utf)")
@@ -124,18 +124,13 @@ class FileEdit:
             raise UsageError(f"{self.name} {otherwise}, so it was left as it is.")
 
 
-def require_writable(path: Path, name: str) -> None:
-    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
-        raise UsageError(f"{name} is read-only, so it is not written.")
-
-
 def _put(file: SavedFile, data: bytes | None) -> None:
     """Write the file, or delete it if `data` is `None`."""
     try:
         if data is None:
             file.path.unlink()
         else:
-            write_atomically(file.path, data, is_users_file=True)
+            write_users_file(file.path, data)
     except OSError as error:
         cause = f"Cannot write {file.name}: {error.strerror}."
         raise UsageError(cause, "Check the disk and its permissions.") from error

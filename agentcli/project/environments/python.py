@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.base.paths import expanded, project_root
+from agentcli.base.paths import expanded
 from agentcli.base.text import read_unicode
+from agentcli.project.programs import is_from_project
 
 PROBE_SECONDS = 10
 _PROBE = (
@@ -105,15 +106,9 @@ def _from_interpreter(interpreter: Path, origin: str, folder: Path) -> PythonEnv
     is_self_contained = any(
         (home / marker).exists() for home in homes for marker in ("pyvenv.cfg", "conda-meta")
     )
-    if is_self_contained or _is_in_project(interpreter, project_root(folder)):
+    if is_self_contained or is_from_project(interpreter, folder):
         return next(filter(None, (_from_prefix(home, origin) for home in homes)), None)
     return _probe(interpreter, origin)
-
-
-def _is_in_project(interpreter: Path, root: Path) -> bool:
-    if root in (Path.home().resolve(), *Path.home().resolve().parents):
-        return False  # The home folder is not a project: the user's own interpreters are in it.
-    return any(path.is_relative_to(root) for path in (interpreter, interpreter.resolve()))
 
 
 def _probe(interpreter: Path, origin: str) -> PythonEnvironment | None:

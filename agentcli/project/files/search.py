@@ -81,14 +81,19 @@ def _name_matches(name: str, pattern: str) -> bool:
 def _matching_lines(
     files: ProjectFiles, path: Path, expression: regex.Pattern[str], deadline: float
 ) -> Iterator[str]:
+    def matches(line: str) -> bool:
+        return bool(expression.search(line, timeout=max(0.01, deadline - time.monotonic())))
+
     try:
-        lines = files.glance(path).split("\n")
+        text = files.glance(path)
+        # Hiding secrets is slow, so it is done only for a file that may match.
+        lines = files.hide(path, text).split("\n") if any(map(matches, text.split("\n"))) else []
     except UsageError:  # binary or unreadable
         return
     name = files.name_of(path)
     count = 0
     for number, line in enumerate(lines, 1):
-        if expression.search(line, timeout=max(0.01, deadline - time.monotonic())):
+        if matches(line):
             count += 1
             if count > MAX_MATCHES_PER_FILE:
                 yield f"{name}: more matches from line {number}"

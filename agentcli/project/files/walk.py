@@ -10,8 +10,8 @@ from pathspec import GitIgnoreSpec
 
 from agentcli.base.errors import UsageError
 from agentcli.base.text import read_unicode
+from agentcli.project.files.patterns import compile_patterns, has_too_many_wildcards
 
-MAX_WILDCARDS = 6  # Matching takes time exponential in their number.
 _ALWAYS_SKIPPED = frozenset({".git", ".hg", "node_modules", "__pycache__"})
 _Rules = list[tuple[Path, GitIgnoreSpec]]
 
@@ -57,12 +57,12 @@ def _rules_in(folder: Path, name: str) -> _Rules:
     valid = []
     with contextlib.suppress(UsageError, OSError):
         for line in read_unicode(folder / name).splitlines() if (folder / name).is_file() else []:
-            if len(re.findall(r"\*+", line)) > MAX_WILDCARDS:
+            if has_too_many_wildcards(line):
                 continue
-            with contextlib.suppress(ValueError):  # git skips a malformed pattern too.
+            with contextlib.suppress(ValueError, re.error):  # git skips a malformed pattern too.
                 GitIgnoreSpec.from_lines([line])
                 valid.append(line)
-    return [(folder, GitIgnoreSpec.from_lines(valid))] if valid else []
+    return [(folder, compile_patterns(valid))] if valid else []
 
 
 def _is_ignored(path: Path, suffix: str, rules: _Rules) -> bool:

@@ -3,8 +3,6 @@
 Both deny everything that is not listed.
 """
 
-import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -12,26 +10,38 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from agentcli.base.errors import UsageError
+from agentcli.base.conda import Program
+from agentcli.base.errors import AgentError, UsageError
+from agentcli.base.feedback import Feedback
 from agentcli.base.text import one_line
+from agentcli.project.programs import find_program
 
 PROBE_SECONDS = 10
+BUBBLEWRAP = Program(
+    "bubblewrap", "bubblewrap", "bwrap", "Install your system's bubblewrap package"
+)
 _LINUX = """/usr /bin /sbin /lib /lib32 /lib64 /nix/store /sys/devices/system/cpu /etc/alternatives
     /etc/fonts /etc/group /etc/hosts /etc/ld.so.cache /etc/localtime /etc/matplotlibrc
     /etc/mime.types /etc/os-release /etc/passwd /etc/pki/ca-trust /etc/ssl/certs""".split()
-_BUBBLEWRAP = "--unshare-all --cap-drop ALL --die-with-parent --new-session --proc /proc --dev /dev"
+_UNSHARE = "--unshare-all --cap-drop ALL --die-with-parent --new-session --proc /proc --dev /dev"
 _MACOS = """/usr /bin /sbin /System/Library /System/Cryptexes /System/Volumes/Preboot
     /Library/Frameworks /Library/Developer /opt/homebrew/Cellar /opt/homebrew/lib
     /private/var/db/dyld /private/var/db/timezone /private/var/select""".split()
+# The one service that may be looked up names users and groups, which `getpwuid` needs.
 _SEATBELT = """(version 1) (deny default)
     (allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem)
     (allow signal (target same-sandbox))
+    (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
     (allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom"))
     (allow file-read* file-write* (literal "/dev/null") (subpath (param "SCRATCH")))"""
 
 
 class NoSandboxError(UsageError):
     """The system has no sandbox, or its sandbox does not work."""
+
+
+class NotInstalledError(NoSandboxError):
+    """The system could have a sandbox, but bubblewrap is not installed."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,7 @@ def isolation_for(layout: Layout) -> Isolation:
     """Return this system's isolation. Raise `NoSandboxError` if it has none that works."""
     if sys.platform == "darwin":
         return seatbelt(layout)
-    return bubblewrap(_working_bubblewrap(layout.root), layout)
+    return bubblewrap(working_bubblewrap(layout.root), layout)
 
 
 def no_isolation(layout: Layout) -> Isolation:
@@ -69,7 +79,7 @@ def bubblewrap(program: str, layout: Layout) -> Isolation:
     The copy is mounted at the real project's path, so that an editable install leads to the copy.
     """
     temporary = layout.scratch / "tmp"
-    arguments: list[str | Path] = [program, *_BUBBLEWRAP.split(), *_system_mounts()]
+    arguments: list[str | Path] = [program, *_UNSHARE.split(), *_system_mounts()]
     arguments += ["--bind", temporary, "/tmp", "--bind", temporary, "/dev/shm"]
     root = layout.root if layout.root.name else Path("/project")
     inside = [path for path in layout.readable if path.is_relative_to(root)]
@@ -105,28 +115,40 @@ def _mounts(paths: Sequence[Path]) -> list[str | Path]:
     return arguments
 
 
-def _working_bubblewrap(root: Path) -> str:
+def working_bubblewrap(root: Path) -> str:
     """Return the path of `bwrap`. Raise `NoSandboxError` if it is missing or does not work."""
     if sys.platform != "linux":
         raise NoSandboxError("This system has no sandbox.", "WSL has one: bubblewrap.")
-    # Never take bwrap from the project: a cloned project's bin folder may be on PATH.
-    is_project = not Path.home().resolve().is_relative_to(root)
-    folders = (Path(entry).resolve() for entry in os.get_exec_path())
-    trusted = [str(path) for path in folders if not (is_project and path.is_relative_to(root))]
-    if not (program := shutil.which("bwrap", path=os.pathsep.join(trusted))):
-        raise NoSandboxError("There is no sandbox.", "Install your system's bubblewrap package.")
-    if problem := _probe_error(program):
-        raise NoSandboxError(f"The sandbox does not work: {problem}.", "It needs user namespaces.")
-    return program
+    if not (program := find_program("bwrap", root) or BUBBLEWRAP.find()):
+        raise NotInstalledError("There is no sandbox.", f"{BUBBLEWRAP.by_hand}.")
+    if problem := _probe_error(str(program)):
+        hint = "It needs user namespaces."
+        if program == BUBBLEWRAP.find():
+            hint += " Ubuntu grants them only to its own copy: `sudo apt install bubblewrap`."
+        raise NoSandboxError(f"The sandbox does not work: {problem}.", hint)
+    return str(program)
 
 
 @cache
 def _probe_error(program: str) -> str:
     """Run an empty command in the sandbox. Return the error message, or "" if it works."""
-    command = [program, *_BUBBLEWRAP.split(), *_system_mounts(), "/bin/sh", "-c", ":"]
+    command = [program, *_UNSHARE.split(), *_system_mounts(), "/bin/sh", "-c", ":"]
     try:
         probe = subprocess.run(command, capture_output=True, timeout=PROBE_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         return one_line(str(error))
     message = one_line(probe.stderr.decode(errors="replace")).rstrip(".")
     return (message or "bwrap failed") if probe.returncode else ""
+
+
+def offer_install(root: Path, feedback: Feedback) -> None:
+    """Install bubblewrap, with consent, if it is all that this system lacks."""
+    try:
+        working_bubblewrap(root)
+    except NotInstalledError:
+        try:
+            BUBBLEWRAP.install(feedback)
+        except AgentError as error:  # A run may still be agreed to without a sandbox.
+            feedback.notice(str(error), once=True)
+    except NoSandboxError:
+        pass  # The first run says why.

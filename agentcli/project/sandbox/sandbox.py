@@ -11,6 +11,7 @@ from agentcli.base.config.schema import RunSettings
 from agentcli.base.errors import DeclinedError
 from agentcli.base.feedback import Feedback
 from agentcli.base.paths import expanded
+from agentcli.base.secrets import hide_secrets
 from agentcli.project.project import Project
 from agentcli.project.sandbox.isolation import (
     Isolation,
@@ -80,7 +81,7 @@ class Sandbox:
                 Limits(job.seconds, self.settings.memory_mb),
             )
             left_marker = bool(job.marker) and (layout.scratch / "tmp" / job.marker).exists()
-        output = finished.output.replace(f"{working_folder}{os.sep}", "")
+        output = hide_secrets(finished.output.replace(f"{working_folder}{os.sep}", ""))
         return replace(finished, output=output, left_marker=left_marker)
 
     def _readable(self) -> list[Path]:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentcli.base.feedback import Feedback
-from agentcli.base.paths import own_folders
+from agentcli.base.paths import holds_home, own_folders
 from agentcli.base.text import MEGABYTE
-from agentcli.project.files.access import ProjectFiles
+from agentcli.project.files.gate import Gate
 from agentcli.project.files.walk import walk
 
 MAX_FILES = 20_000
@@ -19,7 +19,7 @@ _IMPORTABLE = (".py", ".so", ".pyd")
 
 def copy_project(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback: Feedback) -> None:
     """Copy the project's files into `copy`, then write the drafts over them."""
-    if Path.home().resolve().is_relative_to(root):
+    if holds_home(root):
         feedback.notice(f"{root} is no project, so code runs without its files.", once=True)
     else:
         _copy_files(root, copy, drafts, feedback)
@@ -28,7 +28,7 @@ def copy_project(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback:
 
 
 def _copy_files(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback: Feedback) -> None:
-    files, app_folders, bytes_left = ProjectFiles(root), own_folders(), MAX_BYTES
+    files, app_folders, bytes_left = Gate(root), own_folders(), MAX_BYTES
     for count, path in enumerate(_files_to_copy(root)):
         if count == MAX_FILES or bytes_left < 0:
             limits = f"{MAX_FILES:,} files or {MAX_BYTES // MEGABYTE} MB"

@@ -72,7 +72,7 @@ def watch(
     disk = tempfile.gettempdir()
     with tempfile.TemporaryFile() as output:
         process = psutil.Popen(
-            command,
+            windows_command_line(command) if sys.platform == "win32" else command,
             cwd=folder,
             env=variables,
             stdin=subprocess.DEVNULL,
@@ -86,6 +86,14 @@ def watch(
         finally:
             code = _kill_all(process, family)
         return Finished(code, _head_and_tail(output), stopped)
+
+
+def windows_command_line(command: Sequence[str]) -> str:
+    """Join the arguments. `cmd` gets its command as typed, since it does not undo `\\"`."""
+    match command:
+        case ["cmd", "/c", typed]:
+            return f'cmd /d /s /c "{typed}"'
+    return subprocess.list2cmdline(command)
 
 
 def _memory_of(process: psutil.Process) -> int:

@@ -26,7 +26,7 @@ def dependencies(project: Project, ecosystem: Ecosystem) -> list[PackageSpec]:
     found = []
     for file in _files(project, *_MANIFESTS[ecosystem]):
         with contextlib.suppress(UsageError):
-            found += read_manifest(file).wanted
+            found += read_manifest(file, project.files).wanted
     return found
 
 
@@ -48,4 +48,5 @@ def _locked(project: Project, ecosystem: Ecosystem) -> Iterator[PackageSpec]:
 
 def _files(project: Project, *names: str) -> list[Path]:
     folders = dict.fromkeys([project.folder, project.root])
-    return [folder / name for folder in folders for name in names if (folder / name).is_file()]
+    paths = (folder / name for folder in folders for name in names)
+    return [path for path in paths if path.is_file() and project.files.allows(path)]

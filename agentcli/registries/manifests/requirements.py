@@ -6,12 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
+from agentcli.base.secrets import hide_secrets
 from agentcli.base.text import read_unicode
+from agentcli.project.files.gate import Gate
 from agentcli.registries.index import Index
 from agentcli.registries.manifests.shapes import NOT_FROM_A_REGISTRY, Manifest
 from agentcli.registries.routing.python_indexes import PythonIndexes, index_at
 from agentcli.registries.routing.variables import expand_address
-from agentcli.registries.spec import parse_requirement
+from agentcli.registries.spec import MAX_LENGTH, parse_requirement
 
 MAX_NESTING = 20
 _OPTION = re.compile(r"""(?:^|\s)(--[a-z-]+|-[a-z])[\s=]*("[^"]*"|'[^']*'|(?!-)\S+)?""")
@@ -19,6 +21,7 @@ _IRRELEVANT_OPTIONS = """
     --all-releases --config-settings --global-option --hash --no-binary --only-binary --only-final
     --pre --prefer-binary --require-hashes --trusted-host --use-feature
 """.split()
+_LONG_WORD = re.compile(r"[A-Za-z0-9]{12}")
 _DIRECT = re.compile(
     r"[.~/\\$]|[^\s;]*[/\\]|file:"  # a path or a URL
     r"|[^\s;]*\.(?:whl|zip|tar\.\w+|tgz)(?:$|[\s;\[])"
@@ -26,12 +29,8 @@ _DIRECT = re.compile(
 )
 
 
-def read_requirements(path: Path) -> Manifest:
-    return read_together([path], (), PythonIndexes())[path]
-
-
 def read_together(
-    paths: list[Path], trusted_hosts: Collection[str], indexes: PythonIndexes
+    paths: list[Path], gate: Gate, trusted_hosts: Collection[str], indexes: PythonIndexes
 ) -> dict[Path, Manifest]:
     """Read several requirements files, and add their index options to `indexes`.
 
@@ -40,7 +39,8 @@ def read_together(
     manifests = {path: Manifest(path.parent.resolve(), indexes=indexes) for path in paths}
     uses_no_index = False
     for path, manifest in manifests.items():
-        reader = _Reader(manifest, trusted_hosts)
+        gate.check_link(path, str(path))
+        reader = _Reader(manifest, gate.around(path), trusted_hosts)
         reader.read(path, depth=0)
         uses_no_index |= reader.uses_no_index
     for manifest in manifests.values() if uses_no_index else ():
@@ -61,9 +61,10 @@ def add_requirement(manifest: Manifest, place: str | Path, text: str) -> None:
 class _Reader:
     """Reads a requirements file, and the files that it includes, into a manifest."""
 
-    def __init__(self, manifest: Manifest, trusted_hosts: Collection[str]) -> None:
+    def __init__(self, manifest: Manifest, gate: Gate, trusted_hosts: Collection[str]) -> None:
         self.manifest = manifest
         self.uses_no_index = False
+        self._gate = gate
         self._trusted_hosts = trusted_hosts
         self._seen: set[tuple[Path, bool]] = set()
 
@@ -78,22 +79,22 @@ class _Reader:
                 for option, value in _OPTION.findall(line) or [(line.split()[0][:20], "")]:
                     self._apply_option(option, value.strip("\"'"), path, depth)
             elif not only_options:
-                add_requirement(
-                    self.manifest, f"{path}:{number}", re.split(r"\s--?[a-zC]", line)[0]
-                )
+                place, text = f"{path}:{number}", re.split(r"\s--?[a-zC]", line)[0]
+                _refuse_secret(place, text)
+                add_requirement(self.manifest, place, text)
 
     def _apply_option(self, option: str, value: str, path: Path, depth: int) -> None:
         manifest = self.manifest
         match option:
             case "-r" | "--requirement" if "://" not in value:
-                self.read(path.parent / value, depth + 1)
+                self.read(self._included(path, value), depth + 1)
             case "-r" | "--requirement":
                 manifest.skip(value, "only files on this machine are read")
             case "-e" | "--editable":
                 manifest.skip(value, NOT_FROM_A_REGISTRY)
             case "-c" | "--constraint" if (path.parent / value).is_file():
                 manifest.skip(value, "constraints install nothing; only its options are read")
-                self.read(path.parent / value, depth + 1, only_options=True)
+                self.read(self._included(path, value), depth + 1, only_options=True)
             case "-c" | "--constraint":
                 manifest.skip(value, "it is not a file on this machine")
             case "-f" | "--find-links":
@@ -107,8 +108,22 @@ class _Reader:
             case _ if option not in _IRRELEVANT_OPTIONS:
                 raise UsageError(f"{path}: pip has no option {option}.", "Correct that line.")
 
+    def _included(self, path: Path, name: str) -> Path:
+        """Return the file that `path` includes. Its lines go to an index that `path` may choose."""
+        self._gate.check(included := path.parent / name, f"{path} includes {name}, which")
+        return included
+
     def _index(self, address: str, path: Path) -> Index:
         return index_at(expand_address(address, path, self._trusted_hosts), path.parent)
+
+
+def _refuse_secret(place: str, text: str) -> None:
+    """Raise `UsageError` if the line is a key, which would be sent as a name or shown as a slip."""
+    may_be_key = _LONG_WORD.search(text[:MAX_LENGTH]) and not _DIRECT.match(text)
+    if may_be_key and hide_secrets(text[:MAX_LENGTH]) != text[:MAX_LENGTH]:
+        raise UsageError(
+            f"{place} holds a secret, not a package.", "Check that it is the right file."
+        )
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:

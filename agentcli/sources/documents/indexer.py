@@ -17,8 +17,9 @@ from typing import TYPE_CHECKING
 
 from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
+from agentcli.base.locks import exclusively
 from agentcli.project.files.access import ProjectFiles
-from agentcli.project.files.secrets import is_secret
+from agentcli.project.files.secret_names import is_secret
 from agentcli.project.files.walk import walk
 from agentcli.sources.documents import store
 from agentcli.sources.documents.chunks import Chunk
@@ -48,12 +49,9 @@ class Changes:
 @contextmanager
 def writer_lock(project: Path, feedback: Feedback) -> Iterator[None]:
     """Lock the project's index for writing, waiting for any other writer to finish."""
-    from filelock import FileLock
-
     path = store.path_for(project)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    feedback.status("Waiting for another `agent index`")
-    with FileLock(path.with_suffix(".lock")):
+    with exclusively(path.with_suffix(".lock"), "indexing this project", feedback):
         yield
 
 

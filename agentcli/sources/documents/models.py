@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shutil
 from functools import cache
 from importlib.util import find_spec
@@ -13,6 +12,8 @@ from agentcli.base.errors import UsageError
 from agentcli.base.extras import MissingExtraError
 from agentcli.base.feedback import Feedback
 from agentcli.base.http import Http
+from agentcli.base.huggingface import REPOSITORY_NAME, Repository
+from agentcli.base.locks import exclusively
 from agentcli.base.paths import cache_dir, expanded
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 OFF = "off"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # the fastest first
 _TOKENIZER = "tokenizer.json"
-_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
 def load(name: str) -> Embedder:
@@ -33,9 +33,11 @@ def load(name: str) -> Embedder:
         try:
             return _loaded(name, weights, folder / _TOKENIZER, weights.stat().st_mtime_ns)
         except UsageError as error:
-            hint = "`agent index` fetches it anew." if _REPOSITORY.fullmatch(name) else error.hint
+            hint = (
+                "`agent index` fetches it anew." if REPOSITORY_NAME.fullmatch(name) else error.hint
+            )
             raise UsageError(error.message, hint) from error
-    if _REPOSITORY.fullmatch(name):
+    if REPOSITORY_NAME.fullmatch(name):
         raise UsageError(f"{name} is not downloaded.", "`agent index` fetches it.")
     raise UsageError(
         f"{name} is no folder with model.onnx and {_TOKENIZER}.",
@@ -47,7 +49,7 @@ def obtain(name: str, http: Http, feedback: Feedback) -> Embedder:
     """Load the embedding model, downloading it first if it is missing or damaged."""
     _require_extra()
     feedback.status(f"Loading {name}")
-    if _REPOSITORY.fullmatch(name) and not _can_load(name):
+    if REPOSITORY_NAME.fullmatch(name) and not _can_load(name):
         _download(name, http, feedback)
     return load(name)
 
@@ -74,22 +76,24 @@ def _require_extra() -> None:
 
 
 def _folder_of(name: str) -> Path:
-    if _REPOSITORY.fullmatch(name):
+    if REPOSITORY_NAME.fullmatch(name):
         return cache_dir() / "embedders" / name.lower()
     return expanded(name)
 
 
 def _download(name: str, http: Http, feedback: Feedback) -> None:
-    from filelock import FileLock
-
-    from agentcli.base.huggingface import Repository
-
     feedback.require_consent(f"Download the embedding model {name} from Hugging Face?", "")
     folder = _folder_of(name)
     partial = folder.with_name(f"{folder.name}.part")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
-        if not _can_load(name):  # Another run may have fetched it while we waited.
-            Repository(http, name, partial, feedback).download_one_of_each(_WEIGHTS, [_TOKENIZER])
-            shutil.rmtree(folder, ignore_errors=True)  # a damaged copy
-            partial.rename(folder)
+    with exclusively(folder.with_name(f"{folder.name}.lock"), f"fetching {name}", feedback):
+        if _can_load(name):  # Another run has fetched it while we waited.
+            return
+        repository = Repository(http, name, feedback)
+        for choices in (_WEIGHTS, [_TOKENIZER]):
+            if not (path := next(filter(repository.files.__contains__, choices), None)):
+                raise UsageError(f"{name} has no {choices[-1]}.", "Choose another model.")
+            # With a copy of our own, a search never has to import Hugging Face's client.
+            (partial / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(repository.download(path).path, partial / path)
+        shutil.rmtree(folder, ignore_errors=True)  # a damaged copy
+        partial.rename(folder)

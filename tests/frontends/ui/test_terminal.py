@@ -67,3 +67,10 @@ def test_nothing_is_cut_off_in_a_narrow_window(ollama):
     seen = re.sub(r"[\s▌]", "", "".join(scrollback(output, columns=30)))
     assert (seen.count(code.replace(" ", "")), seen.count(url)) == (4, 1)
     assert code.encode() in re.sub(rb"\x1b\[[\d;]*m", b"", output)
+
+
+@pytest.mark.parametrize("form", ["a{}b", "**a{}b**", "[a](<b{}>)", "| a |\n|---|\n| b{} |"])
+def test_a_character_reference_sends_no_control_code(ollama, form):
+    ollama.will(form.format("&#x202e;&#27;]0;title&#7;"))
+    output = spawn("ask", "Go").read()
+    assert "\u202e".encode() not in output and b"\x1b]0;" not in output

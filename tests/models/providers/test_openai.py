@@ -35,7 +35,7 @@ def test_fragments_give_the_same_calls_however_they_are_cut_and_mixed(calls, dat
     order = data.draw(st.permutations([at for at, queue in enumerate(queues) for _ in queue]))
     deltas = [{"choices": [{"delta": {"tool_calls": [queues[at].pop(0)]}}]} for at in order]
     with pytest.raises(StopIteration) as end:
-        next(read_reply([*convert(deltas, list[StreamChunk]), None], "host", 1000))
+        next(read_reply([*convert(deltas, list[StreamChunk]), None], "host", "origin", 1000))
     read = {call.name: call.arguments for call in end.value.value.calls}
     assert read == {f"t{index}": arguments for index, arguments in enumerate(calls)}
 

@@ -5,35 +5,35 @@ import struct
 import pytest
 
 from tests.support.files import write
+from tests.support.hub import publish_model, serve
 from tests.support.ollama import lines
 from tests.support.server import Reply
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 WEIGHTS = bytes(range(256)) * 40
-WEIGHTS_PATH = f"/{REPOSITORY}/resolve/main/model.safetensors"
 UNREACHABLE = {"error": "pull model manifest: dial tcp: lookup failed: no such host"}
 
 
+FILES = {
+    "tokenizer_config.json": b'{"chat_template": "<|im_start|>"}',
+    "model.safetensors": WEIGHTS,
+}
+
+
 @pytest.fixture
-def hub(server, ollama, monkeypatch):
+def hub(hub, ollama):
     """Hugging Face with one model, and an Ollama that can import it."""
-    monkeypatch.setenv("HF_ENDPOINT", server.url)
-    files = {
-        "tokenizer_config.json": b'{"chat_template": "<|im_start|>"}',
-        "model.safetensors": WEIGHTS,
-    }
-    listing = [{"path": "../evil.json"}]
-    for name, data in files.items():
-        digest = hashlib.sha256(data).hexdigest()
-        large = {"lfs": {"oid": digest}} if data is WEIGHTS else {}
-        listing.append({"path": name, "size": len(data)} | large)
-        server.routes[f"/{REPOSITORY}/resolve/main/{name}"] = Reply(data)
-        ollama.routes[f"/api/blobs/sha256:{digest}"] = lambda request, data=data: Reply(
-            status=201 if request.body == data else 404
+    publish_model(hub, REPOSITORY, FILES)
+    for data in FILES.values():
+        ollama.routes[f"/api/blobs/sha256:{hashlib.sha256(data).hexdigest()}"] = (
+            lambda request, data=data: Reply(status=201 if request.body == data else 404)
         )
-    server.routes[f"/api/models/{REPOSITORY}/tree/main"] = Reply(listing)
     ollama.routes["/api/create"] = installs_it(ollama)
-    return server
+    return hub
+
+
+def imported_files(ollama):
+    return [list(each.json["files"]) for each in ollama.requests if each.path == "/api/create"]
 
 
 def installs_it(ollama):
@@ -103,10 +103,7 @@ def test_an_import_names_the_pre_tokenizer(
     agent, ollama, hub, tmp_path, declared, name, is_readable
 ):
     tokenizer = json.dumps({"pre_tokenizer": declared}).encode()
-    hub.routes[f"/api/models/{REPOSITORY}/tree/main"].body.append(
-        {"path": "tokenizer.json", "size": len(tokenizer)}
-    )
-    hub.routes[f"/{REPOSITORY}/resolve/main/tokenizer.json"] = Reply(tokenizer)
+    publish_model(hub, REPOSITORY, FILES | {"tokenizer.json": tokenizer})
     blob, draft = tmp_path / f"sha256-{'0' * 64}", f"{REPOSITORY.lower()}:importing"
     gguf = (
         b"GGUF"
@@ -137,16 +134,75 @@ def test_an_import_names_the_pre_tokenizer(
     assert mended.endswith(WEIGHTS) and (len(mended) - len(gguf)) % 32 == 0
 
 
-def test_a_broken_download_resumes(agent, ollama, hub):
-    hub.routes[WEIGHTS_PATH] = Reply(WEIGHTS[:4000], headers={"Content-Length": str(len(WEIGHTS))})
-    assert "resume" in agent("ask", "--yes", "-m", f"hf:{REPOSITORY}", "Go").err
-    hub.routes[WEIGHTS_PATH] = Reply(WEIGHTS[4000:], 206)
+def test_a_broken_download_resumes(agent, ollama, hub, monkeypatch):
+    def download(request):
+        if not request.headers["Range"]:
+            return Reply(WEIGHTS[:4000], headers={"Content-Length": str(len(WEIGHTS))})
+        return Reply(WEIGHTS[int(request.headers["Range"][len("bytes=") : -1]) :], 206)
+
+    monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 1000)
+    serve(hub, REPOSITORY, "model.safetensors", WEIGHTS, download)
     assert model_used(agent, ollama, "--yes", "-m", f"hf:{REPOSITORY}")
     assert hub.requests[-1].headers["Range"] == "bytes=4000-"
 
 
+BUILDS = ("a-f16.gguf", "mmproj-Q4_K_M.gguf", "a-Q4_K_M.gguf", "a-Q8_0.gguf")
+
+
+@pytest.mark.parametrize("version", ["0.24.0", "0.36.1"])
+@pytest.mark.parametrize(
+    ("holder", "asked", "chosen"),
+    [("", "", "a-Q4_K_M.gguf"), ("-GGUF", "", "a-Q4_K_M.gguf"), ("-GGUF", ":q8_0", "a-Q8_0.gguf")],
+)
+def test_a_ready_gguf_is_preferred(agent, ollama, hub, version, holder, asked, chosen):
+    ollama.routes["/api/version"] = Reply({"version": version})
+    publish_model(hub, REPOSITORY + holder, FILES | dict.fromkeys(BUILDS, WEIGHTS))
+    assert model_used(agent, ollama, "--yes", "-m", f"hf:{REPOSITORY}{asked}")
+    assert imported_files(ollama) == [[chosen]]
+    assert not any("safetensors" in path for path in hub.paths())
+
+
+@pytest.mark.parametrize(
+    ("version", "files", "cause"),
+    [
+        ("0.36.1", {}, "no longer converts"),
+        ("0.24.0", {"config.json": '{"architectures": ["GraniteForCausalLM"]}'}, "Granite"),
+        ("0.24.0", {"config.json": '{"architectures": ["Qwen3ForCausalLM"]}'}, "Qwen3"),
+        ("0.24.0", {"tokenizer_config.json": "{}"}, "not a ChatML"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_the_download(agent, ollama, hub, version, files, cause):
+    ollama.routes["/api/version"] = Reply({"version": version})
+    publish_model(hub, REPOSITORY, FILES | files)
+    run = agent("ask", "--yes", "-m", f"hf:{REPOSITORY}", "Go")
+    assert (run.code, cause in run.err, "GGUF" in run.err) == (2, True, True)
+    assert not any("safetensors" in path for path in hub.paths())
+
+
+def test_the_users_token_and_cache_are_used(agent, ollama, hub, monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_TOKEN", "hf_mine")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hf/hub"))
+    assert model_used(agent, ollama, "--yes", "-m", f"hf:{REPOSITORY}")
+    assert {request.headers["Authorization"] for request in hub.requests} == {"Bearer hf_mine"}
+    assert list(tmp_path.glob("hf/hub/*/snapshots/*/model.safetensors"))
+    del ollama.models[REPOSITORY.lower()]
+    hub.requests.clear()
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert model_used(agent, ollama, "--yes", "-m", f"hf:{REPOSITORY}")
+    assert not hub.requests
+
+
+def test_a_remote_servers_model_is_not_picked_by_our_memory(agent, ollama, monkeypatch):
+    monkeypatch.setattr("agentcli.models.setup.models.remote_host", lambda _: "team.example")
+    ollama.add_model("huge:900b", size=10**15)
+    assert model_used(agent, ollama) == "huge:900b"
+    ollama.routes["/api/ps"] = Reply({"models": [{"name": "tiny:1b"}]})
+    assert model_used(agent, ollama) == "tiny:1b"
+
+
 def test_damaged_weights_are_not_imported(agent, ollama, hub):
-    hub.routes[WEIGHTS_PATH] = Reply(WEIGHTS[::-1])
+    serve(hub, REPOSITORY, "model.safetensors", WEIGHTS, lambda _: Reply(WEIGHTS[::-1]))
     assert "damaged" in agent("ask", "--yes", "-m", f"hf:{REPOSITORY}", "Go").err
     assert "/api/create" not in ollama.paths()
 
@@ -156,6 +212,7 @@ def test_damaged_weights_are_not_imported(agent, ollama, hub):
     [
         ({"error": "pull model manifest: file does not exist"}, "no model named typo:1b"),
         (UNREACHABLE, "unreachable"),
+        ({"error": "pull model manifest: 412: requires a newer version"}, "needs a newer Ollama"),
         ({"status": "pulling abc"}, "resume"),
     ],
 )

@@ -1,7 +1,9 @@
 """Against real bubblewrap, on files and loopback servers that each test makes."""
 
 import os
+import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +15,7 @@ import psutil
 import pytest
 
 from agentcli.project.sandbox.isolation import Layout, seatbelt
+from agentcli.project.sandbox.watch import windows_command_line
 from tests.support.files import write
 from tests.support.ollama import call
 from tests.support.terminal import Terminal
@@ -115,6 +118,9 @@ def test_no_process_is_left_behind(ollama, ending):
     wait_until(lambda: not is_running(mark))
 
 
+SYSTEM_BUBBLEWRAP = shutil.which("bwrap")
+
+
 @pytest.fixture
 def no_sandbox(monkeypatch, project):
     """But for one that a cloned project brings along."""
@@ -130,10 +136,29 @@ def test_with_no_sandbox_yes_runs_nothing(agent, ollama, no_sandbox, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_bubblewrap_is_installed_only_with_consent(agent, ollama, no_sandbox, monkeypatch):
+    def install(program):
+        (program.prefix / "bin").mkdir(parents=True)
+        (program.prefix / "bin/bwrap").symlink_to(SYSTEM_BUBBLEWRAP)
+
+    monkeypatch.setattr("agentcli.base.conda.Program._install", install)
+    ollama.will(*["```python\nprint(1)\n```"] * 3)
+    tries = (agent("ask", "--run", "--json", *flags, "Go") for flags in ([], ["--yes"], []))
+    assert [run.json["run"]["status"] == "not-run" for run in tries] == [True, False, False]
+
+
+def test_doctor_says_that_there_is_no_sandbox(agent, ollama, no_sandbox):
+    statuses = {
+        line["name"]: line["status"] for line in agent("doctor", "--json", "--offline").json
+    }
+    assert statuses["Sandbox"] == "warning"
+
+
 def test_with_no_sandbox_it_asks_each_time(ollama, no_sandbox, tmp_path):
     ollama.will(*(call("run_command", command=f": > {tmp_path}/{it}") for it in "ab"), "Done.")
-    terminal = Terminal("ask", "--run", "--yes", "Go", columns=200)
-    terminal.type("", until="all your rights? [y/N]")
+    terminal = Terminal("ask", "--run", "Go", columns=200)
+    terminal.type("", until="Install conda-forge's build")
+    terminal.type("n\r", until="all your rights? [y/N]")
     assert f": > {tmp_path}/a" in terminal.text
     terminal.type("y\r", until="all your rights? [y/N]")
     terminal.type("\r", until="Done.")
@@ -146,3 +171,15 @@ def test_on_macos_a_path_never_becomes_a_rule():
     *parameters, profile = seatbelt(Layout(odd, odd, [odd])).prefix
     assert f"SCRATCH={odd}" in parameters
     assert "(deny default)" in profile and "allow default" not in profile
+
+
+def test_on_macos_only_user_names_can_be_looked_up():
+    profile = seatbelt(Layout(Path("a"), Path("b"), [])).prefix[-1]
+    assert re.findall(r"mach-lookup (.*)", profile) == [
+        '(global-name "com.apple.system.opendirectoryd.libinfo"))'
+    ]
+
+
+def test_on_windows_a_quoted_command_reaches_cmd_as_typed():
+    typed = 'pytest -k "not slow" "my tests"'
+    assert windows_command_line(["cmd", "/c", typed]) == f'cmd /d /s /c "{typed}"'

@@ -1,4 +1,3 @@
-import hashlib
 import os
 import sqlite3
 import stat
@@ -13,7 +12,7 @@ from agentcli.sources.documents import store
 from agentcli.sources.documents.embedder import Embedder
 from tests.support.documents import MEANINGS, embedding_model
 from tests.support.files import write
-from tests.support.server import Reply
+from tests.support.hub import publish_model
 
 NOTES = {
     "docs/garage.md": "# Garage\n\nWe repair each car on Mondays.\n",
@@ -102,18 +101,11 @@ def test_without_the_extra_keywords_work_and_it_says_so(agent, notes, ollama, mo
     assert "documents extra" in agent("doctor", "--offline").out
 
 
-def test_the_model_is_downloaded_only_with_consent(agent, notes, server, places, monkeypatch):
-    monkeypatch.setenv("HF_ENDPOINT", server.url)
-    name, listing = "Xenova/all-MiniLM-L6-v2", []
-    for path, data in embedding_model().items():
-        data = data if isinstance(data, bytes) else data.encode()
-        server.routes[f"/{name}/resolve/main/{path}"] = Reply(data)
-        digest = hashlib.sha256(data).hexdigest()
-        listing.append({"path": path, "size": len(data), "lfs": {"oid": digest}})
-    server.routes[f"/api/models/{name}/tree/main?recursive=true"] = Reply(listing)
+def test_the_model_is_downloaded_only_with_consent(agent, notes, hub, places):
+    publish_model(hub, "Xenova/all-MiniLM-L6-v2", embedding_model())
     assert "--yes" in agent("index", "docs").err
     assert "Only keywords" in agent("index", "--yes", "--offline").err
-    assert server.requests == []
+    assert hub.requests == []
     assert agent("index", "--yes").code == 0
     assert places("automobile") == ["docs/garage.md:3"]
 

@@ -12,16 +12,25 @@ from agentcli.base.errors import UsageError
 from agentcli.base.text import read_unicode
 from agentcli.languages.python.api.trees import FolderTree
 from agentcli.project.environments.python import PythonEnvironment
+from agentcli.project.environments.reach import reach_of
+from agentcli.project.files.gate import Gate
 
 
-def package_folders(environment: PythonEnvironment, start: Path) -> list[FolderTree]:
+def package_folders(environment: PythonEnvironment, gate: Gate) -> list[FolderTree]:
     """Return the folders of `PYTHONPATH`, site-packages and editable installs, in import order."""
     extra = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    folders = [FolderTree(start / entry) for entry in extra]
+    folders = [FolderTree(gate.folder / entry) for entry in extra]
+    admits = reach_of(environment, gate)
     for site in environment.sites:
-        folders.append(FolderTree(site))
+        folders.append(FolderTree(site, admits=admits))
         for file in sorted([*site.glob("*.pth"), *site.glob("__editable__*finder.py")]):
-            folders += editable_folders(file)
+            for folder in editable_folders(file):
+                folder.admits = admits
+                # A finder shows only one entry of its folder, and that may be a package's root.
+                is_finder = file.suffix != ".pth"
+                shown = [folder.root / name for name in folder.entries("")] if is_finder else []
+                if all(map(admits, shown or [folder.root])):
+                    folders.append(folder)
     return folders
 
 

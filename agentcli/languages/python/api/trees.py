@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Set
+from collections.abc import Callable, Set
 from pathlib import Path
 from typing import Protocol
 
@@ -33,13 +33,18 @@ class Tree(Protocol):
 class FolderTree:
     """A tree on disk. If `only` is given, the root shows just those entries.
 
-    The paths in `hidden` are left out of their folders.
+    The paths in `hidden` are left out of their folders, and so are links that `admits` refuses.
     """
 
     def __init__(
-        self, root: Path, only: Set[str] | None = None, hidden: Set[str] = frozenset()
+        self,
+        root: Path,
+        only: Set[str] | None = None,
+        hidden: Set[str] = frozenset(),
+        admits: Callable[[Path], bool] = lambda _: True,
     ) -> None:
         self.root = root
+        self.admits = admits
         self._hidden = hidden
         self._listings: dict[str, Set[str]] = {"": only} if only is not None else {}
 
@@ -51,6 +56,7 @@ class FolderTree:
                     f"{entry.name}/" if entry.is_dir() else entry.name
                     for entry in listing
                     if entry.is_dir() or entry.is_file()
+                    if not entry.is_symlink() or self.admits(Path(entry.path))
                 )
                 self._listings[folder] = {
                     name for name in names if folder + name not in self._hidden

@@ -106,7 +106,8 @@ class ProjectModules:
     def _mount(self, folder: Path) -> str:
         if folder not in self._mounts:
             name = self._mounts[folder] = "@" + hashlib.sha256(os.fsencode(folder)).hexdigest()[:8]
-            self._modules.mount(name, tree := FolderTree(folder))
+            tree = FolderTree(folder, admits=self._project.files.allows)
+            self._modules.mount(name, tree)
             self._trees[tree] = folder
         return self._mounts[folder]
 

@@ -4,23 +4,34 @@ from collections.abc import Iterable
 from typing import Any
 
 from agentcli.base.messages import Message
-from agentcli.models.providers.wire import with_usable_ids
+from agentcli.models.providers.wire import kept_blocks, with_usable_ids
 
 Block = dict[str, Any]
 
 
-def write_messages(messages: Iterable[Message], origin: str) -> list[dict[str, Any]]:
-    """Convert messages to the API's format. Replies that came from `origin` keep their blocks."""
+def write_messages(
+    messages: Iterable[Message], origin: str, stale: list[Block]
+) -> list[dict[str, Any]]:
+    """Convert messages to the API's format. Replies from `origin` keep all but `stale` blocks."""
     written: list[dict[str, Any]] = []
     for message in with_usable_ids(messages):
         role = "assistant" if message.role == "assistant" else "user"
         blocks = _reply_blocks(message, origin) if role == "assistant" else _user_blocks(message)
+        blocks = [block for block in blocks if block not in stale]
         if written and written[-1]["role"] == role:
             written[-1]["content"] += blocks
         elif blocks:
             written.append({"role": role, "content": blocks})
     _drop_abandoned_searches(written)
     return written
+
+
+def thinking_in(messages: Iterable[Message]) -> list[Block]:
+    """Return the thinking blocks of the messages."""
+    blocks = (
+        block for message in messages if message.verbatim for block in message.verbatim.blocks
+    )
+    return [block for block in blocks if block.get("type") in ("thinking", "redacted_thinking")]
 
 
 def text_of(blocks: Iterable[Block]) -> str:
@@ -46,8 +57,7 @@ def _user_blocks(message: Message) -> list[Block]:
 
 
 def _reply_blocks(message: Message, origin: str) -> list[Block]:
-    verbatim = message.verbatim
-    original = list(verbatim.blocks) if verbatim and verbatim.origin == origin else []
+    original = list(kept_blocks(message, origin))
     original_ids = [block.get("id") for block in original if block["type"] == "tool_use"]
     call_ids = [call.id for call in message.calls]
     if text_of(original).strip() == message.content.strip() and original_ids == call_ids:

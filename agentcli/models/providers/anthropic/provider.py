@@ -1,5 +1,6 @@
 """Streaming chat through Anthropic's Messages API, with its own web search."""
 
+import re
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -10,19 +11,19 @@ from agentcli.base.errors import ServiceError
 from agentcli.base.feedback import Feedback
 from agentcli.base.http import Http, RefusalError
 from agentcli.base.messages import ToolSpec, Verbatim
-from agentcli.models.providers.anthropic.messages import write_messages
+from agentcli.models.providers.anthropic.messages import Block, thinking_in, write_messages
 from agentcli.models.providers.anthropic.stream import Draft, StreamEvent
-from agentcli.models.providers.base import ReplyStream, Request
+from agentcli.models.providers.base import MAX_REPLY_TOKENS, ReplyStream, Request
 from agentcli.models.providers.endpoint import Endpoint, key_for
 from agentcli.models.providers.prompted import with_readable_tools
 from agentcli.models.providers.refusals import classify, rejects_tools
 from agentcli.models.providers.survey import UNKNOWN_WINDOW, list_models, survey
-from agentcli.models.providers.wire import MAX_REPLY_TOKENS
 
 OFFICIAL_URL = "https://api.anthropic.com/v1"
 DEFAULT_MODEL = "claude-sonnet-5"
 CLAUDE_WINDOW = 200_000
 MAX_PAUSES = 5
+_BAD_THINKING = re.compile(r"thinking`? block")
 _SEARCH = "web_search"
 _VERSION = {"anthropic-version": "2023-06-01"}
 
@@ -41,7 +42,9 @@ class AnthropicProvider:
         is_claude = self._is_official or "claude" in self.model
         self.window = settings.context or (CLAUDE_WINDOW if is_claude else UNKNOWN_WINDOW)
         self.place = self._endpoint.place_of(self.model)
-        self.can_continue = self.wants_warm_up = False
+        self.settings = settings
+        self.wants_warm_up = False
+        self._stale_thinking: list[Block] = []
         self._feedback = feedback
         self._has_thought = False
         self._native_tools = settings.native_tools
@@ -62,14 +65,30 @@ class AnthropicProvider:
     def models(self) -> list[str]:
         return [card.id for card in list_models(self._endpoint)]
 
+    def can_continue(self) -> bool:
+        return False
+
     def stream(self, request: Request) -> ReplyStream:
         try:
             return (yield from self._read(with_readable_tools(request, self._native_tools)))
         except RefusalError as error:
-            if not (self._native_tools and rejects_tools(error)):
+            if not self._adapt(error, request):
                 raise classify(error) from None
-        self._native_tools = False
         return (yield from self.stream(request))
+
+    def _adapt(self, error: RefusalError, request: Request) -> bool:
+        """Leave out what the service refused. Return whether to try again."""
+        if self._native_tools and rejects_tools(error):
+            self._native_tools = False
+            return True
+        # Newer models bind thinking to all before it, so any change of tools or history voids it.
+        sent = [
+            block for block in thinking_in(request.messages) if block not in self._stale_thinking
+        ]
+        if error.status == 400 and _BAD_THINKING.search(error.reason) and sent:
+            self._stale_thinking += sent
+            return True
+        return False
 
     def _read(self, request: Request) -> ReplyStream:
         tools = [self._write_tool(tool) for tool in request.tools]
@@ -99,7 +118,7 @@ class AnthropicProvider:
             "model": self.model,
             "max_tokens": min(request.max_tokens, MAX_REPLY_TOKENS),
             "system": system.content,
-            "messages": write_messages(rest, origin),
+            "messages": write_messages(rest, origin, self._stale_thinking),
             "stream": True,
         }
         if tools:

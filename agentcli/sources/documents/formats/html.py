@@ -1,9 +1,10 @@
 """The readable text of an HTML page, on the lines where it stands."""
 
+import contextlib
 import re
 from collections.abc import Iterator
-from html.parser import HTMLParser
 
+from agentcli.base.html import BoundedHTMLParser, EndlessTagError
 from agentcli.sources.documents.chunks import Paragraph
 
 _BLOCKS = frozenset(
@@ -22,12 +23,13 @@ def html(text: str) -> Iterator[Paragraph]:
     """Return the paragraphs and headings of a page, without scripts and navigation."""
     reader = _Reader()
     # What is still open at the end is dropped, as in a browser. `close` takes quadratic time.
-    reader.feed(_ODD_SECTION.sub("<!?", text) + "\n")
+    with contextlib.suppress(EndlessTagError):
+        reader.feed(_ODD_SECTION.sub("<!?", text) + "\n")
     reader.end_paragraph()
     return iter(reader.paragraphs)
 
 
-class _Reader(HTMLParser):
+class _Reader(BoundedHTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.paragraphs: list[Paragraph] = []

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from agentcli.base.markdown import parse_blocks
 from agentcli.sources.documents.chunks import Paragraph
 
-MAX_MARKDOWN_LINES = 100_000  # The parser takes 5 KB of memory for an item of a list.
+MAX_MARKDOWN_LINES = 100_000  # The parser is slow.
 _UNDERLINE = re.compile(r"""([=\-~^"'`#*+_:.])\1{2,}+\s*""")
 _DESCRIBED_OBJECT = re.compile(
     r"( {0,24})\.\. (?:\w+:)?\w*"
@@ -27,7 +28,9 @@ def markdown(text: str) -> Iterator[Paragraph]:
     has_front_matter = lines[0] == "---" and "---" in lines[1:100]
     skipped = lines.index("---", 1) + 1 if has_front_matter else 0
     body = "\n" * skipped + "\n".join(lines[skipped:MAX_MARKDOWN_LINES])
-    tokens = MarkdownIt("commonmark").disable("inline").parse(body)
+    tokens = parse_blocks(
+        MarkdownIt("commonmark").disable("inline"), body, "heading_open", "inline"
+    )
     for index, token in enumerate(tokens):
         if token.type == "heading_open" and token.map:
             first, end = token.map
