@@ -391,3 +391,13 @@ def test_the_projects_method_excuses_only_a_class_that_it_extends(project, findi
     write(project, {"mine.py": f"import acme\nclass Star{base}:\n    def shine(self): ..."})
     found = findings("import acme\nacme.shape().shine()")
     assert found == [(2, "acme.Shape.shine", "warning")] * count
+
+
+def test_a_stubs_own_class_goes_before_the_built_in_that_the_source_imports(site, agent):
+    files = {
+        "kit/__init__.py": "from builtins import bool\nglobals().update(scalar_types())",
+        "kit/__init__.pyi": "class bool:\n  def item(self): ...",
+    }
+    install(site, "kit", "2.0", files)
+    [found] = agent("check", "--json", "-", stdin=b"import kit\nkit.bool.no").json["findings"]
+    assert "in kit 2.0" in found["message"]

@@ -60,6 +60,10 @@ class Symbol:
 
     def member(self, name: str) -> Symbol | None:
         nodes = [found for node in self.nodes if (found := node.public_member(name))]
+        # If only the source leads to a built-in, that name is bound again at run time.
+        own_classes = [node for node in nodes if node.definition.kind == "class"]
+        if own_classes[1:] and own_classes[0].module.path == "builtins":
+            nodes = [node for node in own_classes if node.module.path != "builtins"] or nodes
         return Symbol(f"{self.name}.{name}", tuple(nodes)) if nodes else None
 
     def names(self) -> list[str]:
