@@ -3,10 +3,10 @@
 from contextlib import closing
 from dataclasses import replace
 
-from agentcli.agent.loop import Question
+from agentcli.agent.question import Question
 from agentcli.base.errors import AgentError
 from agentcli.base.http import Http
-from agentcli.frontends.cli.options import ChatOptions, ProjectOptions
+from agentcli.frontends.cli.options import ChatOptions
 from agentcli.frontends.dialogue import Dialogue, chat_config
 from agentcli.frontends.ui.answer_json import answer_json
 from agentcli.frontends.ui.screen import Screen
@@ -21,13 +21,15 @@ def open_chat(http, folder, model, aids, **options):
     return replace(Dialogue(folder, chosen, config, Screen(quiet=True), http).chat, aids=aids)
 
 
-def ask(folder, model, question, aids, python=None, run=False):
+def answer_of(chat, question):
     """Return what `agent ask --json` would print."""
-    with closing(Http()) as http:
-        where = ProjectOptions(python)
-        try:
-            chat = open_chat(http, folder, model, aids, no_save=True, run=run, project=where)
-            *_, answer = chat.ask(Question(question))
-        except AgentError as error:
-            return NO_ANSWER | {"error": str(error)}
+    try:
+        *_, answer = chat.ask(Question(question))
+    except AgentError as error:
+        return NO_ANSWER | {"error": str(error)}
     return answer_json(answer, None)
+
+
+def ask(folder, model, question, aids):
+    with closing(Http()) as http:
+        return answer_of(open_chat(http, folder, model, aids, no_save=True), question)

@@ -1,97 +1,112 @@
-"""How many short tasks pass their tests: from the bare model, and with each aid in turn.
+"""How many short tasks pass their tests: from the bare model, and with each aid added in turn.
 
-Usage: python -m benchmarks.end_to_end ENVIRONMENT [MODE...]
+Usage: python -m benchmarks.end_to_end ENVIRONMENT SET [ROW...] [--model NAME] [--jobs N]
 
-The model's code is run, in a scratch folder, so use a machine that you can spare.
+The model's code is run, in a scratch folder, so use a machine that you can spare. Each answer goes
+to standard error as JSON. Times mean something only with one job. Replies are kept in the cache
+folder, under `benchmark-replies-1`.
 """
 
+import argparse
 import json
-import os
 import re
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-import tomllib
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from agentcli.agent.loop import Aids
+from agentcli.agent.question import Aids
+from agentcli.base.http import Http
 from agentcli.base.markdown import main_code
-from agentcli.models.setup.models import FALLBACK
-from benchmarks.asking import ask
+from agentcli.frontends.cli.options import ProjectOptions
+from benchmarks.asking import answer_of, open_chat
+from benchmarks.saved_replies import SavingProvider
+from benchmarks.task_sets import SETS, read_tasks
 
-MODES = {  # the aids, and whether the code is run
-    "bare": (Aids(tools=False, facts=False, verify=False), False),
-    "tools": (Aids(facts=False, verify=False), False),
-    "grounded": (Aids(verify=False), False),
-    "repaired": (Aids(), False),
-    "run": (Aids(), True),  # The judging tests stay hidden.
+BARE = Aids(tools=False, files=False, facts=False, opening=False, lesson=False, verify=False)
+ROWS = {  # the aids, and the options of `agent ask`
+    "bare": (BARE, {}),
+    "tools": (replace(BARE, tools=True), {}),
+    "prompt": (Aids(lesson=False, verify=False), {}),
+    "lesson": (Aids(choice=False, verify=False), {}),
+    "choice": (Aids(verify=False), {}),
+    "normal": (Aids(), {}),
+    "run": (Aids(), {"run": True}),  # The judging tests stay hidden.
+    "thorough": (Aids(), {"run": True, "effort": "thorough"}),
 }
-MISSING_NAME = re.compile(r"AttributeError|ImportError|ModuleNotFound|NameError|unexpected keyword")
-# The answer's own demonstration is left out, since it may read files that are not there.
-RUNNER = """
-import ast, sys
-tree = ast.parse(sys.argv[1])
-definitions = (ast.FunctionDef, ast.ClassDef)
-first = next((index for index, node in enumerate(tree.body) if isinstance(node, definitions)), 0)
-kept = (ast.Import, ast.ImportFrom, *definitions)
-tree.body[first:] = [node for node in tree.body[first:] if isinstance(node, kept)]
-exec(compile(tree, "answer", "exec"), answer := {})
-import numpy as np, pandas as pd
-exec(sys.argv[2], answer | {"np": np, "pd": pd})
-"""
+FATAL_NAME = re.compile(
+    r"(?:has no attribute|cannot import name|No module named|unexpected keyword argument"
+    r"|NameError: name|by the name of) ['\"`]([\w.]+)|Attribute\w*Error: `?(\w+)(?:`|$)"
+)
 
 
 @dataclass
 class Outcome:
-    passed: bool
+    id: str
+    kind: str
+    failure: str
     seconds: float
-    is_silent_miss: bool  # It failed on a missing name, and the user was not warned.
+    lacks_function: bool  # It does not define what was asked for.
+    is_unwarned: bool  # It died of another wrong name, which no finding names.
 
 
-def attempt(mode, folder, environment, question, test):
-    aids, is_run = MODES[mode]
-    started = time.monotonic()
-    reply = ask(folder, FALLBACK, question, aids, environment, is_run)
-    seconds = time.monotonic() - started
-    fault = run(environment, main_code(reply["answer"]), test)
-    shown = {"mode": mode, "question": question, "seconds": round(seconds), "fault": fault}
-    print(json.dumps(shown | reply), file=sys.stderr, flush=True)
-    return Outcome(not fault, seconds, bool(MISSING_NAME.search(fault)) and not reply["findings"])
+def judge(task, answer, environment, seconds):
+    failure = task.failure_of(main_code(answer["answer"]), environment)
+    fatal = FATAL_NAME.search(failure)
+    name = (fatal[1] or fatal[2]).rpartition(".")[2] if fatal else ""
+    lacks_function = failure.startswith("NameError") and f"{name}(" in task.question
+    is_named = any(name in re.findall(r"\w+", finding["name"]) for finding in answer["findings"])
+    is_unwarned = bool(name) and not (lacks_function or is_named)
+    return Outcome(task.id, task.kind, failure, seconds, lacks_function, is_unwarned)
 
 
-def run(environment, code, test):
-    """The last line of the failure, or nothing."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [environment / "bin/python", "-c", RUNNER, code, test]
-        try:
-            done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=30)
-        except subprocess.TimeoutExpired:
-            return "It hung."
-    faults = re.findall(r"^[\w.]+(?:Error|Exception)\b.*", done.stderr, re.MULTILINE)
-    return (faults or ["It failed."])[-1] if done.returncode else ""
+def attempt(options, row, task):
+    aids, chosen = ROWS[row]
+    started, project = time.monotonic(), ProjectOptions(options.environment)
+    with tempfile.TemporaryDirectory() as folder, closing(Http()) as http:
+        chat = open_chat(
+            http, Path(folder), options.model, aids, no_save=True, project=project, **chosen
+        )
+        chat.provider = provider = SavingProvider(chat.provider)
+        answer = answer_of(chat, task.question)
+    seconds = time.monotonic() - started + provider.seconds_saved
+    outcome = judge(task, answer, options.environment, seconds)
+    sys.stderr.write(json.dumps({"row": row} | asdict(outcome) | answer) + "\n")
+    return outcome
 
 
-def main(environment, *modes):
-    environment = Path(environment).absolute()
-    tasks = tomllib.loads(Path(__file__).with_name("tasks.toml").read_text(encoding="utf-8"))
-    os.environ["AGENTCLI_WEB_SEARCH"] = "off"
-    with tempfile.TemporaryDirectory() as no_project:
-        folder = Path(no_project)
-        for mode in modes or MODES:
-            everything = []
-            for kind, rows in tasks.items():
-                outcomes = [attempt(mode, folder, environment, *row) for row in rows]
-                print(f"{mode}, {kind}: {sum(outcome.passed for outcome in outcomes)}/{len(rows)}")
-                everything += outcomes
-            median = statistics.median(outcome.seconds for outcome in everything)
-            silent = sum(outcome.is_silent_miss for outcome in everything)
-            total = sum(outcome.seconds for outcome in everything)
-            times = f"median {median:.1f} s, in all {total:.0f} s"
-            print(f"{mode}: {times}; missing names unwarned: {silent}", flush=True)
+def summary(outcomes):
+    def passed(kind):
+        chosen = [outcome for outcome in outcomes if kind in ("all", outcome.kind)]
+        return f"{kind} {sum(not outcome.failure for outcome in chosen)}/{len(chosen)}"
+
+    median = statistics.median(outcome.seconds for outcome in outcomes)
+    unwarned = sum(outcome.is_unwarned for outcome in outcomes)
+    counts = ", ".join(map(passed, ("all", "changed", "ordinary")))
+    lacking = sum(outcome.lacks_function for outcome in outcomes)
+    return f"{counts}; no function {lacking}; unwarned name {unwarned}; median {median:.1f} s"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("environment", type=lambda text: Path(text).absolute())
+    parser.add_argument("set", choices=SETS)
+    parser.add_argument("rows", nargs="*", help=", ".join(ROWS))
+    parser.add_argument("--model")
+    parser.add_argument("--jobs", type=int, default=1, help="as many as the server has slots")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="only each Nth task")
+    options = parser.parse_args()
+    tasks = read_tasks(options.set)[:: options.every]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for row in options.rows or ROWS:
+            outcomes = list(pool.map(partial(attempt, options, row), tasks))
+            print(f"{row}: {summary(outcomes)}", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

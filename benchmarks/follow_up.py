@@ -14,7 +14,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentcli.agent.loop import Aids, Question
+from agentcli.agent.question import Aids, Question
 from agentcli.base.http import Http
 from agentcli.base.messages import Message
 from agentcli.models.providers.base import Request

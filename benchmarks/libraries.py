@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from agentcli.apis.releases import Releases
+from agentcli.apis.search.meaning import Meaning
 from agentcli.base.config.load import load_config
 from agentcli.base.http import Http
 from agentcli.frontends.ui.screen import Screen
@@ -24,4 +25,5 @@ def open_project(environment):
 
 def open_library(environment):
     project = open_project(environment)
-    return PythonLibraries(project, open_releases(project), Screen(quiet=True))
+    meaning = Meaning(load_config(project.folder).settings.documents.model)
+    return PythonLibraries(project, open_releases(project), meaning, Screen(quiet=True))

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from agentcli.agent.loop import Aids
+from agentcli.agent.question import Aids
 from agentcli.models.setup.models import FALLBACK
 from benchmarks.asking import ask
 from benchmarks.native_twin import create_native_twin

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.events import Answer, Compacted, Event
 from agentcli.agent.history import History
-from agentcli.agent.loop import Agent, Aids, Question
+from agentcli.agent.loop import Agent
+from agentcli.agent.question import Aids, Question
 from agentcli.agent.sessions.session import Session
 from agentcli.agent.sessions.turn import Turn
 from agentcli.agent.tokens import excerpt

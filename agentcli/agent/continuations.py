@@ -9,6 +9,7 @@ from collections import Counter
 from agentcli.base.markdown import code_blocks
 
 FENCE = re.compile(r"^ {0,3}(?:```|~~~).*\n", re.MULTILINE)
+CLOSING = "\n```\n"
 DEFINITION = re.compile(r"^(?:async def|def|class) (\w+)", re.MULTILINE)
 _OPENING_FENCE = re.compile(r"^ {0,3}(?:```|~~~)\w", re.MULTILINE)
 _ANY_FENCE = re.compile(r"^[ >]*(?:```|~~~)", re.MULTILINE)
@@ -20,8 +21,9 @@ def joined(start: str, reply: str) -> str:
     if reply.lstrip().startswith(start.strip()):
         return reply.strip()
     first_fence = _ANY_FENCE.search(reply)
-    if FENCE.fullmatch(start) and first_fence and _OPENING_FENCE.match(reply, first_fence.start()):
-        return reply.strip()  # It began again, and nothing is lost with a start that is a fence.
+    is_only_opening = FENCE.match(start) and start.endswith("\n")
+    if is_only_opening and first_fence and _OPENING_FENCE.match(reply, first_fence.start()):
+        return reply.strip()  # It began again, so the start is not needed.
     return (start + reply).rstrip()
 
 

@@ -50,10 +50,12 @@ def facts_for(question: str, docs: Documentation) -> list[Fact]:
         text = entry.text.partition("\n")[0] if entry.kind == "absent" else _in_brief(entry)
         if text and count_tokens(text) <= room and text not in (fact.text for fact in facts):
             room -= count_tokens(text)
-            facts.append(
-                Fact(text, Source(f"{entry.origin}: {entry.name}", entry.location or entry.name))
-            )
+            facts.append(Fact(text, source_of(entry)))
     return facts
+
+
+def source_of(entry: Entry) -> Source:
+    return Source(f"{entry.origin}: {entry.name}", entry.location or entry.name)
 
 
 def latest_versions(question: str, packages: PackageChecker) -> Iterator[Fact]:

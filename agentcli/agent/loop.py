@@ -1,7 +1,6 @@
 """ReAct: the model calls tools and reads their results until it answers or its steps run out."""
 
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -12,24 +11,34 @@ from agentcli.agent.attachments import (
     project_notes,
     without_at_signs,
 )
+from agentcli.agent.candidates import Candidate, best_of, is_settled
 from agentcli.agent.conversation import Conversation
+from agentcli.agent.effort import BUDGETS
 from agentcli.agent.events import (
     Answer,
     Attached,
     Event,
     Grounded,
     Notice,
+    Repair,
     Retraction,
+    Revised,
+    Running,
     Step,
     ToolStarted,
 )
 from agentcli.agent.grounding import facts_for, latest_versions
-from agentcli.agent.repair import Attempt, Repairer
+from agentcli.agent.preparation import prepare_for_code
+from agentcli.agent.prose import with_agreeing_prose
+from agentcli.agent.question import Aids, Question
+from agentcli.agent.repair import Repairer
 from agentcli.agent.replies import NoUsableReplyError, Replies
 from agentcli.agent.tokens import exceeds
 from agentcli.agent.tools import edit_file
 from agentcli.agent.tools.base import Context, Result
 from agentcli.agent.tools.toolbox import Toolbox
+from agentcli.agent.writer import Writer
+from agentcli.base.errors import ServiceError
 from agentcli.base.messages import Attachment, Message, Reading, Source, ToolCall
 from agentcli.check.references import Report
 from agentcli.models.providers.base import Provider, Reply
@@ -39,27 +48,6 @@ if TYPE_CHECKING:
 
 MAX_CALLS_PER_STEP = 8
 MAX_IDLE_STEPS = 2  # steps that only repeat earlier calls
-
-
-@dataclass(frozen=True)
-class Question:
-    """What the user asks, with its attachments and how it is to be answered."""
-
-    text: str
-    given: Sequence[Attachment] = ()
-    background: str = ""  # the last few questions before it
-    is_retry: bool = False
-    is_closed_book: bool = False  # The model has only what is given: no tools and no look-ups.
-
-
-@dataclass(frozen=True)
-class Aids:
-    """The kinds of help that the model gets. Benchmarks switch them off to measure each."""
-
-    tools: bool = True
-    files: bool = True  # attaching the files that the question names
-    facts: bool = True  # giving facts about the question's libraries and arithmetic
-    verify: bool = True  # checking and repairing the answer
 
 
 class Agent:
@@ -82,6 +70,8 @@ class Agent:
         self._max_steps = 0 if question.is_closed_book else context.settings.agent.max_steps
         tools = self._toolbox.specs if self._max_steps and aids.tools else ()
         self._replies = Replies(provider, conversation, tools, must_vary=question.is_retry)
+        self._writer = Writer(self._replies)
+        self._budget = BUDGETS[context.settings.agent.effort]
         self._steps: list[Step] = []
         self._sources: dict[str, Source] = {}
         self._readings: list[Reading] = []
@@ -97,21 +87,20 @@ class Agent:
             yield from self._conversation.add_question(text, given)
         else:
             yield from self._add_grounded_question(text, given)
-        attempt = yield from self._attempt()
-        trial = None
-        if self._trials:
-            attempt, trial = yield from self._trials.settle(attempt, self._ask_again)
+        candidate = yield from self._search()
+        if candidate.lacks_function:
+            yield Notice(f"The answer does not define {self._writer.lacking(candidate.text)}.")
         drafts = self._context.project.drafts
         yield Answer(
-            attempt.text,
+            candidate.text,
             self._provider.model,
             tuple(self._steps),
             tuple(self._sources.values()),
             self._replies.usage,
-            attempt.report if self._aids.verify else None,
-            attempt.repairs,
+            candidate.report if self._aids.verify else None,
+            candidate.repairs,
             tuple(self._readings),
-            trial,
+            candidate.trial,
             drafts.edits if drafts and self._context.may_edit else (),
         )
 
@@ -121,7 +110,36 @@ class Agent:
         self._conversation.add(Message("user", self._question.text))
         self._replies.warm_up()
 
-    def _attempt(self) -> Generator[Event, None, Attempt]:
+    def _search(self) -> Generator[Event, None, Candidate]:
+        """Get an answer. While it is in doubt and the budget lasts, sample others to compare."""
+        first = yield from self._attempt()
+        candidates = [(yield from self._tried(first, self._budget.retries))]
+        # Edits are made in the one set of drafts, so there can be no rivals to them.
+        can_sample = self._aids.verify and not (self._context.may_edit or first.has_no_code)
+        for turn in range(self._budget.samples if can_sample else 0):
+            if is_settled(candidates):
+                break
+            yield Running(f"Trying another answer ({turn + 1} of {self._budget.samples})")
+            try:
+                if text := (yield from self._writer.anew(turn)):
+                    sample = yield from self._repair(text)
+                    candidates.append((yield from self._tried(sample, retries=1)))
+            except ServiceError as error:
+                yield Notice(f"The search for a better answer broke off. {error.message}")
+                break
+        best = best_of(candidates)
+        if self._aids.verify:
+            best = with_agreeing_prose(best, self._question.text, self._context.languages.main.docs)
+        if can_sample or best.text != candidates[0].text:
+            yield Revised(best.text)
+        return best
+
+    def _tried(self, candidate: Candidate, retries: int) -> Generator[Event, None, Candidate]:
+        if not self._trials:
+            return candidate
+        return (yield from self._trials.settle(candidate, retries, self._ask_again))
+
+    def _attempt(self) -> Generator[Event, None, Candidate]:
         """Get one answer from the model, then check and repair it."""
         reply = yield from self._use_tools()
         if reply is None:
@@ -139,14 +157,21 @@ class Agent:
         return (
             (yield from self._repair(reply.text))
             if self._aids.verify
-            else Attempt(reply.text, Report(), ())
+            else Candidate(self._writer.tidied(reply.text), Report())
         )
 
     def _ask_again(
-        self, failed: Attempt, objection: "Objection"
-    ) -> Generator[Event, None, Attempt]:
+        self, failed: Candidate, objection: "Objection"
+    ) -> Generator[Event, None, Candidate]:
         """Tell the model why its answer failed, and get a new one."""
         yield Retraction()
+        if objection.line and self._writer.is_code_only and self._aids.verify:
+            text = yield from self._writer.after_failure(
+                failed.text, objection.line, objection.failure
+            )
+            line = failed.text.split("\n")[objection.line - 1].strip()
+            repair = Repair(line, "new code", "It failed when it was run.")
+            return (yield from self._repair(text or failed.text, (*failed.repairs, repair)))
         if objection.is_unchanged:  # If the model saw its answer again, it would repeat it.
             self._conversation.withdraw_answer()
         else:
@@ -155,7 +180,7 @@ class Agent:
 
     def _use_tools(self) -> Generator[Event, None, Reply | None]:
         """Run the model's tool calls until it answers. Return `None` if it does not answer."""
-        idle_steps = 0
+        idle_steps, function = 0, self._writer.function
         for _ in range(self._max_steps):
             try:
                 reply = yield from self._reply(may_call=True)
@@ -164,6 +189,11 @@ class Agent:
                 return None
             if not reply.calls:
                 return reply
+            if function and any(call.name == function.name for call in reply.calls):
+                self._conversation.withdraw_answer()  # It calls what it was asked to write.
+                self._replies.withhold_tools()
+                yield Retraction()
+                continue
             idle_steps += all(map(self._is_repeat, reply.calls))
             yield from self._run_calls(reply.calls)
             if idle_steps == MAX_IDLE_STEPS:
@@ -184,13 +214,17 @@ class Agent:
         self._readings += (Reading(source, reply.text) for source in reply.citations)
         return reply
 
-    def _repair(self, text: str) -> Generator[Event, None, Attempt]:
+    def _repair(
+        self, text: str, repairs: tuple[Repair, ...] = ()
+    ) -> Generator[Event, None, Candidate]:
         checker = self._context.checker(f"{self._question.background}\n{self._question.text}")
         drafts, languages = self._context.project.drafts, self._context.languages
         seen = drafts.seen.values() if drafts else ()
         source_texts = [file.text for file in seen if languages.of_file(file.path)]
         earlier = self._conversation.history.messages
-        return Repairer(checker, self._replies, earlier, source_texts).repair(text)
+        return Repairer(checker, self._writer, self._budget, earlier, source_texts).repair(
+            text, repairs
+        )
 
     def _run_calls(self, calls: Sequence[ToolCall]) -> Iterator[Event]:
         for position, call in enumerate(calls, 1):
@@ -248,6 +282,15 @@ class Agent:
         self._sources |= {fact.source.location: fact.source for fact in facts if fact.source}
         yield from (Grounded(fact.text) for fact in facts)
         asked = prompts.with_facts(without_at_signs(question, files), [fact.text for fact in facts])
+        prepared = prepare_for_code(
+            question, self._context, self._writer, self._aids, bool(attachments)
+        )
+        self._sources |= {
+            fact.source.location: fact.source for fact in prepared.facts if fact.source
+        }
+        yield from (Grounded(fact.text) for fact in prepared.facts)
+        asked = prompts.with_lesson(asked, prepared.lesson)
+        asked = prompts.only_code(asked) if self._writer.is_code_only else asked
         if self._trials and self._trials.has_failure:
             asked += f"\n{prompts.FIND_BUG}"
         yield from self._conversation.add_question(asked, attachments)

@@ -1,6 +1,10 @@
 """What the loop says to the model. On a laptop each token costs about 30 ms to read."""
 
+from collections.abc import Mapping, Sequence
+
+from agentcli.apis.entry import Entry
 from agentcli.base.messages import ToolCall
+from agentcli.base.text import one_line
 
 MAX_FAULTS = 3
 SYSTEM = (
@@ -21,6 +25,7 @@ BROKEN_CALL = "That was not a valid tool call. Write the call again, or answer m
 REPEATED_CALL = "You already made this call; its result is above. Answer the question."
 TOO_MANY_CALLS = "Error: too many calls at once, so this one was not run."
 FIND_BUG = "Say in one sentence why the code fails that test. Then write the corrected function."
+MAY_HELP = "These may help:"
 DROPPED_RESULT = "[dropped to make room]"
 
 
@@ -31,6 +36,44 @@ def with_notes(system: str, text: str) -> str:
 
 def with_facts(question: str, facts: list[str]) -> str:
     return "\n".join([*facts, "", question]) if facts else question
+
+
+def with_lesson(question: str, lesson: str) -> str:
+    """Put the lesson first, so that the question is the last thing that the model reads."""
+    if not lesson:
+        return question
+    return f"{attachment('From the documentation; use only what fits', lesson)}\n\n{question}"
+
+
+def only_code(question: str) -> str:
+    return f"{question}\n\nWrite it in simple steps, with no docstring and no example of its use."
+
+
+def instead(error: str, help: str, apis: Sequence[Entry]) -> str:
+    """Introduce the APIs that the model may use in place of a wrong name."""
+    return f"{error} Use one of these:" if apis[1:] else f"{error} {help}".strip()
+
+
+def choose_member(error: str, members: Mapping[str, Entry]) -> str:
+    listed = "\n".join(f"{name}: {one_line(api.summary, 80)}" for name, api in members.items())
+    return f"{error} These exist:\n{listed}\nWhich one fits best? Reply with only its name."
+
+
+def not_defined(name: str) -> str:
+    return f"It does not define {name}."
+
+
+def raised(line: str, failure: str) -> str:
+    """Tell the model, in a comment, how the line that it is about to write again has failed."""
+    reasons = [text for text in failure.split("\n") if not text.startswith(("line ", "called as"))]
+    return "\n".join([f"Wrong: {line.strip()}", *reasons, "Right:"])
+
+
+def choose_api(question: str, names: Sequence[str]) -> str:
+    listed = "\n".join(names)
+    return (
+        f"Task: {question}\n\nWhich of these does the task need?\n{listed}\n\nReply with the name."
+    )
 
 
 def with_earlier_questions(questions: str, question: str) -> str:
@@ -66,7 +109,8 @@ def failed(failure: str) -> str:
 
 def write_call(names: list[str]) -> str:
     """Ask for a sample call of one of these functions."""
-    return f"Write only one short call of {' or '.join(names[:3])}, with made-up values."
+    called = " or ".join(names[:3])
+    return f"Write only one short call of {called}, with made-up values. Print its result."
 
 
 def known_result(call: ToolCall, result: str) -> str:

@@ -1,11 +1,14 @@
 """Gets a usable reply from the model, with a limited number of retries."""
 
 import random
+import re
 from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import replace
 from time import sleep
+from typing import TypeVar
 
 from agentcli.agent import prompts
-from agentcli.agent.continuations import joined
+from agentcli.agent.continuations import CLOSING, is_closed, joined
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.events import Event, Notice, Retraction, Revised, Waiting
 from agentcli.base.errors import ServiceError
@@ -28,6 +31,9 @@ MAX_RETRIES = 2
 MAX_SHRINKS = 4
 RETRY_PAUSE_SECONDS = 0.5
 QUEUE_PAUSE_SECONDS, MAX_QUEUE_PAUSE_SECONDS = 0.5, 5.0
+MAX_CHOICE_TOKENS = 40
+_STRAY_ACTION = re.compile(r"(?:Thought:.*\n+)?Action:.*(?:\nAction Input:.*)?")
+T = TypeVar("T")
 
 
 class NoUsableReplyError(ServiceError):
@@ -46,6 +52,7 @@ class Replies:
     ) -> None:
         self.usage = Usage()
         self.must_vary = must_vary
+        self.opening = ""  # how an answer starts, if it is one block of code and no more
         self._provider = provider
         self._conversation = conversation
         self._tools = tools
@@ -81,6 +88,24 @@ class Replies:
         except ServiceError:
             return False
 
+    def is_self_hosted(self) -> bool:
+        """Return whether the model runs on the user's or a team's server, and so may be small."""
+        return not self._provider.place or self.can_continue()
+
+    def withhold_tools(self) -> None:
+        self._tools = ()
+
+    def choose(self, turns: Sequence[Message], choices: Sequence[str]) -> str:
+        """Send these turns, and return the choice that the model makes, or "" if it makes none."""
+        messages = (*(self._prompt or self._conversation.messages), *turns)
+        request = Request(messages, (), MAX_CHOICE_TOKENS, False, False, choices=choices)
+        try:
+            reply = _silently(self._in_turn(clean_stream, request))
+        except ServiceError:
+            return ""
+        self.usage += reply.usage
+        return next((word for word in re.findall(r"\w[\w.]*\w", reply.text) if word in choices), "")
+
     def stop_continuing(self) -> None:
         """Ask for no more continuations, since the last one was not usable."""
         self._has_failed_to_continue = True
@@ -91,12 +116,7 @@ class Replies:
 
     def rewrite_silently(self, start: str, turns: Sequence[Message], tokens: int) -> str:
         """Return the text of `rewrite` without yielding events, so the user does not see it."""
-        events = self.rewrite(start, turns, tokens)
-        try:
-            while True:
-                next(events)
-        except StopIteration as end:
-            return str(end.value)
+        return _silently(self.rewrite(start, turns, tokens))
 
     def rewrite(
         self, start: str, turns: Sequence[Message], tokens: int = 0
@@ -107,14 +127,24 @@ class Replies:
         """
         messages = (*self._prompt, *turns, *([Message("assistant", start)] if start else []))
         tokens = tokens or self._conversation.reply_tokens
-        request = Request(messages, self._tools, tokens, may_think=False)
+        request = Request(messages, self._tools, tokens, may_think=False, stop=self._stop(start))
         yield Waiting(self._provider.model)
         # A reply that continues code has no reasoning or calls to extract.
         reply = yield from self._in_turn(bounded_stream if start else clean_stream, request)
         self.usage += reply.usage
         if reply.calls or reply.is_runaway or reply.hit_limit or reply.hit_deadline:
             raise NoUsableReplyError("The model did not finish its code.")
-        return joined(start, reply.text)
+        return self._whole(start, reply)
+
+    def _stop(self, start: str) -> str:
+        return CLOSING if self.opening and not is_closed(start) else ""
+
+    def _whole(self, start: str, reply: Reply) -> str:
+        """Join a start and its continuation, and put back the fence that the server stopped at."""
+        text = joined(start, reply.text)
+        is_cut = reply.hit_limit or reply.hit_deadline or reply.is_runaway
+        has_stopped = self._stop(start) and not (is_cut or is_closed(text))
+        return text + CLOSING.rstrip() if has_stopped else text
 
     def _in_turn(
         self, stream: Callable[[Provider, Request], ReplyStream], request: Request
@@ -146,7 +176,7 @@ class Replies:
                 messages, self._tools, tokens, may_call, self._may_think, self.must_vary
             )
             try:
-                reply = yield from self._in_turn(clean_stream, request)
+                reply = yield from self._opened_reply(request)
                 break
             except WindowOverflowError:
                 if not shrinks_left:
@@ -159,10 +189,25 @@ class Replies:
             conversation.set_token_count(reply.usage.prompt_tokens)
         return reply
 
+    def _opened_reply(self, request: Request) -> Generator[Event, None, Reply]:
+        """Stream a reply. If it has an `opening`, write that for the model."""
+        if not self.opening:
+            return (yield from self._in_turn(clean_stream, request))
+        messages = (*request.messages, Message("assistant", self.opening))
+        request = replace(request, messages=messages, may_think=False, stop=CLOSING)
+        yield Revised(self.opening)
+        reply = yield from self._in_turn(bounded_stream, request)
+        text = self._whole(self.opening, reply) if reply.text.strip() else ""
+        yield Revised(text)
+        return replace(reply, text=text)
+
     def _check(self, reply: Reply, may_call: bool) -> None:
         """Raise `NoUsableReplyError` if the reply is empty or has calls that are not allowed."""
         if reply.calls and not may_call:
             cause = "The model keeps calling tools instead of answering."
+        elif not reply.calls and _STRAY_ACTION.fullmatch(reply.text):
+            cause = "The model named an action instead of answering."
+            self.withhold_tools()
         elif reply.calls or reply.text:
             return
         elif reply.thought:
@@ -176,11 +221,21 @@ class Replies:
         """Change the prompt before a retry, since the same prompt would give the same reply."""
         if not may_call:
             self._conversation.forget_calls()
-            self._tools = ()  # The model would copy the calls in their examples too.
+            self.withhold_tools()  # The model would copy the calls in their examples too.
         elif isinstance(error, BrokenCallError):
             self._conversation.add(Message("user", prompts.BROKEN_CALL))
         else:
             self._conversation.add(Message("user", prompts.EMPTY_REPLY))
+
+
+def _silently(events: Generator[Event, None, T]) -> T:
+    """Run a generator to its end, and return its value."""
+    try:
+        while True:
+            next(events)
+    except StopIteration as end:
+        value: T = end.value
+        return value
 
 
 def _wait(error: BrokenReplyError, tries: int) -> Iterator[Notice]:

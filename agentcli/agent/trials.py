@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agentcli.agent import prompts
 from agentcli.agent.adoption import adopt
+from agentcli.agent.candidates import Candidate
 from agentcli.agent.events import Event, Notice, Revised, Running
-from agentcli.agent.repair import Attempt
 from agentcli.agent.replies import Replies
 from agentcli.agent.tokens import excerpt
 from agentcli.agent.tools.base import Context
@@ -20,7 +20,6 @@ from agentcli.languages.protocol import AnswerCode, Runtime, Trial
 from agentcli.project.editing.drafts import is_test
 from agentcli.project.sandbox.sandbox import Sandbox
 
-MAX_REPAIRS = 3
 MAX_FAILURE_TOKENS = 400
 MAX_EXAMPLE_TOKENS = 250
 _CANNOT_START = (126, 127)  # a shell's exit codes
@@ -32,6 +31,8 @@ class Objection:
 
     text: str
     is_unchanged: bool = False  # The tests fail, and the answer changed no file.
+    line: int = 0  # of the answer, where its own run failed
+    failure: str = ""
 
 
 class Trials:
@@ -74,36 +75,36 @@ class Trials:
 
     def settle(
         self,
-        attempt: Attempt,
-        ask_again: Callable[[Attempt, Objection], Generator[Event, None, Attempt]],
-    ) -> Generator[Event, None, tuple[Attempt, Trial | None]]:
+        candidate: Candidate,
+        retries: int,
+        ask_again: Callable[[Candidate, Objection], Generator[Event, None, Candidate]],
+    ) -> Generator[Event, None, Candidate]:
         """Send a failing answer back to the model. If no new one does better, keep the first."""
-        objection = yield from self._objection(attempt.text)
-        best = attempt, self._last_trial
-        for repairs_made in range(MAX_REPAIRS):
+        objection = yield from self._objection(candidate.text)
+        best = replace(candidate, trial=self._last_trial)
+        for retries_made in range(retries):
             if objection is None:
                 break
             if self._last_trial and self._last_trial is not self._initial_failure:
                 yield self._last_trial
             # Without variation, the model would give the same answer again.
-            self._replies.must_vary |= repairs_made > 0 or objection.is_unchanged
+            self._replies.must_vary |= retries_made > 0 or objection.is_unchanged
             try:
-                attempt = yield from ask_again(attempt, objection)
+                candidate = yield from ask_again(candidate, objection)
             except AgentError as error:
                 yield Notice(f"The repair broke off. {error.message}")
                 if self._has_new_edits:
                     yield from self._objection("")
-                    best = best[0], self._last_trial
+                    best = replace(best, trial=self._last_trial)
                 break
-            objection = yield from self._objection(attempt.text)
-            if self._has_edits or (
-                self._last_trial and self._last_trial.status in ("passed", "ran")
-            ):
-                best = attempt, self._last_trial
-            is_stuck = objection and objection.is_unchanged and not code_blocks(attempt.text)
-            if is_stuck and repairs_made:
+            objection = yield from self._objection(candidate.text)
+            tried = replace(candidate, trial=self._last_trial)
+            if self._has_edits or (tried.has_run and not tried.lacks_function):
+                best = tried
+            is_stuck = objection and objection.is_unchanged and not code_blocks(candidate.text)
+            if is_stuck and retries_made:
                 break
-        yield Revised(best[0].text)
+        yield Revised(best.text)
         return best
 
     @property
@@ -146,7 +147,9 @@ class Trials:
         except DeclinedError as error:
             self._last_trial = Trial("not-run", "", error.message)
         if self._last_trial and self._last_trial.status == "failed":
-            return Objection(prompts.failed(_shortened(self._last_trial.output)))
+            failure, runtime = _shortened(self._last_trial.output), self._language.runtime
+            line = runtime.failing_line(self._last_trial) if runtime else 0
+            return Objection(prompts.failed(failure), line=line, failure=failure)
         return None
 
     def _run_answer(

@@ -9,7 +9,7 @@ from typing import Literal
 
 from agentcli.agent.chat import Chat
 from agentcli.agent.events import Answer
-from agentcli.agent.loop import Aids, Question
+from agentcli.agent.question import Aids, Question
 from agentcli.agent.sessions.turn import Turn
 from agentcli.agent.tools.base import Context
 from agentcli.base.config.load import Config, load_config
@@ -41,6 +41,7 @@ def chat_config(
         model=model,
         provider=provider,
         max_steps=options.models.max_steps,
+        effort=options.effort and options.effort.lower(),
         save=False if options.no_save else None,
         db=options.db,
     )

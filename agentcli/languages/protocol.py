@@ -1,6 +1,6 @@
 """What the rest of the program may ask of a programming language.
 
-A language has four parts. Each is a protocol of its own, and a language may lack the last two.
+A language has five parts. Each is a protocol of its own, and a language may lack the last three.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from agentcli.base.language_names import LanguageName
     from agentcli.base.messages import Attachment, Source
     from agentcli.check.analyzer import Analyzer
+    from agentcli.check.findings import Finding
     from agentcli.project.sandbox.sandbox import Sandbox, Toolchain
     from agentcli.project.sandbox.watch import Finished
     from agentcli.registries.spec import PackageSpec
@@ -41,6 +42,9 @@ class Language(Protocol):
         """
 
     @property
+    def tutor(self) -> Tutor | None: ...
+
+    @property
     def editor(self) -> Editor | None: ...
 
     @property
@@ -62,6 +66,31 @@ class Documentation(Protocol):
 
     def names_in(self, question: str) -> list[str]:
         """Return the dotted names in a question that belong to a library."""
+
+
+class Tutor(Protocol):
+    """Prepares a model for writing code with libraries that it may not know."""
+
+    def function_in(self, question: str) -> Function | None:
+        """Return the function that a question asks for by name, if it is no library's."""
+
+    def apis_for(self, question: str) -> list[Entry]:
+        """Return the APIs that may serve, best first. A well-known library needs none."""
+
+    def lesson(self, apis: Sequence[Entry], question: str) -> str:
+        """Return code that shows how to import and call these APIs."""
+
+    def opening(self, function: Function, apis: Sequence[Entry]) -> str:
+        """Return the start of an answer's code: the imports, and the function's first line."""
+
+    def alternatives(self, finding: Finding, question: str) -> list[Entry]:
+        """Return real APIs that may do what a wrong name was meant to, or the misused one."""
+
+    def comment(self, text: str, apis: Sequence[Entry], question: str) -> str:
+        """Return a comment that holds the text and shows how to call the APIs."""
+
+    def with_needed_imports(self, answer: str, apis: Sequence[Entry], question: str) -> str:
+        """Drop an answer's unused imports, and add those of the question's libraries it lacks."""
 
 
 class Editor(Protocol):
@@ -95,6 +124,9 @@ class Runtime(Protocol):
     def run_script(self, sandbox: Sandbox, code: str, example: str) -> Trial:
         """Run an answer's code, and then the example call."""
 
+    def failing_line(self, trial: Trial) -> int:
+        """Return the line of the answer at which its own run failed, or 0 if that is not known."""
+
     def run_tests(self, sandbox: Sandbox, command: str, code: str) -> Finished:
         """Run the user's tests, which may import `code`. `left_marker` says whether they did."""
 
@@ -109,6 +141,14 @@ class Runtime(Protocol):
 
     def suspects(self, failure: str, question: str) -> list[Attachment]:
         """Return the project's functions that are most likely to cause a failure."""
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function that the user wants written."""
+
+    name: str
+    parameters: str  # with their brackets, or "" if the question does not give them
 
 
 @dataclass(frozen=True)

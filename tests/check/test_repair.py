@@ -114,7 +114,8 @@ def test_an_attempt_that_cannot_be_checked_does_not_win(agent, ollama, registry)
 
 
 def test_a_warning_is_repaired_only_if_it_has_a_fix(agent, ollama):
-    ollama.will(f"{START}acme.load(1).maped(str)\n```", "(str)\nacme.load(1).invented()\n```")
+    rest = "(str)\nacme.load(1).invented()\n```"
+    ollama.will(f"{START}acme.load(1).maped{rest}", rest)
     run = agent("ask", "--json", "Go")
     assert ("acme.load(1).mapped(str)" in run.json["answer"], len(ollama.chats)) == (True, 2)
     assert [finding["name"] for finding in run.json["findings"]] == ["acme.Table.invented"]

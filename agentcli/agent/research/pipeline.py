@@ -6,7 +6,8 @@ from dataclasses import replace
 from agentcli.agent import prompts
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.events import Answer, Attached, Event, Notice, Stage, Step
-from agentcli.agent.loop import Agent, Aids, Question
+from agentcli.agent.loop import Agent
+from agentcli.agent.question import Aids, Question
 from agentcli.agent.research.citations import Citations
 from agentcli.agent.research.evidence import evidence
 from agentcli.agent.research.gathering import InitialLookups

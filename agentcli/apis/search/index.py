@@ -20,7 +20,7 @@ _SCHEMA = f"""
     CREATE TABLE entries (
         name, package, version, signature, text, location, kind, deprecated, replacement
     );
-    CREATE TABLE facts (leaf, weight, length);
+    CREATE TABLE facts (leaf, weight, fame, length);
     CREATE INDEX by_leaf ON facts (leaf);
     CREATE TABLE sources (location, stamp);
     CREATE VIRTUAL TABLE words USING fts5(
@@ -38,6 +38,7 @@ class Item:
     weight: float = 1  # how likely it is to be wanted, whatever the question
     context: str = ""  # what its module or class is about
     gloss: str = ""  # what its module says about it
+    fame: int = 0  # how often everyday programs call it
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class SearchIndex:
     """A cached full-text index. It calls `contents` only when it must be built or rebuilt."""
 
     def __init__(self, name: str, key: object, contents: Callable[[], Contents]) -> None:
-        path = Cache("api-1").path(key)
+        path = Cache("api-3").path(key)
         name = re.sub(r"[^A-Za-z0-9.]+", "-", name)[:100]
         self._path = path.with_name(f"{name}-{path.name[:12]}.sqlite")
         self._contents = contents
@@ -73,6 +74,11 @@ class SearchIndex:
 
     def entry(self, row: int) -> Entry:
         return Entry(*self._query("SELECT * FROM entries WHERE rowid = ?", row)[0])
+
+    def standing(self, row: int) -> tuple[float, int]:
+        """Return an entry's weight and fame."""
+        weight, fame = self._query("SELECT weight, fame FROM facts WHERE rowid = ?", row)[0]
+        return weight, fame
 
     def named(self, name: str) -> list[tuple[float, Entry]]:
         """Return the weight and entry of each name that ends in `name`, ignoring case."""
@@ -147,5 +153,6 @@ def _add(db: sqlite3.Connection, item: Item) -> None:
     fields = with_parts(leaf), fragments(leaf), context, summary, parameters, body
     row = vars(entry) | {"location": printable(entry.location)}  # A path may not be Unicode.
     db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row.values()])
-    db.execute("INSERT INTO facts VALUES (?, ?, ?)", [leaf.lower(), item.weight, len(body)])
+    facts = leaf.lower(), item.weight, item.fame, len(body)
+    db.execute("INSERT INTO facts VALUES (?, ?, ?, ?)", facts)
     db.execute("INSERT INTO words VALUES (?, ?, ?, ?, ?, ?)", fields)

@@ -1,11 +1,14 @@
-"""Ranks entries for a plain question: BM25 over fields, times how much each API is used."""
+"""Ranks entries for a plain question, by its words, by its meaning and by how much each is used."""
 
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 
 from agentcli.apis.entry import Entry
 from agentcli.apis.search.index import SearchIndex
+from agentcli.apis.search.meaning import Meaning
 from agentcli.apis.search.words import question_words, stems_with_synonyms
 
 FIELD_WEIGHTS = {
@@ -18,24 +21,62 @@ FIELD_WEIGHTS = {
 }
 SYNONYM_WEIGHT = 0.8
 SATURATION = 1.2
-NAMED_PACKAGE_WEIGHT = 1.5
+NAMED_PACKAGE_WEIGHT = 3.0
 TYPICAL_LENGTH = 400
+RERANKED = 100
+# What each adds to the score by words, which is 1 for the best entry.
+MEANING_WEIGHT = 1.5
+FAME_WEIGHT = 0.1
+PRIOR_WEIGHT = 0.15  # Only beside meaning, which knows nothing of how much a name is used.
 Key = tuple[SearchIndex, int]
 
 
-def search(
-    indexes: Sequence[SearchIndex], query: str, favoured: Collection[SearchIndex] = ()
-) -> Iterator[Entry]:
+@dataclass(frozen=True)
+class Query:
+    """What to search for. Entries of the `favoured` indexes count for more."""
+
+    text: str
+    favoured: Collection[SearchIndex] = ()
+
+
+def search(indexes: Sequence[SearchIndex], query: Query, meaning: Meaning) -> Iterator[Entry]:
     """Yield the entries whose names end in the query, then those that share a word, best first."""
-    named = [found for index in indexes for found in index.named(query)]
+    named = [found for index in indexes for found in index.named(query.text)]
     yield from (entry for _, entry in sorted(named, key=lambda found: -found[0]))
+    scores = _scores_by_words(indexes, query)
+    keys = iter(sorted(scores, key=scores.__getitem__, reverse=True))
+    best = {key: scores[key] for key in islice(keys, RERANKED)}
+    yield from _reranked(best, query, meaning)
+    yield from (index.entry(row) for index, row in keys)
+
+
+def _scores_by_words(indexes: Sequence[SearchIndex], query: Query) -> dict[Key, float]:
+    """Score by BM25 over the fields, times each entry's weight."""
     total = sum(index.size() for index in indexes)
     scores: dict[Key, float] = defaultdict(float)
-    for stems in stems_with_synonyms(question_words(query)):
+    for stems in stems_with_synonyms(question_words(query.text)):
         for key, score in _scores_for_word(indexes, stems, total).items():
-            scores[key] += score * (NAMED_PACKAGE_WEIGHT if key[0] in favoured else 1)
-    for index, row in sorted(scores, key=scores.__getitem__, reverse=True):
-        yield index.entry(row)
+            scores[key] += score * (NAMED_PACKAGE_WEIGHT if key[0] in query.favoured else 1)
+    return scores
+
+
+def _reranked(scores: dict[Key, float], query: Query, meaning: Meaning) -> list[Entry]:
+    entries = {(index, row): index.entry(row) for index, row in scores}
+    similarities = dict(
+        zip(entries, meaning.similarities(query.text, list(entries.values())), strict=False)
+    )
+    highest = max(scores.values(), default=1)
+
+    def score(key: Key) -> float:
+        index, row = key
+        weight, fame = index.standing(row)
+        is_asked_for = index in query.favoured or not query.favoured
+        total = scores[key] / highest + FAME_WEIGHT * math.log1p(fame * is_asked_for)
+        if similarities:
+            total += MEANING_WEIGHT * similarities[key] + PRIOR_WEIGHT * math.log(weight)
+        return total
+
+    return [entries[key] for key in sorted(entries, key=score, reverse=True)]
 
 
 def _scores_for_word(

@@ -18,6 +18,7 @@ _FLAG_KEYS = {
     "model": ("model",),
     "provider": ("provider",),
     "max_steps": ("agent", "max_steps"),
+    "effort": ("agent", "effort"),
     "db": ("database", "path"),
     "save": ("sessions", "save"),
 }

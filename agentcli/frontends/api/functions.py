@@ -15,7 +15,8 @@ import msgspec
 
 from agentcli.agent import events
 from agentcli.agent.conversation import Conversation
-from agentcli.agent.loop import Agent, Aids, Question
+from agentcli.agent.loop import Agent
+from agentcli.agent.question import Aids, Question
 from agentcli.agent.tools.base import Context
 from agentcli.base.config.load import Config, load_config
 from agentcli.base.errors import DeclinedError, ServiceError, UsageError

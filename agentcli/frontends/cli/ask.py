@@ -47,7 +47,7 @@ def ask(
 
     Files that the question names, and piped input, are attached.
     """
-    from agentcli.agent.loop import Question
+    from agentcli.agent.question import Question
     from agentcli.base.http import Http
     from agentcli.frontends.dialogue import Dialogue, Style, chat_config
     from agentcli.frontends.ui.approval import Approval

@@ -42,6 +42,9 @@ def docs(
         int, Option("-n", "--count", metavar="COUNT", min=1, max=100, help="Results to show.")
     ] = 5,
     language: options.Language = None,
+    yes: Annotated[
+        bool, Option("-y", "--yes", help="Agree to downloading the model that ranks by meaning.")
+    ] = False,
     *,
     project_options: options.ProjectOptions,
     output: options.OutputOptions,
@@ -69,7 +72,9 @@ def docs(
             )
     language_name = parse_language(language) if language else None
     spec = parse_package(package, language_name) if package else None
-    with Screen(quiet=output.quiet) as screen, closing(Http()) as http:
+    with Screen(quiet=output.quiet, yes=yes) as screen, closing(Http()) as http:
+        if yes and not project_options.offline:
+            _fetch_embedding_model(settings.documents.model, http, screen)
         project = Project.open(folder, settings.files.allow, project_options.python)
         fetcher = Fetcher(http, offline=project_options.offline)
         languages, _ = open_languages(project, settings, fetcher, screen)
@@ -95,6 +100,13 @@ def docs(
     if found.is_match:
         return Exit.OK
     return Exit.FINDING if found.searched and found.is_certain else Exit.UNKNOWN
+
+
+def _fetch_embedding_model(name: str, http: Http, screen: Screen) -> None:
+    from agentcli.sources.documents import models
+
+    if name != models.OFF:
+        models.obtain(name, http, screen)
 
 
 def _search_own_documents(

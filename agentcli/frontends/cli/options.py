@@ -23,6 +23,15 @@ Yes = Annotated[bool, Option("-y", "--yes", help="Agree to downloading Ollama or
 MaxSteps = Annotated[
     int | None, Option("--max-steps", metavar="N", help="Rounds of tool calls (default 8).")
 ]
+Effort = Annotated[
+    str | None,
+    Option(
+        "--effort",
+        metavar="LEVEL",
+        help="How hard to try for working code: quick, normal (the default) or thorough.",
+        autocompletion=lambda: ["quick", "normal", "thorough"],
+    ),
+]
 Database = Annotated[
     str | None, Option("--db", metavar="FILE", help="Let the model read this SQLite database.")
 ]
@@ -93,6 +102,7 @@ class ChatOptions(NamedTuple):
     edit: Edit = False
     run: Run = False
     test: Test = ""
+    effort: Effort = None
     models: ModelOptions = ModelOptions()
     project: ProjectOptions = ProjectOptions()
     yes: YesToEdits = False

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from agentcli.agent.loop import Question
+from agentcli.agent.question import Question
 from agentcli.agent.sessions.turn import Turn
 from agentcli.base.errors import Exit, UsageError
 from agentcli.base.markdown import main_code

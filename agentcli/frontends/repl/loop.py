@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from agentcli import __version__
-from agentcli.agent.loop import Question
+from agentcli.agent.question import Question
 from agentcli.agent.sessions.store import past_questions
 from agentcli.base.errors import AgentError, Exit, UsageError
 from agentcli.base.text import printable

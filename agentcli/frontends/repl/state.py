@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agentcli.agent.chat import Chat
-from agentcli.agent.loop import Question
+from agentcli.agent.question import Question
 from agentcli.agent.sessions.turn import Turn
 from agentcli.base.config.load import Config
 from agentcli.base.errors import Exit

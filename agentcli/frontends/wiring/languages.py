@@ -1,6 +1,7 @@
 """Builds the languages of a project. A new language is listed here."""
 
 from agentcli.apis.releases import Releases
+from agentcli.apis.search.meaning import Meaning
 from agentcli.base.config.schema import Settings
 from agentcli.base.feedback import Feedback
 from agentcli.languages.languages import Languages
@@ -20,5 +21,6 @@ def open_languages(
     """Return the languages, and the checker of package names that they share."""
     packages = PackageChecker(settings.packages, fetcher, project)
     releases = Releases(project, packages, fetcher, feedback)
-    languages = (language(project, packages, releases, feedback) for language in LANGUAGES)
+    meaning = Meaning(settings.documents.model)
+    languages = (language(project, packages, releases, meaning, feedback) for language in LANGUAGES)
     return Languages(*languages), packages

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from agentcli.apis.entry import Docs, Entry
 from agentcli.apis.releases import Releases
+from agentcli.apis.search.meaning import Meaning
 from agentcli.base.feedback import Feedback
 from agentcli.base.messages import Source
 from agentcli.project.project import Project
@@ -18,13 +19,14 @@ class DeclarationDocumentation:
     ecosystem: Ecosystem
     project: Project
     releases: Releases
+    meaning: Meaning
     feedback: Feedback
 
     def look_up(self, query: str, package: PackageSpec | None, count: int) -> Docs:
         from agentcli.languages.declarations.lookup import find_sources, look_up
 
         sources = find_sources(self.project, self.releases, self.ecosystem, query, package)
-        return look_up(sources, self.ecosystem, query, count, self.feedback)
+        return look_up(sources, self.ecosystem, query, count, self.meaning, self.feedback)
 
     def packages_in(self, question: str) -> list[Source]:
         return []

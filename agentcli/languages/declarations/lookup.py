@@ -10,7 +10,8 @@ from markdown_it import MarkdownIt
 from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry, distinct
 from agentcli.apis.releases import Releases
 from agentcli.apis.search.index import Contents, Item, SearchIndex
-from agentcli.apis.search.ranking import search
+from agentcli.apis.search.meaning import Meaning
+from agentcli.apis.search.ranking import Query, search
 from agentcli.apis.search.words import MAX_WORDS
 from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
@@ -33,14 +34,19 @@ def find_sources(
 
 
 def look_up(
-    sources: list[PackageFiles], ecosystem: Ecosystem, query: str, count: int, feedback: Feedback
+    sources: list[PackageFiles],
+    ecosystem: Ecosystem,
+    query: str,
+    count: int,
+    meaning: Meaning,
+    feedback: Feedback,
 ) -> Docs:
     """Index the packages, and return the `count` entries that best match the query."""
     indexes = []
     for source in sources:
         feedback.status(f"Indexing {source.name} {source.version}")
         indexes.append(_index(source, ecosystem))
-    entries = distinct(search(indexes, query), count)
+    entries = distinct(search(indexes, Query(query), meaning), count)
     searched = [f"{source.name} {source.version}" for source in sources]
     return Docs(entries, is_match=bool(entries), searched=searched)
 

@@ -12,10 +12,11 @@ from agentcli.languages.python.libraries import PythonLibraries
 
 if TYPE_CHECKING:
     from agentcli.apis.releases import Releases
+    from agentcli.apis.search.meaning import Meaning
     from agentcli.base.feedback import Feedback
     from agentcli.base.language_names import LanguageName
     from agentcli.check.analyzer import Analyzer
-    from agentcli.languages.protocol import Editor, Runtime
+    from agentcli.languages.protocol import Editor, Runtime, Tutor
     from agentcli.project.project import Project
     from agentcli.registries.checker import PackageChecker
     from agentcli.registries.spec import PackageSpec
@@ -26,17 +27,28 @@ class Python:
     suffixes = (".py",)
 
     def __init__(
-        self, project: Project, packages: PackageChecker, releases: Releases, feedback: Feedback
+        self,
+        project: Project,
+        packages: PackageChecker,
+        releases: Releases,
+        meaning: Meaning,
+        feedback: Feedback,
     ) -> None:
         self._project = project
         self._packages = packages
-        self._libraries = PythonLibraries(project, releases, feedback)
+        self._libraries = PythonLibraries(project, releases, meaning, feedback)
         self.docs = PythonDocumentation(self._libraries)
 
     def analyzer(self, pinned: Sequence[PackageSpec], question: str) -> Analyzer:
         from agentcli.languages.python.check.analyzer import PythonAnalyzer
 
         return PythonAnalyzer(self._project, self._libraries, self._packages, pinned, question)
+
+    @cached_property
+    def tutor(self) -> Tutor:
+        from agentcli.languages.python.teaching.tutor import PythonTutor
+
+        return PythonTutor(self._libraries)
 
     @cached_property
     def editor(self) -> Editor:

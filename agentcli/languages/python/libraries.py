@@ -24,6 +24,7 @@ from agentcli.registries.spec import Ecosystem, PackageSpec
 
 if TYPE_CHECKING:
     from agentcli.apis.search.index import SearchIndex
+    from agentcli.apis.search.meaning import Meaning
     from agentcli.languages.python.releases.history import ReleaseHistory
     from agentcli.languages.python.releases.providers import Providers
 
@@ -31,7 +32,10 @@ if TYPE_CHECKING:
 class PythonLibraries:
     """The Python packages that one project can read: installed ones, and published wheels."""
 
-    def __init__(self, project: Project, releases: Releases, feedback: Feedback) -> None:
+    def __init__(
+        self, project: Project, releases: Releases, meaning: Meaning, feedback: Feedback
+    ) -> None:
+        self.meaning = meaning
         self._project = project
         self._releases = releases
         self._feedback = feedback
@@ -91,6 +95,7 @@ class PythonLibraries:
                 roots,
                 self._api,
                 is_published=distribution.is_from_index,
+                metadata=distribution.info,
             )
         return self._installed.get(name)
 

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentcli.apis.entry import Entry
+from agentcli.base.errors import UsageError
 from agentcli.base.text import read_unicode
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.api.search_path import editable_folders
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from agentcli.languages.python.releases.wheels import Wheel
 
 STDLIB = "python"
+MAX_README_LENGTH = 50_000
 _NOT_FOR_USERS = frozenset({"test", "tests", "docs", "examples", "benchmarks", "setup", "conftest"})
 _MODULE_PATH = re.compile(r"([\w/]+?)(?:/__init__)?(?:\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
 
@@ -29,10 +33,19 @@ class PythonPackage:
     api: Api
     wheel: "Wheel | None" = None  # `None` for an installed package
     is_published: bool = True  # False if it did not come from an index, so its name may be private
+    metadata: Path | None = None  # the folder, for an installed package
 
     @property
     def origin(self) -> str:
         return f"{self.name} {self.version}"
+
+    @cached_property
+    def readme(self) -> str:
+        """Return the description in an installed package's metadata, or "" if there is none."""
+        with suppress(UsageError):
+            text = read_unicode(self.metadata / "METADATA") if self.metadata else ""
+            return text.partition("\n\n")[2][:MAX_README_LENGTH]
+        return ""
 
     def owns(self, name: str) -> bool:
         """Return whether a dotted name lies inside one of this package's roots."""

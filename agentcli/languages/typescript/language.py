@@ -11,6 +11,7 @@ from agentcli.registries.spec import Ecosystem
 
 if TYPE_CHECKING:
     from agentcli.apis.releases import Releases
+    from agentcli.apis.search.meaning import Meaning
     from agentcli.base.feedback import Feedback
     from agentcli.base.language_names import LanguageName
     from agentcli.check.analyzer import Analyzer
@@ -30,11 +31,17 @@ class TypeScript:
     suffixes = ()
     editor = None
     runtime = None
+    tutor = None
 
     def __init__(
-        self, project: Project, packages: PackageChecker, releases: Releases, feedback: Feedback
+        self,
+        project: Project,
+        packages: PackageChecker,
+        releases: Releases,
+        meaning: Meaning,
+        feedback: Feedback,
     ) -> None:
-        self.docs = DeclarationDocumentation(Ecosystem.NPM, project, releases, feedback)
+        self.docs = DeclarationDocumentation(Ecosystem.NPM, project, releases, meaning, feedback)
         self._packages = packages
 
     def analyzer(self, pinned: Sequence[PackageSpec], question: str) -> Analyzer:

@@ -26,6 +26,8 @@ class Request:
     may_call: bool = True  # False for the last answer
     may_think: bool = True
     must_vary: bool = False  # The user wants another answer to the same prompt.
+    stop: str = ""  # The reply ends before this text. Only for a server that can continue.
+    choices: Sequence[str] = ()  # The reply is one of these as JSON, if the server can see to it.
 
     def temperature(self, usual: float) -> float:
         """Return the `usual` temperature, or a higher one if the answer must vary."""

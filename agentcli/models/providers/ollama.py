@@ -195,6 +195,12 @@ class OllamaProvider:
         # Code repeats itself on purpose, and Ollama's default penalty for that garbles it.
         if not re.search(r"^repeat_penalty\s", self._model.info.parameters, re.MULTILINE):
             body["options"]["repeat_penalty"] = 1.0
+        if request.stop:
+            # These replace the model's own, which it may need to end its turn.
+            own = re.findall(r'^stop\s+"(.+)"$', self._model.info.parameters, re.MULTILINE)
+            body["options"]["stop"] = [request.stop, *own]
+        if request.choices:
+            body["format"] = {"type": "string", "enum": list(request.choices)}
         if request.tools and request.may_call:
             body["tools"] = [function_tool(tool) for tool in request.tools]
         if self._model.can("thinking") and not request.may_think:

@@ -45,6 +45,10 @@ def load(name: str) -> Embedder:
     )
 
 
+def is_on_disk(name: str) -> bool:
+    return (_folder_of(name) / _TOKENIZER).is_file()
+
+
 def obtain(name: str, http: Http, feedback: Feedback) -> Embedder:
     """Load the embedding model, downloading it first if it is missing or damaged."""
     _require_extra()

@@ -15,7 +15,6 @@ from agentcli.check.findings import Finding, Span, TextEdit
 from agentcli.check.references import Reference
 from agentcli.languages.python.check.blocks import is_python
 from agentcli.languages.python.check.program import Program
-from agentcli.languages.python.docs.mentions import subjects_of
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.syntax import compile_error, parse
 from agentcli.project.project import Project
@@ -95,7 +94,7 @@ class PythonAnalyzer:
         path = document.path or self._project.folder / "-"
         path = path if path.suffix == ".py" else path.with_name(f"<{path.name}>.py")
         program = Program(document, self._libraries.environment.version)
-        judge = Judge(program, path, self._evidence, self._packages, self._subjects)
+        judge = Judge(program, path, self._evidence, self._packages, self._question)
         references = judge.references()
         has_failed = any(reference.has_failed for reference in references)
         if cache and not has_failed:
@@ -109,7 +108,3 @@ class PythonAnalyzer:
         from agentcli.languages.python.check.evidence import Evidence
 
         return Evidence(self._project, self._libraries, self._pinned)
-
-    @cached_property
-    def _subjects(self) -> dict[str, str]:
-        return subjects_of(self._question, self._libraries)

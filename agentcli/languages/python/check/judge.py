@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from agentcli.check.findings import Finding, Span
@@ -16,6 +15,7 @@ from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.check.recorder import Recorder
 from agentcli.languages.python.check.undefined import UndefinedNames
+from agentcli.languages.python.docs.mentions import subjects_of
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.languages.python.inference.own_module import OwnModule
 from agentcli.languages.python.inference.statements import ProgramWalker
@@ -31,7 +31,7 @@ _OTHER_FRAMES = frozenset({"polars", "pyspark", "dask", "modin", "cudf", "geopan
 
 
 class Judge:
-    """The `Observer` of a check. `subjects` are the classes that a question names."""
+    """The `Observer` of a check. `question` is what the code answers, if anything."""
 
     def __init__(
         self,
@@ -39,11 +39,11 @@ class Judge:
         path: Path,
         evidence: Evidence,
         registry: PackageChecker,
-        subjects: Mapping[str, str],
+        question: str,
     ) -> None:
         self._program = program
         self._evidence = evidence
-        self._subjects = subjects
+        self._subjects = subjects = subjects_of(question, evidence.libraries) if question else {}
         self._recorder = recorder = Recorder(program)
         self._module = OwnModule(
             program.tree, program.text, path, evidence.members, evidence.project
@@ -55,7 +55,9 @@ class Judge:
             evidence, self._module, attributes, self.absent, program.is_fragment
         )
         self.imports.targets += subjects.values()
-        self._undefined = UndefinedNames(evidence.api, own, recorder, self.imports.targets)
+        self._undefined = UndefinedNames(
+            evidence.api, own, recorder, self.imports.targets, question
+        )
         self.imported = self.imports.check
         self.accessed = attributes.check
         self.called = CallCheck(evidence, own, recorder).check
@@ -85,12 +87,16 @@ class Judge:
     def guess(self, parameter: str, position: int) -> Value:
         name = parameter.lower()
         customary = (meant for pattern, meant in _CUSTOMARY.items() if pattern.fullmatch(name))
-        only_subject = next(iter(self._subjects.values())) if len(self._subjects) == 1 else ""
-        meant = self._subjects.get(name) or next(customary, "" if position else only_subject)
+        classes = set(self._subjects.values())
+        only_subject = classes.pop() if len(classes) == 1 and not position else ""
+        is_placed = any(not full.lower().endswith(key) for key, full in self._subjects.items())
+        meant = self._subjects.get(name) or next(customary, "" if is_placed else only_subject)
         if not meant or name in ("self", "cls"):
             return None
         libraries = {target.partition(".")[0] for target in self.imports.targets}
         if libraries & _OTHER_FRAMES:
             libraries.discard("pandas")
         symbol = self._evidence.api.find(meant) if meant.partition(".")[0] in libraries else None
-        return Instance(symbol, Certainty.GUESSED) if symbol and symbol.kind == "class" else None
+        # The question's word for a parameter is as good as an annotation.
+        certainty = Certainty.DECLARED if name in self._subjects else Certainty.GUESSED
+        return Instance(symbol, certainty) if symbol and symbol.kind == "class" else None

@@ -12,6 +12,7 @@ from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.check.recorder import Recorder
+from agentcli.languages.python.docs.questions import requested_function
 from agentcli.languages.python.inference import guards
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.registries.import_names import distribution_of
@@ -28,8 +29,9 @@ class UndefinedNames:
     """`imported` holds the dotted names that the program imports."""
 
     def __init__(
-        self, api: Api, own: OwnNames, recorder: Recorder, imported: Sequence[str]
+        self, api: Api, own: OwnNames, recorder: Recorder, imported: Sequence[str], question: str
     ) -> None:
+        self._question = question
         self._api = api
         self._own = own
         self._recorder = recorder
@@ -48,6 +50,8 @@ class UndefinedNames:
             return
         line = self._forgotten_import(node)
         is_left_to_reader = program.is_fragment and not line and not _is_called(program, node)
+        if is_left_to_reader and requested_function(self._question)[0]:
+            is_left_to_reader = name in self._question  # A whole function was asked for.
         if is_left_to_reader or (not line and self._may_be_injected(name)):
             self._recorder.unknown(node, name, _NOT_DEFINED)
             return

@@ -4,6 +4,7 @@ import gc
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
+from dataclasses import replace
 
 from agentcli.apis.entry import summary_of
 from agentcli.apis.search.index import Contents, Item
@@ -12,7 +13,7 @@ from agentcli.base.text import plural
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.modules import ModuleFile
 from agentcli.languages.python.api.trees import FolderTree
-from agentcli.languages.python.docs.usage import CallCounts, prior
+from agentcli.languages.python.docs.usage import CallCounts, everyday_calls, prior
 from agentcli.languages.python.package import STDLIB, PythonPackage
 
 MAX_NAMES = 200_000
@@ -42,6 +43,7 @@ class _Cataloguer:
         self._listed: Counter[str] = Counter()
         self._overviews: dict[str, tuple[str, dict[str, str]]] = {"": ("", {})}
         self._folders: set[ModuleFile] = set()
+        self._twins_docs: dict[str, str] = {}
 
     def contents(self) -> Contents:
         modules = list(self._public_modules())
@@ -50,7 +52,7 @@ class _Cataloguer:
         roots = tuple(root.replace(".", "/") for root in self._package.roots)
         outlines = self._modules.outlines
         own = (file for file in outlines if file.path.startswith(roots) and not file.is_stub)
-        usage = CallCounts([file.tree.read(file.path) or b"" for file in own])
+        usage = CallCounts([file.tree.read(file.path) or b"" for file in own], self._package.readme)
         items = [self._item(module, None, 0) for module in modules]
         items += (
             self._item(member, module, usage.calls(member.name)) for member, module in members
@@ -88,8 +90,22 @@ class _Cataloguer:
     def _members_of(self, modules: list[Symbol]) -> Iterator[tuple[Symbol, Symbol]]:
         """Return each member with its module. An object comes once, under its most usual name."""
         members = [(member, module) for module in modules for member in _members(module)]
+        members = self._without_twins(members)
         members.sort(key=lambda pair: _name_rank(*pair))
         return (pair for pair in members if pair[0].kind != "module" and self._claim(pair[0], 1))
+
+    def _without_twins(self, members: list[tuple[Symbol, Symbol]]) -> list[tuple[Symbol, Symbol]]:
+        """Leave out `speedy_py.f` if `speedy` exports a compiled `f`, which then gets its docs."""
+        undocumented = {member.name for member, _ in members if member.nodes[1:] and not member.doc}
+        kept = []
+        for member, module in members:
+            front, _, ending = module.name.rpartition("_")
+            public = front + member.name.removeprefix(module.name)
+            if ending.isalnum() and public in undocumented:
+                self._twins_docs[public] = self._twins_docs.get(public) or member.doc
+            else:
+                kept.append((member, module))
+        return kept
 
     def _methods(self, owner: Symbol, usage: CallCounts, share: float) -> Iterator[Item]:
         for member in _members(owner):
@@ -111,13 +127,16 @@ class _Cataloguer:
 
     def _item(self, symbol: Symbol, owner: Symbol | None, calls: float) -> Item:
         entry = self._package.entry(symbol)
+        entry = replace(entry, text=entry.text or self._twins_docs.get(symbol.name, ""))
         if owner and owner.name not in self._overviews:
             summaries = dict(_LISTED_IN_OVERVIEW.findall(owner.doc))
             self._overviews[owner.name] = summary_of(owner.doc)[:100], summaries
         context, summaries = self._overviews[owner.name if owner else ""]
         is_method = bool(owner and owner.kind != "module")
-        weight = prior(entry, calls, is_method)
-        return Item(entry, weight, context, summaries.get(symbol.name.rpartition(".")[2], ""))
+        weight = prior(entry, calls, is_method, symbol.kind == "module")
+        gloss = summaries.get(symbol.name.rpartition(".")[2], "")
+        fame = 0 if entry.deprecated else everyday_calls()[symbol.name]
+        return Item(entry, weight, context, gloss, fame)
 
 
 def _members(owner: Symbol) -> Iterator[Symbol]:
@@ -127,8 +146,9 @@ def _members(owner: Symbol) -> Iterator[Symbol]:
 def _name_rank(member: Symbol, module: Symbol) -> tuple[bool, int, bool]:
     """Return a sort key that puts an object's most usual name first.
 
-    A package's re-export is a good name to use. A plain module's, as in `pylab`, is not.
+    A package's re-export is a good name to use. A plain module's import, as in `pylab`, is not.
     """
     is_borrowed = all(node.module.path != module.name for node in member.nodes)
     is_package = module.main.module.file.is_package
-    return is_borrowed and not is_package, member.name.count("."), is_borrowed
+    is_exported = member.name.rpartition(".")[2] in (module.main.module.outline.exports or ())
+    return is_borrowed and not (is_package or is_exported), member.name.count("."), is_borrowed

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry, distinct
 from agentcli.languages.python.aliases import spelt_out
-from agentcli.languages.python.docs.mentions import dotted_names, named_packages
+from agentcli.languages.python.docs.mentions import dotted_names, meant_packages, named_packages
+from agentcli.languages.python.docs.questions import topic_of
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
 from agentcli.registries.import_names import distribution_of
@@ -27,7 +28,7 @@ def look_up(libraries: PythonLibraries, query: str, spec: PackageSpec | None, co
             return _about_name(libraries, *located, keyword, count)
         query = name
     scope, gaps = ([package], []) if package else _scope(libraries, query)
-    entries = distinct(_search(libraries, query, scope), count)
+    entries = distinct(search_in(libraries, query, scope), count)
     is_match = bool(entries)
     has_name = any(f".{entry.name}".endswith(f".{query}") for entry in entries)
     if parts and "." in query and not has_name:
@@ -126,16 +127,23 @@ def _scope(libraries: PythonLibraries, query: str) -> tuple[list[PythonPackage],
     return scope, [gap] if left_out > 0 else []
 
 
-def _search(libraries: PythonLibraries, query: str, scope: list[PythonPackage]) -> Iterator[Entry]:
-    from agentcli.apis.search.ranking import search
+def search_in(
+    libraries: PythonLibraries, query: str, scope: list[PythonPackage]
+) -> Iterator[Entry]:
+    """Yield the entries that a plain question names, and then those that match it, best first."""
+    from agentcli.apis.search.ranking import Query, search
 
     for name in dotted_names(query):
         for package in scope:
             if package.owns(name) and (symbol := package.api.find(name)):
                 yield package.entry(symbol)
-    indexes = [libraries.index_of(package) for package in scope]
-    named = [package for package in named_packages(libraries, query) if package in scope]
+    indexes = {package: libraries.index_of(package) for package in scope}
+    meant = [package for package in meant_packages(libraries, query) if package in scope]
     # A package's name says where to search, not what to find, so it is left out of the topic.
-    places = {word.lower() for package in named for word in (package.name, *package.roots)}
-    topic = " ".join(word for word in query.split() if word.lower().strip("?,.:") not in places)
-    yield from search(indexes, topic or query, [libraries.index_of(package) for package in named])
+    places = {word.lower() for package in meant for word in (package.name, *package.roots)}
+    words = topic_of(query).split()
+    topic = [word for word in words if word.lower().strip("?,.:").removesuffix("'s") not in places]
+    favoured = [indexes[package] for package in meant]
+    yield from search(
+        [*indexes.values()], Query(" ".join(topic) or query, favoured), libraries.meaning
+    )

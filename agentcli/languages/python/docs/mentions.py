@@ -3,6 +3,7 @@
 import re
 
 from agentcli.languages.python.aliases import spelt_out
+from agentcli.languages.python.docs.questions import requested_function
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
 from agentcli.registries.import_names import distribution_of
@@ -11,6 +12,14 @@ MAX_MENTIONS = 200
 MAX_PACKAGES = 6  # searched for one question
 _DOTTED = re.compile(r"(?<![\w./\\@-])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+(?![\w/\\])", re.ASCII)
 _WORD = re.compile(r"(?<![\w./\\-])[A-Za-z][\w-]*", re.ASCII)
+# Popular packages whose names are also everyday words of programming.
+_ORDINARY_WORDS = frozenset(
+    """
+    arrow black build click coverage decorator deprecated executing future identify markdown
+    notebook overrides packaging parse path pip py regex requests responses retry rich schedule
+    schema six tables wheel
+    """.split()
+)
 _FILE_NAME = re.compile(r"[\w.]+\.(?:pyi?|js|ts|rs|md|txt|toml|ya?ml|cfg|ini|csv|html|com|org)")
 
 
@@ -29,15 +38,45 @@ def named_packages(libraries: PythonLibraries, text: str) -> list[PythonPackage]
     return list(dict.fromkeys(filter(None, map(libraries.installed_package, names))))[:MAX_MENTIONS]
 
 
+def meant_packages(libraries: PythonLibraries, text: str) -> list[PythonPackage]:
+    """Return the named packages, less those whose name may be only a word here, as "regex" may."""
+
+    def is_meant(package: PythonPackage) -> bool:
+        name = re.escape(package.name)
+        cues = rf"\b(?:using|use|with|import) (?:the )?`?{name}\b|\b{name}(?:[:.']| lib| pack)"
+        return package.name not in _ORDINARY_WORDS or bool(re.search(cues, text, re.IGNORECASE))
+
+    return list(filter(is_meant, named_packages(libraries, text)))
+
+
 def subjects_of(question: str, libraries: PythonLibraries) -> dict[str, str]:
-    """Return the library classes that a question mentions, as {lower-case name: full name}."""
-    words = dict.fromkeys(re.findall(r"(?<=[a-z,] )[A-Z]\w+", question))
-    packages = named_packages(libraries, question)[:MAX_PACKAGES]
-    found = (
-        package.api.find(f"{root}.{word}")
-        for word in words
-        for package in packages
+    """Return the library classes that a question mentions, by the name that a value may have.
+
+    That is the class's name in lower case, or a parameter of the function asked for that shortens
+    it: `con` for "a duckdb connection".
+    """
+    modules = (
+        package.api.module(root)
+        for package in named_packages(libraries, question)[:MAX_PACKAGES]
         for root in package.roots
     )
-    classes = (symbol.name for symbol in found if symbol and symbol.kind == "class")
-    return {name.rpartition(".")[2].lower(): name for name in classes}
+    capitalised = dict.fromkeys(re.findall(r"(?<=[a-z,] )[A-Z]\w+", question))
+    parameters = re.findall(r"\b[a-z]{2,}\b", requested_function(question)[1])
+    subjects = {}
+    for module in filter(None, modules):
+        names = {word.lower(): word for word in capitalised}
+        for noun in re.findall(
+            rf"(?i)\b{re.escape(module.name)}(?:'s)? ([a-z]{{3,}}?)s?\b", question
+        ):
+            endings = (name for name in module.names() if name.lower().endswith(noun.lower()))
+            classes = [name for name in endings if name[0].isupper()]
+            for name in sorted(classes, key=len)[:1]:
+                names |= {short: name for short in parameters if _shortens(short, name, noun)}
+        for key, name in names.items():
+            if (symbol := module.member(name)) and symbol.kind == "class":
+                subjects[key] = symbol.name
+    return subjects
+
+
+def _shortens(short: str, *words: str) -> bool:
+    return any(re.match(".*?".join(short), word.lower()) for word in words)

@@ -24,7 +24,7 @@ _OUTPUT_CAP = re.compile(
     r"at most (\d{1,9}) completion tokens|range of max_tokens is \[1, (\d{1,9})"
 )
 _OPTIONAL_FIELD = re.compile(
-    r"\b(?:temperature|stream_options|include|chat_template_kwargs"
+    r"\b(?:temperature|stream_options|include|response_format|chat_template_kwargs"
     r"|reasoning(?:_effort|_content|_details)?)\b"
 )
 _DEMANDED_FIELD = re.compile(
@@ -156,6 +156,11 @@ class OpenAIProvider:
         # These servers ignore `reasoning_effort`, and llama.cpp continues only without thinking.
         if self._server.software in _USES_TEMPLATES and not request.may_think:
             body["chat_template_kwargs"] = {"enable_thinking": False}
+        if request.stop:
+            body["stop"] = [request.stop]
+        if request.choices and self._server.software in _USES_TEMPLATES:
+            schema = {"name": "choice", "schema": {"type": "string", "enum": list(request.choices)}}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
         if is_continued and self._server.software == "vllm":
             body |= {"continue_final_message": True, "add_generation_prompt": False}
         return body

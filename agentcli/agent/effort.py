@@ -1,0 +1,18 @@
+"""How much work each level of effort may spend on an answer that has faults."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Budget:
+    rewinds: int  # of one answer, to a wrong name
+    redrafts: int  # of one answer, with its errors told
+    retries: int  # after a failed run, with the failure told
+    samples: int  # new answers from the start, with another lesson and some randomness
+
+
+BUDGETS = {
+    "quick": Budget(rewinds=0, redrafts=0, retries=1, samples=0),
+    "normal": Budget(rewinds=5, redrafts=1, retries=3, samples=0),
+    "thorough": Budget(rewinds=5, redrafts=1, retries=3, samples=5),
+}

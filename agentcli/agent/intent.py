@@ -1,0 +1,61 @@
+"""Tells a request for code from other questions, since a small model needs other help with it."""
+
+import re
+from dataclasses import dataclass
+
+from agentcli.languages.protocol import Function, Language
+
+MAX_READ = 4000  # characters
+_FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
+_ASKS_FOR_CODE = re.compile(
+    r"\b(?:write|implement|generate|give me|show me|create|make|need|want)\b[^.?!\n]{0,40}?"
+    r"\b(?:function|class|script|code|snippet|program|decorator|helper|one-liner)\b",
+    re.IGNORECASE,
+)
+_ASKS_HOW = re.compile(r"\bhow (?:do|can|to|would|should)\b|\bway to\b", re.IGNORECASE)
+_ASKS_ABOUT = re.compile(
+    r"(?:^|[.?!:]\s+)(?:why|what|what's|where|when|which|who|does|did|is|are|explain|describe"
+    r"|review|compare|summari[sz]e|look up|find|search)\b[^.?!\n]*?\w\(",
+    re.IGNORECASE,
+)
+_WANTS_WORDS = re.compile(
+    r"\b(?:explain|explanation|why|describe|walk me|examples?|usage|tests?|install)\b(?! client)",
+    re.IGNORECASE,
+)
+_OTHER_LANGUAGE = re.compile(
+    r"(?<!\w)(?:javascript|typescript|node\.?js|rust|golang|in go|java|kotlin|swift|ruby|php|perl"
+    r"|lua|haskell|scala|bash|powershell|c\+\+|c#|in c|js|ts)(?![\w+#])",
+    re.IGNORECASE,
+)
+# An address alone may be only a sample value.
+_POINTS_OUTSIDE = re.compile(
+    r"\b(?:read|see|at|per|from|docs|fetch|follow\w*|according to):? <?https?://"
+    r"|\b(?:latest|newest) (?:version|release)\b|\b(?:search|look up) (?:the|for|online)\b"
+    r"|\b(?:this|my|our|the) (?:project|repo|repository|codebase|code base)\b|\b\w+\.py\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What a question is after."""
+
+    wants_code: bool = False
+    asks_how: bool = False
+    function: Function | None = None  # the one that the code must define
+    fence: str = ""  # how the answer opens, if it is to be one block of code and no more
+    may_need_tools: bool = True
+
+
+def intent_of(question: str, language: Language) -> Intent:
+    prose = _FENCED.sub("", question[:MAX_READ]).strip()
+    if not language.tutor or _OTHER_LANGUAGE.search(prose):
+        return Intent(wants_code=bool(_ASKS_FOR_CODE.search(prose)))
+    asks_how = bool(_ASKS_HOW.search(prose))
+    function = None if _ASKS_ABOUT.search(prose) else language.tutor.function_in(question)
+    if not (function or _ASKS_FOR_CODE.search(prose)):
+        return Intent(asks_how=asks_how, may_need_tools=bool(_POINTS_OUTSIDE.search(prose)))
+    name = language.names[0]
+    is_in_language = function or name in prose.lower() or language.docs.packages_in(prose)
+    fence = f"```{name}\n" if is_in_language and not _WANTS_WORDS.search(prose) else ""
+    return Intent(True, asks_how, function, fence, bool(_POINTS_OUTSIDE.search(prose)))

@@ -1,0 +1,45 @@
+"""Prepares the model for a request for code: a lesson, no needless tools, and a begun answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agentcli.agent.grounding import Fact
+from agentcli.agent.intent import intent_of
+from agentcli.agent.question import Aids
+from agentcli.agent.teaching import Teacher
+from agentcli.agent.tools.base import Context
+from agentcli.agent.writer import Writer
+
+
+@dataclass(frozen=True)
+class Preparation:
+    lesson: str = ""
+    facts: Sequence[Fact] = ()  # what the lesson is about, for the user
+
+
+def prepare_for_code(
+    question: str, context: Context, writer: Writer, aids: Aids, has_files: bool
+) -> Preparation:
+    """Set the writer up for the question, and return the lesson that goes before it."""
+    language, replies = context.languages.main, writer.replies
+    intent = intent_of(question, language)
+    if not (language.tutor and (intent.wants_code or intent.asks_how)):
+        return Preparation()
+    writer.teacher = teacher = Teacher(language.tutor, question)
+    if aids.lesson:
+        teacher.find_apis()
+    stands_alone = aids.opening and not (has_files or context.may_edit)  # Else it is for a file.
+    needs_tools = intent.may_need_tools or context.database
+    is_prepared = stands_alone and (intent.wants_code or teacher.has_apis)
+    if is_direct := is_prepared and not needs_tools and replies.is_self_hosted():
+        replies.withhold_tools()
+    # After a prompt with tools, a question without them would cost the server its cached prefix.
+    if is_direct and aids.choice and teacher.has_apis and replies.can_continue():
+        context.feedback.status("Choosing among the library's APIs")
+        teacher.let_model_choose(replies)
+    prepared = Preparation(*teacher.lesson())
+    writer.function = intent.function if stands_alone else None
+    if is_direct and intent.fence and replies.can_continue():
+        start = teacher.opening(intent.function) if intent.function else ""
+        replies.opening = intent.fence + start
+    return prepared

@@ -1,0 +1,73 @@
+"""Makes the names in an answer's sentences agree with its code, and with the libraries."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agentcli.agent.candidates import ANSWER, Candidate
+from agentcli.agent.events import Repair
+from agentcli.base.markdown import code_blocks, main_code
+from agentcli.check.findings import Finding, Span
+from agentcli.check.references import Reference, Report
+from agentcli.languages.protocol import Documentation
+
+MAX_LOOK_UPS = 8
+_INLINE_NAME = re.compile(r"(?<!`)`\.?([A-Za-z_]\w*(?:\.\w+)*)(?:\([^`\n]*\))?`(?!`)")
+# A sentence about a name's history is right to use the old name.
+_HISTORY = re.compile(
+    r"deprecat|remov|renam|replac|instead of|no longer|formerly|\bold(?:er)?\b|\bnot\b|n't\b",
+    re.IGNORECASE,
+)
+
+
+def with_agreeing_prose(candidate: Candidate, question: str, docs: Documentation) -> Candidate:
+    """Rename in inline code what was renamed in the code, and warn of other names that are gone."""
+    lines, code = candidate.text.split("\n"), main_code(candidate.text)
+    warnings: dict[str, Reference] = {}
+    looked_up: set[str] = set()
+    for number, mention in reversed(list(_mentions(candidate.text))):
+        name, (start, end) = mention[1], mention.span(1)
+        if re.search(rf"\b{re.escape(name)}\b", code):  # It has been checked there.
+            continue
+        if new := _renamed(name, candidate.repairs):
+            lines[number - 1] = lines[number - 1][:start] + new + lines[number - 1][end:]
+        elif name not in question and _may_be_library(name, code) and len(looked_up) < MAX_LOOK_UPS:
+            looked_up.add(name)
+            for entry in docs.entries_for(name) if docs.names_in(name) else ():
+                if entry.kind == "absent":
+                    span, message = Span(number, start, number, end), entry.text.partition("\n")[0]
+                    finding = Finding(ANSWER, span, entry.name, "missing-name", "warning", message)
+                    warnings[name] = Reference.of(finding, entry.origin)
+    report = Report([*candidate.report.references, *reversed(warnings.values())])
+    return replace(candidate, text="\n".join(lines), report=report)
+
+
+def _mentions(answer: str) -> Iterator[tuple[int, re.Match[str]]]:
+    """Yield each name in inline code with its line's number, unless its history is being told."""
+    in_code = {
+        block.line + offset
+        for block in (code_blocks(answer) if "`" in answer else ())
+        for offset in range(block.code.count("\n"))
+    }
+    for number, line in enumerate(answer.split("\n"), 1):
+        if number not in in_code and not _HISTORY.search(_INLINE_NAME.sub("", line)):
+            yield from ((number, mention) for mention in _INLINE_NAME.finditer(line))
+
+
+def _renamed(name: str, repairs: tuple[Repair, ...]) -> str:
+    """Return what a repair has made of the name, spelt as it was, or "" if none has touched it."""
+    prefix, dot, leaf = name.rpartition(".")
+    for repair in repairs:
+        old_owner, _, old = repair.old.removesuffix("=").rpartition(".")
+        new_owner, _, new = repair.new.removesuffix("=").rpartition(".")
+        if old == leaf and new.isidentifier() and " " not in repair.new:
+            return prefix + dot + new if old_owner == new_owner else repair.new
+    return ""
+
+
+def _may_be_library(name: str, code: str) -> bool:
+    """A name's first part may also be a variable that shares a module's name, as `queue` does."""
+    first, dot, _ = name.partition(".")
+    return bool(dot) and not re.search(
+        rf"(?<![\w.])(?<!import )(?<!from )(?<!as ){first}\b(?!\.)", code
+    )

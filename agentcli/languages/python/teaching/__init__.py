@@ -1,0 +1,1 @@
+"""Teaching a model a library: which APIs a task needs, and how they are called."""

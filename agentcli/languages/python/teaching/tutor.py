@@ -1,0 +1,105 @@
+"""Python's implementation of `Tutor`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from agentcli.apis.entry import Entry
+from agentcli.check.findings import Finding
+from agentcli.languages.protocol import Function
+from agentcli.languages.python.aliases import ALIASES
+from agentcli.languages.python.docs.lookup import search_in
+from agentcli.languages.python.docs.mentions import meant_packages, subjects_of
+from agentcli.languages.python.docs.questions import requested_function, topic_of
+from agentcli.languages.python.docs.usage import everyday_calls
+from agentcli.languages.python.libraries import PythonLibraries
+from agentcli.languages.python.package import PythonPackage
+from agentcli.languages.python.teaching.imports import with_needed_imports
+from agentcli.languages.python.teaching.lessons import Lesson
+
+MAX_PACKAGES = 2
+MAX_APIS = 12
+MAX_ALTERNATIVES = 4
+MAX_READ = 2000  # search results, when only some can be used
+WELL_KNOWN_CALLS = 30  # in the set of everyday programs
+
+
+class PythonTutor:
+    def __init__(self, libraries: PythonLibraries) -> None:
+        self._libraries = libraries
+
+    def function_in(self, question: str) -> Function | None:
+        name, parameters = requested_function(question)
+        return Function(name, parameters) if name else None
+
+    def apis_for(self, question: str) -> list[Entry]:
+        scope = [package for package in self._packages(question) if not _is_well_known(package)]
+        found = search_in(self._libraries, question, scope) if scope else ()
+        given = subjects_of(question, self._libraries).values()  # The user has these already.
+        return _usable((api for api in found if api.signature and api.name not in given), MAX_APIS)
+
+    def lesson(self, apis: Sequence[Entry], question: str) -> str:
+        return Lesson(apis, self._libraries).in_full(topic_of(question))
+
+    def opening(self, function: Function, apis: Sequence[Entry]) -> str:
+        imports = "\n".join(Lesson(apis, self._libraries).imports())
+        head = f"def {function.name}{function.parameters}:\n" if function.parameters else ""
+        return f"{imports}\n\n\n{head}" if imports and head else ""
+
+    def alternatives(self, finding: Finding, question: str) -> list[Entry]:
+        name = finding.name.partition("(")[0]
+        package = self._libraries.owner_of(name)
+        if package and (misused := package.api.find(name)):
+            return [package.entry(misused)]
+        if package is self._libraries.stdlib:
+            return []
+        owner_name, _, leaf = name.rpartition(".")
+        # The wrong name says what the model meant, so it counts as a part of the question.
+        scope = [package] if package else self._packages(question)
+        found = islice(search_in(self._libraries, f"{leaf} {question}", scope), MAX_READ)
+        owner = package.api.find(owner_name) if package else None
+        if not (package and owner and owner.kind == "class"):
+            return _usable((api for api in found if api.signature), MAX_ALTERNATIVES)
+        names = chain(map(_leaf, finding.suggestions[:2]), (_leaf(api.name) for api in found))
+        members = filter(None, map(owner.member, chain(names, owner.names())))
+        return _usable(map(package.entry, members), MAX_ALTERNATIVES)
+
+    def comment(self, text: str, apis: Sequence[Entry], question: str) -> str:
+        lines = [*text.split("\n"), *Lesson(apis, self._libraries).in_brief(topic_of(question))]
+        return "".join(f"# {line}\n" for line in lines)
+
+    def with_needed_imports(self, answer: str, apis: Sequence[Entry], question: str) -> str:
+        def import_of(name: str) -> str:
+            offered = Lesson([*apis, *self._named(name, question)], self._libraries).imports()
+            return next((line for line in offered if line.endswith(f" {name}")), "")
+
+        return with_needed_imports(answer, import_of)
+
+    def _packages(self, question: str) -> list[PythonPackage]:
+        return meant_packages(self._libraries, question)[:MAX_PACKAGES]
+
+    def _named(self, name: str, question: str) -> Iterator[Entry]:
+        """Yield the one class or module of the question's packages that is called so, if any."""
+        for package in self._packages(question) if name not in ALIASES else ():
+            found = [entry for _, entry in self._libraries.index_of(package).named(name)]
+            exact = [entry for entry in found if _leaf(entry.name) == name and not entry.deprecated]
+            yield from exact[:1] if name[0].isupper() else ()
+
+
+def _usable(entries: Iterable[Entry], count: int) -> list[Entry]:
+    """Return the first that are worth teaching. Of several with one name, only the best is."""
+    usable: dict[str, Entry] = {}
+    for entry in islice(entries, MAX_READ):
+        if not (entry.deprecated or entry.name.endswith(("Error", "Exception"))):
+            usable.setdefault(_leaf(entry.name), entry)
+        if len(usable) == count:
+            break
+    return list(usable.values())
+
+
+def _leaf(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def _is_well_known(package: PythonPackage) -> bool:
+    calls = sum(count for name, count in everyday_calls().items() if package.owns(name))
+    return calls >= WELL_KNOWN_CALLS

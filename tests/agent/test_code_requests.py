@@ -1,0 +1,219 @@
+"""A request for code: the lesson before it, the begun answer, and the search for a better one."""
+
+import json
+import shutil
+import venv
+
+import pytest
+
+from tests.support.environments import install
+from tests.support.ollama import call
+
+KILN = (
+    """
+class Oven:
+    "A kiln that fires pots."
+    def fire(self, pot, degrees=900, hold=None, slowly=False):
+        """
+    + '"""'
+    + """Fire a pot in the kiln.
+
+        :param hold: The minutes to keep the heat.
+        :param slowly: Whether to avoid cracks.
+
+        >>> Oven().fire("cup", 1200)
+        'fired cup'
+        """
+    + '"""'
+    + """
+        return f"fired {pot}"
+    def cool(self, pot):
+        "Let a pot cool."
+        return f"cool {pot}"
+    def _stoke(self):
+        "Fire a pot harder."
+def glaze(pot):
+    "Glaze a pot."
+    return f"glazed {pot}"
+@deprecated("Use Oven.fire.")
+def burn(pot):
+    "Fire a pot."
+"""
+)
+SOURCE = f"def deprecated(note): return lambda function: function\n{KILN}"
+QUESTION = "Using kiln, write bake(pot) that fires a pot without cracks."
+END = "\n```"
+
+
+@pytest.fixture(autouse=True)
+def _kiln(site, registry):
+    install(site, "kiln", "2.0", {"kiln.py": SOURCE})
+
+
+@pytest.fixture
+def bake(agent, ollama):
+    """Asks `QUESTION`. The model first chooses an API, and then gives these replies."""
+
+    def ask(*replies, flags=(), chosen="kiln.Oven.fire"):
+        ollama.will(json.dumps(chosen), *replies)
+        return agent("ask", "--json", *flags, QUESTION)
+
+    return ask
+
+
+def last_words(chat):
+    return chat["messages"][-1]["content"]
+
+
+def test_the_answer_is_begun_and_ends_with_its_code(bake, ollama):
+    run = bake("    return Oven().fire(pot, slowly=True)")
+    asked = ollama.chats[1]
+    assert last_words(asked).endswith("from kiln import Oven\n\n\ndef bake(pot):\n")
+    assert "tools" not in asked and asked["options"]["stop"] == ["\n```\n"]
+    assert run.json["answer"] == (
+        "```python\nfrom kiln import Oven\n\n\n"
+        "def bake(pot):\n    return Oven().fire(pot, slowly=True)\n```"
+    )
+    assert (run.json["findings"], run.json["repairs"]) == ([], [])
+
+
+def test_the_lesson_has_the_parameters_that_bear_on_the_task(bake, ollama):
+    run = bake("    return pot")
+    lesson = ollama.chats[1]["messages"][-2]["content"]
+    assert "oven.fire(pot, slowly=False)  # optional: degrees, hold" in lesson
+    assert "slowly: Whether to avoid cracks." in lesson and "minutes" not in lesson
+    assert """Oven().fire("cup", 1200)  # 'fired cup'""" in lesson
+    assert "kiln 2.0: kiln.Oven.fire" in [source["title"] for source in run.json["sources"]]
+
+
+def test_the_model_chooses_among_real_public_names(bake, ollama):
+    bake("    return pot", chosen="kiln.glaze")
+    choice, asked = ollama.chats
+    assert choice["format"]["enum"] == [
+        "kiln.Oven.cool",
+        "kiln.Oven.fire",
+        "kiln.glaze",
+    ]
+    assert "kiln.glaze(pot)" in asked["messages"][-2]["content"]
+
+
+def test_a_choice_that_was_not_offered_is_ignored(bake, ollama):
+    assert bake("    return pot", chosen="kiln.invented").code == 0
+    assert "invented" not in str(ollama.chats[1])
+
+
+def test_a_model_that_begins_again_is_not_doubled(bake):
+    whole = "```python\ndef bake(pot):\n    return pot\n```"
+    assert bake(whole).json["answer"] == whole
+
+
+def test_real_members_are_shown_above_the_line_and_never_in_the_answer(bake, ollama):
+    run = bake(
+        "    done = Oven().roast(pot)\n    return done", " Oven().fire(pot)\n    return done"
+    )
+    *_, told, begun = last_words(ollama.chats[2]).partition("def bake(pot):\n")[2].rsplit("\n", 1)
+    assert "    # kiln.Oven.roast is not in kiln 2.0" in told and "# oven.fire(pot)" in told
+    assert begun == "    done ="
+    assert run.json["answer"].endswith(":\n    done = Oven().fire(pot)\n    return done" + END)
+    assert run.json["findings"] == [] and run.json["repairs"][0]["from"] == "kiln.Oven.roast"
+
+
+def test_a_model_that_repeats_an_invented_name_must_choose(bake, ollama):
+    run = bake("    return Oven().roast(pot)", " Oven().roast(pot)", '"fire"', "(pot)")
+    assert sorted(ollama.chats[3]["format"]["enum"]) == ["cool", "fire"]
+    assert run.json["answer"].endswith("    return Oven().fire(pot)" + END)
+
+
+def test_quick_effort_reports_without_asking_again(bake, ollama):
+    run = bake("    return Oven().roast(pot)", flags=["--effort", "Quick", "--strict"])
+    assert (run.code, len(ollama.chats)) == (1, 2)
+
+
+def test_an_unknown_effort_is_refused(agent):
+    run = agent("ask", "--effort", "heroic", "Hi")
+    assert run.code == 2 and "effort" in run.err and "thorough" in run.err
+
+
+def test_a_clean_first_answer_costs_nothing_more(bake, ollama, settings):
+    settings('[agent]\neffort = "thorough"')
+    assert bake("    return Oven().fire(pot)").code == 0
+    assert len(ollama.chats) == 2
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="It needs the sandbox.")
+def test_samples_that_run_and_agree_win(bake, ollama, tmp_path):
+    venv.create(real := tmp_path / "real", symlinks=True)
+    install(next(real.glob("lib/*/site-packages")), "kiln", "2.0", {"kiln.py": SOURCE})
+    run = bake(
+        "    return 1 / 0",
+        "print(bake('cup'))" + END,
+        " kiln.glaze(pot)",  # The retry runs, but is alone in its result.
+        "    return Oven().fire(pot)",
+        "    oven = Oven()\n    return oven.fire(pot)",
+        flags=["--run", "--effort", "thorough", "--python", real],
+    )
+    assert "# Wrong: return 1 / 0\n    # ZeroDivisionError" in last_words(ollama.chats[3])
+    assert run.json["answer"].endswith("    return Oven().fire(pot)" + END)
+    assert (run.json["run"]["output"].strip(), ollama.script) == ("fired cup", [])
+
+
+def test_a_parameter_has_the_class_that_the_question_gives_it(agent, ollama):
+    ollama.will("```python\ndef heat(ov):\n    return ov.roast(1)\n```")
+    flags = ["--json", "--effort", "quick"]
+    ollama.script.insert(0, ollama.say('"none"'))
+    run = agent("ask", *flags, "Write heat(ov) that fires a pot in a kiln oven.")
+    assert [finding["name"] for finding in run.json["findings"]] == ["kiln.Oven.roast"]
+
+
+def test_a_question_on_how_gets_the_lesson_and_may_answer_in_words(agent, ollama):
+    ollama.will('"kiln.glaze"', "Call glaze.")
+    assert agent("ask", "How do I glaze a pot with kiln?").out == "Call glaze.\n"
+    assert "kiln.glaze(pot)" in last_words(ollama.chats[1]) and "tools" not in ollama.chats[1]
+
+
+def test_an_answer_without_the_function_is_asked_for_again(agent, ollama):
+    ollama.will("def twice(n): return 2 * n", "def double(n): return 2 * n")
+    run = agent("ask", "-x", "Write double(n).")
+    assert "It does not define double." in ollama.chats[1]["messages"][-2]["content"]
+    assert run.out == "def double(n): return 2 * n\n"
+
+
+def test_a_function_that_stays_missing_is_reported(agent, ollama):
+    ollama.will("x = 1", "x = 2")
+    assert "The answer does not define double." in agent("ask", "Write double(n).").err
+
+
+def test_a_call_of_the_function_to_write_ends_the_tools(agent, ollama):
+    ollama.will(call("double", n="2"), "```python\ndef double(n): return 2 * n\n```")
+    run = agent("ask", "--json", "Write double(n) for this project.")
+    assert "tools" in ollama.chats[0] and "tools" not in ollama.chats[1]
+    assert run.json["steps"] == [] and "def double" in run.json["answer"]
+
+
+@pytest.mark.parametrize("stray", ["Action: none", "Action:", "Thought: easy\nAction: answer"])
+def test_a_bare_action_is_no_answer(agent, ollama, stray):
+    ollama.will(stray, "Paris.")
+    assert agent("ask", "What is the capital of France?").out == "Paris.\n"
+
+
+@pytest.mark.parametrize(
+    ("question", "has_tools", "is_begun"),
+    [
+        ("Write a Python script that counts words.", False, True),
+        ("slug(title): lower-case it and join the words with dashes", False, True),
+        ("Write add(a, b), and explain how it works.", False, False),
+        ("Write a bash script that counts words.", True, False),
+        ("Write load(path) as described at https://example.com/spec", True, False),
+        ("What does parse(text) return?", True, False),
+        ("My call of connect(host) hangs forever.", True, False),
+        ("Is len(x) fast?", True, False),
+        ("Write a commit message for a typo fix.", True, False),
+    ],
+)
+def test_only_a_self_contained_request_for_code_is_begun(
+    agent, ollama, question, has_tools, is_begun
+):
+    ollama.will("Text.")
+    agent("ask", "--no-verify", question)
+    [chat] = ollama.chats
+    assert ("tools" in chat, chat["messages"][-1]["role"] == "assistant") == (has_tools, is_begun)

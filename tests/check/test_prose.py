@@ -1,0 +1,34 @@
+"""The names in an answer's sentences agree with its code."""
+
+import pytest
+
+CODE = "```python\nimport acme\nacme.isin(1, 2)\n```"
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("This uses `acme.in1d()`.", "This uses `acme.isin()`."),
+        ("Call `in1d`, as `in1d(a, b)`.", "Call `isin`, as `isin(a, b)`."),
+        ("`acme.in1d` is deprecated.", "`acme.in1d` is deprecated."),
+        ("Pass `in1d_list`.", "Pass `in1d_list`."),
+    ],
+)
+def test_a_repair_reaches_the_prose(agent, ollama, said, kept):
+    ollama.will(f"{said}\n\n{CODE.replace('isin', 'in1d')}", "(1, 2)\n```")
+    assert agent("ask", "Go").out == f"{kept}\n\n{CODE}\n"
+
+
+@pytest.mark.parametrize(
+    ("said", "warned"),
+    [
+        ("See also `acme.vanished()`.", ["acme.vanished"]),
+        ("See also `acme.concat()` and `settings.toml`.", []),
+        ("There is no longer an `acme.vanished`.", []),
+        ("Then `result.vanished()`.", []),
+    ],
+)
+def test_a_missing_name_in_inline_code_is_a_warning(agent, ollama, said, warned):
+    ollama.will(f"{CODE}\n{said}")
+    run = agent("ask", "--json", "--strict", "Go")
+    assert (run.code, [finding["name"] for finding in run.json["findings"]]) == (0, warned)
