@@ -110,7 +110,10 @@ def failed(failure: str) -> str:
 def write_call(names: list[str]) -> str:
     """Ask for a sample call of one of these functions."""
     called = " or ".join(names[:3])
-    return f"Write only one short call of {called}, with made-up values. Print its result."
+    return (
+        f"Write only one short call of {called}, with made-up values, and print its result. "
+        "First create any file or object that it needs."
+    )
 
 
 def known_result(call: ToolCall, result: str) -> str:

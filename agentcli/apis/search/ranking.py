@@ -21,7 +21,7 @@ FIELD_WEIGHTS = {
 }
 SYNONYM_WEIGHT = 0.8
 SATURATION = 1.2
-NAMED_PACKAGE_WEIGHT = 3.0
+NAMED_PACKAGE_WEIGHT = 6.0
 TYPICAL_LENGTH = 400
 RERANKED = 100
 # What each adds to the score by words, which is 1 for the best entry.

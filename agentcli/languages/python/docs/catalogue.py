@@ -13,7 +13,7 @@ from agentcli.base.text import plural
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.modules import ModuleFile
 from agentcli.languages.python.api.trees import FolderTree
-from agentcli.languages.python.docs.usage import CallCounts, everyday_calls, prior
+from agentcli.languages.python.docs.usage import CallCounts, prior
 from agentcli.languages.python.package import STDLIB, PythonPackage
 
 MAX_NAMES = 200_000
@@ -43,6 +43,7 @@ class _Cataloguer:
         self._listed: Counter[str] = Counter()
         self._overviews: dict[str, tuple[str, dict[str, str]]] = {"": ("", {})}
         self._folders: set[ModuleFile] = set()
+        self._usage = CallCounts([], "")
         self._twins_docs: dict[str, str] = {}
 
     def contents(self) -> Contents:
@@ -52,7 +53,9 @@ class _Cataloguer:
         roots = tuple(root.replace(".", "/") for root in self._package.roots)
         outlines = self._modules.outlines
         own = (file for file in outlines if file.path.startswith(roots) and not file.is_stub)
-        usage = CallCounts([file.tree.read(file.path) or b"" for file in own], self._package.readme)
+        usage = self._usage = CallCounts(
+            [file.tree.read(file.path) or b"" for file in own], self._package.readme
+        )
         items = [self._item(module, None, 0) for module in modules]
         items += (
             self._item(member, module, usage.calls(member.name)) for member, module in members
@@ -64,7 +67,7 @@ class _Cataloguer:
         ]
         classes.sort(key=lambda pair: -pair[0])
         for calls, owner in classes:
-            items += self._methods(owner, usage, share=calls / classes[0][0])
+            items += self._methods(owner, share=calls / classes[0][0])
         files = [*self._folders, *self._modules.outlines]
         watched = {file.location for file in files if isinstance(file.tree, FolderTree)}
         return Contents(items[:MAX_NAMES], watched)
@@ -107,7 +110,7 @@ class _Cataloguer:
                 kept.append((member, module))
         return kept
 
-    def _methods(self, owner: Symbol, usage: CallCounts, share: float) -> Iterator[Item]:
+    def _methods(self, owner: Symbol, share: float) -> Iterator[Item]:
         for member in _members(owner):
             node = member.main
             is_foreign = node.module.path == "builtins" and not owner.name.startswith("builtins.")
@@ -115,9 +118,9 @@ class _Cataloguer:
             if is_foreign or (member.kind == "value" and not is_accessor):
                 continue
             if self._claim(member, MAX_CLASSES_PER_METHOD):
-                yield self._item(member, owner, usage.method_calls(member.name, share))
+                yield self._item(member, owner, self._usage.method_calls(member.name, share))
                 if is_accessor:
-                    yield from self._methods(member, usage, share)
+                    yield from self._methods(member, share)
 
     def _claim(self, symbol: Symbol, limit: int) -> bool:
         """Count one more listing of the symbol, and return whether it is within the limit."""
@@ -135,7 +138,7 @@ class _Cataloguer:
         is_method = bool(owner and owner.kind != "module")
         weight = prior(entry, calls, is_method, symbol.kind == "module")
         gloss = summaries.get(symbol.name.rpartition(".")[2], "")
-        fame = 0 if entry.deprecated else everyday_calls()[symbol.name]
+        fame = 0 if entry.deprecated else self._usage.fame(symbol.name)
         return Item(entry, weight, context, gloss, fame)
 
 

@@ -20,6 +20,7 @@ _ORDINARY_WORDS = frozenset(
     schema six tables wheel
     """.split()
 )
+_CUED = re.compile(r"\b(?:[Uu]sing|[Ww]ith|import) (\w+)|^(\w+):", re.ASCII)
 _FILE_NAME = re.compile(r"[\w.]+\.(?:pyi?|js|ts|rs|md|txt|toml|ya?ml|cfg|ini|csv|html|com|org)")
 
 
@@ -35,7 +36,12 @@ def named_packages(libraries: PythonLibraries, text: str) -> list[PythonPackage]
     """Return the installed packages that a text names, by distribution or by module."""
     words = [spelt_out(word).partition(".")[0] for word in dict.fromkeys(_WORD.findall(text))]
     names = (name for word in words for name in (word, distribution_of(word)) if name)
-    return list(dict.fromkeys(filter(None, map(libraries.installed_package, names))))[:MAX_MENTIONS]
+    packages = list(map(libraries.installed_package, names))
+    # Any word may be a module's name, so one that is no distribution's needs a cue.
+    for module in _CUED.findall(text)[:MAX_PACKAGES]:
+        owner = libraries.owner_of("".join(module))
+        packages.append(owner if owner and owner.metadata else None)
+    return list(dict.fromkeys(filter(None, packages)))[:MAX_MENTIONS]
 
 
 def meant_packages(libraries: PythonLibraries, text: str) -> list[PythonPackage]:

@@ -9,17 +9,21 @@ from pathlib import Path
 
 from agentcli.apis.entry import Entry
 from agentcli.languages.python.aliases import ALIASES
+from agentcli.languages.python.package import STDLIB
 
 EVERYDAY_CALL_WORTH = 30  # One everyday call counts as this many in the package itself.
 README_CALL_WORTH = 5
+MAX_README_FAME = 5
 USE_WEIGHT = 0.2
 METHOD_DISCOUNT = 0.7  # A method helps only someone who already has such an object.
 DEPTH_DISCOUNT = 0.9
+SUBMODULE_DISCOUNT = 0.85
 WORD_DISCOUNT = 0.95  # A long name matches more questions by chance.
 BYSTANDER_DISCOUNT = 0.5  # Modules and exceptions share words with what does the job.
 UNDOCUMENTED_DISCOUNT = 0.7
 DEPRECATED_WEIGHT = 0.4
 _CALL = re.compile(rb"\b(\w++)\.(\w++)\(")
+_SHOWN = re.compile(r"\b(\w++)\(|\bimport (\w++)")
 _CLASS = re.compile(rb"[A-Z]\w++")
 _SHORT_NAMES = {name.rpartition(".")[2]: alias for alias, name in ALIASES.items()}
 
@@ -35,6 +39,7 @@ class CallCounts:
     """Counts calls in a package's own code and examples, and in a set of everyday programs."""
 
     def __init__(self, sources: Sequence[bytes], readme: str) -> None:
+        self._in_readme = Counter(map("".join, _SHOWN.findall(readme)))
         sources = [*sources, *[readme.encode()] * README_CALL_WORTH]
         self._classes = Counter(name for source in sources for name in _CLASS.findall(source))
         found = Counter(call for source in sources for call in _CALL.findall(source))
@@ -51,6 +56,12 @@ class CallCounts:
         spellings = {owner, _SHORT_NAMES.get(owner, owner)}
         own = sum(self._own[f"{spelling}.{leaf}"] for spelling in spellings if spelling)
         return own + EVERYDAY_CALL_WORTH * self._everyday[name]
+
+    def fame(self, name: str) -> int:
+        """Return how often others call a name: everyday programs, or else the package's README."""
+        return self._everyday[name] or min(
+            self._in_readme[name.rpartition(".")[2]], MAX_README_FAME
+        )
 
     def class_uses(self, name: str) -> float:
         """Count a class's calls and mentions. It is more often a base or a type than called."""
@@ -69,6 +80,8 @@ def prior(entry: Entry, calls: float, is_method: bool, is_module: bool) -> float
     if entry.deprecated:
         return DEPRECATED_WEIGHT
     discount = DEPTH_DISCOUNT ** entry.name.count(".") * (METHOD_DISCOUNT if is_method else 1)
+    if entry.package != STDLIB:  # What a library wants used, it puts near its top.
+        discount *= SUBMODULE_DISCOUNT ** max(entry.name.count(".") - 1 - is_method, 0)
     discount *= WORD_DISCOUNT ** entry.name.rpartition(".")[2].count("_")
     if is_module or entry.name.endswith(("Error", "Exception", "Warning")):
         discount *= BYSTANDER_DISCOUNT
