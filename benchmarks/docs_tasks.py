@@ -1,6 +1,6 @@
 """How often `agent docs`, given a task's question, lists an API that the task needs.
 
-Usage: python -m benchmarks.docs_tasks ENVIRONMENT tuning|held-out
+Usage: python -m benchmarks.docs_tasks ENVIRONMENT tuning|more-tuning|held-out
 
 An API counts if it is the task's library's, is no module, and the task's reference uses its name.
 """

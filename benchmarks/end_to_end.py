@@ -14,7 +14,7 @@ import statistics
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -102,7 +102,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, metavar="N", help="only each Nth task")
     options = parser.parse_args()
     tasks = read_tasks(options.set)[:: options.every]
-    with ThreadPoolExecutor(options.jobs) as pool:
+    with ProcessPoolExecutor(options.jobs) as pool:
         for row in options.rows or ROWS:
             outcomes = list(pool.map(partial(attempt, options, row), tasks))
             print(f"{row}: {summary(outcomes)}", flush=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.check_setup import interpreter
 
 FOLDER = Path(__file__).with_name("tasks")
-SETS = ("tuning", "held-out", "famous")
+SETS = ("tuning", "more-tuning", "held-out", "famous")
 TEST_SECONDS = 30
 # The answer's own demonstration is left out, since it may read files that are not there.
 RUNNER = """

@@ -7,9 +7,11 @@ from agentcli.languages.protocol import Function, Language
 
 MAX_READ = 4000  # characters
 _FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
+# Only a few words may describe the thing asked for: "a Dockerfile for my script" is no script.
 _ASKS_FOR_CODE = re.compile(
-    r"\b(?:write|implement|generate|give me|show me|create|make|need|want)\b[^.?!\n]{0,40}?"
-    r"\b(?:function|class|script|code|snippet|program|decorator|helper|one-liner)\b",
+    r"\b(?:write|implement|generate|give|show|create|make|need|want)(?: me)?(?: an?| some| the)?"
+    r"(?: (?!(?:to|for|my|our|this|that|of)\b)[\w+#.-]+){0,3}?"
+    r" (?:function|class|script|code|snippet|program|decorator|helper|one-liner)\b",
     re.IGNORECASE,
 )
 _ASKS_HOW = re.compile(r"\bhow (?:do|can|to|would|should)\b|\bway to\b", re.IGNORECASE)
@@ -23,9 +25,10 @@ _WANTS_WORDS = re.compile(
     re.IGNORECASE,
 )
 _OTHER_LANGUAGE = re.compile(
-    r"(?<!\w)(?:javascript|typescript|node\.?js|rust|golang|in go|java|kotlin|swift|ruby|php|perl"
-    r"|lua|haskell|scala|bash|powershell|c\+\+|c#|in c|js|ts)(?![\w+#])",
-    re.IGNORECASE,
+    r"(?<!\w)(?:(?i:javascript|typescript|node\.?js|rust|golang|java|kotlin|swift|ruby|php|perl|lua"
+    r"|haskell|scala|bash|powershell|react|vue|c\+\+|c#)|JS|TS"
+    r"|(?i:in (?:c|go|r|js|ts|sql)|an? (?:c|go|r|js|ts|sql|shell|sh) (?:function|script|program)))"
+    r"(?![\w+#])"
 )
 # An address alone may be only a sample value.
 _POINTS_OUTSIDE = re.compile(
@@ -47,15 +50,20 @@ class Intent:
     may_need_tools: bool = True
 
 
-def intent_of(question: str, language: Language) -> Intent:
+def intent_of(question: str, background: str, language: Language) -> Intent:
+    """`background` holds the questions before this one, which may have set the language."""
     prose = _FENCED.sub("", question[:MAX_READ]).strip()
-    if not language.tutor or _OTHER_LANGUAGE.search(prose):
+    name = language.names[0]
+    names_language = name in prose.lower() or language.docs.packages_in(prose)
+    is_foreign = _OTHER_LANGUAGE.search(prose) or (
+        not names_language and _OTHER_LANGUAGE.search(background)
+    )
+    if not language.tutor or is_foreign:
         return Intent(wants_code=bool(_ASKS_FOR_CODE.search(prose)))
     asks_how = bool(_ASKS_HOW.search(prose))
     function = None if _ASKS_ABOUT.search(prose) else language.tutor.function_in(question)
     if not (function or _ASKS_FOR_CODE.search(prose)):
         return Intent(asks_how=asks_how, may_need_tools=bool(_POINTS_OUTSIDE.search(prose)))
-    name = language.names[0]
-    is_in_language = function or name in prose.lower() or language.docs.packages_in(prose)
+    is_in_language = function or names_language
     fence = f"```{name}\n" if is_in_language and not _WANTS_WORDS.search(prose) else ""
     return Intent(True, asks_how, function, fence, bool(_POINTS_OUTSIDE.search(prose)))

@@ -1,6 +1,7 @@
 """ReAct: the model calls tools and reads their results until it answers or its steps run out."""
 
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,8 @@ from agentcli.agent.attachments import (
     project_notes,
     without_at_signs,
 )
-from agentcli.agent.candidates import Candidate, best_of, is_settled
+from agentcli.agent.candidates import ANSWER, Candidate, best_of, is_settled
+from agentcli.agent.continuations import is_closed
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.effort import BUDGETS
 from agentcli.agent.events import (
@@ -40,7 +42,7 @@ from agentcli.agent.tools.toolbox import Toolbox
 from agentcli.agent.writer import Writer
 from agentcli.base.errors import ServiceError
 from agentcli.base.messages import Attachment, Message, Reading, Source, ToolCall
-from agentcli.check.references import Report
+from agentcli.check.references import Reference, Report
 from agentcli.models.providers.base import Provider, Reply
 
 if TYPE_CHECKING:
@@ -154,11 +156,13 @@ class Agent:
             )
         if reply.is_runaway:
             yield Notice("The model went round in circles, so its answer was stopped.")
-        return (
-            (yield from self._repair(reply.text))
-            if self._aids.verify
-            else Candidate(self._writer.tidied(reply.text), Report())
-        )
+        if not self._aids.verify:
+            return Candidate(self._writer.tidied(reply.text), Report())
+        candidate = yield from self._repair(reply.text)
+        if reply.is_cut and not is_closed(candidate.text):
+            cut = Reference.failed(ANSWER, ANSWER, "Its code was cut off.")
+            return replace(candidate, report=Report([*candidate.report.references, cut]))
+        return candidate
 
     def _ask_again(
         self, failed: Candidate, objection: "Objection"
@@ -283,14 +287,18 @@ class Agent:
         yield from (Grounded(fact.text) for fact in facts)
         asked = prompts.with_facts(without_at_signs(question, files), [fact.text for fact in facts])
         prepared = prepare_for_code(
-            question, self._context, self._writer, self._aids, bool(attachments)
+            self._question, self._context, self._writer, self._aids, bool(attachments)
         )
         self._sources |= {
             fact.source.location: fact.source for fact in prepared.facts if fact.source
         }
         yield from (Grounded(fact.text) for fact in prepared.facts)
         asked = prompts.with_lesson(asked, prepared.lesson)
-        asked = prompts.only_code(asked) if self._writer.is_code_only else asked
+        if self._writer.is_code_only:
+            function = self._writer.function
+            asked = prompts.only_code(
+                asked, function.name + function.parameters if function else ""
+            )
         if self._trials and self._trials.has_failure:
             asked += f"\n{prompts.FIND_BUG}"
         yield from self._conversation.add_question(asked, attachments)

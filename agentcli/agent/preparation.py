@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agentcli.agent.grounding import Fact
 from agentcli.agent.intent import intent_of
-from agentcli.agent.question import Aids
+from agentcli.agent.question import Aids, Question
 from agentcli.agent.teaching import Teacher
 from agentcli.agent.tools.base import Context
 from agentcli.agent.writer import Writer
@@ -18,14 +18,14 @@ class Preparation:
 
 
 def prepare_for_code(
-    question: str, context: Context, writer: Writer, aids: Aids, has_files: bool
+    question: Question, context: Context, writer: Writer, aids: Aids, has_files: bool
 ) -> Preparation:
     """Set the writer up for the question, and return the lesson that goes before it."""
     language, replies = context.languages.main, writer.replies
-    intent = intent_of(question, language)
+    intent = intent_of(question.text, question.background, language)
     if not (language.tutor and (intent.wants_code or intent.asks_how)):
         return Preparation()
-    writer.teacher = teacher = Teacher(language.tutor, question)
+    writer.teacher = teacher = Teacher(language.tutor, question.text)
     if aids.lesson:
         teacher.find_apis()
     stands_alone = aids.opening and not (has_files or context.may_edit)  # Else it is for a file.
@@ -40,6 +40,5 @@ def prepare_for_code(
     prepared = Preparation(*teacher.lesson())
     writer.function = intent.function if stands_alone else None
     if is_direct and intent.fence and replies.can_continue():
-        start = teacher.opening(intent.function) if intent.function else ""
-        replies.opening = intent.fence + start
+        replies.opening = intent.fence
     return prepared

@@ -42,11 +42,17 @@ def with_lesson(question: str, lesson: str) -> str:
     """Put the lesson first, so that the question is the last thing that the model reads."""
     if not lesson:
         return question
-    return f"{attachment('From the documentation; use only what fits', lesson)}\n\n{question}"
+    return f"{attachment('Some of the library, which may or may not help', lesson)}\n\n{question}"
 
 
-def only_code(question: str) -> str:
-    return f"{question}\n\nWrite it in simple steps, with no docstring and no example of its use."
+def only_code(question: str, signature: str) -> str:
+    """Ask for a docstring and comments, since a model that writes them keeps to the task."""
+    if not signature:
+        return f"{question}\n\nComment each step of the code."
+    return (
+        f"{question}\n\nDefine it as {signature}. Give it a short docstring with the types of its "
+        "arguments and result, and comment each step. Add no example of its use."
+    )
 
 
 def instead(error: str, help: str, apis: Sequence[Entry]) -> str:

@@ -13,9 +13,11 @@ from agentcli.languages.protocol import Documentation
 
 MAX_LOOK_UPS = 8
 _INLINE_NAME = re.compile(r"(?<!`)`\.?([A-Za-z_]\w*(?:\.\w+)*)(?:\([^`\n]*\))?`(?!`)")
+_FILE_NAME = re.compile(r"\.(?:\w{2}|json|toml|ya?ml|conf|cfg|ini|log|txt|csv)$")
 # A sentence about a name's history is right to use the old name.
 _HISTORY = re.compile(
-    r"deprecat|remov|renam|replac|instead of|no longer|formerly|\bold(?:er)?\b|\bnot\b|n't\b",
+    r"deprecat|remov|renam|replac|instead of|no longer|formerly"
+    r"|\bold(?:er)?\b|\bno `|(?:not|n't) (?:exist|use|have)",
     re.IGNORECASE,
 )
 
@@ -31,13 +33,12 @@ def with_agreeing_prose(candidate: Candidate, question: str, docs: Documentation
             continue
         if new := _renamed(name, candidate.repairs):
             lines[number - 1] = lines[number - 1][:start] + new + lines[number - 1][end:]
-        elif name not in question and _may_be_library(name, code) and len(looked_up) < MAX_LOOK_UPS:
+        elif (
+            name not in question and _is_library(name, candidate) and len(looked_up) < MAX_LOOK_UPS
+        ):
             looked_up.add(name)
-            for entry in docs.entries_for(name) if docs.names_in(name) else ():
-                if entry.kind == "absent":
-                    span, message = Span(number, start, number, end), entry.text.partition("\n")[0]
-                    finding = Finding(ANSWER, span, entry.name, "missing-name", "warning", message)
-                    warnings[name] = Reference.of(finding, entry.origin)
+            if reference := _check(name, Span(number, start, number, end), docs):
+                warnings[name] = reference
     report = Report([*candidate.report.references, *reversed(warnings.values())])
     return replace(candidate, text="\n".join(lines), report=report)
 
@@ -65,9 +66,20 @@ def _renamed(name: str, repairs: tuple[Repair, ...]) -> str:
     return ""
 
 
-def _may_be_library(name: str, code: str) -> bool:
-    """A name's first part may also be a variable that shares a module's name, as `queue` does."""
+def _is_library(name: str, candidate: Candidate) -> bool:
+    """Return whether the code imports the name's first part, and it is no file's name."""
     first, dot, _ = name.partition(".")
-    return bool(dot) and not re.search(
-        rf"(?<![\w.])(?<!import )(?<!from )(?<!as ){first}\b(?!\.)", code
-    )
+    imported = rf"^\s*(?:import|from) (?:{first}\b|\S+ as {first}\b)"
+    is_imported = re.search(imported, main_code(candidate.text), re.MULTILINE)
+    return bool(dot and is_imported) and not _FILE_NAME.search(name)
+
+
+def _check(name: str, span: Span, docs: Documentation) -> Reference | None:
+    """Return a warning if the library has no such name."""
+    found = docs.look_up(name, None, 1) if docs.names_in(name) else None
+    if not (found and found.entries and found.entries[0].kind == "absent"):
+        return None
+    entry = found.entries[0]
+    message = entry.text.partition("\n")[0]
+    finding = Finding(ANSWER, span, entry.name, "missing-name", "warning", message)
+    return Reference.of(finding, entry.origin)

@@ -52,7 +52,7 @@ class Replies:
     ) -> None:
         self.usage = Usage()
         self.must_vary = must_vary
-        self.opening = ""  # how an answer starts, if it is one block of code and no more
+        self.opening = ""  # the fence that starts an answer, if it is to be code and no more
         self._provider = provider
         self._conversation = conversation
         self._tools = tools
@@ -132,7 +132,7 @@ class Replies:
         # A reply that continues code has no reasoning or calls to extract.
         reply = yield from self._in_turn(bounded_stream if start else clean_stream, request)
         self.usage += reply.usage
-        if reply.calls or reply.is_runaway or reply.hit_limit or reply.hit_deadline:
+        if reply.calls or reply.is_cut:
             raise NoUsableReplyError("The model did not finish its code.")
         return self._whole(start, reply)
 
@@ -142,8 +142,7 @@ class Replies:
     def _whole(self, start: str, reply: Reply) -> str:
         """Join a start and its continuation, and put back the fence that the server stopped at."""
         text = joined(start, reply.text)
-        is_cut = reply.hit_limit or reply.hit_deadline or reply.is_runaway
-        has_stopped = self._stop(start) and not (is_cut or is_closed(text))
+        has_stopped = self._stop(start) and not (reply.is_cut or is_closed(text))
         return text + CLOSING.rstrip() if has_stopped else text
 
     def _in_turn(

@@ -8,7 +8,7 @@ from agentcli.agent.replies import Replies
 from agentcli.apis.entry import Entry
 from agentcli.base.messages import Message
 from agentcli.check.findings import Finding
-from agentcli.languages.protocol import Function, Tutor
+from agentcli.languages.protocol import Tutor
 
 APIS_PER_LESSON = 2
 APIS_PER_HINT = 3
@@ -44,9 +44,6 @@ class Teacher:
         self._shown = self._found[:APIS_PER_LESSON]
         facts = [Fact(f"How to call {api.name}", source_of(api)) for api in self._shown]
         return self._tutor.lesson(self._shown, self._question), facts
-
-    def opening(self, function: Function) -> str:
-        return self._tutor.opening(function, self._shown)
 
     def alternatives(self, finding: Finding) -> list[Entry]:
         return self._tutor.alternatives(finding, self._question)

@@ -87,8 +87,8 @@ class Writer:
         opening, teacher = self.replies.opening, self.teacher
         apis = teacher.further_apis(turn) if teacher and opening else []
         comment = teacher.comment(prompts.MAY_HELP, apis) if teacher and apis else ""
-        fence, _, code = opening.partition("\n")
-        return (yield from self._after(fence and f"{fence}\n", comment, code))
+        # After the comment, the model must start on the code, or it would go on with the list.
+        return (yield from self._after(opening, comment and f"{comment}\n", ""))
 
     def _after(self, kept: str, comment: str, begun: str) -> Generator[Event, None, str]:
         yield Revised(kept + begun)
@@ -96,4 +96,6 @@ class Writer:
             text = yield from self.replies.rewrite(kept + comment + begun, ())
         except NoUsableReplyError:
             return ""
-        return text.replace(comment, "", 1)
+        text = text.replace(comment, "", 1)
+        written = text.removeprefix(kept + begun).partition("```")[0] if kept else text
+        return text if written.strip() or not text.startswith(kept + begun) else ""

@@ -80,9 +80,6 @@ class Tutor(Protocol):
     def lesson(self, apis: Sequence[Entry], question: str) -> str:
         """Return code that shows how to import and call these APIs."""
 
-    def opening(self, function: Function, apis: Sequence[Entry]) -> str:
-        """Return the start of an answer's code: the imports, and the function's first line."""
-
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
         """Return real APIs that may do what a wrong name was meant to, or the misused one."""
 

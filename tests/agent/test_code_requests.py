@@ -42,6 +42,7 @@ def burn(pot):
 )
 SOURCE = f"def deprecated(note): return lambda function: function\n{KILN}"
 QUESTION = "Using kiln, write bake(pot) that fires a pot without cracks."
+HEAD = "from kiln import Oven\n\n\ndef bake(pot):\n"
 END = "\n```"
 
 
@@ -66,9 +67,10 @@ def last_words(chat):
 
 
 def test_the_answer_is_begun_and_ends_with_its_code(bake, ollama):
-    run = bake("    return Oven().fire(pot, slowly=True)")
+    run = bake(HEAD + "    return Oven().fire(pot, slowly=True)")
     asked = ollama.chats[1]
-    assert last_words(asked).endswith("from kiln import Oven\n\n\ndef bake(pot):\n")
+    assert last_words(asked) == "```python\n"
+    assert "Define it as bake(pot)." in asked["messages"][-2]["content"]
     assert "tools" not in asked and asked["options"]["stop"] == ["\n```\n"]
     assert run.json["answer"] == (
         "```python\nfrom kiln import Oven\n\n\n"
@@ -78,7 +80,7 @@ def test_the_answer_is_begun_and_ends_with_its_code(bake, ollama):
 
 
 def test_the_lesson_has_the_parameters_that_bear_on_the_task(bake, ollama):
-    run = bake("    return pot")
+    run = bake(HEAD + "    return pot")
     lesson = ollama.chats[1]["messages"][-2]["content"]
     assert "oven.fire(pot, slowly=False)  # optional: degrees, hold" in lesson
     assert "slowly: Whether to avoid cracks." in lesson and "minutes" not in lesson
@@ -87,7 +89,7 @@ def test_the_lesson_has_the_parameters_that_bear_on_the_task(bake, ollama):
 
 
 def test_the_model_chooses_among_real_public_names(bake, ollama):
-    bake("    return pot", chosen="kiln.glaze")
+    bake(HEAD + "    return pot", chosen="kiln.glaze")
     choice, asked = ollama.chats
     assert choice["format"]["enum"] == [
         "kiln.Oven.cool",
@@ -98,7 +100,7 @@ def test_the_model_chooses_among_real_public_names(bake, ollama):
 
 
 def test_a_choice_that_was_not_offered_is_ignored(bake, ollama):
-    assert bake("    return pot", chosen="kiln.invented").code == 0
+    assert bake(HEAD + "    return pot", chosen="kiln.invented").code == 0
     assert "invented" not in str(ollama.chats[1])
 
 
@@ -109,7 +111,7 @@ def test_a_model_that_begins_again_is_not_doubled(bake):
 
 def test_real_members_are_shown_above_the_line_and_never_in_the_answer(bake, ollama):
     run = bake(
-        "    done = Oven().roast(pot)\n    return done", " Oven().fire(pot)\n    return done"
+        HEAD + "    done = Oven().roast(pot)\n    return done", " Oven().fire(pot)\n    return done"
     )
     *_, told, begun = last_words(ollama.chats[2]).partition("def bake(pot):\n")[2].rsplit("\n", 1)
     assert "    # kiln.Oven.roast is not in kiln 2.0" in told and "# oven.fire(pot)" in told
@@ -119,13 +121,29 @@ def test_real_members_are_shown_above_the_line_and_never_in_the_answer(bake, oll
 
 
 def test_a_model_that_repeats_an_invented_name_must_choose(bake, ollama):
-    run = bake("    return Oven().roast(pot)", " Oven().roast(pot)", '"fire"', "(pot)")
+    run = bake(HEAD + "    return Oven().roast(pot)", " Oven().roast(pot)", '"fire"', "(pot)")
     assert sorted(ollama.chats[3]["format"]["enum"]) == ["cool", "fire"]
     assert run.json["answer"].endswith("    return Oven().fire(pot)" + END)
 
 
+@pytest.mark.parametrize("nothing", ["", END])
+def test_a_rewrite_that_guts_the_function_is_no_repair(bake, nothing):
+    run = bake(HEAD + "    return Oven().roast(pot)", nothing, flags=["--strict"])
+    assert (run.code, run.json["repairs"]) == (1, [])
+
+
+def test_code_that_is_cut_off_is_not_passed(bake, ollama):
+    run = bake(ollama.run_out(HEAD + "    oven = Oven()"), flags=["--strict"])
+    assert (run.code, run.json["complete"]) == (3, False)
+
+
+def test_a_name_that_the_function_never_defines_is_a_warning(bake):
+    run = bake(HEAD + "    return shelf.first", flags=["--effort", "quick"])
+    assert [finding["name"] for finding in run.json["findings"]] == ["shelf"]
+
+
 def test_quick_effort_reports_without_asking_again(bake, ollama):
-    run = bake("    return Oven().roast(pot)", flags=["--effort", "Quick", "--strict"])
+    run = bake(HEAD + "    return Oven().roast(pot)", flags=["--effort", "Quick", "--strict"])
     assert (run.code, len(ollama.chats)) == (1, 2)
 
 
@@ -136,7 +154,7 @@ def test_an_unknown_effort_is_refused(agent):
 
 def test_a_clean_first_answer_costs_nothing_more(bake, ollama, settings):
     settings('[agent]\neffort = "thorough"')
-    assert bake("    return Oven().fire(pot)").code == 0
+    assert bake(HEAD + "    return Oven().fire(pot)").code == 0
     assert len(ollama.chats) == 2
 
 
@@ -145,11 +163,11 @@ def test_samples_that_run_and_agree_win(bake, ollama, tmp_path):
     venv.create(real := tmp_path / "real", symlinks=True)
     install(next(real.glob("lib/*/site-packages")), "kiln", "2.0", {"kiln.py": SOURCE})
     run = bake(
-        "    return 1 / 0",
+        HEAD + "    return 1 / 0",
         "print(bake('cup'))" + END,
-        " kiln.glaze(pot)",  # The retry runs, but is alone in its result.
-        "    return Oven().fire(pot)",
-        "    oven = Oven()\n    return oven.fire(pot)",
+        " f'baked {pot}'",  # The retry runs, but is alone in its result.
+        HEAD + "    return Oven().fire(pot)",
+        HEAD + "    oven = Oven()\n    return oven.fire(pot)",
         flags=["--run", "--effort", "thorough", "--python", real],
     )
     assert "# Wrong: return 1 / 0\n    # ZeroDivisionError" in last_words(ollama.chats[3])
@@ -206,6 +224,13 @@ def test_a_bare_action_is_no_answer(agent, ollama, stray):
         ("Write load(path) as described at https://example.com/spec", True, False),
         ("What does parse(text) return?", True, False),
         ("My call of connect(host) hangs forever.", True, False),
+        ("In kiln, glaze() returns an empty string. Any idea?", True, False),
+        ("Do I need close() here?", True, False),
+        ("How do I make my Python script run faster?", True, False),
+        ("I need to understand this Python code.", True, False),
+        ("Write a Dockerfile for my Python script.", True, False),
+        ("Write a C function swap(a, b).", True, False),
+        ("Write pad(ts, size=(80, 24), *, text='a, b').", False, True),
         ("Is len(x) fast?", True, False),
         ("Write a commit message for a typo fix.", True, False),
     ],

@@ -11,6 +11,7 @@ CODE = "```python\nimport acme\nacme.isin(1, 2)\n```"
         ("This uses `acme.in1d()`.", "This uses `acme.isin()`."),
         ("Call `in1d`, as `in1d(a, b)`.", "Call `isin`, as `isin(a, b)`."),
         ("`acme.in1d` is deprecated.", "`acme.in1d` is deprecated."),
+        ("`acme.in1d` doesn't sort.", "`acme.isin` doesn't sort."),
         ("Pass `in1d_list`.", "Pass `in1d_list`."),
     ],
 )
@@ -25,6 +26,8 @@ def test_a_repair_reaches_the_prose(agent, ollama, said, kept):
         ("See also `acme.vanished()`.", ["acme.vanished"]),
         ("See also `acme.concat()` and `settings.toml`.", []),
         ("There is no longer an `acme.vanished`.", []),
+        ("Edit `token.json`, `acme.conf` and `logging.other`.", []),
+        ("Or `acme.invented`.", ["acme.invented"]),
         ("Then `result.vanished()`.", []),
     ],
 )

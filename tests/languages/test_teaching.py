@@ -16,7 +16,9 @@ from tests.support.files import write
 
 
 def test_a_lesson_on_a_real_library(agent, ollama):
-    ollama.will('"pypdf.PdfWriter.encrypt"', "    PdfWriter(clone_from=src).encrypt(password)")
+    ollama.will(
+        '"pypdf.PdfWriter.encrypt"', "def lock(src, password): PdfWriter(src).encrypt(password)"
+    )
     run = agent("ask", "-x", "--offline", "pypdf, lock(src, password): protect a PDF by a password")
     lesson = ollama.chats[1]["messages"][-2]["content"]
     assert "pdf_writer.encrypt(user_password" in lesson and "PdfReader(" in lesson
@@ -24,7 +26,7 @@ def test_a_lesson_on_a_real_library(agent, ollama):
 
 
 def test_a_well_known_library_gets_no_lesson(agent, ollama):
-    ollama.will("    return sum(values)")
+    ollama.will("def total(values): return sum(values)")
     agent("ask", "--offline", "Using numpy, write total(values).")
     assert "documentation" not in ollama.chats[0]["messages"][-2]["content"]
 
@@ -89,9 +91,11 @@ def test_any_text_can_be_read(text):
 @pytest.mark.parametrize(
     ("written", "tidy"),
     [
-        ("import os, re\nre.sub", "import re\n\n\nre.sub"),
+        ("import readline\ninput()", None),
+        ("from decimal import Decimal\nx: 'Decimal'", None),
+        ("from kit import a  # why\nprint()", None),
         ("from kit import Fake, real\nreal()", "from kit import real\n\n\nreal()"),
-        ("import os\ndef f(Top): return Top", "def f(Top): return Top"),
+        ("from os import sep\ndef f(Top): return Top", "def f(Top): return Top"),
         ("def f(): return Top()", "from kit import Top\n\n\ndef f(): return Top()"),
         ("import os; print(1)", None),
         ("import os  # why\nos.sep", None),

@@ -78,6 +78,11 @@ class Reply:
     citations: tuple[Source, ...] = ()
     verbatim: Verbatim | None = None
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether it was stopped before the model had finished."""
+        return self.hit_limit or self.hit_deadline or self.is_runaway
+
 
 Piece = Text | Thinking | Retraction | Searched
 ReplyStream = Generator[Piece, None, Reply]

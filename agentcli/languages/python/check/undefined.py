@@ -12,7 +12,7 @@ from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.check.recorder import Recorder
-from agentcli.languages.python.docs.questions import requested_function
+from agentcli.languages.python.docs.questions import prose_of, requested_function
 from agentcli.languages.python.inference import guards
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.registries.import_names import distribution_of
@@ -51,7 +51,8 @@ class UndefinedNames:
         line = self._forgotten_import(node)
         is_left_to_reader = program.is_fragment and not line and not _is_called(program, node)
         if is_left_to_reader and requested_function(self._question)[0]:
-            is_left_to_reader = name in self._question  # A whole function was asked for.
+            # A whole function was asked for, so only what the user speaks of is given.
+            is_left_to_reader = name in re.findall(r"\w+", prose_of(self._question))
         if is_left_to_reader or (not line and self._may_be_injected(name)):
             self._recorder.unknown(node, name, _NOT_DEFINED)
             return

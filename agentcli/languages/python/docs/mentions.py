@@ -61,28 +61,29 @@ def subjects_of(question: str, libraries: PythonLibraries) -> dict[str, str]:
     That is the class's name in lower case, or a parameter of the function asked for that shortens
     it: `con` for "a duckdb connection".
     """
-    modules = (
-        package.api.module(root)
-        for package in named_packages(libraries, question)[:MAX_PACKAGES]
-        for root in package.roots
-    )
     capitalised = dict.fromkeys(re.findall(r"(?<=[a-z,] )[A-Z]\w+", question))
     parameters = re.findall(r"\b[a-z]{2,}\b", requested_function(question)[1])
-    subjects = {}
-    for module in filter(None, modules):
-        names = {word.lower(): word for word in capitalised}
-        for noun in re.findall(
-            rf"(?i)\b{re.escape(module.name)}(?:'s)? ([a-z]{{3,}}?)s?\b", question
-        ):
-            endings = (name for name in module.names() if name.lower().endswith(noun.lower()))
-            classes = [name for name in endings if name[0].isupper()]
-            for name in sorted(classes, key=len)[:1]:
-                names |= {short: name for short in parameters if _shortens(short, name, noun)}
-        for key, name in names.items():
-            if (symbol := module.member(name)) and symbol.kind == "class":
-                subjects[key] = symbol.name
+    subjects: dict[str, str] = {}
+    for package in named_packages(libraries, question)[:MAX_PACKAGES]:
+        for root in package.roots:
+            names = {word.lower(): f"{root}.{word}" for word in capitalised}
+            for noun in re.findall(
+                rf"\b{re.escape(root.lower())} ([a-z]{{3,}}?)s?\b", question.lower()
+            ):
+                shorts = [short for short in parameters if re.match(".*?".join(short), noun)]
+                names |= {short: _class_called(noun, root, package, libraries) for short in shorts}
+            found = ((key, package.api.find(name)) for key, name in names.items() if name)
+            subjects |= {
+                key: symbol.name for key, symbol in found if symbol and symbol.kind == "class"
+            }
     return subjects
 
 
-def _shortens(short: str, *words: str) -> bool:
-    return any(re.match(".*?".join(short), word.lower()) for word in words)
+def _class_called(noun: str, root: str, package: PythonPackage, libraries: PythonLibraries) -> str:
+    """Return the class at the package's top whose name ends in the noun, or else one called so."""
+    module = package.api.module(root)
+    endings = (name for name in (module.names() if module else ()) if name.lower().endswith(noun))
+    if shortest := min((name for name in endings if name[0].isupper()), key=len, default=""):
+        return f"{root}.{shortest}"
+    names = (entry.name for _, entry in libraries.index_of(package).named(noun))
+    return next((name for name in names if name.rpartition(".")[2][0].isupper()), "")

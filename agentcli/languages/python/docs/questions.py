@@ -5,36 +5,56 @@ import keyword
 import re
 
 MAX_READ = 4000  # characters
-_PARAMETER = r"\*{0,2}[A-Za-z_]\w*(?: ?: ?[\w.\[\]| ]+?)?(?: ?= ?[^,()\n]{1,40})?"
-_SIGNATURE = re.compile(rf"(?<![\w.])([A-Za-z_]\w*)\(((?:{_PARAMETER}(?:, ?{_PARAMETER})*)?)\)")
+_CALL = re.compile(r"(?<![\w.])([A-Za-z_]\w*)\((?:[^()\n]|\([^()\n]*\)){0,200}+\)")
+_PARAMETERS = re.compile(r"\((?:[*/]{0,2}(?:[A-Za-z_]\w*)?(?:\s*[:=,].*)?)\)")
 _NAMED = re.compile(r"\b(?:function|helper|def) (?:called |named )`?([A-Za-z_]\w*)")
 _FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _ASKS = re.compile(
-    r"\b(?:write|implement|define|create|add|make|give me|need|needs|want|like|fix|function|helper)"
-    r"(?: (?:me|a|an|the|python))* `?$",
+    r"\b(?:write|implement|define|create|make|give me|(?<!do i )needs?|want|like|fix)"
+    r"(?: (?:me|an?|the|python|async|def|function|helper|called|named))* `?$",
     re.IGNORECASE,
 )
-_USES = re.compile(r"\b(?:use|uses|using|call|calls|calling|of|when|but|and) `?$", re.IGNORECASE)
+# As in "pypdf: lock(path) returns ...", or at the very start.
+_HEADING = re.compile(r"(?:\A\s*(?:[\w .-]{1,40}(?::|,| -) )?|\n|\. )`?\Z")
 _DESCRIBES = re.compile(
-    r"`?(?::| ?->| [-\u2013\u2014] | (?:that|which|should|must|returns?|takes?|gives?)\b)"
+    r"`?(?:[:,]| ?->| - | (?:should|must|returns?|takes?|gives?|turns?|gets?|\w+s)\b)"
 )
+_COMPLAINT = re.compile(r"\?(?:\s|$)|Error\b|\b(?:bug|hangs|crashes)\b")
 
 
 def requested_function(question: str) -> tuple[str, str]:
     """Return the name and the parameters of the function that a question asks for.
 
     Either is "" if the question does not give it. A call counts if a word such as "write" comes
-    before it, if a description follows it, or if it follows a heading.
+    before it. Failing that, it may stand at the head of a plain description.
     """
-    prose = _FENCED.sub("", question[:MAX_READ])
-    for found in _SIGNATURE.finditer(prose):
-        name, before = found[1], prose[max(found.start() - 40, 0) : found.start()]
-        is_own = not (hasattr(builtins, name) or _USES.search(before))
-        is_described = _DESCRIBES.match(prose, found.end()) or re.search(r"[:,-] `?$", before)
-        if not keyword.iskeyword(name) and (_ASKS.search(before) or (is_own and is_described)):
-            return name, f"({found[2]})"
+    prose = prose_of(question)
+    calls = [
+        call
+        for call in _CALL.finditer(prose)
+        if not keyword.iskeyword(call[1]) and _PARAMETERS.fullmatch(prose, call.end(1), call.end())
+    ]
+    asked = [call for call in calls if _ASKS.search(_before(call))]
+    described = [
+        call
+        for call in (() if _COMPLAINT.search(prose) else calls)
+        if _HEADING.search(prose, 0, call.start())
+        and _DESCRIBES.match(prose, call.end())
+        and not (hasattr(builtins, call[1]) or call[0].endswith("()"))
+    ]
+    for call in [*asked, *described][:1]:
+        return call[1], call[0].removeprefix(call[1])
     named = _NAMED.search(prose)
     return named[1] if named else "", ""
+
+
+def prose_of(question: str) -> str:
+    """Return the start of a question, without its code blocks."""
+    return _FENCED.sub("", question[:MAX_READ])
+
+
+def _before(call: re.Match[str]) -> str:
+    return call.string[max(call.start() - 60, 0) : call.start()]
 
 
 def topic_of(question: str) -> str:

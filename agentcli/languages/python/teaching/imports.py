@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Callable
 from copy import copy
 
@@ -12,8 +13,9 @@ from agentcli.languages.python.syntax import source_of
 
 
 def with_needed_imports(answer: str, import_of: Callable[[str], str]) -> str:
-    """Rewrite the imports that open an answer of one code block.
+    """Mend the imports that open an answer of one code block.
 
+    Only an unused name in `from x import name` is dropped: a module may be imported for its effect.
     `import_of` gives the statement that binds a name, or "" if it knows none.
     """
     program = Program(Document("answer", answer, "markdown"))
@@ -24,7 +26,10 @@ def with_needed_imports(answer: str, import_of: Callable[[str], str]) -> str:
     imports = body[: body.index(code[0])]
     nodes = [node for statement in body[len(imports) :] for node in ast.walk(statement)]
     used = {node.id for node in nodes if isinstance(node, ast.Name)}
-    kept = list(filter(None, (_narrowed(statement, used) for statement in imports)))
+    # A name may also be used in a string, as in `__all__` or an annotation.
+    strings = " ".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
+    mentioned = used | set(re.findall(r"\w+", strings))
+    kept = list(filter(None, (_narrowed(statement, mentioned) for statement in imports)))
     missing = used - _bound_in([*imports, *nodes]) - set(dir(builtins))
     wanted = list(dict.fromkeys([*kept, *filter(None, map(import_of, sorted(missing)))]))
     if wanted == list(map(source_of, imports)):
@@ -32,7 +37,7 @@ def with_needed_imports(answer: str, import_of: Callable[[str], str]) -> str:
     lines = answer.split("\n")
     start = imports[0].lineno - 1 if imports else program.document.blocks[0].line - 1
     end = imports[-1].end_lineno if imports else start
-    if end and end >= code[0].lineno:  # They share a line.
+    if (end and end >= code[0].lineno) or "#" in "".join(lines[start:end]):  # It would lose text.
         return answer
     rest = "\n".join(lines[end:]).lstrip("\n")
     return "\n".join([*lines[:start], *wanted, *["", ""] * bool(wanted), rest])
@@ -40,8 +45,7 @@ def with_needed_imports(answer: str, import_of: Callable[[str], str]) -> str:
 
 def _narrowed(statement: ast.stmt, used: set[str]) -> str:
     """Return an import statement with only the names that are used, or "" if none is."""
-    assert isinstance(statement, ast.Import | ast.ImportFrom)
-    if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
+    if not isinstance(statement, ast.ImportFrom) or statement.module == "__future__":
         return source_of(statement)
     pairs = zip(statement.names, names_bound_by(statement), strict=True)
     aliases = [alias for alias, name in pairs if name in used or name == "*"]

@@ -109,7 +109,7 @@ class _Usage:
         if entry.summary:
             yield f"# {one_line(entry.summary, MAX_SUMMARY_LENGTH)}"
         notes = _relevant_notes(entry, self.signature, wanted) if self.signature else {}
-        yield self.call(notes)
+        yield "\n".join(filter(None, [self.spelling[0], self.call(notes)]))
         for keyword in filter(notes.get, notes):
             yield f"#   {keyword}: {one_line(notes[keyword], MAX_NOTE_LENGTH)}"
         examples = [*examples_of(name, entry.text)] or [*examples_of(name, self.package.readme)]

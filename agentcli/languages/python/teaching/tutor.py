@@ -40,11 +40,6 @@ class PythonTutor:
     def lesson(self, apis: Sequence[Entry], question: str) -> str:
         return Lesson(apis, self._libraries).in_full(topic_of(question))
 
-    def opening(self, function: Function, apis: Sequence[Entry]) -> str:
-        imports = "\n".join(Lesson(apis, self._libraries).imports())
-        head = f"def {function.name}{function.parameters}:\n" if function.parameters else ""
-        return f"{imports}\n\n\n{head}" if imports and head else ""
-
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
         name = finding.name.partition("(")[0]
         package = self._libraries.owner_of(name)
