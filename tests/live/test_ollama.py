@@ -1,9 +1,17 @@
+import json
 import os
+from contextlib import closing
 
 import httpx
 import msgspec
 import pytest
 
+from agentcli.base.config.load import load_config
+from agentcli.base.http import Http
+from agentcli.base.messages import Message
+from agentcli.frontends.ui.screen import Screen
+from agentcli.frontends.wiring.answering import open_provider
+from agentcli.models.providers.base import Request
 from agentcli.models.setup.api import ModelInfo
 from agentcli.models.setup.host import parse_host
 from agentcli.models.setup.huggingface import tag_for
@@ -70,3 +78,41 @@ def test_a_conversation_moves_to_ollamas_other_apis(agent, first_answer, tmp_pat
     assert run.code == 0, run.err
     assert run.json["answer"] and run.json["session"] == first_answer.json["session"]
     assert run.json["usage"]["prompt_tokens"] > first_answer.json["usage"]["prompt_tokens"] + 200
+
+
+@pytest.fixture
+def closing_model(first_answer):
+    """A copy of the small model whose template closes every turn, as most templates do."""
+    name = f"{tag_for(SMALL_MODEL)}:closing"
+    turn = "<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n"
+    template = "{{ range .Messages }}" + turn + "{{ end }}<|im_start|>assistant\n"
+    body = {"model": name, "from": tag_for(SMALL_MODEL), "template": template, "stream": False}
+    httpx.post(f"{URL}/api/create", json=body, trust_env=False, timeout=60).raise_for_status()
+    return name
+
+
+def reply_of(model, folder, request):
+    with closing(Http()) as http:
+        provider = open_provider(load_config(folder, None, model=model), http, Screen(quiet=True))
+        assert provider.can_continue()
+        return "".join(piece.text for piece in provider.stream(request))
+
+
+def test_a_template_that_closes_the_turn_is_continued_by_a_raw_prompt(closing_model, project):
+    begun = [Message("user", "Count from 1 to 9."), Message("assistant", "1, 2, 3, 4,")]
+    assert reply_of(closing_model, project, Request(begun, (), 20, stop="7")).strip() == "5, 6,"
+
+
+def test_the_server_holds_the_model_to_our_choices(first_answer, project):
+    request = Request([Message("user", "Name a colour.")], (), 20, choices=["zq.kx", "zq.wv"])
+    assert json.loads(reply_of(SMALL_MODEL, project, request)) in request.choices
+
+
+def test_the_responses_api(agent, first_answer, tmp_path):
+    (settings := tmp_path / "other.toml").write_text(
+        f'provider = "it"\n[providers.it]\ntype = "openai"\nbase_url = "{URL}/v1/responses"\n'
+        f'model = "{tag_for(SMALL_MODEL)}"\ncontext = 1400'
+    )
+    flags = ["--config", settings, "--offline", "--max-steps", "0"]
+    run = agent("ask", "--json", *flags, "What is the capital of France?")
+    assert "Paris" in run.json["answer"] and run.json["usage"]["completion_tokens"] > 0
