@@ -113,9 +113,12 @@ def failed(failure: str) -> str:
     return f"That fails:\n{failure}\nCorrect it, and write the whole function again."
 
 
-def write_call(names: list[str]) -> str:
-    """Ask for a sample call of one of these functions."""
+def write_call(names: list[str], failure: str) -> str:
+    """Ask for a sample call of one of these functions. `failure` is that of an earlier one."""
     called = " or ".join(names[:3])
+    if failure:
+        asked = f"Write only the imports and one line that prints a call of {called}."
+        return f"{asked} Avoid this:\n{failure}"
     return (
         f"Write only one short call of {called}, with made-up values, and print its result. "
         "First create any file or object that it needs."

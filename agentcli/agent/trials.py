@@ -8,6 +8,7 @@ from pathlib import Path
 from agentcli.agent import prompts
 from agentcli.agent.adoption import adopt
 from agentcli.agent.candidates import Candidate
+from agentcli.agent.effort import BUDGETS
 from agentcli.agent.events import Event, Notice, Revised, Running
 from agentcli.agent.replies import Replies
 from agentcli.agent.tokens import excerpt
@@ -45,6 +46,7 @@ class Trials:
         self._command = context.test_command
         self._replies = replies
         self._example = ""
+        self._examples_left = BUDGETS[context.settings.agent.effort].examples
         self._tried_revision = 0
         self._initial_failure: Trial | None = None  # the failed test run from before any edit
         self._last_trial: Trial | None = None
@@ -171,11 +173,24 @@ class Trials:
                 return trial
         if self._command:
             yield Notice("Your tests do not apply: they import no `answer`, and no file changes.")
-        if code.uncalled and not self._example:  # Code that is never called cannot fail.
+        return (yield from self._run_with_example(sandbox, runtime, answer, code))
+
+    def _run_with_example(
+        self, sandbox: Sandbox, runtime: Runtime, answer: str, code: AnswerCode
+    ) -> Generator[Event, None, Trial]:
+        """Run the code with a call by the model, since code that is never called cannot fail."""
+        if code.uncalled and not self._example:
             yield Running("Writing a call to try the code with")
             self._example = self._example_call(runtime, answer, set(code.uncalled))
         yield Running("Running the code")
-        return runtime.run_script(sandbox, code.text, self._example if code.uncalled else "")
+        trial = runtime.run_script(sandbox, code.text, self._example if code.uncalled else "")
+        if trial.status == "loaded" and trial.output and self._examples_left:
+            self._examples_left -= 1  # The call broke before it reached the code.
+            yield Running("Writing another call to try the code with")
+            self._example = self._example_call(runtime, answer, set(code.uncalled), trial.output)
+            if self._example:
+                return runtime.run_script(sandbox, code.text, self._example)
+        return trial
 
     def _run_tests(
         self, sandbox: Sandbox, runtime: Runtime, code: str = ""
@@ -192,9 +207,14 @@ class Trials:
         ignores_code = code and not (finished.left_marker or runtime.names_answer(self._command))
         return Trial("not-run" if ignores_code else "passed", self._command, finished.output)
 
-    def _example_call(self, runtime: Runtime, answer: str, names: set[str]) -> str:
+    def _example_call(
+        self, runtime: Runtime, answer: str, names: set[str], failure: str = ""
+    ) -> str:
         """Ask the model for a sample call of these functions. Return "" if it gives none."""
-        turns = Message("assistant", answer), Message("user", prompts.write_call(sorted(names)))
+        turns = (
+            Message("assistant", answer),
+            Message("user", prompts.write_call(sorted(names), failure)),
+        )
         start = f"```{self._language.names[0]}\n" if self._replies.can_continue() else ""
         try:
             reply = self._replies.rewrite_silently(start, turns, MAX_EXAMPLE_TOKENS)

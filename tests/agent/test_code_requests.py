@@ -164,13 +164,14 @@ def test_samples_that_run_and_agree_win(bake, ollama, tmp_path):
     install(next(real.glob("lib/*/site-packages")), "kiln", "2.0", {"kiln.py": SOURCE})
     run = bake(
         HEAD + "    return 1 / 0",
+        "print(bake(Cup()))" + END,  # This call is itself broken.
         "print(bake('cup'))" + END,
         " f'baked {pot}'",  # The retry runs, but is alone in its result.
         HEAD + "    return Oven().fire(pot)",
         HEAD + "    oven = Oven()\n    return oven.fire(pot)",
         flags=["--run", "--effort", "thorough", "--python", real],
     )
-    assert "# Wrong: return 1 / 0\n    # ZeroDivisionError" in last_words(ollama.chats[3])
+    assert "# Wrong: return 1 / 0\n    # ZeroDivisionError" in last_words(ollama.chats[4])
     assert run.json["answer"].endswith("    return Oven().fire(pot)" + END)
     assert (run.json["run"]["output"].strip(), ollama.script) == ("fired cup", [])
 

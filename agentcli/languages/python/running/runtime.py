@@ -56,7 +56,7 @@ class PythonRuntime:
         if finished.code == harness.LACKS_SOMETHING:
             return Trial("unfinished", "", end, example)
         if finished.code == harness.NOT_CALLED:
-            return Trial("loaded", "", "")
+            return Trial("loaded", "", end if example else "", example)
         if finished.code:
             return Trial("failed", "", end or f"Exit code {finished.code}.", example)
         return Trial("ran", "", finished.output, example)
