@@ -32,7 +32,7 @@ def main(environment, path, half="held-out"):
     library, rows = open_library(environment), list(questions(path, half))
     with tempfile.TemporaryDirectory() as no_project, contextlib.chdir(no_project):
         hits = sum(is_answered(library, row) for row in rows)
-    print(f"{half}: {hits} of {len(rows)} ({hits / len(rows):.1%}; target 40%)")
+    print(f"{half}: {hits} of {len(rows)} ({hits / len(rows):.1%}; target 55%)")
 
 
 if __name__ == "__main__":

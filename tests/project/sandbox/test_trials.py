@@ -199,3 +199,10 @@ def test_a_mere_copy_of_the_faulty_code_is_asked_for_anew(ask, ollama, bug):
     ask(["--edit", "--test", PLAIN], fenced(BUG), fenced(FIX))
     first, second = ollama.chats
     assert first["messages"] == second["messages"] and second["options"]["temperature"] > 0
+
+
+def test_the_examples_imports_do_not_hide_a_fault(ask):
+    answer = fenced("import glob\ndef files(): return glob('*')")
+    example = "from glob import glob\nprint(files())\n```"
+    run = ask(["--run", "--effort", "quick"], answer, example, answer)
+    assert run.json["run"]["status"] == "failed"

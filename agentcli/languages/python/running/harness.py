@@ -37,7 +37,9 @@ def main() -> int:
     try:
         for name, source in sources.items():
             linecache.cache[name] = (0, None, source.splitlines(True), name)
-            exec(compile(source, name, "exec", dont_inherit=True), vars(module))
+            # The example's imports must not make up for those that the answer lacks.
+            names = vars(module) if name == ANSWER else dict(vars(module))
+            exec(compile(source, name, "exec", dont_inherit=True), names)
     except SystemExit as error:
         if isinstance(error.code, str):
             print(error.code)
