@@ -303,3 +303,10 @@ def test_an_overflow_that_we_did_not_foresee_is_cut_and_shown(agent, ollama):
     assert len(after) < len(before) * 0.7
     assert after.endswith("The question")
     assert "was cut" in run.err
+
+
+def test_a_call_that_ollama_swallows_is_asked_for_as_text(agent, ollama):
+    ollama.will(lines(done() | {"eval_count": 21}), 'Action: calculate("6 * 7")', "42.")
+    run = agent("ask", "--json", "Go")
+    assert "tools" in ollama.chats[0] and "tools" not in ollama.chats[1]
+    assert [step["result"] for step in run.json["steps"]] == ["42"]

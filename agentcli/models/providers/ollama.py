@@ -33,6 +33,7 @@ from agentcli.models.setup.models import Model
 
 DEFAULT_WINDOW = 8192
 KEEP_ALIVE = "30m"
+SHORTEST_CALL_TOKENS = 10
 Continuation = Literal["chat", "raw", "none"]
 
 
@@ -88,7 +89,9 @@ class OllamaProvider:
 
     def stream(self, request: Request) -> ReplyStream:
         try:
-            return (yield from self._read(request))
+            reply = yield from self._read(request)
+            if not (self._native_tools and request.tools and _has_lost_call(reply)):
+                return reply
         except CutOffError as error:
             raise BrokenReplyError(error.message, error.hint) from error
         except RefusalError as error:
@@ -218,6 +221,12 @@ def window_for(model: Model, settings: schema.ProviderSettings) -> int:
     facts = model.info.model_info or {}
     trained = facts.get(f"{facts.get('general.architecture')}.context_length")
     return min(wanted, trained) if isinstance(trained, int) and trained > 0 else wanted
+
+
+def _has_lost_call(reply: Reply) -> bool:
+    """Ollama drops a call that it cannot parse, and only the count of tokens shows it."""
+    is_empty = not (reply.text or reply.calls or reply.thought)
+    return is_empty and reply.usage.completion_tokens >= SHORTEST_CALL_TOKENS
 
 
 def _read_call(call: _Call) -> ToolCall:
