@@ -50,6 +50,7 @@ def test_every_example_of_a_command_parses():
 def test_every_flag_in_the_prose_exists():
     of_other_programs = {
         "--add-host",
+        "--ctx-size",
         "--index-url",
         "--extra-index-url",
         "--find-links",

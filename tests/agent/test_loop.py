@@ -310,3 +310,8 @@ def test_a_call_that_ollama_swallows_is_asked_for_as_text(agent, ollama):
     run = agent("ask", "--json", "Go")
     assert "tools" in ollama.chats[0] and "tools" not in ollama.chats[1]
     assert [step["result"] for step in run.json["steps"]] == ["42"]
+
+
+def test_a_call_in_broken_json_is_no_answer(agent, ollama):
+    ollama.will('[{"arguments": {"expression": "6 * 7"}, "name": "calculate}]', "42.")
+    assert agent("ask", "Go").out == "42.\n"
