@@ -3,10 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from agentcli.base.markdown import prose_of
 from agentcli.languages.protocol import Function, Language
 
-MAX_READ = 4000  # characters
-_FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 # Only a few words may describe the thing asked for: "a Dockerfile for my script" is no script.
 _ASKS_FOR_CODE = re.compile(
     r"\b(?:write|implement|generate|give|show|create|make|need|want)(?: me)?(?: an?| some| the)?"
@@ -21,7 +20,7 @@ _ASKS_ABOUT = re.compile(
     re.IGNORECASE,
 )
 _WANTS_WORDS = re.compile(
-    r"\b(?:explain|explanation|why|describe|walk me|examples?|usage|tests?|install)\b(?! client)",
+    r"\b(?:explain|explanation|why|describe|walk me|examples?|usage|tests?|install)\b",
     re.IGNORECASE,
 )
 _OTHER_LANGUAGE = re.compile(
@@ -52,7 +51,7 @@ class Intent:
 
 def intent_of(question: str, background: str, language: Language) -> Intent:
     """`background` holds the questions before this one, which may have set the language."""
-    prose = _FENCED.sub("", question[:MAX_READ]).strip()
+    prose = prose_of(question).strip()
     name = language.names[0]
     names_language = name in prose.lower() or language.docs.packages_in(prose)
     is_foreign = _OTHER_LANGUAGE.search(prose) or (

@@ -2,25 +2,17 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from agentcli.agent import prompts
-from agentcli.agent.attachments import (
-    named_files,
-    passages_and_schema,
-    project_notes,
-    without_at_signs,
-)
+from agentcli.agent.briefing import Briefing
 from agentcli.agent.candidates import ANSWER, Candidate, best_of, is_settled
 from agentcli.agent.continuations import is_closed
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.effort import BUDGETS
 from agentcli.agent.events import (
     Answer,
-    Attached,
     Event,
-    Grounded,
     Notice,
     Repair,
     Retraction,
@@ -29,19 +21,16 @@ from agentcli.agent.events import (
     Step,
     ToolStarted,
 )
-from agentcli.agent.grounding import facts_for, latest_versions
-from agentcli.agent.preparation import prepare_for_code
 from agentcli.agent.prose import with_agreeing_prose
 from agentcli.agent.question import Aids, Question
 from agentcli.agent.repair import Repairer
 from agentcli.agent.replies import NoUsableReplyError, Replies
-from agentcli.agent.tokens import exceeds
 from agentcli.agent.tools import edit_file
 from agentcli.agent.tools.base import Context, Result
 from agentcli.agent.tools.toolbox import Toolbox
 from agentcli.agent.writer import Writer
 from agentcli.base.errors import ServiceError
-from agentcli.base.messages import Attachment, Message, Reading, Source, ToolCall
+from agentcli.base.messages import Message, Reading, Source, ToolCall
 from agentcli.check.references import Reference, Report
 from agentcli.models.providers.base import Provider, Reply
 
@@ -73,6 +62,7 @@ class Agent:
         tools = self._toolbox.specs if self._max_steps and aids.tools else ()
         self._replies = Replies(provider, conversation, tools, must_vary=question.is_retry)
         self._writer = Writer(self._replies)
+        self._briefing = Briefing(context, conversation, aids, provider.window)
         self._budget = BUDGETS[context.settings.agent.effort]
         self._steps: list[Step] = []
         self._sources: dict[str, Source] = {}
@@ -83,12 +73,10 @@ class Agent:
     def answer(self) -> Iterator[Event]:
         """Yield the events of answering the question. The last one is the `Answer`."""
         self._conversation.require_fit(self._question.text)
-        yield from self._add_notes()
-        text, given = self._question.text, self._question.given
-        if self._question.is_closed_book:
-            yield from self._conversation.add_question(text, given)
-        else:
-            yield from self._add_grounded_question(text, given)
+        yield from self._briefing.add_notes()
+        yield from self._briefing.add_question(self._question, self._writer, self._trials)
+        self._sources |= {source.location: source for source in self._briefing.sources}
+        self._readings += self._briefing.readings
         candidate = yield from self._search()
         if candidate.lacks_function:
             yield Notice(f"The answer does not define {self._writer.lacking(candidate.text)}.")
@@ -108,7 +96,7 @@ class Agent:
 
     def warm_up(self) -> None:
         """Send the prompt that precedes the next question, so that the server caches it."""
-        list(self._add_notes())
+        list(self._briefing.add_notes())
         self._conversation.add(Message("user", self._question.text))
         self._replies.warm_up()
 
@@ -253,62 +241,6 @@ class Agent:
     def _is_repeat(self, call: ToolCall) -> bool:
         """Return whether the model still has this call's result, with no edit made since."""
         return self._conversation.has_result(call, since=self._last_edit_index)
-
-    def _add_notes(self) -> Iterator[Event]:
-        notes = project_notes(self._context.project.files)
-        if isinstance(notes, Notice):
-            yield notes
-        elif notes and notes.text.strip():
-            yield from self._conversation.add_notes(notes)
-
-    def _add_grounded_question(self, question: str, given: Sequence[Attachment]) -> Iterator[Event]:
-        """Add the question to the conversation, with the files and facts that it needs."""
-        files = self._context.project.files
-        attachments = list(given)
-        given_paths = {file.real_path for file in given}
-        named = named_files(question, files, skip=given_paths) if self._aids.files else ()
-        for found in chain(named, passages_and_schema(question, self._context, attachments)):
-            if isinstance(found, Notice):
-                yield found
-            else:
-                attachments.append(found)
-        attachments = [part for file in attachments for part in self._parts_to_send(file)]
-        if self._trials:
-            attachments += yield from self._trials.run_initial_tests(question, attachments)
-        for attachment in attachments:
-            yield Attached(attachment.name, len(attachment.text.splitlines()))
-            if attachment.real_path:
-                self._sources[attachment.name] = Source(attachment.name, attachment.name)
-                self._readings.append(Reading(self._sources[attachment.name], attachment.text))
-        facts = facts_for(question, self._context.languages.main.docs) if self._aids.facts else []
-        if self._question.background:
-            facts += latest_versions(question, self._context.packages)
-        self._sources |= {fact.source.location: fact.source for fact in facts if fact.source}
-        yield from (Grounded(fact.text) for fact in facts)
-        asked = prompts.with_facts(without_at_signs(question, files), [fact.text for fact in facts])
-        prepared = prepare_for_code(
-            self._question, self._context, self._writer, self._aids, bool(attachments)
-        )
-        self._sources |= {
-            fact.source.location: fact.source for fact in prepared.facts if fact.source
-        }
-        yield from (Grounded(fact.text) for fact in prepared.facts)
-        asked = prompts.with_lesson(asked, prepared.lesson)
-        if self._writer.is_code_only:
-            function = self._writer.function
-            asked = prompts.only_code(
-                asked, function.name + function.parameters if function else ""
-            )
-        if self._trials and self._trials.has_failure:
-            asked += f"\n{prompts.FIND_BUG}"
-        yield from self._conversation.add_question(asked, attachments)
-
-    def _parts_to_send(self, file: Attachment) -> list[Attachment]:
-        """Return the file, or the definitions that the question names if the file is too long."""
-        language = self._context.languages.of_file(file.name)
-        if language and exceeds(file.text, self._provider.window // 2) and language.editor:
-            return language.editor.named_definitions(file, self._question.text) or [file]
-        return [file]
 
 
 def _trials_for(context: Context, replies: Replies) -> "Trials | None":

@@ -32,7 +32,6 @@ MAX_SHRINKS = 4
 RETRY_PAUSE_SECONDS = 0.5
 QUEUE_PAUSE_SECONDS, MAX_QUEUE_PAUSE_SECONDS = 0.5, 5.0
 MAX_CHOICE_TOKENS = 40
-_CALL_IN_JSON = re.compile(r'\[?\s*\{\s*"(?:name|arguments)":.*[]}]', re.DOTALL)
 _STRAY_ACTION = re.compile(r"(?:Thought:.*\n+)?Action:.*(?:\nAction Input:.*)?")
 T = TypeVar("T")
 
@@ -205,8 +204,6 @@ class Replies:
         """Raise `NoUsableReplyError` if the reply is empty or has calls that are not allowed."""
         if reply.calls and not may_call:
             cause = "The model keeps calling tools instead of answering."
-        elif not reply.calls and self._is_broken_call(reply.text):
-            raise BrokenCallError("The model's tool call cannot be read.", "Try again.")
         elif not reply.calls and _STRAY_ACTION.fullmatch(reply.text):
             cause = "The model named an action instead of answering."
             self.withhold_tools()
@@ -218,11 +215,6 @@ class Replies:
         else:
             cause = "The model's reply was empty."
         raise NoUsableReplyError(cause, "Reword the question, or try another model with --model.")
-
-    def _is_broken_call(self, text: str) -> bool:
-        """Return whether a whole reply is the JSON of a call, though it could not be parsed."""
-        is_json = _CALL_IN_JSON.fullmatch(text) and '"arguments"' in text
-        return bool(is_json) and any(f'"{tool.name}' in text for tool in self._tools)
 
     def _change_prompt(self, error: ServiceError, may_call: bool) -> None:
         """Change the prompt before a retry, since the same prompt would give the same reply."""

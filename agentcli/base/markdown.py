@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 SHELL_LANGUAGES = frozenset({"bash", "sh", "shell", "zsh", "console", "powershell", "cmd"})
 PROSE_LANGUAGES = frozenset({"text", "txt", "output", "plaintext"})
+FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
+MAX_READ = 4000  # characters of a question that are read for what it asks
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,11 @@ def parse_blocks(parser: MarkdownIt, text: str, *types: str) -> list[Token]:
     state.tokens = Sieve()
     parser.core.process(state)
     return state.tokens
+
+
+def prose_of(question: str) -> str:
+    """Return the start of a question, without its code blocks."""
+    return FENCED.sub("", question[:MAX_READ])
 
 
 def main_code(text: str) -> str:

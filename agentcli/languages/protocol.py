@@ -147,6 +147,10 @@ class Function:
     name: str
     parameters: str  # with their brackets, or "" if the question does not give them
 
+    @property
+    def signature(self) -> str:
+        return self.name + self.parameters
+
 
 @dataclass(frozen=True)
 class AnswerCode:

@@ -32,7 +32,7 @@ _UNDECIDED = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _INVENTED_RESULT = re.compile(r"(?:Observation|Result|Output)\b", re.IGNORECASE)
-
+_CALL_IN_JSON = re.compile(r'\[?\s*\{\s*"(?:name|arguments)":.*[]}]', re.DOTALL)
 _BROKEN_CALL = re.compile(r"$|[^A-Za-z]|[\w.]+\s*(?:[({<]|$)")  # Else prose follows the marker.
 
 
@@ -76,6 +76,8 @@ class CallFinder:
         markers = (opening for opening in openings if opening["marker"] and not _is_quoted(opening))
         marker = next(markers, None)
         if marker is None:
+            if strict and self._is_broken_json():
+                raise BrokenCallError("The model's tool call cannot be read.", "Try again.")
             return self._release(len(self._text)), []
         after = read_calls(self._text[marker.start() :], self._tools)[1]
         if (
@@ -85,6 +87,11 @@ class CallFinder:
         ):
             raise BrokenCallError("The model's tool call cannot be read.", "Try again.")
         return self._release(marker.start()) + ("" if _BROKEN_CALL.match(after) else after), []
+
+    def _is_broken_json(self) -> bool:
+        """Return whether the whole reply is the JSON of a call, though it could not be parsed."""
+        is_json = _CALL_IN_JSON.fullmatch(self._text.strip()) and '"arguments"' in self._text
+        return bool(is_json) and any(f'"{name}' in self._text for name in self._tools)
 
     def _is_real_call(self, opening: re.Match[str], calls: list[ToolCall], after: str) -> bool:
         """Return whether the model really wants these calls to run.

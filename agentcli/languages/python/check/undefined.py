@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Sequence
 
+from agentcli.base.markdown import prose_of
 from agentcli.check.findings import Finding, Fix
 from agentcli.check.references import Reference
 from agentcli.languages.python.aliases import ALIASES
@@ -12,7 +13,7 @@ from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.check.recorder import Recorder
-from agentcli.languages.python.docs.questions import prose_of, requested_function
+from agentcli.languages.python.docs.questions import requested_function
 from agentcli.languages.python.inference import guards
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.registries.import_names import distribution_of

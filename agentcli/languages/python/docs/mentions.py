@@ -1,6 +1,7 @@
 """Finds the packages and names that a question mentions."""
 
 import re
+from functools import lru_cache
 
 from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.docs.questions import requested_function
@@ -55,6 +56,7 @@ def meant_packages(libraries: PythonLibraries, text: str) -> list[PythonPackage]
     return list(filter(is_meant, named_packages(libraries, text)))
 
 
+@lru_cache(maxsize=1)  # Each check of an answer asks again.
 def subjects_of(question: str, libraries: PythonLibraries) -> dict[str, str]:
     """Return the library classes that a question mentions, by the name that a value may have.
 

@@ -3,12 +3,13 @@
 import builtins
 import keyword
 import re
+from functools import lru_cache
 
-MAX_READ = 4000  # characters
+from agentcli.base.markdown import FENCED, MAX_READ, prose_of
+
 _CALL = re.compile(r"(?<![\w.])([A-Za-z_]\w*)\((?:[^()\n]|\([^()\n]*\)){0,200}+\)")
 _PARAMETERS = re.compile(r"\((?:[*/]{0,2}(?:[A-Za-z_]\w*)?(?:\s*[:=,].*)?)\)")
 _NAMED = re.compile(r"\b(?:function|helper|def) (?:called |named )`?([A-Za-z_]\w*)")
-_FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _ASKS = re.compile(
     r"\b(?:write|implement|define|create|make|give me|(?<!do i )needs?|want|like|fix)"
     r"(?: (?:me|an?|the|python|async|def|function|helper|called|named))* `?$",
@@ -22,6 +23,7 @@ _DESCRIBES = re.compile(
 _COMPLAINT = re.compile(r"\?(?:\s|$)|Error\b|\b(?:bug|hangs|crashes)\b")
 
 
+@lru_cache(maxsize=4)
 def requested_function(question: str) -> tuple[str, str]:
     """Return the name and the parameters of the function that a question asks for.
 
@@ -48,11 +50,6 @@ def requested_function(question: str) -> tuple[str, str]:
     return named[1] if named else "", ""
 
 
-def prose_of(question: str) -> str:
-    """Return the start of a question, without its code blocks."""
-    return _FENCED.sub("", question[:MAX_READ])
-
-
 def _before(call: re.Match[str]) -> str:
     return call.string[max(call.start() - 60, 0) : call.start()]
 
@@ -61,8 +58,8 @@ def topic_of(question: str) -> str:
     """Return the words of a question that say what to do, without the user's own names."""
     question = question[:MAX_READ]
     name, parameters = requested_function(question)
-    calls = " ".join(re.findall(r"\.(\w+)\(", " ".join(_FENCED.findall(question))))
-    prose = _FENCED.sub(" ", question)
+    calls = " ".join(re.findall(r"\.(\w+)\(", " ".join(FENCED.findall(question))))
+    prose = FENCED.sub(" ", question)
     if name and parameters:
         prose = prose.replace(name + parameters, name.replace("_", " "))
     return " ".join(f"{prose} {calls}".split()) or question
