@@ -35,6 +35,7 @@ ROWS = {  # the aids, and the options of `agent ask`
     "prompt": (Aids(lesson=False, verify=False), {}),
     "lesson": (Aids(choice=False, verify=False), {}),
     "choice": (Aids(verify=False), {}),
+    "taught": (Aids(draft=False), {}),
     "normal": (Aids(), {}),
     "run": (Aids(), {"run": True}),  # The judging tests stay hidden.
     "thorough": (Aids(), {"run": True, "effort": "thorough"}),

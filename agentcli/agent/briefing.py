@@ -58,13 +58,14 @@ class Briefing:
         yield from map(self._attached, attachments)
         facts = self._facts(question)
         yield from self._grounded(facts)
-        prepared = prepare_for_code(question, self._context, writer, self._aids, bool(attachments))
-        yield from self._grounded(prepared.facts)
+        lesson = prepare_for_code(question, self._context, writer, self._aids, bool(attachments))
+        yield from self._grounded(writer.teacher.facts if writer.teacher else ())
         asked = without_at_signs(question.text, self._context.project.files)
         asked = prompts.with_facts(asked, [fact.text for fact in facts])
-        asked = prompts.with_lesson(asked, prepared.lesson)
+        asked = prompts.with_lesson(asked, lesson)
         if writer.is_code_only:
-            asked = prompts.only_code(asked, writer.function.signature if writer.function else "")
+            signature = writer.function.signature if writer.function else ""
+            asked = prompts.only_code(asked, signature, has_lesson=bool(lesson))
         if trials and trials.has_failure:
             asked += f"\n{prompts.FIND_BUG}"
         yield from self._conversation.add_question(asked, attachments)

@@ -23,6 +23,7 @@ class Candidate:
     repairs: tuple[Repair, ...] = ()
     trial: Trial | None = None
     lacks_function: bool = False  # It does not define what was asked for.
+    ignores_library: bool = False  # It uses nothing of the library that was asked for.
 
     @property
     def faults(self) -> list[Finding]:
@@ -41,7 +42,7 @@ class Candidate:
         return sorted(found, key=lambda finding: finding.severity != "error")
 
     @property
-    def badness(self) -> tuple[bool, bool, bool, int, int]:
+    def badness(self) -> tuple[int, ...]:
         """Return a sort key that puts the best candidate first, by its check alone.
 
         Missing or unparsable code ranks last, and an incomplete check before that, because their
@@ -54,6 +55,7 @@ class Candidate:
             is_incomplete,
             errors,
             len({*self.faults, *self.doubts}),
+            self.ignores_library,
         )
 
     @property

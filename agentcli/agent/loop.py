@@ -80,6 +80,8 @@ class Agent:
         candidate = yield from self._search()
         if candidate.lacks_function:
             yield Notice(f"The answer does not define {self._writer.lacking(candidate.text)}.")
+        taught = self._writer.teacher.facts if self._writer.teacher else []
+        self._sources |= {fact.source.location: fact.source for fact in taught if fact.source}
         drafts = self._context.project.drafts
         yield Answer(
             candidate.text,

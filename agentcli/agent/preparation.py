@@ -1,9 +1,6 @@
 """Prepares the model for a request for code: a lesson, no needless tools, and a begun answer."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-from agentcli.agent.grounding import Fact
+from agentcli.agent.effort import BUDGETS
 from agentcli.agent.intent import intent_of
 from agentcli.agent.question import Aids, Question
 from agentcli.agent.teaching import Teacher
@@ -11,20 +8,14 @@ from agentcli.agent.tools.base import Context
 from agentcli.agent.writer import Writer
 
 
-@dataclass(frozen=True)
-class Preparation:
-    lesson: str = ""
-    facts: Sequence[Fact] = ()  # what the lesson is about, for the user
-
-
 def prepare_for_code(
     question: Question, context: Context, writer: Writer, aids: Aids, has_files: bool
-) -> Preparation:
-    """Set the writer up for the question, and return the lesson that goes before it."""
+) -> str:
+    """Set the writer up for the question. Return the lesson, if one is to go before it."""
     language, replies = context.languages.main, writer.replies
     intent = intent_of(question.text, question.background, language)
     if not (language.tutor and (intent.wants_code or intent.asks_how)):
-        return Preparation()
+        return ""
     writer.teacher = teacher = Teacher(language.tutor, question.text)
     if aids.lesson:
         teacher.find_apis()
@@ -34,11 +25,12 @@ def prepare_for_code(
     if is_direct := is_prepared and not needs_tools and replies.is_self_hosted():
         replies.withhold_tools()
     # After a prompt with tools, a question without them would cost the server its cached prefix.
-    if is_direct and aids.choice and teacher.has_apis and replies.can_continue():
-        context.feedback.status("Choosing among the library's APIs")
-        teacher.let_model_choose(replies)
-    prepared = Preparation(*teacher.lesson())
+    teacher.may_ask_model = bool(is_direct) and aids.choice and replies.can_continue()
     writer.function = intent.function if stands_alone else None
     if is_direct and intent.fence and replies.can_continue():
         replies.opening = intent.fence
-    return prepared
+        if aids.verify and aids.draft and BUDGETS[context.settings.agent.effort].redrafts:
+            return ""  # A lesson misleads a model that knows the library, so it gets a try first.
+        replies.first_words = teacher.first_words()
+    context.feedback.status("Choosing among the library's APIs")
+    return teacher.lesson(replies)

@@ -25,6 +25,10 @@ BROKEN_CALL = "That was not a valid tool call. Write the call again, or answer m
 REPEATED_CALL = "You already made this call; its result is above. Answer the question."
 TOO_MANY_CALLS = "Error: too many calls at once, so this one was not run."
 FIND_BUG = "Say in one sentence why the code fails that test. Then write the corrected function."
+# After a lesson, a model that writes these keeps to the task and not to the lesson's examples.
+STEP_BY_STEP = (
+    "Give it a short docstring with the types of its arguments and result, and comment each step."
+)
 MAY_HELP = "These may help:"
 DROPPED_RESULT = "[dropped to make room]"
 
@@ -45,14 +49,10 @@ def with_lesson(question: str, lesson: str) -> str:
     return f"{attachment('Some of the library, which may or may not help', lesson)}\n\n{question}"
 
 
-def only_code(question: str, signature: str) -> str:
-    """Ask for a docstring and comments, since a model that writes them keeps to the task."""
-    if not signature:
-        return f"{question}\n\nComment each step of the code."
-    return (
-        f"{question}\n\nDefine it as {signature}. Give it a short docstring with the types of its "
-        "arguments and result, and comment each step. Add no example of its use."
-    )
+def only_code(question: str, signature: str, has_lesson: bool) -> str:
+    wishes = [signature and f"Define it as {signature}. Add no example of its use."]
+    wishes += [STEP_BY_STEP] if has_lesson else []
+    return f"{question}\n\n{' '.join(filter(None, wishes))}".rstrip()
 
 
 def instead(error: str, help: str, apis: Sequence[Entry]) -> str:

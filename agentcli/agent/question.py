@@ -27,4 +27,5 @@ class Aids:
     opening: bool = True  # starting the answer to a request for code, with no tools on offer
     lesson: bool = True  # showing how to call the APIs that the question seems to need
     choice: bool = True  # letting the model pick one of those APIs
+    draft: bool = True  # letting the model try without that lesson first
     verify: bool = True  # checking and repairing the answer

@@ -63,7 +63,7 @@ class Repairer:
         """Check the answer, repair it while it has faults, and return the best candidate."""
         candidates, redrafts = [(yield from self._check(text, repairs))], self._redrafts_left
         try:
-            while not candidates[-1].is_sound and len(candidates) <= MAX_ROUNDS:
+            while self._needs_work(candidates[-1]) and len(candidates) <= MAX_ROUNDS:
                 if not (candidate := (yield from self._improve(candidates[-1]))):
                     break
                 candidates.append(candidate)
@@ -80,6 +80,11 @@ class Repairer:
             yield Revised(best.text)
         return best
 
+    def _needs_work(self, candidate: Candidate) -> bool:
+        teacher = self._writer.teacher
+        needs_lesson = candidate.ignores_library and teacher and teacher.has_lesson_left
+        return bool(needs_lesson) or not candidate.is_sound
+
     def _improve(self, last: Candidate) -> Generator[Event, None, Candidate | None]:
         """Make the next candidate in the first way that is possible, if any is."""
         fixable = [fault for fault in last.faults if fault.fix]
@@ -93,9 +98,19 @@ class Repairer:
             (yield from self._apply_fixes(last, settled))
             or (yield from self._rewind(last, [fault for fault in fixable if fault not in settled]))
             or (yield from self._apply_fixes(last, fixable))
+            or (yield from self._teach(last))
             or (yield from self._explain(last))
             or (yield from self._ask_again(last))
         )
+
+    def _teach(self, last: Candidate) -> Generator[Event, None, Candidate | None]:
+        """Give the lesson, now that the model has shown that it needs one."""
+        teacher = self._writer.teacher
+        if not (teacher and teacher.has_lesson_left):
+            return None
+        text = yield from self._writer.after_lesson(teacher)
+        repairs = [Repair(error.name, "new code", error.message) for error in last.doubts[:1]]
+        return (yield from self._check(text, tuple(repairs))) if text else None
 
     def _explain(self, last: Candidate) -> Generator[Event, None, Candidate | None]:
         """Rewind to the first error's line, and show the real names in a comment above it.
@@ -193,7 +208,14 @@ class Repairer:
             if not self._is_defined_elsewhere(reference.finding)
         )
         self._past_errors |= {error.name: error for error in report.errors}
-        return Candidate(text, report, repairs, lacks_function=bool(self._writer.lacking(text)))
+        teacher = self._writer.teacher
+        return Candidate(
+            text,
+            report,
+            repairs,
+            lacks_function=bool(self._writer.lacking(text)),
+            ignores_library=bool(teacher and teacher.is_library_unused(report)),
+        )
 
     def _is_defined_elsewhere(self, finding: Finding | None) -> bool:
         return bool(finding and finding.kind == "undefined-name" and finding.name in self._defined)

@@ -53,6 +53,7 @@ class Replies:
         self.usage = Usage()
         self.must_vary = must_vary
         self.opening = ""  # the fence that starts an answer, if it is to be code and no more
+        self.first_words = ""  # of the code after that fence
         self._provider = provider
         self._conversation = conversation
         self._tools = tools
@@ -97,14 +98,21 @@ class Replies:
 
     def choose(self, turns: Sequence[Message], choices: Sequence[str]) -> str:
         """Send these turns, and return the choice that the model makes, or "" if it makes none."""
-        messages = (*(self._prompt or self._conversation.messages), *turns)
+        prompt = self._prompt or self._conversation.messages
+        is_in_place = self._prompt and turns[0].role == "user"  # of the question
+        messages = (*(prompt[:-1] if is_in_place else prompt), *turns)
         request = Request(messages, (), MAX_CHOICE_TOKENS, False, False, choices=choices)
         try:
-            reply = _silently(self._in_turn(clean_stream, request))
+            reply = silently(self._in_turn(clean_stream, request))
         except ServiceError:
             return ""
         self.usage += reply.usage
         return next((word for word in re.findall(r"\w[\w.]*\w", reply.text) if word in choices), "")
+
+    def reword_question(self, reword: Callable[[str], str]) -> None:
+        """Change the question for all later rewrites. The conversation is not changed."""
+        *earlier, last = self._prompt
+        self._prompt = (*earlier, Message(last.role, reword(last.content)))
 
     def stop_continuing(self) -> None:
         """Ask for no more continuations, since the last one was not usable."""
@@ -116,7 +124,7 @@ class Replies:
 
     def rewrite_silently(self, start: str, turns: Sequence[Message], tokens: int) -> str:
         """Return the text of `rewrite` without yielding events, so the user does not see it."""
-        return _silently(self.rewrite(start, turns, tokens))
+        return silently(self.rewrite(start, turns, tokens))
 
     def rewrite(
         self, start: str, turns: Sequence[Message], tokens: int = 0
@@ -192,11 +200,12 @@ class Replies:
         """Stream a reply. If it has an `opening`, write that for the model."""
         if not self.opening:
             return (yield from self._in_turn(clean_stream, request))
-        messages = (*request.messages, Message("assistant", self.opening))
+        start = self.opening + self.first_words
+        messages = (*request.messages, Message("assistant", start))
         request = replace(request, messages=messages, may_think=False, stop=CLOSING)
-        yield Revised(self.opening)
+        yield Revised(start)
         reply = yield from self._in_turn(bounded_stream, request)
-        text = self._whole(self.opening, reply) if reply.text.strip() else ""
+        text = self._whole(start, reply) if reply.text.strip() else ""
         yield Revised(text)
         return replace(reply, text=text)
 
@@ -227,7 +236,7 @@ class Replies:
             self._conversation.add(Message("user", prompts.EMPTY_REPLY))
 
 
-def _silently(events: Generator[Event, None, T]) -> T:
+def silently(events: Generator[Event, None, T]) -> T:
     """Run a generator to its end, and return its value."""
     try:
         while True:

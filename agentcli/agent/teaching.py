@@ -8,6 +8,7 @@ from agentcli.agent.replies import Replies
 from agentcli.apis.entry import Entry
 from agentcli.base.messages import Message
 from agentcli.check.findings import Finding
+from agentcli.check.references import Report
 from agentcli.languages.protocol import Tutor
 
 APIS_PER_LESSON = 2
@@ -19,6 +20,8 @@ class Teacher:
     """Knows which APIs the model has been shown for one question."""
 
     def __init__(self, tutor: Tutor, question: str) -> None:
+        self.facts: list[Fact] = []  # what the lesson was about, for the user
+        self.may_ask_model = False  # to choose one of the lesson's APIs
         self._tutor = tutor
         self._question = question
         self._found: list[Entry] = []
@@ -31,19 +34,27 @@ class Teacher:
     def find_apis(self) -> None:
         self._found = self._tutor.apis_for(self._question)
 
-    def let_model_choose(self, replies: Replies) -> None:
-        """Put the model's pick beside the search's, since the two err in different ways."""
-        if len(self._found) > APIS_PER_LESSON:
-            names = sorted(api.name for api in self._found)
-            asked = Message("user", prompts.choose_api(self._question, names))
-            chosen = replies.choose([asked], names)
-            self._found.sort(key=lambda api: api.name != chosen)
+    @property
+    def has_lesson_left(self) -> bool:
+        return self.has_apis and not self.facts
 
-    def lesson(self) -> tuple[str, list[Fact]]:
-        """Return a lesson on the APIs that fit best, and a line on each for the user."""
-        self._shown = self._found[:APIS_PER_LESSON]
-        facts = [Fact(f"How to call {api.name}", source_of(api)) for api in self._shown]
-        return self._tutor.lesson(self._shown, self._question), facts
+    def lesson(self, replies: Replies) -> str:
+        """Return a lesson on the APIs that fit best."""
+        if self.may_ask_model and len(self._found) > APIS_PER_LESSON:
+            self._let_model_choose(replies)
+        taught = self._found[:APIS_PER_LESSON]
+        self._shown += taught
+        self.facts = [Fact(f"How to call {api.name}", source_of(api)) for api in taught]
+        return self._tutor.lesson(taught, self._question)
+
+    def first_words(self) -> str:
+        """Return the start of an import. Without one, a model often leaves the library unused."""
+        return self._tutor.start_of_import(self._found[0]) if self._found else ""
+
+    def is_library_unused(self, report: Report) -> bool:
+        """Return whether code uses no name of the libraries that there is a lesson on."""
+        used = {origin.partition(" ")[0] for name, origin in report.checked.items() if "." in name}
+        return self.has_apis and used.isdisjoint(api.package for api in self._found)
 
     def alternatives(self, finding: Finding) -> list[Entry]:
         return self._tutor.alternatives(finding, self._question)
@@ -60,3 +71,9 @@ class Teacher:
 
     def with_needed_imports(self, answer: str) -> str:
         return self._tutor.with_needed_imports(answer, self._shown, self._question)
+
+    def _let_model_choose(self, replies: Replies) -> None:
+        """Put the model's pick beside the search's, since the two err in different ways."""
+        names = sorted(api.name for api in self._found)
+        chosen = replies.choose([Message("user", prompts.choose_api(self._question, names))], names)
+        self._found.sort(key=lambda api: api.name != chosen)

@@ -19,11 +19,10 @@ from agentcli.base.messages import Attachment, Message
 from agentcli.base.text import one_line
 from agentcli.languages.protocol import AnswerCode, Runtime, Trial
 from agentcli.project.editing.drafts import is_test
-from agentcli.project.sandbox.sandbox import Sandbox
+from agentcli.project.sandbox.sandbox import CANNOT_START, Sandbox
 
 MAX_FAILURE_TOKENS = 400
 MAX_EXAMPLE_TOKENS = 250
-_CANNOT_START = (126, 127)  # a shell's exit codes
 
 
 @dataclass(frozen=True)
@@ -197,7 +196,7 @@ class Trials:
     ) -> Generator[Event, None, Trial]:
         yield Running(f"Running {self._command}")
         finished = runtime.run_tests(sandbox, self._command, code)
-        if finished.code in _CANNOT_START:
+        if finished.code in CANNOT_START:
             raise UsageError(
                 f"The test command cannot start: {one_line(finished.output)}",
                 "Install it in your environment, or list its folder as `readable` under [run].",

@@ -10,7 +10,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 from agentcli.agent import prompts
-from agentcli.agent.events import Event, Revised
+from agentcli.agent.events import Event, Grounded, Revised
 from agentcli.agent.replies import NoUsableReplyError, Replies
 from agentcli.agent.teaching import Teacher
 from agentcli.apis.entry import Entry
@@ -80,6 +80,15 @@ class Writer:
             return ""
         comment = self.teacher.comment(error.message, [members[chosen]])
         return (yield from self.from_line(answer, error.line, comment, before + chosen))
+
+    def after_lesson(self, teacher: Teacher) -> Generator[Event, None, str]:
+        """Give the lesson that was held back, and have the answer written from the start."""
+        lesson = teacher.lesson(self.replies)
+        yield from (Grounded(fact.text) for fact in teacher.facts)
+        self.replies.reword_question(
+            lambda question: prompts.with_lesson(f"{question} {prompts.STEP_BY_STEP}", lesson)
+        )
+        return (yield from self._after(self.replies.opening, "", teacher.first_words()))
 
     def anew(self, turn: int) -> Generator[Event, None, str]:
         """Write another answer from the start. Each turn shows other APIs that may serve."""

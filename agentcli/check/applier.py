@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
@@ -43,13 +43,16 @@ class Applier:
 
     def apply(self, document: Document, findings: Sequence[Finding]) -> Fixed:
         """Fix these findings, and any that fixing them uncovers."""
-        return self._apply(self._check(document), findings, MAX_PASSES)
+        return self._apply(self.check(document), findings, MAX_PASSES)
 
     def _apply(self, start: Fixed, findings: Sequence[Finding], passes: int) -> Fixed:
         """Try the fixes together. Where that fails, try each half, to find the ones at fault."""
         wanted = list(filter(self.can_fix, findings))
-        waiting = [  # The uses of one name stand together, since they tend to fail together.
-            sorted((finding for finding in wanted if not _adds_import(finding)), key=_fault),
+        # The uses of one name stand together, since they tend to fail together.
+        changes = sorted((finding for finding in wanted if not _adds_import(finding)), key=_fault)
+        waiting = [  # The last is tried first.
+            [finding for finding in changes if not _is_checkable(finding)],
+            [finding for finding in changes if _is_checkable(finding)],
             [finding for finding in wanted if _adds_import(finding)],
         ]
         accepted: list[Finding] = []
@@ -71,10 +74,11 @@ class Applier:
         if not made:
             return start
         self._trials_left -= 1
-        edited = EditedText(start.document.text, (edit for own in made.values() for edit in own))
-        trial = self._check(replace(start.document, text=edited.text), (*start.mended, *made))
+        edits = [edit for own in made.values() for edit in own]
+        trial = self.check(start.document.edited(edits), (*start.mended, *made))
+        edited = EditedText("\n".join([*start.document.lines, ""]), edits)
         unchecked = (unknown for unknown in trial.report.unchecked if not unknown.has_failed)
-        if any(edited.is_written(unknown.span) for unknown in unchecked):
+        if _is_checkable(findings[-1]) and any(edited.is_written(each.span) for each in unchecked):
             return None
         if passes == 1:
             return trial
@@ -86,14 +90,19 @@ class Applier:
         """Return whether the fixes of `batch` leave their faults in place, or add others."""
         mended = Counter(map(_fault, after.mended)) - Counter(map(_fault, before.mended))
         kinds = {kind for kind, _ in after.faults - (before.faults - mended)}
+        if any(finding.fix and finding.fix.needs for finding in batch):
+            kinds.discard("not-installed")
+        if all(finding.kind != "deprecated" for finding in batch):  # It is better than an error.
+            kinds.discard("deprecated")
+        kinds.discard("changed-default")  # It shows only once the call's function is found.
         if not all(map(_adds_import, batch)):
             return bool(kinds)
         # An import only brings to light what was already wrong with the uses of its name.
         return bool(kinds & _BAD_IMPORT) or ("not-installed" in kinds and not self._unsafe)
 
-    def _check(self, document: Document, mended: tuple[Finding, ...] = ()) -> Fixed:
+    def check(self, document: Document, mended: tuple[Finding, ...] = ()) -> Fixed:
         report = self._checker.check([document])
-        findings = [finding for finding in report.findings if finding.kind != "deprecated"]
+        findings = list(report.findings)
         if document.format == "source":
             findings += self._checker.compile_errors(document)
         faults = Counter(map(_fault, findings))
@@ -111,3 +120,7 @@ def _fault(finding: Finding) -> Fault:
 
 def _adds_import(finding: Finding) -> bool:
     return finding.fix is not None and finding.fix.action == "import"
+
+
+def _is_checkable(finding: Finding) -> bool:
+    return finding.fix is None or finding.fix.is_checkable

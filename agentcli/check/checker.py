@@ -97,9 +97,9 @@ class Checker:
     ) -> dict[Finding, list[TextEdit]]:
         """Return the edits that make the fixes of these findings, as far as they can be made."""
         found = {
-            finding: [TextEdit(finding.span, finding.fix.new)]
+            finding: list(finding.fix.edits) or [TextEdit(finding.span, finding.fix.new)]
             for finding in findings
-            if finding.fix and finding.fix.action == "word"
+            if finding.fix and finding.fix.action in ("word", "edits")
         }
         for analyzer in self._analyzers:
             rest = [finding for finding in findings if finding.fix and finding not in found]

@@ -1,6 +1,7 @@
 """The code in a Python file, a Markdown text or a notebook, on the lines where it stands."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -8,7 +9,9 @@ from typing import Literal
 from agentcli.base.language_names import LANGUAGES
 from agentcli.base.markdown import SHELL_LANGUAGES, CodeBlock, code_blocks
 from agentcli.base.text import MEGABYTE
-from agentcli.check.notebooks import code_cells
+from agentcli.check.findings import TextEdit
+from agentcli.check.notebooks import code_cells, with_edits
+from agentcli.check.text_edits import EditedText
 
 MAX_CHECKED_SIZE = 2 * MEGABYTE  # Its syntax trees take up to 500 times as much.
 MAX_CHECKED_LINES = 100_000
@@ -52,6 +55,12 @@ class Document:
         if self.format != "notebook":
             return self.text.split("\n")
         return [line for block in self.blocks for line in block.code.split("\n")[:-1]]
+
+    def edited(self, edits: Collection[TextEdit]) -> "Document":
+        """Return the document with these edits made in its `lines`."""
+        if self.format == "notebook":
+            return replace(self, text=with_edits(self.text, self.name, edits))
+        return replace(self, text=EditedText(self.text, edits).text)
 
     def require_valid(self) -> None:
         """Raise `UsageError` for a notebook whose cells cannot be read."""

@@ -9,6 +9,8 @@ Safety = Literal["safe", "unsafe", "model"]
 
 KINDS = (
     "argument-count",
+    "changed-binding",
+    "changed-default",
     "deprecated",
     "missing-module",
     "missing-name",
@@ -18,6 +20,7 @@ KINDS = (
     "package-unsafe",
     "package-warning",
     "syntax",
+    "test-failure",
     "undefined-name",
     "unknown-keyword",
 )
@@ -65,9 +68,15 @@ class Fix(Struct, frozen=True):
     new: str
     safety: Safety
     message: str
-    action: Literal["rename", "keyword", "import", "word"] = "rename"
+    action: Literal["rename", "keyword", "import", "word", "drop", "expression", "edits"] = "rename"
     module: str = ""  # to import for the new name; empty if only its last part changes
     calls: tuple[NewCall, ...] = ()  # those whose arguments change
+    edits: tuple[TextEdit, ...] = ()  # for `edits`: all that there is to do
+    template: str = ""  # for `expression`: the new code, with holes for the old call's values
+    modules: tuple[tuple[str, str], ...] = ()  # for `expression`: each full name, and its import
+    is_checkable: bool = True  # False if a check cannot confirm the new code, as on an unknown type
+    is_different: bool = False  # The old name's code is seen to differ from the new one's.
+    needs: str = ""  # a distribution that must be installed for the new name
 
 
 class Finding(Struct, frozen=True):

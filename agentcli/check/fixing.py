@@ -35,10 +35,10 @@ def draft_fixes(
     drafts: dict[FileEdit, list[Finding]] = {}
     for document in documents:
         applier = Applier(checker, unsafe)
-        if document.format == "notebook" or not any(map(applier.can_fix, findings[document.name])):
+        if not any(map(applier.can_fix, findings[document.name])):
             continue
         try:
-            file = _file_to_rewrite(document, gate)
+            file = file_to_rewrite(document, gate)
             if any(edit.before.path == file.path for edit in drafts):  # A link leads to it too.
                 continue
             feedback.status(f"Fixing {document.name}")
@@ -51,7 +51,7 @@ def draft_fixes(
     return drafts
 
 
-def _file_to_rewrite(document: Document, gate: Gate) -> SavedFile:
+def file_to_rewrite(document: Document, gate: Gate) -> SavedFile:
     """Return the document's file. Raise `UsageError` if it must be left as it is."""
     name, root = document.name, gate.root
     path, real = Path(os.path.normpath(gate.folder / name)), real_path(gate.folder / name)

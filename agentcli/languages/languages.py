@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from agentcli.base.language_names import LanguageName
     from agentcli.check.analyzer import Analyzer
     from agentcli.languages.protocol import Language
-    from agentcli.registries.spec import PackageSpec
+    from agentcli.registries.spec import Ecosystem, PackageSpec
 
 MAX_QUERY_LENGTH = 1000
 
@@ -27,6 +27,9 @@ class Languages:
     def of_file(self, name: str | PurePath) -> Language | None:
         suffix = PurePath(name).suffix.lower()
         return next((language for language in self._all if suffix in language.suffixes), None)
+
+    def of_ecosystem(self, ecosystem: Ecosystem) -> Language:
+        return next(known for known in self._all if ECOSYSTEMS[known.names[0]] is ecosystem)
 
     def analyzers(self, pinned: Sequence[PackageSpec] = (), question: str = "") -> list[Analyzer]:
         return [language.analyzer(pinned, question) for language in self._all]
@@ -42,5 +45,4 @@ class Languages:
                 "Give a name or a short question.",
             )
         ecosystem = package.ecosystem if package else ECOSYSTEMS[name or self.main.names[0]]
-        language = next(known for known in self._all if ECOSYSTEMS[known.names[0]] is ecosystem)
-        return language.docs.look_up(query, package, count)
+        return self.of_ecosystem(ecosystem).docs.look_up(query, package, count)

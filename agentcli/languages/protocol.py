@@ -1,17 +1,18 @@
 """What the rest of the program may ask of a programming language.
 
-A language has five parts. Each is a protocol of its own, and a language may lack the last three.
+Each part of a language is a protocol of its own. It must have documentation and an analyzer.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
 if TYPE_CHECKING:
     from agentcli.apis.entry import Docs, Entry
+    from agentcli.apis.moves import Move
     from agentcli.base.language_names import LanguageName
     from agentcli.base.messages import Attachment, Source
     from agentcli.check.analyzer import Analyzer
@@ -48,6 +49,9 @@ class Language(Protocol):
     def editor(self) -> Editor | None: ...
 
     @property
+    def upgrader(self) -> Upgrader | None: ...
+
+    @property
     def runtime(self) -> Runtime | None:
         """Raises `UsageError` if the project has no environment to run the code in."""
 
@@ -79,6 +83,9 @@ class Tutor(Protocol):
 
     def lesson(self, apis: Sequence[Entry], question: str) -> str:
         """Return code that shows how to import and call these APIs."""
+
+    def start_of_import(self, api: Entry) -> str:
+        """Return the first words of a statement that imports from the API's library, or ""."""
 
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
         """Return real APIs that may do what a wrong name was meant to, or the misused one."""
@@ -138,6 +145,52 @@ class Runtime(Protocol):
 
     def suspects(self, failure: str, question: str) -> list[Attachment]:
         """Return the project's functions that are most likely to cause a failure."""
+
+
+class Upgrader(Protocol):
+    """Compares versions of the project's libraries, and tries new ones."""
+
+    def dependencies(self) -> list[PackageSpec]:
+        """Return what the project's manifests ask for."""
+
+    def installed_version(self, name: str) -> str:
+        """Return "" if the package is not installed."""
+
+    def companions(self, moves: Sequence[Move]) -> list[Move]:
+        """Return the moves of other installed packages that these ones force."""
+
+    def analyzers(self, moves: Sequence[Move]) -> tuple[Analyzer, Analyzer]:
+        """Return analyzers for the old and new versions. The second sees silent changes too."""
+
+    def toolchains(
+        self, moves: Sequence[Move], added: Sequence[str], folder: Path
+    ) -> tuple[Toolchain, Toolchain]:
+        """Install into `folder` what is needed to run with the old and with the new versions.
+
+        The `added` packages join the new ones.
+        """
+
+    def failures_in(self, output: str, paths: Container[str]) -> list[Finding]:
+        """Return the errors and deprecations of a test run, each at its last place in `paths`."""
+
+    def with_advised_value(self, text: str, failure: Finding) -> str:
+        """Replace a value as the failure's message advises. Return the text, changed or not."""
+
+    def rewrite(self, text: str, finding: Finding) -> Rewrite | None:
+        """Return the parts of a source file that must be written anew for a finding."""
+
+
+class Rewrite(Protocol):
+    """A source file whose parts are replaced one after another."""
+
+    @property
+    def text(self) -> str: ...
+
+    def parts(self) -> Iterator[str]:
+        """Yield the code of each part, with the imports that it uses."""
+
+    def replace(self, answer: str) -> None:
+        """Put an answer's code in place of the last part. Raise `UsageError` if it does not fit."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from agentcli.base.errors import Exit, UsageError
 from agentcli.frontends.cli import options
-from agentcli.frontends.cli.check_options import FixOptions, Format, IgnoreOptions
+from agentcli.frontends.cli.check_options import FixOptions, Format, IgnoreOptions, chosen_format
 from agentcli.frontends.ui.screen import Screen
 
 if TYPE_CHECKING:
@@ -62,8 +62,7 @@ def check(
     from agentcli.registries.spec import parse_requirement
 
     _require_consistent(paths, fixes, ignores)
-    if output.as_json and format == "text":
-        raise UsageError("--json and --format text ask for different output.", "Choose one.")
+    format = chosen_format(format, output.as_json)
     config = load_config(Path.cwd(), project_options.config_file)
     specs = [parse_requirement(text) for text in versions or []]
     with Screen(quiet=output.quiet, yes=fixes.yes) as screen, closing(Http()) as http:
@@ -76,7 +75,7 @@ def check(
         if ignores.baseline and ignores.write_baseline:
             run.write_baseline(ignores.baseline)
         report, documents = run.report, run.files.documents
-        if output.as_json or format == "json":
+        if format == "json":
             screen.json(report_json(report))
         else:
             show_findings(screen, report, documents, output.verbose)

@@ -5,10 +5,19 @@ from typing import Annotated, Literal, NamedTuple
 
 from typer import Option
 
+from agentcli.base.errors import UsageError
+
+FormatName = Literal["text", "json"]
 Format = Annotated[
-    Literal["text", "json"] | None,
+    FormatName | None,
     Option("--format", metavar="NAME", help="text (the default) or json.", case_sensitive=False),
 ]
+
+
+def chosen_format(format: FormatName | None, as_json: bool) -> FormatName:
+    if as_json and format not in (None, "json"):
+        raise UsageError(f"--json and --format {format} ask for different output.", "Choose one.")
+    return format or ("json" if as_json else "text")
 
 
 class FixOptions(NamedTuple):

@@ -34,7 +34,7 @@ class CheckRun:
         self._gate = project.files
         self._paths = paths
         self._screen = screen
-        self._exclusions = _exclusions(project, config, options)
+        self._exclusions = exclusions_of(project, config, options)
         self._baseline = Baseline(project.root)
         if options.baseline:
             project.files.check_link(options.baseline, str(options.baseline))
@@ -60,8 +60,9 @@ class CheckRun:
         for edit, findings in drafted.items():
             for finding in findings:
                 if fix := finding.fix:
-                    change = f"{finding.path}:{finding.line}: {fix.old} → {fix.new}"
+                    change = f"{finding.path}:{finding.line}: {fix.old} → {fix.new or 'dropped'}"
                     warning = " (unsafe)" if fix.safety == "unsafe" else ""
+                    warning += fix.needs and f" (install {fix.needs})"
                     screen.detail(("↻ ", "green"), change, (warning, "yellow"))
             if options.dry_run:
                 show_diff(screen, edit)
@@ -98,7 +99,7 @@ class CheckRun:
         return files, Report(references)
 
 
-def _exclusions(project: Project, config: Config, options: IgnoreOptions) -> list[Exclusions]:
+def exclusions_of(project: Project, config: Config, options: IgnoreOptions) -> list[Exclusions]:
     """Return the settings' patterns, which start at the root, and the typed ones."""
     typed = [pattern for value in options.exclude or [] for pattern in value.split(",")]
     origin = config.origins.get(("check", "exclude"), "")

@@ -22,6 +22,7 @@ from agentcli.frontends.cli import (
     research,
     sessions,
     stop,
+    upgrade,
 )
 from agentcli.frontends.cli.groups import with_groups
 from agentcli.frontends.cli.options import examples
@@ -31,6 +32,7 @@ _COMMANDS: dict[str, tuple[Callable[..., object], tuple[str, ...]]] = {
     "chat": (chat.chat, chat.EXAMPLES),
     "check": (check.check, check.EXAMPLES),
     "check-pkg": (check_pkg.check_pkg, check_pkg.EXAMPLES),
+    "upgrade": (upgrade.upgrade, upgrade.EXAMPLES),
     "docs": (docs.docs, docs.EXAMPLES),
     "index": (index.index, index.EXAMPLES),
     "research": (research.research, research.EXAMPLES),

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from agentcli.base.errors import UsageError
+from agentcli.base.text import plural
 from agentcli.frontends.ui.screen import Screen, Span
-from agentcli.project.editing.saved import FileEdit
+from agentcli.project.editing.saved import FileEdit, write_together
 
 _STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
+_NO_TERMINAL_HINT = " With no terminal, that needs --yes."
 _FAILING_TESTS_HINT = " Your tests fail, so it must be approved in a terminal."
 
 
@@ -34,7 +36,7 @@ class Approval:
         screen = self._screen
         must_ask = (screen.can_ask if fails else screen.would_ask) and not is_approved
         agrees = screen.ask_user if fails else screen.confirms
-        hint = _FAILING_TESTS_HINT if fails else " With no terminal, that needs --yes."
+        hint = _FAILING_TESTS_HINT if fails else _NO_TERMINAL_HINT
         for edit in edits:
             show_diff(screen, edit, self._is_result and not must_ask)
             try:
@@ -48,6 +50,27 @@ class Approval:
             except UsageError as error:
                 self.has_failed = True
                 screen.notice(str(error))
+
+    def offer_together(self, edits: Sequence[FileEdit], is_approved: bool, fails: bool) -> None:
+        """Show the edits as one diff, and write all of them or none."""
+        screen, files = self._screen, plural(len(edits), "file")
+        must_ask = (screen.can_ask if fails else screen.would_ask) and not is_approved
+        agrees = screen.ask_user if fails else screen.confirms
+        for edit in edits:
+            show_diff(screen, edit, self._is_result and not must_ask)
+        if not edits:
+            return
+        if not (is_approved or agrees(f"Write {files}{' anyway' if fails else ''}?")):
+            hint = _FAILING_TESTS_HINT if fails else _NO_TERMINAL_HINT
+            screen.notice(f"Nothing was written.{'' if must_ask else hint}")
+            return
+        try:
+            write_together(edits)
+            self.written += edits
+            screen.detail(("✓ ", "green"), f"Wrote {files}.")
+        except UsageError as error:
+            self.has_failed = True
+            screen.notice(f"Nothing was written. {error}")
 
 
 def show_diff(screen: Screen, edit: FileEdit, is_result: bool = False) -> None:

@@ -43,9 +43,7 @@ def show_fixable(
     screen: Screen, report: Report, documents: Sequence[Document], tried: Sequence[str]
 ) -> None:
     """Say how many findings have a fix. `tried` are the levels of safety that --fix has had."""
-    writable = {
-        document.name for document in documents if document.path and document.format != "notebook"
-    }
+    writable = {document.name for document in documents if document.path}
     counts: Counter[str] = Counter(
         finding.fix.safety
         for finding in report.findings

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from agentcli.base.feedback import Feedback
     from agentcli.base.language_names import LanguageName
     from agentcli.check.analyzer import Analyzer
-    from agentcli.languages.protocol import Editor, Runtime, Tutor
+    from agentcli.languages.protocol import Editor, Runtime, Tutor, Upgrader
     from agentcli.project.project import Project
     from agentcli.registries.checker import PackageChecker
     from agentcli.registries.spec import PackageSpec
@@ -55,6 +55,12 @@ class Python:
         from agentcli.languages.python.editing.editor import PythonEditor
 
         return PythonEditor()
+
+    @cached_property
+    def upgrader(self) -> Upgrader:
+        from agentcli.languages.python.upgrading.upgrader import PythonUpgrader
+
+        return PythonUpgrader(self._project, self._libraries, self._packages)
 
     @cached_property
     def runtime(self) -> Runtime:

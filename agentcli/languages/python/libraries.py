@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -76,6 +77,14 @@ class PythonLibraries:
     @property
     def is_offline(self) -> bool:
         return self._releases.fetcher.offline
+
+    def on_python(self, version: tuple[int, int]) -> PythonLibraries:
+        """Return the same packages under another Python, whose own library is read from stubs."""
+        if version == self.environment.version:
+            return self
+        other = PythonLibraries(self._project, self._releases, self.meaning, self._feedback)
+        other.environment = replace(self.environment, version=version, stdlib=None)
+        return other
 
     def declared(self) -> list[PackageSpec]:
         """Return the dependencies that the project's manifests list."""

@@ -29,6 +29,7 @@ class Rust:
     editor = None
     runtime = None
     tutor = None
+    upgrader = None
 
     def __init__(
         self,

@@ -32,6 +32,7 @@ class TypeScript:
     editor = None
     runtime = None
     tutor = None
+    upgrader = None
 
     def __init__(
         self,

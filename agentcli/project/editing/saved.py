@@ -4,6 +4,8 @@ import codecs
 import io
 import re
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -122,6 +124,17 @@ class FileEdit:
         path = self.before.path
         if SavedFile.read(path, self.name).data != data or path.resolve() != path:
             raise UsageError(f"{self.name} {otherwise}, so it was left as it is.")
+
+
+def write_together(edits: Sequence[FileEdit]) -> None:
+    """Write all of the edits. If one fails, undo the others, since half a change breaks code."""
+    for edit in edits:
+        edit.require_unchanged()
+    with ExitStack() as undoing:
+        for edit in edits:
+            edit.write()
+            undoing.callback(edit.undo)
+        undoing.pop_all()
 
 
 def _put(file: SavedFile, data: bytes | None) -> None:

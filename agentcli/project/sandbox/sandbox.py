@@ -23,6 +23,8 @@ from agentcli.project.sandbox.isolation import (
 from agentcli.project.sandbox.scratch import copy_project
 from agentcli.project.sandbox.watch import Finished, Limits, watch
 
+CANNOT_START = (126, 127)  # a shell's exit codes
+
 
 class Toolchain(Protocol):
     """What the programs of one language need in order to run."""

@@ -112,6 +112,17 @@ class Symbol:
         candidates = [list(_signatures(node)) for node in self.nodes]
         return max(candidates, key=_detail)
 
+    @property
+    def implementation(self) -> Signature | None:
+        """Return the signature that runs, unless only overloads or `*args` are written down."""
+        for node in self.nodes:
+            function, signatures = _called_function(node), list(_signatures(node))
+            is_overload = function and "overload" in function.definition.decorators
+            parameters = signatures[0].parameters if signatures else ["*"]
+            if not is_overload and not (parameters and all(text[0] == "*" for text in parameters)):
+                return signatures[0]
+        return None
+
     def keyword_note(self, keyword: str) -> str:
         """Return the deprecation note on a parameter, or "" if there is none."""
         nodes = [owner for node in self.nodes for owner in (_called_function(node), node) if owner]

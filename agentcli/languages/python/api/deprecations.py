@@ -14,7 +14,7 @@ SIGN = re.compile(r"deprecat|renam|moved|legacy|expired|former|obsolete|FutureWa
 _ANNOUNCES_REMOVAL = re.compile(r"deprecat|(?:will be|been|was|is) (?:removed|renamed|moved)", re.I)
 _WARNS = re.compile(r"(?:^|\.)_*(?!maybe|check)(?:warn|deprecat|[a-z]\w*_warning$)\w*$")
 _MARKS = re.compile(r"deprecat(?:ed?|ion)", re.I)
-_ABOUT_KEYWORDS = re.compile(r"kw|arg|param|keyword|positional|option|instance", re.I)
+_ABOUT_KEYWORDS = re.compile(r"kw|arg|param|keyword|positional|option|instance|named", re.I)
 _NAMES_SUCCESSOR = re.compile(r"alternat|replace|new|instead|use|successor", re.I)
 _DIRECTIVE = re.compile(
     r"^( *)(?:\.\. deprecated ?::|!!! \w+ \"Deprecated\"|Deprecated[:.])(.*(?:\n+\1 +\S.*)*)", re.M

@@ -38,7 +38,10 @@ class PythonAnalyzer:
         packages: PackageChecker,
         pinned: Sequence[PackageSpec],
         question: str,
+        earlier: PythonAnalyzer | None = None,
     ) -> None:
+        """In an upgrade, `earlier` is the analyzer for the versions that the project moves from."""
+        self._earlier = earlier
         self._project = project
         self._libraries = libraries
         self._packages = packages
@@ -89,13 +92,14 @@ class PythonAnalyzer:
         if not any(map(is_python, document.blocks)):
             return []
         from agentcli.languages.python.check.judge import Judge
+        from agentcli.languages.python.fixes.ruff import with_fixes_of_ruff
 
         # A page or a notebook imports as a script beside it would.
         path = document.path or self._project.folder / "-"
         path = path if path.suffix == ".py" else path.with_name(f"<{path.name}>.py")
         program = Program(document, self._libraries.environment.version)
         judge = Judge(program, path, self._evidence, self._packages, self._question)
-        references = judge.references()
+        references = with_fixes_of_ruff(judge.references(), program)
         has_failed = any(reference.has_failed for reference in references)
         if cache and not has_failed:
             seconds = FRESH_SECONDS_IF_ABSENT if judge.absent.has_asked_registry else math.inf
@@ -107,4 +111,5 @@ class PythonAnalyzer:
     def _evidence(self) -> Evidence:
         from agentcli.languages.python.check.evidence import Evidence
 
-        return Evidence(self._project, self._libraries, self._pinned)
+        earlier = self._earlier._evidence if self._earlier else None
+        return Evidence(self._project, self._libraries, self._pinned, earlier)

@@ -3,7 +3,8 @@
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.check.class_proofs import ClassProofs
 from agentcli.languages.python.check.evidence import Evidence
-from agentcli.languages.python.check.missing import Missing, record_missing
+from agentcli.languages.python.check.lost_members import lost_member
+from agentcli.languages.python.check.missing import Missing, record_deprecated, record_missing
 from agentcli.languages.python.check.module_getattr import Fate
 from agentcli.languages.python.check.module_proofs import module_proof
 from agentcli.languages.python.check.own_names import OwnNames
@@ -23,6 +24,7 @@ from agentcli.languages.python.inference.values import (
     Marker,
     Module,
 )
+from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.releases.history import MissingName
 from agentcli.languages.python.releases.successors import removal_note
 
@@ -47,16 +49,17 @@ class AttributeCheck:
             self.missing_from_module(node, owner.symbol, node.attr, access.guards, guards.ATTRIBUTE)
         elif isinstance(owner, Instance | Class):
             self._missing_from_class(access, owner)
+        elif isinstance(owner, Function):
+            self._recorder.unknown(node, self._recorder.program.source(node), AT_RUN_TIME)
         else:
-            reason = AT_RUN_TIME if isinstance(owner, Function) else UNKNOWN_TYPE
-            self._recorder.unknown(node, self._recorder.program.source(node), reason)
+            self._of_unknown_type(access)
 
     def found(self, node: Located, symbol: Symbol, active: Guards) -> None:
         """Record a name that exists, unless it is the project's own."""
         name = public_name(symbol, self._evidence)
         if package := self._evidence.package_of(name.rpartition(".")[0] or name):
             is_expected = guards.DEPRECATION in active
-            self._recorder.ok(node, name, package, "" if is_expected else symbol.deprecated)
+            self._exists(node, name, package, "" if is_expected else symbol.deprecated)
 
     def made_at_run_time(self, node: Located, name: str) -> None:
         self._recorder.unknown(node, name, AT_RUN_TIME)
@@ -76,13 +79,32 @@ class AttributeCheck:
         fate = self._evidence.getters.fate(module.nodes[0].module, first)
         if fate in (Fate.SERVED, Fate.DEPRECATED) and first == name:
             note = removal_note(self._evidence.api, missing.name) or "Deprecated."
-            self._recorder.ok(node, missing.name, package, note if fate is Fate.DEPRECATED else "")
+            self._exists(node, missing.name, package, note if fate is Fate.DEPRECATED else "")
             return
         proof = module_proof(module, first, fate, self._evidence, self._own)
         may_be_error = guards.NEVER_RUN not in active
         record_missing(
             Missing(node, package, missing, proof, "", may_be_error), self._evidence, self._recorder
         )
+
+    def _exists(self, node: Located, name: str, package: PythonPackage, note: str) -> None:
+        if note:
+            missing = MissingName(name)
+            record_deprecated(node, package, missing, note, self._evidence, self._recorder)
+        else:
+            self._recorder.ok(node, name, package)
+
+    def _of_unknown_type(self, access: Access) -> None:
+        """In an upgrade, a member that no class of the new version has any more earns a warning."""
+        node, is_guarded = access.node, guards.ATTRIBUTE in access.guards
+        lost = self._evidence.earlier and lost_member(node.attr, self._evidence)
+        if lost and not (is_guarded or self._own.defines(node.attr) or self._own.quotes(node.attr)):
+            package, name = lost
+            proof = Proof(Level.LIKELY, UNKNOWN_TYPE)
+            missing = Missing(node, package, name, proof, may_be_error=False, is_guess=True)
+            record_missing(missing, self._evidence, self._recorder)
+        else:
+            self._recorder.unknown(node, self._recorder.program.source(node), UNKNOWN_TYPE)
 
     def _missing_from_class(self, access: Access, owner: Instance | Class) -> None:
         node, library = access.node, library_class(owner.symbol, self._evidence)

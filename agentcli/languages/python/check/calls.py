@@ -3,10 +3,12 @@
 import ast
 
 from agentcli.languages.python.check.attributes import can_be_error
+from agentcli.languages.python.check.changed_calls import ChangedCalls
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.keywords import KeywordProofs
-from agentcli.languages.python.check.missing import Missing, record_missing
+from agentcli.languages.python.check.missing import Missing, record_deprecated, record_missing
 from agentcli.languages.python.check.own_names import OwnNames
+from agentcli.languages.python.check.proofs import Level
 from agentcli.languages.python.check.recorder import Recorder
 from agentcli.languages.python.check.targets import Target, target_of
 from agentcli.languages.python.inference import guards
@@ -25,6 +27,7 @@ class CallCheck:
         self._evidence = evidence
         self._recorder = recorder
         self._keywords = KeywordProofs(evidence, own)
+        self._changes = ChangedCalls(evidence, recorder)
 
     def check(self, node: ast.Call, callee: Value, arguments: Arguments, active: Guards) -> None:
         target = target_of(callee, self._evidence)
@@ -41,7 +44,8 @@ class CallCheck:
             return
         # A misspelt keyword also leaves its parameter without a value, which is no second fault.
         named = [self._keyword(keyword, target, active) for keyword in node.keywords]
-        if all(named):
+        is_reported = guards.CALL not in active and self._changes.check(node, target, active)
+        if all(named) and not is_reported:
             self._count(node, target, arguments, active)
 
     def _keyword(self, node: ast.keyword, target: Target, active: Guards) -> bool:
@@ -52,18 +56,21 @@ class CallCheck:
         name = MissingName(target.symbol.name, keyword)
         if keyword in target.keywords or self._keywords.is_taken(target, keyword):
             note = "" if guards.DEPRECATION in active else target.keyword_note(keyword)
-            self._recorder.ok(node, str(name), package, note)
+            if note:
+                record_deprecated(node, package, name, note, self._evidence, self._recorder)
+            else:
+                self._recorder.ok(node, str(name), package)
             return True
         if guards.CALL in active:
             self._recorder.guarded(node, str(name))
         else:
             proof, note = self._keywords.against(target, keyword)
+            if proof.level is not Level.PROVEN and self._changes.has_lost(target, keyword):
+                proof = proof._replace(level=Level.LIKELY)
             may_be_error = can_be_error(target.certainty, active, self._recorder)
-            record_missing(
-                Missing(node, package, name, proof, note, may_be_error),
-                self._evidence,
-                self._recorder,
-            )
+            fix = self._changes.keyword_fix(node, target)
+            missing = Missing(node, package, name, proof, note, may_be_error, fallback=fix)
+            record_missing(missing, self._evidence, self._recorder)
         return False
 
     def _count(self, node: ast.Call, target: Target, arguments: Arguments, active: Guards) -> None:
@@ -81,6 +88,14 @@ class CallCheck:
             self._recorder.unknown(node.func, f"{name}(…)", doubt)
         else:
             message = f"{fault} in the call of {name} ({target.package.origin})."
+            fix = self._changes.fix_from_history(node, target)
             self._recorder.finding(
-                node.func, name, "argument-count", "error", message, target.package, target.symbol
+                node.func,
+                name,
+                "argument-count",
+                "error",
+                message,
+                target.package,
+                target.symbol,
+                fix,
             )

@@ -32,11 +32,19 @@ _NOT_IMPORTED = frozenset({"tests", "test"})
 
 
 class Evidence:
-    """It is shared by all documents of a check. `pinned` packages replace installed ones."""
+    """It is shared by all documents of a check. `pinned` packages replace installed ones.
+
+    In an upgrade, `earlier` has the versions that the project moves from.
+    """
 
     def __init__(
-        self, project: Project, libraries: PythonLibraries, pinned: Sequence[PythonPackage]
+        self,
+        project: Project,
+        libraries: PythonLibraries,
+        pinned: Sequence[PythonPackage],
+        earlier: Evidence | None = None,
     ) -> None:
+        self.earlier = earlier
         self.libraries = libraries
         self.api = libraries.api_with(pinned)
         self.members = Members(self.api)
@@ -50,6 +58,12 @@ class Evidence:
         self._packages: dict[str, PythonPackage | None] = {}
         self._roots: dict[Node, str] = {}
         self._vocabularies: dict[str, Vocabulary] = {}
+
+    @property
+    def versions(self) -> list[object]:
+        """Return what tells this evidence from that of another check of the same project."""
+        earlier = self.earlier.versions if self.earlier else []
+        return [self.api.modules.version, [package.origin for package in self.pinned], *earlier]
 
     def add_wheel(self, package: PythonPackage) -> None:
         if package.wheel and package not in self.wheels:
@@ -79,7 +93,7 @@ class Evidence:
         root = self._roots.get(node.module) or self._roots.setdefault(
             node.module, self._root_of(node)
         )
-        return self._vocabulary_of(root)
+        return self.vocabulary_of(root)
 
     def plugin_vocabularies(self, node: Node) -> Iterator[Vocabulary]:
         """Yield those of the installed packages that are named after a node's, as plugins are."""
@@ -87,9 +101,9 @@ class Evidence:
         for name in self.libraries.distributions if package and package.name != STDLIB else ():
             is_plugin = package and name != package.name and package.name in name.split("-")
             plugin = self.libraries.installed_package(name) if is_plugin else None
-            yield from map(self._vocabulary_of, plugin.roots if plugin else ())
+            yield from map(self.vocabulary_of, plugin.roots if plugin else ())
 
-    def _vocabulary_of(self, root: str) -> Vocabulary:
+    def vocabulary_of(self, root: str) -> Vocabulary:
         if root not in self._vocabularies:
             package, modules = self.package_of(root), self.api.modules
             sources = (

@@ -15,7 +15,7 @@ from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.check.recorder import Recorder
 from agentcli.languages.python.check.undefined import UndefinedNames
-from agentcli.languages.python.docs.mentions import subjects_of
+from agentcli.languages.python.docs.mentions import meant_packages, subjects_of
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.languages.python.inference.own_module import OwnModule
 from agentcli.languages.python.inference.statements import ProgramWalker
@@ -55,6 +55,9 @@ class Judge:
             evidence, self._module, attributes, self.absent, program.is_fragment
         )
         self.imports.targets += subjects.values()
+        if question:  # A forgotten import is likely to be from a library that the user named.
+            named = meant_packages(evidence.libraries, question)
+            self.imports.targets += (root for package in named for root in package.roots[:1])
         self._undefined = UndefinedNames(
             evidence.api, own, recorder, self.imports.targets, question
         )

@@ -2,20 +2,25 @@
 
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from agentcli.apis.entry import plain
 from agentcli.base.text import one_line
-from agentcli.check.findings import Finding, Severity
+from agentcli.check.findings import Finding, Fix, Severity
 from agentcli.check.references import Reference
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.program import Located
 from agentcli.languages.python.check.proofs import Level, Proof
 from agentcli.languages.python.check.recorder import Recorder
 from agentcli.languages.python.fixes.proposals import propose
-from agentcli.languages.python.package import PythonPackage
+from agentcli.languages.python.package import STDLIB, PythonPackage
 from agentcli.languages.python.releases.absence import Absence, explain
-from agentcli.languages.python.releases.history import MissingName
+from agentcli.languages.python.releases.history import MissingName, NameHistory
+from agentcli.languages.python.releases.recipes import operation_on
+from agentcli.languages.python.releases.successors import successor
 
 HISTORY_SECONDS = 15.0
+_GUESSED = " The type before the dot is not known, so it may be another library's."
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Missing:
     note: str = ""  # what today's version says when it refuses the name
     may_be_error: bool = True  # False if the code never runs, or its class is only a guess
     home: str = ""  # its name where the owner is defined, which older releases may share
+    is_guess: bool = False  # Only the member's name says what its owner is.
+    fallback: Fix | None = None  # from the two signatures of an upgrade
 
 
 def record_missing(missing: Missing, evidence: Evidence, recorder: Recorder) -> None:
@@ -46,18 +53,46 @@ def record_missing(missing: Missing, evidence: Evidence, recorder: Recorder) -> 
         return
     absence = replace(absence, is_certain=severity == "error" or level is Level.PROVEN)
     proposal = propose(absence, missing.node, recorder.program, evidence.libraries)
+    fix = proposal.fix
+    # Only the versions of an upgrade may show a default that the last release had hidden.
+    if (fallback := missing.fallback) and (not fix or (fix.safety != "safe" and not fallback.new)):
+        fix = fallback if severity == "error" else structs.replace(fallback, safety="unsafe")
+    if fix and missing.is_guess:
+        fix = structs.replace(fix, is_checkable=False)
     finding = Finding(
         recorder.path,
         recorder.program.span(missing.node),
         name,
         "unknown-keyword" if missing.name.keyword else "missing-name",
         severity,
-        absence.in_words().replace("builtins.", ""),
+        absence.in_words().replace("builtins.", "") + _GUESSED * missing.is_guess,
         tuple(offer.removeprefix("builtins.") for offer in proposal.suggestions),
-        proposal.fix,
+        fix,
         _help(absence),
     )
     recorder.references.append(Reference.of(finding, missing.package.origin))
+
+
+def record_deprecated(
+    node: Located,
+    package: PythonPackage,
+    name: MissingName,
+    note: str,
+    evidence: Evidence,
+    recorder: Recorder,
+) -> None:
+    """Record a name that still works, with the library's note and the fix that follows from it."""
+    history = NameHistory(last_seen=package.version, note=note)
+    new = successor(package, name, [note], history)
+    recipe = operation_on(new, note) if new else ""
+    absence = Absence(package, name, history, note, "" if recipe else new, True, "", recipe)
+    fix = propose(absence, node, recorder.program, evidence.libraries).fix
+    # The standard library's stubs also mark what only a later Python deprecates.
+    where = "" if package.name == STDLIB else f" in {package.origin}"
+    words = one_line(plain(note).removeprefix("Deprecated."), 240)
+    message, span = f"{name} is deprecated{where}. {words}".strip(), recorder.program.span(node)
+    finding = Finding(recorder.path, span, str(name), "deprecated", "warning", message, fix=fix)
+    recorder.references.append(Reference.of(finding, package.origin))
 
 
 def _explain(missing: Missing, evidence: Evidence) -> Absence:

@@ -52,6 +52,12 @@ class Program:
             return Span(line, start, line, start + len(name))
         return Span(line, start, end_line, end)
 
+    def extent(self, node: Located) -> Span:
+        """Return the place of a whole node in the document."""
+        end_line = node.end_lineno or node.lineno
+        start = self._column(node.lineno, node.col_offset)
+        return Span(node.lineno, start, end_line, self._column(end_line, node.end_col_offset or 0))
+
     def source(self, node: ast.Attribute) -> str:
         """Return the end of an attribute's text, as far as it stands on its last line."""
         line = self.lines[(node.end_lineno or node.lineno) - 1]

@@ -1,12 +1,10 @@
 """Records the outcome of each reference in one program."""
 
-from agentcli.apis.entry import plain
-from agentcli.base.text import one_line
-from agentcli.check.findings import Finding, Severity
+from agentcli.check.findings import Finding, Fix, Severity
 from agentcli.check.references import Reference
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.check.program import Located, Program
-from agentcli.languages.python.package import STDLIB, PythonPackage
+from agentcli.languages.python.package import PythonPackage
 
 GUARDED = "The code is ready for it to be missing."
 
@@ -17,24 +15,9 @@ class Recorder:
         self.path = program.document.name
         self.references: list[Reference] = []
 
-    def ok(self, node: Located, name: str, package: PythonPackage, deprecation: str = "") -> None:
-        """Record a name that exists, with a warning if the library has a note against it."""
-        if not deprecation:
-            self.references.append(
-                Reference(self.path, self.program.span(node), name, "ok", package.origin)
-            )
-            return
-        words = one_line(plain(deprecation).removeprefix("Deprecated."), 240)
-        # The standard library's stubs also mark what only a later Python deprecates.
-        where = "" if package.name == STDLIB else f" in {package.origin}"
-        self.finding(
-            node,
-            name,
-            "deprecated",
-            "warning",
-            f"{name} is deprecated{where}. {words}".strip(),
-            package,
-        )
+    def ok(self, node: Located, name: str, package: PythonPackage) -> None:
+        span = self.program.span(node)
+        self.references.append(Reference(self.path, span, name, "ok", package.origin))
 
     def unknown(self, node: Located, name: str, reason: str) -> None:
         span = self.program.span(node)
@@ -58,10 +41,11 @@ class Recorder:
         message: str,
         package: PythonPackage | None = None,
         shown: Symbol | None = None,
+        fix: Fix | None = None,
     ) -> None:
         """Record a finding. The signature of `shown` goes with it, for a model."""
         help = package.entry(shown).brief_signature(160) if package and shown else ""
         finding = Finding(
-            self.path, self.program.span(node), name, kind, severity, message, help=help
+            self.path, self.program.span(node), name, kind, severity, message, fix=fix, help=help
         )
         self.references.append(Reference.of(finding, package.origin if package else ""))

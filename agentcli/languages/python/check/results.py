@@ -45,7 +45,7 @@ class _Saved(Struct):
 class ResultCache:
     def __init__(self, project: Project, evidence: Evidence) -> None:
         self._evidence = evidence
-        self._cache, self._key = Cache("results-1"), str(project.folder)
+        self._cache, self._key = Cache("results-2"), (str(project.folder), evidence.versions)
         self._interfaces: dict[str, bytes] = {}
         self._imports: dict[str, set[str]] = {}
         self._has_changed = False
@@ -112,7 +112,6 @@ class ResultCache:
                 str(libraries.environment),
                 libraries.is_offline,
                 [site for site in sites if not evidence.project.holds(Path(site[0]))],
-                [package.origin for package in evidence.pinned],
                 evidence.project.files,
                 sorted(file_stamp(str(file)) for file in checker),
             )

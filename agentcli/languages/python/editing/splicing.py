@@ -6,7 +6,7 @@ A small model cannot be trusted to call a tool, but it can rewrite a function.
 import ast
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from agentcli.base.errors import UsageError
@@ -52,18 +52,21 @@ def spliced(file: Module, answer: Module, names: set[str]) -> str:
 
     The answer's imports and helpers that those functions need are added too.
     """
-    changes: list[Change] = []
-    used: set[str] = set()
-    for name, new in dict(answer.functions).items():
-        if name in names and _is_changed(old := file.namesakes(name, new)[0], new):
-            if _count_omissions(answer, new) > _count_omissions(file, old):
-                raise UsageError(f"A part of {name} is left out.", "Write all of it.")
-            changes.append(_replacement(file, old, answer, new))
-            used |= _globals_of(new)
+    named = ((name, new) for name, new in dict(answer.functions).items() if name in names)
+    pairs = ((file.namesakes(name, new)[0], new) for name, new in named)
+    changed = [(old, new) for old, new in pairs if _is_changed(old, new)]
+    changes = [replacement(file, old, answer, new) for old, new in changed]
+    return with_changes(file, answer, changes, [new for _, new in changed])
+
+
+def with_changes(
+    file: Module, answer: Module, changes: list[Change], new: Sequence[ast.stmt]
+) -> str:
+    """Make the changes, and add the answer's imports and helpers that the `new` statements need."""
     if not changes:
         return "\n".join(file.lines)
     own = {name for node in file.tree.body for name in _bound_by(node)}
-    lacking = used - own
+    lacking = {name for node in new for name in globals_of(node)} - own
     top = next(node for node in reversed(file.tree.body) if _first_index(node) <= min(changes)[0])
     for node in reversed(answer.tree.body):
         if isinstance(node, _MOVABLE) and lacking.intersection(_bound_by(node)):
@@ -71,7 +74,7 @@ def spliced(file: Module, answer: Module, names: set[str]) -> str:
             is_import = isinstance(node, ast.Import | ast.ImportFrom)
             index = _place_for_import(file) if is_import else _first_index(top)
             changes.append((index, index, lines + [""] * (0 if is_import and file.imports else 2)))
-            lacking |= _globals_of(node) - own
+            lacking |= globals_of(node) - own
     lines = list(file.lines)
     for first, end, new_lines in sorted(changes, key=lambda change: change[:2], reverse=True):
         lines[first:end] = new_lines
@@ -84,7 +87,7 @@ def left_out(answer: Module, files: list[Module]) -> list[str]:
     top_level = [node for file in files for node in file.tree.body]
     names |= {node.name for node in top_level if isinstance(node, ast.ClassDef)}
     statements = {ast.dump(node) for node in top_level}
-    used = {name for _, node in answer.functions for name in _globals_of(node)}
+    used = {name for _, node in answer.functions for name in globals_of(node)}
     others = (node for node in answer.tree.body if ast.dump(node) not in statements)
     values = (name for node in others if isinstance(node, ast.Assign) for name in _bound_by(node))
     defined = [name for name, _ in answer.functions if name.rpartition(".")[2] not in names]
@@ -100,7 +103,7 @@ def _count_omissions(module: Module, function: Function) -> int:
     return len(_OMISSION.findall("\n".join([module.source_of(function), *after])))
 
 
-def _globals_of(node: ast.stmt) -> set[str]:
+def globals_of(node: ast.stmt) -> set[str]:
     """Return the names that a statement uses but does not bind."""
     parts = list(ast.walk(node))
     names = [part for part in parts if isinstance(part, ast.Name)]
@@ -153,8 +156,10 @@ def _body(function: Function | ast.Module) -> list[ast.stmt]:
     return function.body if ast.get_docstring(function) is None else function.body[1:]
 
 
-def _replacement(file: Module, old: Function, answer: Module, new: Function) -> Change:
+def replacement(file: Module, old: Function, answer: Module, new: Function) -> Change:
     """Return the change from `old` to `new`. Keep decorators and a docstring that `new` omits."""
+    if _count_omissions(answer, new) > _count_omissions(file, old):
+        raise UsageError(f"A part of {new.name} is left out.", "Write all of it.")
     margin = file.lines[old.lineno - 1][: old.col_offset]
     lines = _reindented(answer, new, margin)
     docstring, start = old.body[0], new.body[0]
@@ -186,7 +191,7 @@ def _first_index(node: ast.stmt) -> int:
 
 def _place_for_import(file: Module) -> int:
     body = _body(file.tree)
-    code = next(node for node in body if node not in file.imports)
+    code = next((node for node in body if node not in file.imports), body[-1])
     above = [node.end_lineno or 0 for node in file.imports if node.lineno < code.lineno]
     return max(above, default=_first_index(code))
 

@@ -8,8 +8,14 @@ import libcst as cst
 
 from agentcli.check.documents import Document
 from agentcli.check.findings import Argument, Finding, Fix, Span, TextEdit
+from agentcli.languages.python.fixes.expression_edits import expression_edits
 from agentcli.languages.python.fixes.layout import Layout
-from agentcli.languages.python.fixes.moved_imports import NewImport, new_import, statement_edits
+from agentcli.languages.python.fixes.moved_imports import (
+    NewImport,
+    new_import,
+    removal_of_name,
+    statement_edits,
+)
 from agentcli.languages.python.fixes.needed_imports import NeededImports
 
 MAX_PARSED_LINES = 20_000  # LibCST needs about 25 MB and 2 seconds for each thousand.
@@ -21,15 +27,13 @@ def edits_for(document: Document, findings: Sequence[Finding]) -> dict[Finding, 
 
     Fixes that need the same import, or that change the same statement, share that edit.
     """
-    if document.format == "notebook":
-        return {}
     edits, others = {}, []
     for finding in sorted(findings, key=lambda finding: finding.span):
         if not (fix := finding.fix):
             continue
         if text := _new_word(finding, fix):
             edits[finding] = [TextEdit(finding.span, text)]
-        elif fix.action in ("rename", "import"):
+        elif fix.action in ("rename", "import", "drop", "expression"):
             others.append((finding, fix))
     if not others or len(document.lines) > MAX_PARSED_LINES:
         return edits
@@ -43,7 +47,8 @@ def _new_word(finding: Finding, fix: Fix) -> str:
     """Return the text for a fix that only replaces the marked word, and so needs no parsing."""
     if fix.action == "keyword":
         return fix.new.removesuffix("=")
-    is_attribute = fix.action == "rename" and finding.kind == "missing-name" and not fix.module
+    is_name = finding.kind in ("missing-name", "deprecated")
+    is_attribute = fix.action == "rename" and is_name and not fix.module
     return fix.new.rpartition(".")[2] if is_attribute and not fix.calls else ""
 
 
@@ -64,11 +69,15 @@ class _Editor:
         layout = self._layout
         if fix.action == "import":
             return [self._imports.add(fix.new, finding.line)]
+        if fix.action == "drop":
+            return removal_of_name(layout, finding.span)
         if not (name := layout.name_at(finding.span)):
             return []
         if alias := layout.enclosing(name, cst.ImportAlias):
             return self._import_edits(finding, fix, alias)
         node = layout.parent(name)
+        if fix.action == "expression" and isinstance(node, cst.Attribute):
+            return expression_edits(layout, self._imports, fix, node)
         if isinstance(node, cst.Arg) and isinstance(call := layout.parent(node), cst.Call):
             node = call.func  # Another function takes the place of a keyword.
         return self._attribute_edits(fix, node) if isinstance(node, cst.Attribute) else []

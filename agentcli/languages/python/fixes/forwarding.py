@@ -192,3 +192,11 @@ def _parameters(arguments: ast.arguments) -> Iterator[Parameter]:
         yield Parameter(node.arg, Parameter.KEYWORD_ONLY, default=text(default))
     if arguments.kwarg:
         yield Parameter(arguments.kwarg.arg, Parameter.VAR_KEYWORD)
+
+
+def is_literal(text: str) -> bool:
+    try:
+        ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError):
+        return False
+    return True

@@ -78,6 +78,20 @@ def statement_edits(
     return edits + list(_clause_edits(layout, statement.names, kept))
 
 
+def removal_of_name(layout: Layout, span: Span) -> list[TextEdit]:
+    """Return the edits that take the name at `span` out of its import."""
+    name = layout.name_at(span)
+    alias = layout.enclosing(name, cst.ImportAlias) if name else None
+    statement = layout.parent(alias) if alias else None
+    if alias and isinstance(statement, cst.ImportFrom):
+        return statement_edits(layout, statement, {alias: NewImport("", "", [], "")})
+    if not isinstance(statement, cst.Import):
+        return []
+    others = ", ".join(_clause(other) for other in statement.names if other is not alias)
+    whole = layout.span(statement)
+    return [TextEdit(whole, f"import {others}") if others else _removal(layout, statement)]
+
+
 def _clause_edits(
     layout: Layout, aliases: Sequence[cst.ImportAlias], kept: Mapping[cst.ImportAlias, str]
 ) -> Iterator[TextEdit]:
@@ -93,7 +107,7 @@ def _clause_edits(
             yield TextEdit(span, kept[alias])
 
 
-def _removal(layout: Layout, statement: cst.ImportFrom) -> TextEdit:
+def _removal(layout: Layout, statement: cst.Import | cst.ImportFrom) -> TextEdit:
     line, block, *_ = layout.ancestors(statement)
     span = layout.span(statement)
     is_alone = isinstance(line, cst.SimpleStatementLine) and len(line.body) == 1

@@ -11,8 +11,10 @@ from agentcli.languages.python.bindings import names_bound_by, parameters_of, st
 from agentcli.languages.python.syntax import Function, callee, dotted, parse, source_of, strings
 
 _WARNS = re.compile(r"warn|deprecat", re.IGNORECASE)
+_IS_BOOKKEEPING = re.compile(r"module|function_dispatch")
 _KEEPS_BEHAVIOUR = re.compile(
-    r"warn|deprecat|doc|module|^(?:wraps|final|staticmethod|classmethod|property)$", re.IGNORECASE
+    r"warn|deprecat|doc|module|function_dispatch|^(?:wraps|final|staticmethod|classmethod|property)$",
+    re.IGNORECASE,
 )
 
 
@@ -44,6 +46,13 @@ def forwarded_value(function: Function) -> ast.expr | None:
         case [ast.Return(value) | ast.Expr(value)] if isinstance(function, ast.FunctionDef):
             return value
     return None
+
+
+def only_warns_and_returns(function: Function) -> bool:
+    """Return whether a function ends in `return`, and has no decorator that does more than warn."""
+    names = (callee(decorator).rpartition(".")[2] for decorator in function.decorator_list)
+    are_harmless = all(_WARNS.search(name) or _IS_BOOKKEEPING.search(name) for name in names)
+    return are_harmless and isinstance(function.body[-1], ast.Return)
 
 
 def has_own_decorator(old: Function | ast.ClassDef, new: Node) -> bool:

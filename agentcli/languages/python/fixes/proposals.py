@@ -9,19 +9,26 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from agentcli.check.findings import Fix, NewCall, Safety
+from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.bindings import imported_names
 from agentcli.languages.python.check.program import Located, Program
+from agentcli.languages.python.fixes.arguments import SignatureChange, keyword_fix
 from agentcli.languages.python.fixes.forwarding import (
     Forward,
     is_plain,
     new_arguments,
     unchanged_arguments,
 )
+from agentcli.languages.python.fixes.inlining import Expression, portable, with_holes
 from agentcli.languages.python.fixes.names import module_to_import
 from agentcli.languages.python.fixes.slips import intended_name, may_be_meant
+from agentcli.languages.python.fixes.spin_offs import spin_off
 from agentcli.languages.python.fixes.succession import Succession, succession_of
 from agentcli.languages.python.libraries import PythonLibraries
+from agentcli.languages.python.package import STDLIB
 from agentcli.languages.python.releases.absence import Absence, guesses
 from agentcli.languages.python.releases.recipes import needs_arguments
 from agentcli.languages.python.releases.successors import calls_advised
@@ -37,8 +44,12 @@ def propose(
 ) -> Proposal:
     """Return what to offer for the missing name at `node`."""
     if absence.recipe:
-        return Proposal([absence.recipe])
+        return Proposal([absence.recipe], _recipe_fix(absence, node))
+    if moved := spin_off(absence, libraries):
+        return Proposal([moved[1]], _spin_off_fix(absence, *moved, node, libraries))
     succession = succession_of(absence, libraries) if absence.has_evidence else _intended(absence)
+    if fix := _from_old_code(absence, succession, node, program):
+        return Proposal([succession.new] if succession.new else [], fix)
     if succession.new and isinstance(node, ast.keyword):
         return Proposal([succession.new], _keyword_fix(absence, succession, node, program))
     if succession.new:
@@ -49,7 +60,73 @@ def propose(
         and (functions := calls_advised(absence.package, absence.missing, absence.note))
     ):
         return Proposal(functions, _other_function(absence, functions, node))
-    return Proposal(guesses(libraries, absence.package, absence.missing))
+    if absence.history.last_seen == absence.package.version:  # It is only deprecated.
+        return Proposal([])
+    offers = guesses(libraries, absence.package, absence.missing)
+    return Proposal(offers, _unused_import(absence, node, program))
+
+
+def _unused_import(absence: Absence, node: Located, program: Program) -> Fix | None:
+    """Drop the import of a name that has left, if the file neither uses nor exports it."""
+    if not (isinstance(node, ast.alias) and absence.history.gone_in) or program.is_fragment:
+        return None
+    name = (node.asname or node.name).partition(".")[0]
+    is_mentioned = _uses(program)[name] or re.search(rf"""["']{re.escape(name)}\b""", program.text)
+    if is_mentioned or name == "*" or program.document.name.endswith("__init__.py"):
+        return None
+    safety = _safety(absence, is_exact=True)
+    return Fix(absence.missing.name, "", safety, f"Drop the unused import of {name}.", "drop")
+
+
+def _spin_off_fix(
+    absence: Absence, distribution: str, new: str, node: Located, libraries: PythonLibraries
+) -> Fix | None:
+    if not isinstance(node, ast.alias | ast.Attribute):
+        return None
+    needs = "" if distribution in libraries.distributions else distribution
+    message = f"Replace {absence.missing} with {new}{needs and f', and install {needs}'}."
+    safety, module = _safety(absence, is_exact=True), new.rpartition(".")[0]
+    return Fix(absence.missing.name, new, safety, message, "rename", module, needs=needs)
+
+
+def _recipe_fix(absence: Absence, node: Located) -> Fix | None:
+    recipe = portable(
+        ast.parse(absence.recipe, mode="eval").body, (), absence.package.api, spelt_out
+    )
+    is_read = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load)
+    return _expression_fix(absence, recipe.text, recipe) if recipe and is_read else None
+
+
+def _from_old_code(
+    absence: Absence, succession: Succession, node: Located, program: Program
+) -> Fix | None:
+    """Return the fix that the old function's body or signature gives, if either does."""
+    if succession.body and isinstance(node, ast.Attribute) and (call := _call_of(node, program)):
+        is_method = succession.body.parameters[:1] == ["self"]
+        text = with_holes(succession.body, call, is_method)
+        return _expression_fix(absence, text, succession.body) if text else None
+    if succession.signature and isinstance(node, ast.keyword) and not succession.is_same:
+        symbol = absence.package.api.find(absence.missing.name)
+        new = symbol.implementation if symbol else None
+        change = SignatureChange(succession.signature, new.parameters) if new else None
+        fix = keyword_fix(change, node, program) if change else None
+        return replace(fix, safety="unsafe") if fix and not absence.is_certain else fix
+    return None
+
+
+def _expression_fix(absence: Absence, text: str, expression: Expression) -> Fix:
+    old, modules = absence.missing.name, tuple(expression.modules.items())
+    message, safety = f"Replace {old} with {expression.text}.", _safety(absence, is_exact=True)
+    return Fix(
+        old,
+        expression.text,
+        safety,
+        message,
+        "expression",
+        template=text,
+        modules=modules,
+        is_checkable=False,
+    )
 
 
 def _intended(absence: Absence) -> Succession:
@@ -61,7 +138,11 @@ def _intended(absence: Absence) -> Succession:
     children = package.api.modules.children(owner)
     modules = (package.api.module(f"{owner}.{child}") for child in children if child[0] != "_")
     homes = [module.name for module in modules if module and leaf in module.names()]
-    return Succession(f"{homes[0]}.{leaf}" if len(homes) == 1 else "")
+    namesake = package.api.find(f"{homes[0]}.{leaf}") if len(homes) == 1 else None
+    if not namesake:
+        return Succession("")
+    # A library's functions share everyday names, as `mean` is shared, but its classes seldom do.
+    return Succession(namesake.name, namesake.kind == "class" or package.name == STDLIB)
 
 
 def _keyword_fix(
@@ -95,7 +176,8 @@ def _rename(
             return None
         module, uses = owner or "builtins", _uses(program)[node.asname or node.name]
     elif isinstance(node, ast.Attribute):
-        if has_moved and is_in_class and _call_of(node, program):  # It needs an object.
+        needs_object = _call_of(node, program) or not _is_imported(node, program)
+        if has_moved and is_in_class and needs_object:
             return None
         module, uses = module_to_import(api, new) if has_moved else "", [node]
     else:
@@ -104,11 +186,12 @@ def _rename(
     is_exact = succession.is_same or succession.forward is not None
     loses_object = has_moved and isinstance(node, ast.Attribute) and not _is_imported(node, program)
     is_unpacked = any(_is_unpacked(use, program) for use in uses)
-    may_not_fit = is_unpacked or _advises_arguments(new, absence.note)
+    may_not_fit = is_unpacked or succession.is_other_kind or _advises_arguments(new, absence.note)
     needs_model = loses_object or (may_not_fit and not is_exact)
     safety = "model" if needs_model or calls is None else _safety(absence, is_exact)
     message = f"Replace {old} with {new}{', and adapt its arguments' if calls else ''}."
-    return Fix(old, new, safety, message, "rename", module, calls or ())
+    is_different = succession.had_own_code
+    return Fix(old, new, safety, message, "rename", module, calls or (), is_different=is_different)
 
 
 def _advises_arguments(new: str, note: str) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -11,7 +12,8 @@ from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.api.outline import Signature
 from agentcli.languages.python.bindings import imported_names, parameters_of
 from agentcli.languages.python.fixes import old_code
-from agentcli.languages.python.fixes.forwarding import Forward, signature_of
+from agentcli.languages.python.fixes.forwarding import Forward, is_literal, signature_of
+from agentcli.languages.python.fixes.inlining import Expression, portable
 from agentcli.languages.python.fixes.names import is_same_object, module_to_import, public_name
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.releases.absence import Absence
@@ -27,6 +29,10 @@ class Succession(Struct):
     new: str
     is_same: bool = False
     forward: Forward | None = None
+    body: Expression | None = None  # all that the old function did, if that was no plain call
+    is_other_kind: bool = False  # as a class is beside a function, so that its uses must change
+    had_own_code: bool = False
+    signature: list[str] | None = None  # the old parameters, if only a keyword is missing
 
 
 def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
@@ -35,13 +41,16 @@ def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
     if not version:
         is_same = bool(_SAYS_SAME.search(absence.note)) and not absence.has_failed
         return Succession(new, is_same and not absence.missing.keyword)
-    cache = Cache("successions-1")
+    cache = Cache("successions-4")
     key = package.name, package.version, str(absence.missing), version, new
     if (found := cache.load(key, Succession)) is None:
         try:
-            old_api = libraries.history.api_at(package, version, READING_SECONDS)
+            old_api = package.api  # It still has a name that is only deprecated.
+            if version != package.version:
+                old_api = libraries.history.api_at(package, version, READING_SECONDS)
             old = old_api.find(absence.missing.name)
-            found = _Comparison(absence, old_api, old).succession() if old else Succession(new)
+            comparison = _Comparison(absence, libraries, old_api, old) if old else None
+            found = comparison.succession() if comparison else Succession(new)
         except (ServiceError, SyntaxError, RecursionError):
             return Succession(new)
         cache.store(key, found)
@@ -49,7 +58,11 @@ def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
 
 
 class _Comparison:
-    def __init__(self, absence: Absence, old_api: Api, old: Symbol) -> None:
+    def __init__(
+        self, absence: Absence, libraries: PythonLibraries, old_api: Api, old: Symbol
+    ) -> None:
+        self._libraries = libraries
+        self._package = absence.package
         self._absence = absence
         self._api = absence.package.api
         self._old_api = old_api
@@ -61,7 +74,8 @@ class _Comparison:
     def succession(self) -> Succession:
         advised, keyword = self._absence.replacement, self._absence.missing.keyword
         if keyword:
-            return Succession(advised, self._renames_keyword(keyword, advised))
+            is_same, old = self._renames_keyword(keyword, advised), self._old.implementation
+            return Succession(advised, is_same, signature=old.parameters if old else None)
         if self._new and self._was_alias(self._new):
             return Succession(advised, is_same=True)
         if not advised and "." in (original := public_name(self._api, self._imported_from())):
@@ -69,7 +83,58 @@ class _Comparison:
         statement = old_code.statement_of(self._node)
         if isinstance(statement, Function) and (forwarded := self._forwarded(statement)):
             return forwarded
-        return Succession(advised, bool(self._new and self._is_same(statement, self._new)))
+        if self._new and self._is_same(statement, self._new):
+            return Succession(advised, is_same=True)
+        if isinstance(statement, Function) and (body := self._body(statement)):
+            return Succession(advised, body=body)
+        if not advised:
+            return self._twin(statement) or self._moved(statement)
+        kinds = {self._old.kind, self._new.kind if self._new else "value"}
+        is_other_kind = len(kinds) > 1 and (self._old.kind == "class" or "value" not in kinds)
+        had_own_code = isinstance(statement, Function | ast.ClassDef)
+        return Succession(advised, is_other_kind=is_other_kind, had_own_code=had_own_code)
+
+    def _twin(self, statement: ast.stmt | None) -> Succession | None:
+        """After `a = b = 1`, return `b`. It may have become the member of an enum since."""
+        owner = self._api.find(self._owner)
+        if not (isinstance(statement, ast.Assign) and statement.targets[1:] and owner):
+            return None
+        homes = [owner, *(each for each in map(owner.member, owner.names()) if each)]
+        for name in map(dotted, statement.targets):
+            for twin in filter(None, (home.member(name) for home in homes if home.kind != "value")):
+                today = old_code.statement_of(twin.nodes[0]) if twin.kind == "value" else None
+                if isinstance(today, ast.Assign) and _code([today.value]) == _code(
+                    [statement.value]
+                ):
+                    return Succession(twin.name, is_same=True)
+        return None
+
+    def _moved(self, statement: ast.stmt | None) -> Succession:
+        """Return the same definition under the same name, if the package has it elsewhere."""
+        if self._node.parent.definition.kind == "class" or self._old.kind == "module":
+            return Succession("")
+        leaf = self._old.name.rpartition(".")[2]
+        names = (entry.name for _, entry in self._libraries.index_of(self._package).named(leaf))
+        found = [
+            symbol
+            for symbol in filter(None, map(self._api.find, names))
+            if symbol.name.endswith(f".{leaf}") and symbol.main.parent.definition.kind == "module"
+            if symbol.kind == self._old.kind and not symbol.deprecated
+        ]
+        if len({symbol.main.path for symbol in found}) != 1:
+            return Succession("")
+        new = found[0]
+        is_same = self._was_alias(new) or self._is_same(statement, new)
+        return Succession(new.name, is_same) if is_same else Succession("")
+
+    def _body(self, function: Function) -> Expression | None:
+        value = old_code.forwarded_value(function)
+        is_plain = self._old.kind == "function" and isinstance(function, ast.FunctionDef)
+        if not (value and is_plain and old_code.only_warns_and_returns(function)):
+            return None
+        names = {parameter.arg for parameter in parameters_of(function.args)}
+        body = portable(value, names, self._api, lambda name: self._full_name(name, function))
+        return body and Expression(body.text, body.modules, signature(function).parameters)
 
     def _renames_keyword(self, old: str, new: str) -> bool:
         node = self._node.member("__init__") if self._old.kind == "class" else self._node
@@ -92,6 +157,11 @@ class _Comparison:
 
     def _is_same(self, statement: ast.stmt | None, new: Symbol) -> bool:
         """Return whether the old definition shows no difference from its successor."""
+        if self._old.kind == new.kind == "module":  # A check confirms each name that is used.
+            then = self._old_api.find(new.name)
+            shared = set(self._old.names()) & set(new.names())
+            pairs = ((self._old.member(name), then.member(name)) for name in shared if then)
+            return bool(shared) and all(is_same_object(old, other) for old, other in pairs if other)
         if isinstance(statement, Function | ast.ClassDef):
             if self._old.kind != new.kind or old_code.has_own_decorator(statement, new.main):
                 return False
@@ -120,7 +190,7 @@ class _Comparison:
 
     def _does_the_same(self, old: Function | ast.ClassDef, new: Symbol) -> bool:
         """Return whether the old code has only moved, is unchanged, or shows no work of its own."""
-        is_in_package = self._absence.package.owns(new.name)
+        is_in_package = self._package.owns(new.name)
         if old.name == new.main.name and is_in_package and not self._old_api.find(new.name):
             return True
         today = old_code.statement_of(new.nodes[0])
@@ -175,7 +245,7 @@ class _Comparison:
                 keyword, value = f"{argument.arg}=", ast.unparse(argument.value)
             if value in unused:
                 unused.remove(value)
-            elif not _is_literal(value):
+            elif not is_literal(value):
                 if not (value := public_name(self._api, self._full_name(value, function))):
                     return None
                 modules[value] = module_to_import(self._api, value)
@@ -223,13 +293,5 @@ def _local_names(function: Function) -> set[str]:
     return names | {parameter.arg for parameter in parameters_of(function.args)}
 
 
-def _code(body: list[ast.stmt]) -> list[str]:
+def _code(body: Sequence[ast.AST]) -> list[str]:
     return [ast.dump(line) for line in body]
-
-
-def _is_literal(text: str) -> bool:
-    try:
-        ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError):
-        return False
-    return True

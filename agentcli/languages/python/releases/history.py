@@ -31,8 +31,11 @@ class MissingName:
 
     name: str
     keyword: str = ""  # set if only this parameter of `name` is missing
+    places: int = 0  # set if it only takes fewer positional arguments than this
 
     def __str__(self) -> str:
+        if self.places:
+            return f"{self.name}({self.places} arguments)"
         return f"{self.name}({self.keyword}=)" if self.keyword else self.name
 
 
@@ -203,6 +206,9 @@ def _find_symbol(api: Api, missing: MissingName) -> Symbol | None:
     symbol = api.find(missing.name)
     if symbol and missing.keyword and not symbol.has_keyword(missing.keyword):
         return None
+    if symbol and missing.places:
+        signature = symbol.implementation
+        return symbol if signature and signature.takes_positional(missing.places) else None
     return symbol
 
 

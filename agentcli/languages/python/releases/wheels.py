@@ -15,6 +15,7 @@ from agentcli.base.text import MAX_FILE_BYTES
 from agentcli.registries.records import Archive
 
 MAX_FILES = 100_000
+_METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
 _INSTALLED_ELSEWHERE = re.compile(r"^[^/]+\.data/(?:pure|plat)lib/")
 
 
@@ -46,17 +47,31 @@ class Wheel:
 
     def read(self, path: str) -> bytes | None:
         with self._reading():
-            member = self._zip.getinfo(self.paths[path])
-            if member.file_size > MAX_FILE_BYTES or member.compress_type > zipfile.ZIP_DEFLATED:
-                return None
-            with self._zip.open(member) as file:
-                return file.read(MAX_FILE_BYTES)
+            return self._read(self.paths[path])
+
+    @cached_property
+    def metadata(self) -> str:
+        """Return the headers of the wheel's METADATA file, or "" if it has none."""
+        cache, key = Cache("wheel-metadata-1"), (self._name, self._stamp)
+        if (text := cache.load(key, str)) is None:
+            name = next(filter(_METADATA.fullmatch, self._zip.namelist()), None)
+            data = (self._read(name) if name else None) or b""
+            cache.store(key, text := re.split(r"\r?\n\r?\n", data.decode(errors="replace"))[0])
+        return text
 
     def location(self, path: str) -> str:
         return f"{self._name}/{path}"
 
     def stamp(self, path: str) -> str:
         return self._stamp
+
+    def _read(self, name: str) -> bytes | None:
+        with self._reading():
+            member = self._zip.getinfo(name)
+            if member.file_size > MAX_FILE_BYTES or member.compress_type > zipfile.ZIP_DEFLATED:
+                return None
+            with self._zip.open(member) as file:
+                return file.read(MAX_FILE_BYTES)
 
     @cached_property
     def _zip(self) -> zipfile.ZipFile:

@@ -9,6 +9,10 @@ from agentcli.base.errors import UsageError
 from agentcli.project.environments.python import PythonEnvironment
 
 _HARMLESS_VARIABLES = ("LANG", "LC_ALL", "TZ", "SYSTEMROOT", "COMSPEC", "PATHEXT")
+_FOR_UPGRADES = {
+    "PYTHONWARNINGS": "default::DeprecationWarning,default::PendingDeprecationWarning",
+    "PYTEST_ADDOPTS": "--tb=short --continue-on-collection-errors",
+}
 _PARTS = ("bin", "lib", "lib64", "pyvenv.cfg", "Python")  # Never pip.conf, which may hold a key.
 
 
@@ -18,13 +22,16 @@ class PythonToolchain:
 
     python: PythonEnvironment
     root: Path  # of the real project
+    overlay: Path | None = None  # packages that take the place of installed ones
 
     def readable_folders(self) -> list[Path]:
-        return list(_folders_of(self.python))
+        return [*_folders_of(self.python), *filter(None, [self.overlay])]
 
     def variables(self, project: Path, temporary: Path) -> dict[str, str]:
         sources = [] if (self.root / "src/__init__.py").exists() else [project / "src"]
-        return _variables(self.python, [project, *sources], temporary)
+        if not self.overlay:
+            return _variables(self.python, [project, *sources], temporary)
+        return _variables(self.python, [project, *sources, self.overlay], temporary) | _FOR_UPGRADES
 
 
 def interpreter_of(python: PythonEnvironment) -> Path:

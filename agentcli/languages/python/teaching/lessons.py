@@ -42,10 +42,11 @@ class Lesson:
             and (owner := package.api.find(entry.name.rpartition(".")[0]))
         ]
 
-    def imports(self) -> list[str]:
-        statements = (usage.spelling[0] for usage in self._usages)
+    def import_of(self, name: str) -> str:
+        """Return the lesson's statement that binds a name, or "" if it has none."""
         roots = (_import_of(usage.entry.name.partition(".")[0]) for usage in self._usages)
-        return list(dict.fromkeys([*roots, *filter(None, statements)]))
+        statements = (*roots, *(usage.spelling[0] for usage in self._usages))
+        return next((statement for statement in statements if statement.endswith(f" {name}")), "")
 
     def in_full(self, topic: str) -> str:
         if not self._usages:

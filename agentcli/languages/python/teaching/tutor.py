@@ -40,6 +40,10 @@ class PythonTutor:
     def lesson(self, apis: Sequence[Entry], question: str) -> str:
         return Lesson(apis, self._libraries).in_full(topic_of(question))
 
+    def start_of_import(self, api: Entry) -> str:
+        root = api.name.partition(".")[0]
+        return "" if root in ALIASES.values() else f"from {root}"
+
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
         name = finding.name.partition("(")[0]
         package = self._libraries.owner_of(name)
@@ -64,8 +68,7 @@ class PythonTutor:
 
     def with_needed_imports(self, answer: str, apis: Sequence[Entry], question: str) -> str:
         def import_of(name: str) -> str:
-            offered = Lesson([*apis, *self._named(name, question)], self._libraries).imports()
-            return next((line for line in offered if line.endswith(f" {name}")), "")
+            return Lesson([*self._named(name, question), *apis], self._libraries).import_of(name)
 
         return with_needed_imports(answer, import_of)
 

@@ -1,0 +1,154 @@
+"""Finds the calls whose meaning differs between two versions of a library."""
+
+import ast
+import re
+from inspect import Parameter
+
+from agentcli.base.errors import ServiceError
+from agentcli.base.text import listed
+from agentcli.check.findings import Fix, Severity
+from agentcli.languages.python.api.api import Api
+from agentcli.languages.python.check.attributes import can_be_error
+from agentcli.languages.python.check.evidence import Evidence, text_of
+from agentcli.languages.python.check.missing import HISTORY_SECONDS
+from agentcli.languages.python.check.recorder import Recorder
+from agentcli.languages.python.check.targets import Target
+from agentcli.languages.python.fixes.arguments import SignatureChange, keyword_fix, positional_fix
+from agentcli.languages.python.fixes.forwarding import is_literal
+from agentcli.languages.python.inference.guards import Guards
+from agentcli.languages.python.inference.values import Class
+from agentcli.languages.python.releases.history import MissingName
+
+# A decorator that lets keyword-only parameters be passed by position for a while.
+_IS_LENIENT = re.compile(r"positional|keyword_only|nonkeyword")
+
+
+class ChangedCalls:
+    def __init__(self, evidence: Evidence, recorder: Recorder) -> None:
+        self._evidence = evidence
+        self._recorder = recorder
+        self._changes: dict[tuple[str, bool], SignatureChange | None] = {}
+
+    def check(self, node: ast.Call, target: Target, active: Guards) -> bool:
+        """Record what an upgrade does to a call. Return whether its positions are at fault."""
+        if not (change := self._change_of(target)):
+            return False
+        self._check_defaults(node, target, change)
+        moved = change.moved_arguments(node)
+        if moved and not _is_passed_on(moved[0], change):
+            self._report_moved(node, target, change, active)
+            return True
+        return False
+
+    def has_lost(self, target: Target, keyword: str) -> bool:
+        """Return whether a parameter has left the signature, and all of its module's code too."""
+        change = self._change_of(target)
+        is_gone = change and keyword in change.old and keyword not in change.new
+        return bool(is_gone) and not re.search(rf"\b{keyword}\b", text_of(target.functions[0]))
+
+    def keyword_fix(self, node: ast.keyword, target: Target) -> Fix | None:
+        change = self._change_of(target)
+        return keyword_fix(change, node, self._recorder.program) if change else None
+
+    def fix_from_history(self, node: ast.Call, target: Target) -> Fix | None:
+        """Adapt a call to today's signature, from the last release that took its arguments."""
+        history, package = self._evidence.libraries.history, target.package
+        today, count = target.symbol.implementation, len(node.args) - _is_unbound(target)
+        if not (package and today) or today.takes_positional(count):
+            return None
+        missing = MissingName(target.symbol.name, places=count)
+        seconds = 0 if package.name in self._evidence.failed_histories else HISTORY_SECONDS
+        try:
+            version = history.trace(package, missing, seconds).last_seen
+            api = history.api_at(package, version, seconds) if version else None
+            change = _change_since(api, target) if api else None
+        except ServiceError:  # The error stands without its fix.
+            return None
+        program = self._recorder.program
+        return positional_fix(change, node, program, target.keyword_note) if change else None
+
+    def _change_of(self, target: Target) -> SignatureChange | None:
+        key, earlier = (target.symbol.name, _is_unbound(target)), self._evidence.earlier
+        if earlier and key not in self._changes:
+            self._changes[key] = _change_since(earlier.api, target)
+        return self._changes.get(key)
+
+    def _report_moved(
+        self, node: ast.Call, target: Target, change: SignatureChange, active: Guards
+    ) -> None:
+        moved = change.moved_arguments(node)
+        index, name = moved[0], target.symbol.name
+        old, origin = change.old_places[index], target.package.origin if target.package else ""
+        severity: Severity = "warning"
+        if _is_tolerated(moved, target, change):
+            kind, what = "deprecated", "deprecates passing it by position"
+        else:
+            severity = (
+                "error" if can_be_error(target.certainty, active, self._recorder) else severity
+            )
+            kind, what = "argument-count", "has no such parameter"
+            if index < len(change.new_places):
+                kind, what = "changed-binding", f"takes it for `{change.new_places[index]}`"
+            elif new := change.successor(old):
+                what = f"takes it only as {new}="
+        message = f"Argument {index + 1} of {name} was `{old}`, but {origin} {what}."
+        fix = positional_fix(change, node, self._recorder.program, target.keyword_note)
+        self._recorder.finding(
+            node.func, name, kind, severity, message, target.package, target.symbol, fix
+        )
+
+    def _check_defaults(self, node: ast.Call, target: Target, change: SignatureChange) -> None:
+        given = {*change.old_places[: len(node.args)], *(each.arg for each in node.keywords)}
+        if None in given or any(isinstance(argument, ast.Starred) for argument in node.args):
+            return
+        changes = [
+            f"{name}={change.new[name].default} (it was {old.default})"
+            for name, old in change.old.items()
+            if name in change.new and name not in given and _differ(old, change.new[name])
+        ]
+        if changes and (package := target.package):
+            name = target.symbol.name
+            message = f"In {package.origin}, {name} defaults to {listed(changes, 4)}."
+            self._recorder.finding(node.func, name, "changed-default", "warning", message, package)
+
+
+def _change_since(old_api: Api, target: Target) -> SignatureChange | None:
+    symbol, new = old_api.find(target.symbol.name), target.symbol.implementation
+    old = symbol.implementation if symbol else None
+    if not (symbol and old and new) or old.parameters == new.parameters:
+        return None
+    first = ["self"] if _is_unbound(target) else []
+    try:
+        return SignatureChange([*first, *old.parameters], [*first, *new.parameters], symbol.doc)
+    except SyntaxError:  # An annotation is newer than our own Python.
+        return None
+
+
+def _is_unbound(target: Target) -> bool:
+    """Return whether a method is called on its class, so that the first argument is `self`."""
+    decorators = {*target.functions[0].definition.decorators}
+    return isinstance(target.receiver, Class) and not decorators & {"classmethod", "staticmethod"}
+
+
+def _is_passed_on(index: int, change: SignatureChange) -> bool:
+    """Return whether an argument now goes into `*args`, whose meaning is not known."""
+    has_rest = any(each.kind is Parameter.VAR_POSITIONAL for each in change.new.values())
+    return has_rest and index >= len(change.new_places)
+
+
+def _is_tolerated(moved: list[int], target: Target, change: SignatureChange) -> bool:
+    """Return whether a decorator still hands these arguments to their old parameters."""
+    decorators = target.functions[0].definition.decorators
+    order = list(change.new)
+    is_in_order = all(order[index : index + 1] == [change.old_places[index]] for index in moved)
+    return is_in_order and any(map(_IS_LENIENT.search, decorators))
+
+
+def _differ(old: Parameter, new: Parameter) -> bool:
+    """Compare two defaults. `None` or a marker often stands for the other value."""
+    texts = str(old.default), str(new.default)
+    if not all(map(is_literal, texts)):
+        return False
+    before, now = map(ast.literal_eval, texts)
+    is_marker = not {str(before), str(now)}.isdisjoint(("warn", "deprecated", "Ellipsis"))
+    return before != now and None not in (before, now) and not is_marker and bool(before or now)

@@ -1,0 +1,1 @@
+"""What `agent upgrade` needs to know of Python."""

@@ -1,0 +1,66 @@
+"""Reads errors and deprecations from the output of tests, and follows the advice in them."""
+
+import ast
+import re
+from collections.abc import Container, Iterator
+
+from agentcli.base.text import one_line
+from agentcli.check.documents import Document
+from agentcli.check.findings import Finding, Span, TextEdit
+from agentcli.languages.python.check.program import Program
+from agentcli.languages.python.running.failures import places_in
+
+MAX_LINE_LENGTH = 600
+_ERROR = re.compile(r"(?:E {1,8})?(?:\w+\.)*(\w*(?:Error|Exception|Warning)\b|assert\b):? ?(.*)")
+_DEPRECATION = re.compile(
+    r"\s*(\S.*?\.py):(\d{1,9}): (\w*(?:Deprecat|Future|Removed|Moved|Legacy|\d)\w*Warning): (.*)"
+)
+_QUOTED = re.compile(r"""['"`]([^'"`\s]{1,40})['"`]|(?<=: )([\w.-]{1,40}?)(?=[.,]? |\.?$)""")
+_ADVISED = re.compile(
+    r"""(?:[Uu]se|mean|renamed to|replaced (?:by|with)) ['"`]([^'"`\s]{1,40})['"`]"""
+    r"""|Did you mean ([\w.-]{1,40})\?"""
+)
+
+
+def failures_in(output: str, paths: Container[str]) -> Iterator[Finding]:
+    place = None
+    for line in (line[:MAX_LINE_LENGTH] for line in output.split("\n")):
+        if warning := _DEPRECATION.match(line):
+            path, number, name, words = warning.groups()
+            if path in paths:
+                span = Span(int(number), 0, int(number), 0)
+                yield Finding(path, span, name, "deprecated", "warning", f"{name}: {words}")
+        elif found := [(path, number) for path, number in places_in(line) if path in paths]:
+            place = found[0]
+        elif place and (error := _ERROR.match(line)):
+            name = "AssertionError" if error[1] == "assert" else error[1]
+            span, message = Span(place[1], 0, place[1], 0), one_line(f"{name}: {error[2]}", 400)
+            yield Finding(place[0], span, name, "test-failure", "error", message)
+            place = None
+
+
+def with_advised_value(text: str, failure: Finding) -> str:
+    """Follow "'H' is deprecated, use 'h'", if the failing statement has that string once."""
+    said = f"{failure.message} {failure.help}"
+    if not (advice := _ADVISED.search(said)):
+        return text
+    new = advice[1] or advice[2]
+    named = set(map("".join, _QUOTED.findall(said[: advice.start()]))) - {new}
+    document = Document(failure.path, text, "source", "python")
+    program = Program(document)
+    calls = (node for node in ast.walk(program.tree) if isinstance(node, ast.Call))
+    literals = {
+        node
+        for call in calls
+        if call.lineno <= failure.line <= (call.end_lineno or 0)
+        for node in (*call.args, *(keyword.value for keyword in call.keywords))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        if node.value in named or node.value.lstrip("0123456789") in named
+    }
+    if len(literals) != 1 or "\\" in new:
+        return text
+    value, span = str((literal := literals.pop()).value), program.span(literal)
+    old = value if value in named else value.lstrip("0123456789")
+    written = document.lines[span.line - 1][span.column : span.end_column]
+    start, found, end = written.rpartition(old)
+    return document.edited([TextEdit(span, start + new + end)]).text if found else text

@@ -1,0 +1,55 @@
+"""The result of an upgrade."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from agentcli.check.documents import Document
+from agentcli.check.findings import Finding
+from agentcli.check.references import Reference, Report
+from agentcli.project.editing.saved import FileEdit
+from agentcli.upgrade.planning import Plan
+
+if TYPE_CHECKING:
+    from agentcli.upgrade.proving import Proof
+
+
+@dataclass
+class Outcome:
+    plan: Plan
+    found: Report  # in the saved files
+    left: Report  # with the edits made
+    mended: Sequence[Finding] = ()  # One without a fix was mended by the model, or from a test.
+    edits: Sequence[FileEdit] = ()
+    proof: Proof | None = None
+    lock_command: str = ""
+    documents: Mapping[str, Document] = field(default_factory=dict)  # with the edits made
+    written: Sequence[FileEdit] = ()
+
+    @property
+    def has_model_edits(self) -> bool:
+        return any(finding.fix is None for finding in self.mended)
+
+    @property
+    def has_failed_tests(self) -> bool:
+        return self.proof is not None and self.proof.after.status == "failed"
+
+    @property
+    def remaining(self) -> Report:
+        """What is left once the edits are made, with what only the tests have shown."""
+        return self._with_tests(self.left)
+
+    @property
+    def standing(self) -> Report:
+        """What holds for the files as they are now saved."""
+        return (
+            self.remaining if len(self.written) == len(self.edits) else self._with_tests(self.found)
+        )
+
+    def _with_tests(self, report: Report) -> Report:
+        shown = {(finding.path, finding.line) for finding in self.left.errors}
+        failures = self.proof.findings if self.proof else []
+        new = (finding for finding in failures if (finding.path, finding.line) not in shown)
+        return Report([*report.references, *map(Reference.of, new)])
