@@ -23,7 +23,7 @@ class Candidate:
     repairs: tuple[Repair, ...] = ()
     trial: Trial | None = None
     lacks_function: bool = False  # It does not define what was asked for.
-    ignores_library: bool = False  # It uses nothing of the library that was asked for.
+    needs_lesson: bool = False  # The model has had none, and the search does not bear it out.
 
     @property
     def faults(self) -> list[Finding]:
@@ -55,7 +55,7 @@ class Candidate:
             is_incomplete,
             errors,
             len({*self.faults, *self.doubts}),
-            self.ignores_library,
+            self.needs_lesson,
         )
 
     @property
@@ -76,7 +76,8 @@ class Candidate:
 
     @property
     def is_sound(self) -> bool:
-        return not (self.faults or self.doubts or self.has_failed or self.lacks_function)
+        is_suspect = self.lacks_function or self.needs_lesson
+        return not (self.faults or self.doubts or self.has_failed or is_suspect)
 
 
 def best_of(candidates: Sequence[Candidate]) -> Candidate:

@@ -63,7 +63,7 @@ class Repairer:
         """Check the answer, repair it while it has faults, and return the best candidate."""
         candidates, redrafts = [(yield from self._check(text, repairs))], self._redrafts_left
         try:
-            while self._needs_work(candidates[-1]) and len(candidates) <= MAX_ROUNDS:
+            while not candidates[-1].is_sound and len(candidates) <= MAX_ROUNDS:
                 if not (candidate := (yield from self._improve(candidates[-1]))):
                     break
                 candidates.append(candidate)
@@ -79,11 +79,6 @@ class Repairer:
         if len(candidates) > 1 or best.text != text or self._redrafts_left < redrafts:
             yield Revised(best.text)
         return best
-
-    def _needs_work(self, candidate: Candidate) -> bool:
-        teacher = self._writer.teacher
-        needs_lesson = candidate.ignores_library and teacher and teacher.has_lesson_left
-        return bool(needs_lesson) or not candidate.is_sound
 
     def _improve(self, last: Candidate) -> Generator[Event, None, Candidate | None]:
         """Make the next candidate in the first way that is possible, if any is."""
@@ -209,12 +204,14 @@ class Repairer:
         )
         self._past_errors |= {error.name: error for error in report.errors}
         teacher = self._writer.teacher
+        # A name that could be repaired shows that the model knows an older version.
+        is_untaught = teacher and teacher.has_lesson_left and not repairs
         return Candidate(
             text,
             report,
             repairs,
             lacks_function=bool(self._writer.lacking(text)),
-            ignores_library=bool(teacher and teacher.is_library_unused(report)),
+            needs_lesson=bool(teacher and is_untaught and not teacher.confirms(report)),
         )
 
     def _is_defined_elsewhere(self, finding: Finding | None) -> bool:

@@ -12,6 +12,7 @@ from agentcli.check.references import Report
 from agentcli.languages.protocol import Tutor
 
 APIS_PER_LESSON = 2
+CONFIRMING_APIS = 5
 APIS_PER_HINT = 3
 MAX_HINTS = 2
 
@@ -51,10 +52,10 @@ class Teacher:
         """Return the start of an import. Without one, a model often leaves the library unused."""
         return self._tutor.start_of_import(self._found[0]) if self._found else ""
 
-    def is_library_unused(self, report: Report) -> bool:
-        """Return whether code uses no name of the libraries that there is a lesson on."""
-        used = {origin.partition(" ")[0] for name, origin in report.checked.items() if "." in name}
-        return self.has_apis and used.isdisjoint(api.package for api in self._found)
+    def confirms(self, report: Report) -> bool:
+        """Return whether code uses one of the APIs that the search found."""
+        used = {name.rpartition(".")[2] for name in report.checked if "." in name}
+        return any(api.name.rpartition(".")[2] in used for api in self._found[:CONFIRMING_APIS])
 
     def alternatives(self, finding: Finding) -> list[Entry]:
         return self._tutor.alternatives(finding, self._question)

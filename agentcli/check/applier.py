@@ -91,7 +91,7 @@ class Applier:
         mended = Counter(map(_fault, after.mended)) - Counter(map(_fault, before.mended))
         kinds = {kind for kind, _ in after.faults - (before.faults - mended)}
         if any(finding.fix and finding.fix.needs for finding in batch):
-            kinds.discard("not-installed")
+            kinds -= {"not-installed", "package-warning"}
         if all(finding.kind != "deprecated" for finding in batch):  # It is better than an error.
             kinds.discard("deprecated")
         kinds.discard("changed-default")  # It shows only once the call's function is found.

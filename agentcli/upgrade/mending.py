@@ -106,7 +106,7 @@ class Mender:
 def _question(
     upgrade: Upgrade, fence: str, code: str, line: str, finding: Finding, objection: str
 ) -> str:
-    versions = ", ".join(f"{move.name} {move.new}" for move in upgrade.moves[:6])
+    versions = ", ".join(f"{move.name} {move.new}" for move in upgrade.moves if not move.needed_by)
     parts = [
         f"This code fails with {versions}:\n{fence}{code}\n```",
         f"The fault is in `{line.strip()}`: {finding.advice} {finding.help}".strip(),

@@ -21,7 +21,7 @@ class Outcome:
     plan: Plan
     found: Report  # in the saved files
     left: Report  # with the edits made
-    mended: Sequence[Finding] = ()  # One without a fix was mended by the model, or from a test.
+    mended: Sequence[Finding] = ()  # One without a fix was mended by the model.
     edits: Sequence[FileEdit] = ()
     proof: Proof | None = None
     lock_command: str = ""

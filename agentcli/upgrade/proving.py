@@ -1,13 +1,13 @@
 """Runs the user's tests with the old and the new versions, and feeds the difference back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from agentcli.base.errors import UsageError
 from agentcli.base.text import one_line
-from agentcli.check.findings import Finding
+from agentcli.check.findings import Finding, Fix
 from agentcli.languages.protocol import Trial, Upgrader
 from agentcli.project.sandbox.sandbox import CANNOT_START, Job, Sandbox, in_shell
 from agentcli.upgrade.upgrade import Upgrade
@@ -51,14 +51,24 @@ class Prover:
             if not tried:
                 break
             after = self._run(self.new)
-            left = {(finding.path, finding.message) for finding in after.findings}
-            helped = {each.path for each in tried if (each.path, each.message) not in left}
+            helped = {each.path for each in tried if not self._persists(each, texts, after)}
             if in_vain := {finding.path for finding in tried} - helped:
                 for name in in_vain:
                     self.upgrade.put(name, texts[name])
-                self.upgrade.mended[count:] = [each for each in tried if each.path in helped]
+                recent = self.upgrade.mended[count:]
+                self.upgrade.mended[count:] = [each for each in recent if each.path in helped]
                 after = self._run(self.new)
         return Proof(before.trial, after.trial, _added(before, after))
+
+    def _persists(self, failure: Finding, old_texts: Mapping[str, str], run: Run) -> bool:
+        """Return whether the same failure is still there, as far as its line may have moved."""
+        text = self.upgrade.documents[failure.path].text
+        shift = abs(text.count("\n") - old_texts[failure.path].count("\n"))
+        return any(
+            (other.path, other.message) == (failure.path, failure.message)
+            and abs(other.line - failure.line) <= shift
+            for other in run.findings
+        )
 
     def _mend(
         self, findings: Sequence[Finding], mend: Callable[[Finding], bool] | None
@@ -69,11 +79,14 @@ class Prover:
             document = upgrade.documents[finding.path]
             text = self.upgrader.with_advised_value(document.text, finding)
             if text != document.text and upgrade.may_rewrite(finding.path):
-                upgrade.put(finding.path, text, [finding])
+                fix = Fix(finding.name, "", "safe", "Use the value that the library advises.")
+                upgrade.put(finding.path, text, [replace(finding, fix=fix)])
                 changed.append(finding)
         if changed or not mend:
             return changed
         # A failed assertion points at a test, and the test must not be bent to fit.
+        known = {(error.path, error.line) for error in upgrade.report.errors}  # and tried already
+        findings = [each for each in findings if (each.path, each.line) not in known]
         errors = [
             each for each in findings if each.severity == "error" and "Assert" not in each.name
         ]

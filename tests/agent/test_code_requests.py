@@ -53,11 +53,19 @@ def _kiln(site, registry):
 
 @pytest.fixture
 def bake(agent, ollama):
-    """Asks `QUESTION`. The model first chooses an API, and then gives these replies."""
+    """Asks `QUESTION`. After a useless draft, the model chooses an API and gives these replies."""
 
-    def ask(*replies, flags=(), chosen="kiln.Oven.fire"):
-        ollama.will(json.dumps(chosen), *replies)
-        return agent("ask", "--json", *flags, QUESTION)
+    def ask(first, *later, flags=(), draft="pass", chosen="kiln.Oven.fire"):
+        drafts = [] if "quick" in str(flags).lower() else [draft]
+        first = first.removeprefix("from kiln") if isinstance(first, str) else first
+        ollama.will(*drafts, json.dumps(chosen), first, *later)
+        run = agent("ask", "--json", *flags, QUESTION)
+        for request in [*filter(is_draft, ollama.requests)][: len(drafts)]:
+            ollama.requests.remove(request)
+        return run
+
+    def is_draft(request):
+        return request.path == "/api/chat" and last_words(request.json) == "```python\n"
 
     return ask
 
@@ -69,7 +77,7 @@ def last_words(chat):
 def test_the_answer_is_begun_and_ends_with_its_code(bake, ollama):
     run = bake(HEAD + "    return Oven().fire(pot, slowly=True)")
     asked = ollama.chats[1]
-    assert last_words(asked) == "```python\n"
+    assert last_words(asked) == "```python\nfrom kiln"
     assert "Define it as bake(pot)." in asked["messages"][-2]["content"]
     assert "tools" not in asked and asked["options"]["stop"] == ["\n```\n"]
     assert run.json["answer"] == (
@@ -133,7 +141,7 @@ def test_a_rewrite_that_guts_the_function_is_no_repair(bake, nothing):
 
 
 def test_code_that_is_cut_off_is_not_passed(bake, ollama):
-    run = bake(ollama.run_out(HEAD + "    oven = Oven()"), flags=["--strict"])
+    run = bake(ollama.run_out(" import Oven\noven = Oven()"), flags=["--strict", "--effort=quick"])
     assert (run.code, run.json["complete"]) == (3, False)
 
 
@@ -152,10 +160,23 @@ def test_an_unknown_effort_is_refused(agent):
     assert run.code == 2 and "effort" in run.err and "thorough" in run.err
 
 
-def test_a_clean_first_answer_costs_nothing_more(bake, ollama, settings):
+def test_a_draft_that_the_search_bears_out_costs_nothing_more(agent, ollama, settings):
     settings('[agent]\neffort = "thorough"')
-    assert bake(HEAD + "    return Oven().fire(pot)").code == 0
-    assert len(ollama.chats) == 2
+    ollama.will(HEAD + "    return Oven().fire(pot)")
+    assert agent("ask", "--strict", QUESTION).code == 0
+    [draft] = ollama.chats
+    assert "slowly" not in str(draft)
+
+
+def test_a_draft_stands_if_the_lesson_only_makes_it_worse(bake):
+    run = bake(HEAD + "    return (", "", draft="def bake(pot): return pot.hot")
+    assert "return pot.hot" in run.json["answer"] and run.json["findings"] == []
+
+
+def test_a_forgotten_import_is_taken_from_the_library_that_was_named(agent, ollama):
+    ollama.will("def shine(pot):\n    return glaze(pot)")
+    run = agent("ask", "-x", "Using kiln, write shine(pot) that glazes a pot.")
+    assert run.out.startswith("from kiln import glaze\n") and len(ollama.chats) == 1
 
 
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="It needs the sandbox.")

@@ -134,7 +134,6 @@ def test_fix_does_what_the_old_release_did(fixed, old, new):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("web.in1d(1, 2)", "web.isin(1, 2)"),
         ("web.member(1, 2)", "web.isin(1, 2)"),
         ("web.managed_total(1)", "web.total(1)"),
         ("web.connect(proxies={})", "web.connect(proxy={})"),
@@ -312,7 +311,6 @@ def test_fix_corrects_a_slip_but_not_another_word(agent, project, written, fixed
         ("import os\nos.removedir('a')", "import os\nos.removedirs('a')"),
         ("'a'.rreplace('a', 'b')", "'a'.replace('a', 'b')"),
         ("import acme\nacme.conca([])", "import acme\nacme.concat([])"),
-        ("from collections import Mapping", "from collections.abc import Mapping"),
     ],
 )
 def test_a_name_that_may_mean_something_else_is_an_unsafe_fix(fixed, old, new):
@@ -321,7 +319,7 @@ def test_a_name_that_may_mean_something_else_is_an_unsafe_fix(fixed, old, new):
 
 @pytest.mark.parametrize(
     "text",
-    ["import web\nfirst, second = web.in1d(1, 2)", "import datetime\ndatetime.date\ntime()"],
+    ["import web\nfirst, second = web.member(1, 2)", "import datetime\ndatetime.date\ntime()"],
 )
 def test_even_an_unsafe_fix_is_not_a_guess(fixed, text):
     assert fixed(text, "--unsafe-fixes") == text
@@ -331,6 +329,17 @@ def test_even_an_unsafe_fix_is_not_a_guess(fixed, text):
 def test_a_forgotten_import_follows_the_set_up(fixed, set_up):
     start = f"import os, sys\n{set_up}\n"
     assert fixed(f"{start}json.dumps(1)\n") == f"{start}import json\njson.dumps(1)\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("import web\nweb.in1d(1, 2)", "import web\nweb.isin(1, 2).ravel()"),
+        ("from collections import Mapping", "from collections.abc import Mapping"),
+    ],
+)
+def test_a_small_body_is_inlined_and_a_moved_class_followed(fixed, old, new):
+    assert fixed(old) == new
 
 
 def test_fix_leaves_a_keyword_whose_value_must_change_too(agent, project):

@@ -35,7 +35,7 @@ def test_the_model_goes_on_from_the_right_name(agent, ollama, wrong, kept, rest)
     ("wrong", "offered"),
     [
         ("acme.load('a').fill(way='any')", "acme.Table.fill_up, acme.Table.fill_down"),
-        ("acme.error(1, squared=True)", "acme.root_error"),
+        ("acme.error(1, squared=False)", "acme.root_error"),
     ],
 )
 def test_no_rewind_where_the_advice_may_not_fit_the_value(agent, ollama, wrong, offered):

@@ -4,6 +4,7 @@ import json
 
 from tests.support.server import Reply, Server
 
+_SIMPLE_JSON = {"Content-Type": "application/vnd.pypi.simple.v1+json"}
 LONG_AGO = "2019-05-01T10:00:00Z"
 
 
@@ -19,7 +20,8 @@ class FakeRegistry(Server):
 
     def add_pypi(self, name, *versions, **options):
         for path, document in pypi_pages(name, *versions, **options).items():
-            self.routes[path] = Reply(document)
+            is_page = path.startswith("/simple/")
+            self.routes[path] = Reply(document, headers=_SIMPLE_JSON if is_page else {})
 
     def add_npm(self, name, *versions, **options):
         path = "/npm/" + name.replace("/", "%2f")

@@ -83,11 +83,21 @@ def wrapped_names(old: ast.Assign) -> Iterator[str]:
 
 
 def served_names(getter: Function, name: str) -> Iterator[str]:
-    """Yield what a module's `__getattr__` returns for a name."""
+    """Return the names that a module's `__getattr__` returns for a name."""
+    return map(dotted, _served(getter, name))
+
+
+def served_literal(getter: Function, name: str) -> str:
+    """Return the constant that a module's `__getattr__` returns for a name, or ""."""
+    constants = (value for value in _served(getter, name) if isinstance(value, ast.Constant))
+    return next(map(source_of, constants), "")
+
+
+def _served(getter: Function, name: str) -> Iterator[ast.expr | None]:
     for branch in ast.walk(getter):
         match branch:
             case ast.If(test, [*_, ast.Return(value)]) if name in strings(test):
-                yield dotted(value)
+                yield value
 
 
 def renames_keyword(function: Function, old: str, new: str) -> bool:

@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agentcli.check.findings import Fix, NewCall, Safety
+from agentcli.check.findings import Fix, NewCall, Safety, TextEdit
 from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.bindings import imported_names
 from agentcli.languages.python.check.program import Located, Program
 from agentcli.languages.python.fixes.arguments import SignatureChange, keyword_fix
 from agentcli.languages.python.fixes.forwarding import (
     Forward,
+    is_literal,
     is_plain,
     new_arguments,
     unchanged_arguments,
@@ -44,7 +45,7 @@ def propose(
 ) -> Proposal:
     """Return what to offer for the missing name at `node`."""
     if absence.recipe:
-        return Proposal([absence.recipe], _recipe_fix(absence, node))
+        return Proposal([absence.recipe], _recipe_fix(absence, node, program))
     if moved := spin_off(absence, libraries):
         return Proposal([moved[1]], _spin_off_fix(absence, *moved, node, libraries))
     succession = succession_of(absence, libraries) if absence.has_evidence else _intended(absence)
@@ -89,11 +90,11 @@ def _spin_off_fix(
     return Fix(absence.missing.name, new, safety, message, "rename", module, needs=needs)
 
 
-def _recipe_fix(absence: Absence, node: Located) -> Fix | None:
+def _recipe_fix(absence: Absence, node: Located, program: Program) -> Fix | None:
     recipe = portable(
         ast.parse(absence.recipe, mode="eval").body, (), absence.package.api, spelt_out
     )
-    is_read = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load)
+    is_read = isinstance(node, ast.Attribute) and not _call_of(node, program)
     return _expression_fix(absence, recipe.text, recipe) if recipe and is_read else None
 
 
@@ -101,6 +102,9 @@ def _from_old_code(
     absence: Absence, succession: Succession, node: Located, program: Program
 ) -> Fix | None:
     """Return the fix that the old function's body or signature gives, if either does."""
+    if succession.body and not succession.body.parameters and is_literal(succession.body.text):
+        is_read = isinstance(node, ast.Attribute) and not _call_of(node, program)
+        return _expression_fix(absence, succession.body.text, succession.body) if is_read else None
     if succession.body and isinstance(node, ast.Attribute) and (call := _call_of(node, program)):
         is_method = succession.body.parameters[:1] == ["self"]
         text = with_holes(succession.body, call, is_method)
@@ -167,8 +171,8 @@ def _rename(
     absence: Absence, succession: Succession, node: Located, program: Program
 ) -> Fix | None:
     api, old, new = absence.package.api, absence.missing.name, succession.new
-    owner = new.rpartition(".")[0]
-    has_moved = owner != old.rpartition(".")[0]
+    owner, old_owner = new.rpartition(".")[0], old.rpartition(".")[0]
+    has_moved = owner != old_owner
     home = api.find(owner or "builtins")
     is_in_class = not (home and home.kind == "module")
     if isinstance(node, ast.alias):
@@ -176,6 +180,10 @@ def _rename(
             return None
         module, uses = owner or "builtins", _uses(program)[node.asname or node.name]
     elif isinstance(node, ast.Attribute):
+        if is_in_class and has_moved and succession.is_same and owner.startswith(f"{old_owner}."):
+            edits = (TextEdit(program.span(node), new.removeprefix(f"{old_owner}.")),)
+            message = f"Replace {old} with {new}."
+            return Fix(old, new, _safety(absence, True), message, "edits", edits=edits)
         needs_object = _call_of(node, program) or not _is_imported(node, program)
         if has_moved and is_in_class and needs_object:
             return None

@@ -41,7 +41,7 @@ def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
     if not version:
         is_same = bool(_SAYS_SAME.search(absence.note)) and not absence.has_failed
         return Succession(new, is_same and not absence.missing.keyword)
-    cache = Cache("successions-4")
+    cache = Cache("successions-5")
     key = package.name, package.version, str(absence.missing), version, new
     if (found := cache.load(key, Succession)) is None:
         try:
@@ -87,6 +87,11 @@ class _Comparison:
             return Succession(advised, is_same=True)
         if isinstance(statement, Function) and (body := self._body(statement)):
             return Succession(advised, body=body)
+        getter = old_code.statement_of(self._node.module, "__getattr__")
+        if isinstance(getter, Function) and (
+            text := old_code.served_literal(getter, self._node.name)
+        ):
+            return Succession(advised, body=Expression(text, {}))
         if not advised:
             return self._twin(statement) or self._moved(statement)
         kinds = {self._old.kind, self._new.kind if self._new else "value"}

@@ -3,6 +3,7 @@
 import ast
 import textwrap
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 from agentcli.base.errors import UsageError
 from agentcli.check.documents import Document
@@ -41,6 +42,8 @@ class PythonRewrite:
                 node.lineno for node in names if isinstance(node, ast.Name) and node.id == name
             ]
         starts = sorted({_part_at(file.tree.body, line).lineno: line for line in lines}.values())
+        if not alias and isinstance(_part_at(file.tree.body, finding.line), _Import):
+            raise UsageError("The fault lies in the module that is imported.")
         if not starts:
             raise UsageError("Other modules may import that name from this one.")
         # Parts are replaced from the top down, so their distance from the end stays the same.
@@ -76,7 +79,25 @@ class PythonRewrite:
             change = old.lineno - 1, old.end_lineno or 0, code.split("\n")
         if not 0.5 <= sum(map(_size, written)) / _size(old) <= 4:
             raise UsageError("Change only what must change.")
+        start, end, lines = change
+        change = start, end, list(_with_old_layout(self._file.lines[start:end], lines))
         self.text = with_changes(self._file, module, [change], written)
+
+
+def _with_old_layout(old: list[str], new: list[str]) -> Iterator[str]:
+    """Yield the new code, with the old comments, blank lines and spacing wherever it is unchanged."""
+
+    def code_of(line: str) -> str:
+        margin = line[: len(line) - len(line.lstrip())]
+        is_code = line.strip() and not line.lstrip().startswith("#")
+        return margin + "".join(line.partition("  #")[0].split()) if is_code else ""
+
+    new = list(filter(code_of, new)) if all('"""' not in line for line in new) else new
+    for verb, first, last, start, stop in SequenceMatcher(
+        None, list(map(code_of, old)), list(map(code_of, new)), autojunk=False
+    ).get_opcodes():
+        yield from (line for line in old[first:last] if verb == "equal" or not code_of(line))
+        yield from new[start:stop] if verb != "equal" else ()
 
 
 def _alias_at(file: Module, finding: Finding) -> tuple[_Import, str] | None:
