@@ -28,7 +28,9 @@ from benchmarks.asking import answer_of, open_chat
 from benchmarks.saved_replies import SavingProvider
 from benchmarks.task_sets import SETS, read_tasks
 
-BARE = Aids(tools=False, files=False, facts=False, opening=False, lesson=False, verify=False)
+BARE = Aids(
+    tools=False, files=False, code=False, facts=False, opening=False, lesson=False, verify=False
+)
 ROWS = {  # the aids, and the options of `agent ask`
     "bare": (BARE, {}),
     "tools": (replace(BARE, tools=True), {}),

@@ -1,26 +1,28 @@
 """Treats the functions in an answer as an edit of the files that the model has read."""
 
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
 from agentcli.agent.tools.base import Context
-from agentcli.agent.tools.edit_file import draft
 from agentcli.base.errors import UsageError
 from agentcli.base.text import printable
 from agentcli.languages.protocol import Language
 from agentcli.project.editing.drafts import Drafts, is_test
+from agentcli.project.editing.slips import require_whole
 
 
-def adopt(code: str, context: Context, drafts: Drafts) -> list[str]:
+def adopt(code: str, context: Context, drafts: Drafts, shown: Container[str]) -> list[str]:
     """Draft the edits that the code stands for, and return the names that they leave out.
 
-    Raise `UsageError` if a function fits several places, or would break its file.
+    Raise `UsageError` if a function fits several places, or leaves code out.
     """
     language, code = context.languages.main, printable(code)
     if not (editor := language.editor):
         return []
-    for path, text in editor.splice(code, _editable_files(language, drafts)):
-        draft(context, drafts, path, text)
+    for path, text in editor.splice(code, _editable_files(language, drafts), shown):
+        require_whole(path.name, drafts.read(path), text)
+        drafts.put(path, text)
     return editor.left_out(code, _editable_files(language, drafts)) if drafts.edits else []
 
 

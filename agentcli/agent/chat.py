@@ -1,6 +1,7 @@
 """A conversation: each question goes through the loop, and each answer becomes a saved turn."""
 
 from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -40,13 +41,14 @@ class Chat:
         context, conversation = self._context(turns), self._conversation(turns)
         background = "\n".join(turn.question for turn in turns[-RECENT_QUESTIONS:])
         question = replace(question, background=background, is_retry=bool(replaces))
-        for event in Agent(self.provider, context, conversation, question, self.aids).answer():
-            if isinstance(event, Answer):
-                self.session.add(self._turn(question, event, conversation, context))
-                self.session.compact(conversation.history.compaction)
-                if replaces:
-                    self.session.remove(replaces)
-            yield event
+        with closing(context.sandbox.shared) if context.sandbox else nullcontext():
+            for event in Agent(self.provider, context, conversation, question, self.aids).answer():
+                if isinstance(event, Answer):
+                    self.session.add(self._turn(question, event, conversation, context))
+                    self.session.compact(conversation.history.compaction)
+                    if replaces:
+                        self.session.remove(replaces)
+                yield event
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
@@ -78,7 +80,7 @@ class Chat:
 
     def _context(self, turns: Sequence[Turn]) -> Context:
         """Return a new context that may fetch the URLs which the earlier turns mention."""
-        context = self.new_context()
+        context = replace(self.new_context(), is_model_small=self.provider.is_small)
         if context.pages:
             for turn in turns:
                 locations = (source.location for source in turn.sources)

@@ -14,10 +14,13 @@ from agentcli.agent.sessions.turn import Compaction
 from agentcli.agent.tokens import cost_of, count_tokens, exceeds, excerpt
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Attachment, Message, ToolCall
+from agentcli.base.text import one_line
 from agentcli.models.providers.base import MAX_REPLY_TOKENS
 
 PREAMBLE_TOKENS = 600  # the system prompt and the usual tools, until the server has counted
-MAX_RESULT_TOKENS = 2000
+MIN_RESULT_TOKENS, MAX_RESULT_TOKENS = 2000, 40_000  # Between them, a quarter of the window.
+KEPT_STEPS = 2
+MAX_LISTED_STEPS = 40
 USUAL_REPLY_TOKENS = 4096
 _SMALLEST_EXCERPT = 60
 Cut = Notice | Compacted
@@ -49,7 +52,10 @@ class Conversation:
         self._is_counted = bool(counted)
         self._window = window
         self._reply_reserve = min(window // 4, 2048)
+        self._largest_result = min(max(window // 4, MIN_RESULT_TOKENS), MAX_RESULT_TOKENS)
         self._question = ""
+        self._folded: list[str] = []  # a line for each step that no longer fits
+        self._changed_at = 0  # the length of the turn when a tool last changed something
         self._attachments: list[Attachment] = []
 
     @property
@@ -107,21 +113,26 @@ class Conversation:
         """Add a tool's result, cut so that the results still to come will fit too."""
 
         def share() -> int:
-            return min(self._room * 2 // 3 // (1 + still_to_come), MAX_RESULT_TOKENS)
+            return min(self._room * 2 // 3 // (1 + still_to_come), self._largest_result)
 
-        if share() < min(self._window // 8, MAX_RESULT_TOKENS) and exceeds(text, share()):
+        if share() < min(self._window // 8, MIN_RESULT_TOKENS) and exceeds(text, share()):
             yield from self._compact()
-        if self.is_full:
-            yield from self._drop_results()
+        for make_room in (self._drop_results, self._fold_steps):
+            if self.is_full or (share() < self._window // 8 and exceeds(text, share())):
+                yield from make_room()
         kept = excerpt(text, max(share(), _SMALLEST_EXCERPT))
         self.add((Message if was_run else Placeholder)("tool", kept.text, answers=call))
         yield from self._report_cut(f"The result of {call.name}", kept.left_out)
 
-    def has_result(self, call: ToolCall, since: int) -> bool:
-        """Return whether the turn still holds the result of the same call, from `since` on."""
+    def mark_change(self) -> None:
+        """Note that the results so far may be out of date."""
+        self._changed_at = len(self.turn)
+
+    def has_result(self, call: ToolCall) -> bool:
+        """Return whether the turn still holds the result of the same call, with no change since."""
         return any(
             (message.answers.name, message.answers.arguments) == (call.name, call.arguments)
-            for message in self.turn[since:]
+            for message in self.turn[self._changed_at :]
             if message.answers and not isinstance(message, Placeholder)
         )
 
@@ -132,6 +143,7 @@ class Conversation:
     def shrink(self) -> list[Cut]:
         """Make room after the server has refused a prompt that we thought would fit."""
         cuts: list[Cut] = list(self._compact()) or list(self._drop_results())
+        cuts = cuts or list(self._fold_steps())
         attached = cost_of(self.turn[:1]) - count_tokens(self._question)
         if not cuts and attached > 2 * _SMALLEST_EXCERPT:
             cuts += self._fit_attachments(attached // 2)
@@ -204,7 +216,9 @@ class Conversation:
             texts[file] = prompts.attachment(file.name, kept.text)
             tokens -= count_tokens(texts[file])
             yield from self._report_cut(file.name, kept.left_out)
-        parts = [*(texts[file] for file in attachments), self._question]
+        steps = self._folded[-MAX_LISTED_STEPS:]
+        question = prompts.with_steps(self._question, steps) if steps else self._question
+        parts = [*(texts[file] for file in attachments), question]
         self._replace(0, "\n\n".join(parts))
 
     def _drop_results(self) -> Iterator[Notice]:
@@ -222,6 +236,23 @@ class Conversation:
             self.turn[index] = Placeholder(**vars(self.turn[index]))
         if old:
             yield Notice(f"The model's window is full; earlier tool results dropped: {len(old)}.")
+
+    def _fold_steps(self) -> Iterator[Notice]:
+        """Replace all but the last steps with a line for each, and shorten the attachments."""
+        starts = [index for index, message in enumerate(self.turn) if message.role == "assistant"]
+        if len(starts) <= KEPT_STEPS:
+            return
+        old = self.turn[1 : starts[-KEPT_STEPS]]
+        self._folded += (
+            one_line(str(message.answers), 80) + " (failed)" * message.content.startswith("Error")
+            for message in old
+            if message.answers
+        )
+        del self.turn[1 : 1 + len(old)]
+        self.used -= cost_of(old)
+        self._changed_at = max(self._changed_at - len(old), 0)
+        list(self._fit_attachments(self._window // 8))
+        yield Notice("The model's window is full, so its earlier steps are now only listed.")
 
     def _replace(self, index: int, content: str) -> None:
         self.used += count_tokens(content) - count_tokens(self.turn[index].content)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from agentcli.base.messages import Reading, Source, ToolCall, Usage
+from agentcli.check.findings import Finding
 from agentcli.check.references import Report
 from agentcli.languages.protocol import Trial
 from agentcli.models.providers.base import Retraction, Searched, Text, Thinking
@@ -135,6 +136,7 @@ class Answer:
     readings: tuple[Reading, ...] = ()
     trial: Trial | None = None
     edits: tuple[FileEdit, ...] = ()  # They are yet to be approved.
+    edit_errors: tuple[Finding, ...] = ()  # With any, the edits are refused.
 
     @property
     def has_failed_run(self) -> bool:
@@ -147,7 +149,7 @@ class Answer:
 
     @property
     def is_wrong(self) -> bool:
-        return self.has_failed_run or bool(self.report and self.report.errors)
+        return self.has_failed_run or bool(self.edit_errors or (self.report and self.report.errors))
 
 
 Progress = (

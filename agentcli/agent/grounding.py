@@ -2,17 +2,21 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 from agentcli.agent.tokens import count_tokens
 from agentcli.agent.tools.arithmetic import evaluate
 from agentcli.apis.entry import Entry, plain
 from agentcli.base.errors import AgentError
-from agentcli.base.messages import Source
+from agentcli.base.grammars import has_grammar
+from agentcli.base.messages import Attachment, Source
 from agentcli.base.text import one_line
+from agentcli.check.checker import Checker
 from agentcli.languages.protocol import Documentation
+from agentcli.project.files.access import ProjectFiles
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.popular import popular_names
 from agentcli.registries.spec import Ecosystem, PackageSpec
@@ -20,6 +24,8 @@ from agentcli.registries.spec import Ecosystem, PackageSpec
 MAX_TOKENS = 200
 MAX_PACKAGES = 6
 MAX_SUMS = 2
+MAX_CHECKED_FILES = 3
+MAX_FINDINGS = 5
 _NUMBER = r"\d{1,30}(?:\.\d{1,30})?"
 _SUM = re.compile(
     rf"(?:^|(?<=[a-z:] )){_NUMBER}(?:(?: ?(?:\*\*?|\+) ?| [-/] ){_NUMBER})++"
@@ -52,6 +58,20 @@ def facts_for(question: str, docs: Documentation) -> list[Fact]:
             room -= count_tokens(text)
             facts.append(Fact(text, source_of(entry)))
     return facts
+
+
+def findings_in(
+    attached: Sequence[Attachment], checker: Checker, files: ProjectFiles
+) -> list[Fact]:
+    """Return the errors that a check finds in the source files that these attachments come from."""
+    paths = dict.fromkeys(Path(file.real_path) for file in attached if file.real_path)
+    documents = [
+        checker.document(files.name_of(path), text, path)
+        for path in islice(filter(has_grammar, paths), MAX_CHECKED_FILES)
+        if checker.can_read(path) and (text := files.text_or_empty(str(path)))
+    ]
+    errors = checker.check(documents).errors[:MAX_FINDINGS] if documents else []
+    return [Fact(f"{error.path}:{error.line}: {error.advice}") for error in errors]
 
 
 def source_of(entry: Entry) -> Source:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from agentcli.agent import prompts
 from agentcli.agent.briefing import Briefing
 from agentcli.agent.candidates import ANSWER, Candidate, best_of, is_settled
+from agentcli.agent.claims import claims_an_edit
 from agentcli.agent.continuations import is_closed
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.effort import BUDGETS
@@ -25,7 +26,6 @@ from agentcli.agent.prose import with_agreeing_prose
 from agentcli.agent.question import Aids, Question
 from agentcli.agent.repair import Repairer
 from agentcli.agent.replies import NoUsableReplyError, Replies
-from agentcli.agent.tools import edit_file
 from agentcli.agent.tools.base import Context, Result
 from agentcli.agent.tools.toolbox import Toolbox
 from agentcli.agent.writer import Writer
@@ -68,7 +68,6 @@ class Agent:
         self._sources: dict[str, Source] = {}
         self._readings: list[Reading] = []
         self._trials = _trials_for(context, self._replies)
-        self._last_edit_index = 0  # in `Conversation.turn`
 
     def answer(self) -> Iterator[Event]:
         """Yield the events of answering the question. The last one is the `Answer`."""
@@ -82,7 +81,11 @@ class Agent:
             yield Notice(f"The answer does not define {self._writer.lacking(candidate.text)}.")
         taught = self._writer.teacher.facts if self._writer.teacher else []
         self._sources |= {fact.source.location: fact.source for fact in taught if fact.source}
-        drafts = self._context.project.drafts
+        drafts, trials = self._context.project.drafts, self._trials
+        edits = drafts.edits if drafts and self._context.may_edit else ()
+        if not edits and claims_an_edit(candidate.text, self._context.may_edit):
+            hint = "" if self._context.may_edit else " To let the model change files, give --edit."
+            yield Notice(f"The answer speaks of an edit, but no file was changed.{hint}")
         yield Answer(
             candidate.text,
             self._provider.model,
@@ -93,7 +96,8 @@ class Agent:
             candidate.repairs,
             tuple(self._readings),
             candidate.trial,
-            drafts.edits if drafts and self._context.may_edit else (),
+            edits,
+            tuple(trials.edit_errors) if trials and edits else (),
         )
 
     def warm_up(self) -> None:
@@ -166,6 +170,8 @@ class Agent:
             line = failed.text.split("\n")[objection.line - 1].strip()
             repair = Repair(line, "new code", "It failed when it was run.")
             return (yield from self._repair(text or failed.text, (*failed.repairs, repair)))
+        if self._writer.rewrites_functions:
+            self._replies.opening = ""  # It may now reason before it writes.
         if objection.is_unchanged:  # If the model saw its answer again, it would repeat it.
             self._conversation.withdraw_answer()
         else:
@@ -230,8 +236,8 @@ class Agent:
             else:
                 yield ToolStarted(call)
                 result, was_run = self._toolbox.run(call), True
-                if result.ok and call.name == edit_file.TOOL.spec.name:
-                    self._last_edit_index = len(self._conversation.turn)
+                if self._toolbox.changes_state(call):
+                    self._conversation.mark_change()
             still_to_come = max(min(len(calls), MAX_CALLS_PER_STEP) - position, 0)
             cuts = list(self._conversation.add_result(call, result.text, still_to_come, was_run))
             self._sources |= {source.location: source for source in result.sources}
@@ -242,7 +248,7 @@ class Agent:
 
     def _is_repeat(self, call: ToolCall) -> bool:
         """Return whether the model still has this call's result, with no edit made since."""
-        return self._conversation.has_result(call, since=self._last_edit_index)
+        return self._conversation.has_result(call)
 
 
 def _trials_for(context: Context, replies: Replies) -> "Trials | None":

@@ -29,6 +29,9 @@ FIND_BUG = "Say in one sentence why the code fails that test. Then write the cor
 STEP_BY_STEP = (
     "Give it a short docstring with the types of its arguments and result, and comment each step."
 )
+UNCHANGED = "That is the same code as before. Say which line is at fault, and then change it."
+CITE_PLACES = "Name the function or class, and its place as path:line."
+REWRITE_FUNCTIONS = "Write each function that must change again, whole, and nothing else."
 MAY_HELP = "These may help:"
 DROPPED_RESULT = "[dropped to make room]"
 
@@ -80,6 +83,15 @@ def choose_api(question: str, names: Sequence[str]) -> str:
     return (
         f"Task: {question}\n\nWhich of these does the task need?\n{listed}\n\nReply with the name."
     )
+
+
+def with_steps(question: str, steps: Sequence[str]) -> str:
+    """Return the question, followed by the list of the steps that no longer fit the window."""
+    return "\n".join([question, "", "You have done these steps so far:", *steps])
+
+
+def broken_edits(faults: Sequence[str]) -> str:
+    return "\n".join(["Your edits are not finished:", *faults[:MAX_FAULTS], "Correct that."])
 
 
 def with_earlier_questions(questions: str, question: str) -> str:

@@ -23,6 +23,7 @@ class Aids:
 
     tools: bool = True
     files: bool = True  # attaching the files that the question names
+    code: bool = True  # attaching the project's code that it points to
     facts: bool = True  # giving facts about the question's libraries and arithmetic
     opening: bool = True  # starting the answer to a request for code, with no tools on offer
     lesson: bool = True  # showing how to call the APIs that the question seems to need

@@ -96,6 +96,9 @@ class Replies:
     def withhold_tools(self) -> None:
         self._tools = ()
 
+    def offer_only(self, name: str) -> None:
+        self._tools = [tool for tool in self._tools if tool.name == name]
+
     def choose(self, turns: Sequence[Message], choices: Sequence[str]) -> str:
         """Send these turns, and return the choice that the model makes, or "" if it makes none."""
         prompt = self._prompt or self._conversation.messages

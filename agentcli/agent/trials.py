@@ -11,12 +11,14 @@ from agentcli.agent.candidates import Candidate
 from agentcli.agent.effort import BUDGETS
 from agentcli.agent.events import Event, Notice, Revised, Running
 from agentcli.agent.replies import Replies
+from agentcli.agent.review import errors_in_drafts
 from agentcli.agent.tokens import excerpt
 from agentcli.agent.tools.base import Context
 from agentcli.base.errors import AgentError, DeclinedError, ServiceError, UsageError
 from agentcli.base.markdown import code_blocks
 from agentcli.base.messages import Attachment, Message
 from agentcli.base.text import one_line
+from agentcli.check.findings import Finding
 from agentcli.languages.protocol import AnswerCode, Runtime, Trial
 from agentcli.project.editing.drafts import is_test
 from agentcli.project.sandbox.sandbox import CANNOT_START, Sandbox
@@ -39,6 +41,9 @@ class Trials:
     """Runs the code and the tests for one question, and sends failures back to the model."""
 
     def __init__(self, context: Context, replies: Replies) -> None:
+        self.edit_errors: list[Finding] = []  # that the edits add, when they were last judged
+        self.expects_edit = False  # The model was told to answer with the changed functions.
+        self._shown: set[str] = set()  # the definitions that went with the question
         self._context = context
         self._drafts = context.project.drafts
         self._language = context.languages.main
@@ -55,6 +60,7 @@ class Trials:
     ) -> Generator[Event, None, list[Attachment]]:
         """Run the tests before any edit. Return their failure, and the code that may cause it."""
         sandbox, files = self._context.sandbox, self._context.project.files
+        self._shown = {file.name.rpartition(" ")[2] for file in given}
         paths = [Path(file.real_path) for file in given if Path(file.real_path).is_absolute()]
         for path in paths if self._drafts else ():
             with suppress(UsageError):
@@ -123,12 +129,11 @@ class Trials:
 
     def _objection(self, answer: str) -> Generator[Event, None, Objection | None]:
         """Try an answer. Return what the model must be told, or `None` if it is accepted."""
-        if not (editor := self._language.editor):
-            return None
-        code, sandbox = editor.code_of(answer), self._context.sandbox
+        editor, sandbox = self._language.editor, self._context.sandbox
+        code = editor.code_of(answer) if editor else AnswerCode("", True, True, frozenset())
         try:
             drafts = None if self._has_new_edits else self._drafts  # It used `edit_file` instead.
-            if drafts and (names := adopt(code.text, self._context, drafts)):
+            if drafts and (names := adopt(code.text, self._context, drafts, self._shown)):
                 yield Notice(f"The edit leaves out the answer's {', '.join(names)}.")
         except UsageError as error:
             yield Notice(str(error))
@@ -138,9 +143,15 @@ class Trials:
             )
             return Objection(prompts.failed(str(error)))
         self._tried_revision = self._drafts.revision if self._drafts else 0
+        if objection := self._review():
+            self._last_trial = self._initial_failure
+            return objection
         if not self._has_edits and self._initial_failure:
             self._last_trial = self._initial_failure
             return Objection(prompts.FIND_BUG, is_unchanged=True)
+        if not self._has_edits and self.expects_edit and not code.is_empty:
+            self.expects_edit = False  # It may be right that nothing needs to change.
+            return Objection(prompts.UNCHANGED)
         try:
             self._last_trial = (
                 (yield from self._run_answer(sandbox, answer, code)) if sandbox else None
@@ -152,6 +163,13 @@ class Trials:
             line = runtime.failing_line(self._last_trial) if runtime else 0
             return Objection(prompts.failed(failure), line=line, failure=failure)
         return None
+
+    def _review(self) -> Objection | None:
+        self.edit_errors = errors_in_drafts(self._context) if self._has_edits else []
+        faults = [
+            f"{each.path}:{each.line}: {each.advice} {each.help}" for each in self.edit_errors
+        ]
+        return Objection(prompts.broken_edits(faults)) if faults else None
 
     def _run_answer(
         self, sandbox: Sandbox, answer: str, code: AnswerCode

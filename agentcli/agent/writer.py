@@ -29,6 +29,7 @@ class Writer:
     replies: Replies
     teacher: Teacher | None = None
     function: Function | None = None  # the one that the answer must define
+    rewrites_functions: bool = False  # It edits files by answering with their functions.
 
     @property
     def is_code_only(self) -> bool:

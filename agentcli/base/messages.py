@@ -1,7 +1,7 @@
 """The data types that the loop, the providers and the tools share."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 
@@ -44,12 +44,14 @@ class Attachment:
 
 @dataclass(frozen=True)
 class Parameter:
-    """A tool's argument. All are strings: flat schemas are what small models get right."""
+    """A tool's argument. A small model is not shown the `advanced` ones."""
 
     name: str
     hint: str = ""
     required: bool = True
     may_be_empty: bool = False
+    type: Literal["string", "integer", "boolean"] = "string"
+    is_advanced: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,12 +72,20 @@ class ToolSpec:
     description: str
     parameters: tuple[Parameter, ...]
     example: Example | None = None
+    schema: dict[str, Any] | None = (
+        None  # another program's, whose arguments are passed as they are
+    )
+
+    @property
+    def simplified(self) -> "ToolSpec":
+        plain = tuple(parameter for parameter in self.parameters if not parameter.is_advanced)
+        return replace(self, parameters=plain)
 
     def json_schema(self) -> dict[str, Any]:
-        return {
+        return self.schema or {
             "type": "object",
             "properties": {
-                parameter.name: {"type": "string"}
+                parameter.name: {"type": parameter.type}
                 | ({"description": parameter.hint} if parameter.hint else {})
                 for parameter in self.parameters
             },

@@ -32,12 +32,12 @@ class Checker:
         ignores: Ignores | None = None,
     ) -> None:
         self._analyzers = analyzers
-        self._packages = packages
+        self.packages = packages
         self._ignores = ignores
 
     def ignoring(self, ignores: Ignores) -> Checker:
         """Return a checker for the user's own code. Only such a one obeys ignore comments."""
-        return Checker(self._analyzers, self._packages, ignores)
+        return Checker(self._analyzers, self.packages, ignores)
 
     def can_read(self, path: Path) -> bool:
         return path.suffix.lower() in FORMATS or self._analyzer_of(path) is not None
@@ -76,9 +76,7 @@ class Checker:
                 reason = f"{TOO_LARGE} Split it or leave it out."
                 yield [Reference.failed(document.name, document.name, reason)]
                 continue
-            found = check_packages(
-                self._packages, document, installed_in(document), is_install=True
-            )
+            found = check_packages(self.packages, document, installed_in(document), is_install=True)
             found += self._other_languages(document)
             found += (reference for stream in streams for reference in next(stream))
             found.sort(key=lambda reference: reference.span)

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from msgspec import structs
+
 from agentcli.agent.chat import Chat
 from agentcli.agent.events import Answer
 from agentcli.agent.question import Aids, Question
@@ -27,6 +29,7 @@ from agentcli.frontends.wiring.answering import open_provider, open_session
 from agentcli.frontends.wiring.context import tool_context
 from agentcli.project.project import Project
 
+STEPS_FOR_A_TASK = 50  # with --edit or --run, unless the user has chosen a number
 # `turn` is `text` for the REPL: typed keys stay hidden during the answer, and the footer is short.
 Style = Literal["text", "code", "json", "turn"]
 
@@ -83,6 +86,9 @@ class Dialogue:
         project = Project.open(self.folder, config.settings.files.allow, options.python)
         if self.abilities.needs_drafts:
             project = project.with_drafts(config.settings.files.allow, config.user_file)
+        if self.abilities != Abilities() and ("agent", "max_steps") not in config.origins:
+            agent = structs.replace(config.settings.agent, max_steps=STEPS_FOR_A_TASK)
+            config = replace(config, settings=structs.replace(config.settings, agent=agent))
         context = tool_context(project, config, self.http, self.screen, options.offline)
         return with_abilities(context, self.abilities, partial(agrees_unsandboxed, self.screen))
 
@@ -110,7 +116,13 @@ class Dialogue:
         if not streams and style != "json":
             self.screen.result(self._only_code(answer.text) if style == "code" else answer.text)
         transcript.footer(answer, brief=style == "turn" and not verbose)
-        approval.offer(answer.edits, fails=answer.has_failed_run)
+        try:
+            if answer.edit_errors:
+                approval.refuse(answer.edits, answer.edit_errors)
+            else:
+                approval.offer(answer.edits, fails=answer.has_failed_run)
+        finally:  # The approval may be cancelled.
+            self.chat.session.record_edits(approval.written)
         if style == "json":
             session = self.chat.session
             saved_as = session.id if session.is_saved else None

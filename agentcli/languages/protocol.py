@@ -71,6 +71,9 @@ class Documentation(Protocol):
     def names_in(self, question: str) -> list[str]:
         """Return the dotted names in a question that belong to a library."""
 
+    def names_missing_in(self, output: str) -> list[str]:
+        """Return the full names that a program's error messages say are missing."""
+
 
 class Tutor(Protocol):
     """Prepares a model for writing code with libraries that it may not know."""
@@ -103,9 +106,15 @@ class Editor(Protocol):
     def named_definitions(self, file: Attachment, question: str) -> list[Attachment]:
         """Return the definitions in a file that a question names, unless they are too many."""
 
-    def splice(self, code: str, files: Mapping[Path, str]) -> Iterator[tuple[Path, str]]:
+    def without_docs(self, code: str) -> str:
+        """Take out the documentation of functions, if `splice` puts it back."""
+
+    def splice(
+        self, code: str, files: Mapping[Path, str], shown: Container[str]
+    ) -> Iterator[tuple[Path, str]]:
         """Yield each file that the functions in `code` change, with its new text.
 
+        Of several methods with one name, the one that is `shown` as `Class.name` is meant.
         Raise `UsageError` if a function fits several places, or a part of it is left out.
         """
 

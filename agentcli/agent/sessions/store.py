@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
@@ -24,6 +24,9 @@ from agentcli.base.paths import data_dir, project_key
 from agentcli.base.text import one_line
 
 T = TypeVar("T")
+if TYPE_CHECKING:
+    from agentcli.agent.sessions.journal import Journal
+
 FORMAT_VERSION = 1
 _COMPACTION = "compaction"
 _ID = re.compile(r"[0-9a-f]{1,32}")
@@ -92,6 +95,15 @@ class SessionFolder:
 
     def remove(self, turn: Turn) -> None:
         self._file(turn.id).unlink(missing_ok=True)
+        self._file(f"undo/{turn.id}").unlink(missing_ok=True)
+
+    def journal(self, turn: Turn) -> "Journal | None":
+        from agentcli.agent.sessions.journal import Journal
+
+        return self._read(f"undo/{turn.id}", Journal)
+
+    def write_journal(self, turn: Turn, journal: "Journal") -> None:
+        write_atomically(self._file(f"undo/{turn.id}"), msgspec.json.encode(journal))
 
     def delete(self) -> None:
         shutil.rmtree(self.path)

@@ -20,6 +20,7 @@ from agentcli.sources.web.pages import Pages
 from agentcli.sources.web.search import WebSearch
 
 if TYPE_CHECKING:
+    from agentcli.project.editing.drafts import Drafts
     from agentcli.project.sandbox.sandbox import Sandbox
 
 LANGUAGE = Parameter("language", "python, javascript or rust", required=False)
@@ -41,6 +42,14 @@ class Context:
     sandbox: Sandbox | None = None
     test_command: str = ""  # the user's own check, if any
     may_edit: bool = False
+    is_model_small: bool = False
+    other_tools: tuple[Tool, ...] = ()  # those of the user's MCP servers
+
+    @property
+    def drafts(self) -> Drafts:
+        if self.project.drafts is None:
+            raise switched_off("Editing")
+        return self.project.drafts
 
     def checker(self, question: str = "") -> Checker:
         """Return a checker for code that answers this question."""
@@ -71,6 +80,8 @@ class Tool:
     spec: ToolSpec
     run: Callable[..., Result]
     is_available: Callable[[Context], bool] = lambda _: True
+    is_advanced: bool = False  # A small model is not told of it.
+    changes_state: bool = False  # After it, an earlier call may have another result.
 
 
 def switched_off(what: str) -> UsageError:

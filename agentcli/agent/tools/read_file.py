@@ -52,7 +52,8 @@ def _numbered_lines(text: str, first: int, last: int | None) -> str:
 
 
 def _listing(files: ProjectFiles, folder: Path) -> str:
-    entries = sorted(filter(files.allows, folder.iterdir()))
+    saved = (entry for entry in folder.iterdir() if files.exists(entry))
+    entries = sorted(filter(files.allows, {*saved, *files.unsaved_in(folder)}))
     names = [entry.name + ("/" if entry.is_dir() else "") for entry in entries[:MAX_ENTRIES]]
     if len(entries) > MAX_ENTRIES:
         names.append(f"and {len(entries) - MAX_ENTRIES} more")

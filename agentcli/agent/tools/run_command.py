@@ -3,6 +3,7 @@
 from agentcli.agent.tools.base import Context, Result, Tool, switched_off
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Parameter, ToolSpec
+from agentcli.base.text import listed
 
 MAX_CHARACTERS = 20_000
 
@@ -13,19 +14,22 @@ def _run(context: Context, command: str) -> Result:
     if len(command) > MAX_CHARACTERS:
         raise UsageError(f"The command is longer than {MAX_CHARACTERS:,} characters.")
     finished = context.sandbox.run_shell(command)
+    changed = context.sandbox.shared.draft_changes() if context.may_edit else []
     failure = f"Exit code {finished.code}." if finished.code else ""
     if finished.stopped:
         failure = f"Stopped: {finished.stopped}."
     text = f"{finished.output}\n{failure}".strip("\n")
+    text += f"\nIt changed {listed(changed, 10)}." if changed else ""
     return Result(text or "It printed nothing.", ok=not failure)
 
 
 TOOL = Tool(
     ToolSpec(
         "run_command",
-        "Run a shell command offline, on a copy of the project. Its writes are lost.",
+        "Run a shell command offline, on a copy of the project with your edits.",
         (Parameter("command"),),
     ),
     _run,
     lambda context: context.sandbox is not None,
+    changes_state=True,
 )

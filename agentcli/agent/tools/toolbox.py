@@ -4,13 +4,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from agentcli.agent.tools import (
     calculate,
     check_package,
+    delete_file,
     edit_file,
     fetch_url,
+    git,
+    move_file,
     query_database,
     read_file,
+    replace_all,
     run_command,
     search_docs,
     search_files,
@@ -19,7 +25,7 @@ from agentcli.agent.tools import (
 )
 from agentcli.agent.tools.base import Context, Result, Tool
 from agentcli.base.errors import AgentError, UsageError
-from agentcli.base.messages import Source, ToolCall, ToolSpec
+from agentcli.base.messages import Parameter, Source, ToolCall, ToolSpec
 from agentcli.base.secrets import hide_secrets
 from agentcli.base.text import printable
 
@@ -33,7 +39,11 @@ TOOLS = (
     fetch_url.TOOL,
     search_local_docs.TOOL,
     query_database.TOOL,
+    git.TOOL,
     edit_file.TOOL,
+    replace_all.TOOL,
+    move_file.TOOL,
+    delete_file.TOOL,
     run_command.TOOL,
 )
 
@@ -47,15 +57,24 @@ class Toolbox:
         if context.pages:
             context.pages.supply(question)
         self._context = context
-        offered = (tool for tool in tools or TOOLS if tool.is_available(context))
+        offered = (
+            tool for tool in tools or (*TOOLS, *context.other_tools) if tool.is_available(context)
+        )
         self._tools = {tool.spec.name: tool for tool in offered}
         self.specs = [tool.spec for tool in self._tools.values()]
+        if context.is_model_small:
+            plain = (tool for tool in self._tools.values() if not tool.is_advanced)
+            self.specs = [tool.spec.simplified for tool in plain]
+
+    def changes_state(self, call: ToolCall) -> bool:
+        return call.name in self._tools and self._tools[call.name].changes_state
 
     def run(self, call: ToolCall) -> Result:
         """Run the call. A failure is returned as a result that tells the model what went wrong."""
         tool = self._tools.get(call.name)
         if tool is None:
-            return _failure(f"There is no tool {call.name}. The tools: {', '.join(self._tools)}.")
+            names = ", ".join(spec.name for spec in self.specs)
+            return _failure(f"There is no tool {call.name}. The tools: {names}.")
         try:
             arguments, ignored = _fit_arguments(call.arguments, tool.spec)
             result = tool.run(self._context, **arguments)
@@ -78,11 +97,13 @@ def _failure(reason: str) -> Result:
     return Result(printable(f"Error: {reason}"), ok=False)
 
 
-def _fit_arguments(given: dict[str, Any], spec: ToolSpec) -> tuple[dict[str, str], list[str]]:
+def _fit_arguments(given: dict[str, Any], spec: ToolSpec) -> tuple[dict[str, Any], list[str]]:
     """Return the arguments that the tool takes, and the names of those that it does not.
 
     If exactly one is missing and one is unknown, the unknown one is taken as the missing one.
     """
+    if spec.schema:
+        return {"arguments": given}, []
     may_be_empty = {parameter.name for parameter in spec.parameters if parameter.may_be_empty}
     given = {
         name.lower(): value
@@ -97,7 +118,18 @@ def _fit_arguments(given: dict[str, Any], spec: ToolSpec) -> tuple[dict[str, str
         given[missing.pop()] = given[unknown.pop()]
     if missing:
         raise UsageError(f"{spec.signature} needs {' and '.join(missing)}.")
-    return {name: _as_text(given[name], name) for name in names if name in given}, unknown
+    passed = (parameter for parameter in spec.parameters if parameter.name in given)
+    return {each.name: _typed(given[each.name], each) for each in passed}, unknown
+
+
+def _typed(value: Any, parameter: Parameter) -> object:
+    """Return an argument in its parameter's type. Models often quote numbers and truth values."""
+    if parameter.type == "string":
+        return _as_text(value, parameter.name)
+    try:
+        return msgspec.convert(value, bool if parameter.type == "boolean" else int, strict=False)
+    except msgspec.ValidationError:
+        raise UsageError(f"{parameter.name} must be of type {parameter.type}.") from None
 
 
 def _as_text(value: Any, name: str) -> str:

@@ -21,7 +21,12 @@ Provider = Annotated[
 Offline = Annotated[bool, Option("--offline", help="Send nothing, except to the model.")]
 Yes = Annotated[bool, Option("-y", "--yes", help="Agree to downloading Ollama or a model.")]
 MaxSteps = Annotated[
-    int | None, Option("--max-steps", metavar="N", help="Rounds of tool calls (default 8).")
+    int | None,
+    Option(
+        "--max-steps",
+        metavar="N",
+        help="Rounds of tool calls (default 8; 50 with --edit or --run).",
+    ),
 ]
 Effort = Annotated[
     str | None,

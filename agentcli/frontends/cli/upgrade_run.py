@@ -109,7 +109,7 @@ class UpgradeRun:
         # With no terminal to ask in, --fix itself approves what needed no model.
         approval, by_model = Approval(screen, is_result), outcome.has_model_edits
         fails = by_model and outcome.has_failed_tests
-        approval.offer_together(outcome.edits, not (screen.can_ask or by_model), fails)
+        approval.offer(outcome.edits, not (screen.can_ask or by_model), fails)
         outcome.written = approval.written
         return approval.has_failed
 

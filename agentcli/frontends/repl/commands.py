@@ -11,13 +11,17 @@ import typer
 from agentcli.agent.question import Question
 from agentcli.agent.sessions.turn import Turn
 from agentcli.base.errors import Exit, UsageError
+from agentcli.base.grammars import has_grammar
 from agentcli.base.markdown import main_code
+from agentcli.base.paths import relative_name
 from agentcli.base.text import one_line, plural
+from agentcli.frontends.cli.check import check
 from agentcli.frontends.cli.check_pkg import check_pkg
 from agentcli.frontends.cli.docs import docs
 from agentcli.frontends.cli.groups import with_groups
 from agentcli.frontends.cli.output import write_file
 from agentcli.frontends.dialogue import chat_config
+from agentcli.frontends.repl import workspace
 from agentcli.frontends.repl.state import Repl
 from agentcli.frontends.ui.conversations import as_markdown
 from agentcli.frontends.ui.transcript import show_compacted
@@ -29,6 +33,7 @@ _WORD = re.compile(r""""([^"]*)"|'([^']*)'(?!\S)|(\S+)""")
 _ALIASES = {"quit": "exit", "q": "exit", "?": "help", "": "help", "new": "clear"}
 _KEYS = {
     "@file": "Attach a file; Tab completes it",
+    "!COMMAND": "Run it in your shell; the next question gets its output",
     "Alt-Enter": "A new line; so does a final \\, or Enter within ```",
     "↑, Ctrl-R": "Earlier questions, and a search of them",
     "Ctrl-C": "Cancel the answer, or clear the line",
@@ -95,6 +100,21 @@ def _tools(repl: Repl, _: str) -> None:
         repl.screen.table({tool.name: tool.description for tool in repl.chat.tools})
     else:
         repl.screen.result("The model is offered no tools, since max_steps is 0.")
+
+
+def _add(repl: Repl, argument: str) -> None:
+    workspace.add(repl, list(map(_unquoted, _split_words(argument))))
+
+
+def _drop(repl: Repl, argument: str) -> None:
+    workspace.drop(repl, list(map(_unquoted, _split_words(argument))))
+
+
+def _check(repl: Repl, argument: str) -> None:
+    added = " ".join(
+        f'"{relative_name(path, repl.dialogue.folder)}"' for path in repl.added if has_grammar(path)
+    )
+    _wrap_cli_command("check", check)(repl, argument or added or ".")
 
 
 def _edit(repl: Repl, argument: str) -> None:
@@ -229,6 +249,12 @@ COMMANDS = {
     "help": Command(_help, "Show this list"),
     "model": Command(_model, "Show or change the model or the provider", "[PROVIDER] [MODEL]"),
     "tools": Command(_tools, "List what the model may call"),
+    "add": Command(_add, "Give these files with every question", "[FILE...]"),
+    "drop": Command(_drop, "Stop giving these files, or all", "[FILE...]"),
+    "diff": Command(
+        lambda repl, _: workspace.diff(repl), "Show what this conversation has changed"
+    ),
+    "check": Command(_check, "Check these files, or the added ones, or all", "[PATH...]"),
     "edit": Command(_edit, "Let the model change files, if you approve", "[on|off]"),
     "run": Command(_run, "Run each answer's Python, in a sandbox", "[on|off]"),
     "test": Command(_test, "Name your own check, or off", "[COMMAND]"),

@@ -1,5 +1,6 @@
 """The REPL's main loop: read a line, act on it, and continue after an error."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,11 +15,15 @@ from agentcli.frontends.cli.failures import as_usage_errors
 from agentcli.frontends.cli.stdin import read_stdin
 from agentcli.frontends.repl.commands import COMMANDS, run_command, split_command
 from agentcli.frontends.repl.state import Repl
+from agentcli.frontends.repl.workspace import run_in_shell
 from agentcli.frontends.ui.conversations import show_resumed
 from agentcli.frontends.ui.transcript import show_compacted
 from agentcli.project.environments.python import own_python
 
 MAX_REMEMBERED_QUESTIONS = 500
+_SHELL_COMMAND = re.compile(
+    r"! ?([\w./~$(\"'].*)"
+)  # Pasted text has more lines, and `![` is Markdown.
 _RETRY_HINT = "/retry sends the question again, and ↑ edits it."
 
 
@@ -49,6 +54,8 @@ def _act_on(line: str, repl: Repl) -> None:
     with as_usage_errors():
         if command := split_command(line):
             run_command(repl, *command)
+        elif shell := _SHELL_COMMAND.fullmatch(line):
+            run_in_shell(repl, shell[1])
         else:
             repl.ask(Question(line))
 

@@ -1,17 +1,19 @@
 """What the REPL holds between two lines, and how it asks a question."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from agentcli.agent.chat import Chat
 from agentcli.agent.question import Question
 from agentcli.agent.sessions.turn import Turn
 from agentcli.base.config.load import Config
-from agentcli.base.errors import Exit
+from agentcli.base.errors import Exit, UsageError
 from agentcli.base.http import UnreachableError
 from agentcli.base.messages import Attachment
 from agentcli.frontends.dialogue import Dialogue
 from agentcli.frontends.ui.approval import Approval
-from agentcli.project.editing.saved import FileEdit
 
 
 class Repl:
@@ -24,7 +26,8 @@ class Repl:
         self.exit_codes: set[Exit] = set()  # of /docs, /pkg and failed writes
         self.needs_warm_up = True  # The server has not yet read the current conversation.
         self.unanswered: tuple[Question, Turn | None] | None = None
-        self._written: dict[str, list[FileEdit]] = {}  # by the turn's id
+        self.added: list[Path] = []  # the files that go with every question
+        self.outputs: list[Attachment] = []  # of the user's commands, for the next question
         self._is_server_lost = False
 
     @property
@@ -33,10 +36,9 @@ class Repl:
 
     def restore_files(self, turn: Turn) -> None:
         """Undo the edits that a turn wrote. If one of the files has changed since, undo none."""
-        if turn.edited and turn.id not in self._written:
-            names = ", ".join(turn.edited)
-            self.screen.notice(f"Edits of an earlier run cannot be restored: {names}.")
-        edits = self._written.get(turn.id, [])
+        if (edits := self.chat.session.written_by(turn)) is None:
+            self.screen.notice(f"These edits were not recorded: {', '.join(turn.edited)}.")
+            return
         for edit in edits:
             edit.require_as_written()
         while edits:
@@ -50,11 +52,13 @@ class Repl:
 
     def start_new_session(self) -> None:
         self.dialogue.start_new_session()
-        self.unanswered = None
+        self.unanswered, self.added, self.outputs = None, [], []
 
     def ask(self, question: Question, replaces: Turn | None = None) -> None:
-        """Ask a question, and record the edits that were written so that /undo can restore them."""
-        self.unanswered = question, replaces
+        """Ask a question, with the added files and the output of the commands since the last."""
+        question = replace(question, given=[*question.given, *self.outputs])
+        self.unanswered, self.outputs = (question, replaces), []
+        question = replace(question, given=self._with_added(question.given))
         if self._is_server_lost:
             self.use(self.dialogue.config)  # This starts Ollama again.
         if declined_files := self._declined_files(replaces):
@@ -70,7 +74,6 @@ class Repl:
         finally:
             if turns[-1:] != last_before:  # It was answered, even if the approval was cancelled.
                 self.unanswered, self.needs_warm_up = None, False
-                self._written[turns[-1].id] = approval.written
         if approval.has_failed:
             self.exit_codes.add(Exit.USAGE)
 
@@ -80,6 +83,22 @@ class Repl:
         The model is told about them, so that it does not build on those edits.
         """
         last = next(reversed(self.chat.session.turns), None)
-        if last is None or last is replaced or last.id not in self._written:
-            return []
-        return sorted(set(last.edited) - {edit.name for edit in self._written[last.id]})
+        with suppress(UsageError):
+            if (
+                last
+                and last is not replaced
+                and (written := self.chat.session.written_by(last)) is not None
+            ):
+                return sorted(set(last.edited) - {edit.name for edit in written})
+        return []
+
+    def _with_added(self, given: Sequence[Attachment]) -> list[Attachment]:
+        """Read the added files afresh, since they change between two questions."""
+        if not self.added:
+            return list(given)
+        files = self.dialogue.new_context().project.files
+        self.added = [path for path in self.added if path.is_file()]
+        added = [
+            Attachment(files.name_of(path), files.read(path), str(path)) for path in self.added
+        ]
+        return [*added, *(each for each in given if Path(each.real_path) not in self.added)]

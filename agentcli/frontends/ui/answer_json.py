@@ -14,6 +14,7 @@ def answer_json(
     answer: Answer, session: str | None, written: Container[FileEdit] = ()
 ) -> dict[str, Any]:
     """Return the JSON fields of an answer. `written` holds the edits that were saved to disk."""
+    report = answer.report or Report()
     return {
         "answer": answer.text,
         "model": answer.model,
@@ -27,7 +28,8 @@ def answer_json(
             }
             for step in answer.steps
         ],
-        **report_json(answer.report or Report()),
+        **report_json(report),
+        "findings": [finding.as_json() for finding in (*report.findings, *answer.edit_errors)],
         "complete": answer.is_fully_checked,
         "repairs": [
             {"from": repair.old, "to": repair.new, "reason": repair.reason}

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from agentcli.base.errors import UsageError
 from agentcli.base.text import plural
+from agentcli.check.findings import Finding
+from agentcli.frontends.ui.findings import finding_line
 from agentcli.frontends.ui.screen import Screen, Span
 from agentcli.project.editing.saved import FileEdit, write_together
 
@@ -25,52 +27,44 @@ class Approval:
         self._screen = screen
         self._is_result = is_result
 
+    def refuse(self, edits: Sequence[FileEdit], errors: Sequence[Finding]) -> None:
+        """Show edits that would break their files, and write none of them."""
+        for edit in edits:
+            show_diff(self._screen, edit)
+        for error in errors:
+            self._screen.alert(*finding_line(error, f"{error.path}:{error.line}"))
+        self._screen.notice("These edits would break the project, so nothing was written.")
+
     def offer(
         self, edits: Sequence[FileEdit], is_approved: bool = False, fails: bool = False
     ) -> None:
-        """Show each edit, and write it if it is approved.
+        """Show the edits as one diff, and write all of them or none, since half a change is broken.
 
         `fails` means that the edits fail the user's tests. --yes does not approve such edits, since
         most of them do harm.
         """
         screen = self._screen
-        must_ask = (screen.can_ask if fails else screen.would_ask) and not is_approved
-        agrees = screen.ask_user if fails else screen.confirms
-        hint = _FAILING_TESTS_HINT if fails else _NO_TERMINAL_HINT
-        for edit in edits:
-            show_diff(screen, edit, self._is_result and not must_ask)
-            try:
-                edit.require_unchanged()
-                if is_approved or agrees(f"Write {edit.name}{' anyway' if fails else ''}?"):
-                    edit.write()
-                    self.written.append(edit)
-                    screen.detail(("✓ ", "green"), f"Wrote {edit.name}.")
-                else:
-                    screen.notice(f"{edit.name} was not written.{'' if must_ask else hint}")
-            except UsageError as error:
-                self.has_failed = True
-                screen.notice(str(error))
-
-    def offer_together(self, edits: Sequence[FileEdit], is_approved: bool, fails: bool) -> None:
-        """Show the edits as one diff, and write all of them or none."""
-        screen, files = self._screen, plural(len(edits), "file")
+        files = edits[0].name if len(edits) == 1 else plural(len(edits), "file")
         must_ask = (screen.can_ask if fails else screen.would_ask) and not is_approved
         agrees = screen.ask_user if fails else screen.confirms
         for edit in edits:
             show_diff(screen, edit, self._is_result and not must_ask)
         if not edits:
             return
-        if not (is_approved or agrees(f"Write {files}{' anyway' if fails else ''}?")):
-            hint = _FAILING_TESTS_HINT if fails else _NO_TERMINAL_HINT
-            screen.notice(f"Nothing was written.{'' if must_ask else hint}")
-            return
         try:
-            write_together(edits)
-            self.written += edits
-            screen.detail(("✓ ", "green"), f"Wrote {files}.")
+            for edit in edits:
+                edit.require_unchanged()
+            if is_approved or agrees(f"Write {files}{' anyway' if fails else ''}?"):
+                write_together(edits)
+                self.written += edits
+                screen.detail(("✓ ", "green"), f"Wrote {files}.")
+            else:
+                hint = _FAILING_TESTS_HINT if fails else _NO_TERMINAL_HINT
+                verb = "were" if edits[1:] else "was"
+                screen.notice(f"{files} {verb} not written.{'' if must_ask else hint}")
         except UsageError as error:
             self.has_failed = True
-            screen.notice(f"Nothing was written. {error}")
+            screen.notice(f"{error}{' No other file was written.' if edits[1:] else ''}")
 
 
 def show_diff(screen: Screen, edit: FileEdit, is_result: bool = False) -> None:

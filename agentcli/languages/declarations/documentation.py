@@ -34,5 +34,8 @@ class DeclarationDocumentation:
     def entries_for(self, question: str) -> Iterator[Entry]:
         return iter(())
 
+    def names_missing_in(self, output: str) -> list[str]:
+        return []
+
     def names_in(self, question: str) -> list[str]:
         return []

@@ -113,6 +113,7 @@ class Provider(Protocol):
     window: int  # Tokens that the prompt and the reply must share. It never changes.
     place: str  # Where a question goes, if it leaves this machine.
     settings: ProviderSettings
+    is_small: bool  # It is known to be too weak for more than a few simple tools.
     wants_warm_up: bool  # It is slow when cold, and a request costs nothing.
 
     def models(self) -> list[str]:

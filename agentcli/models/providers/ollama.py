@@ -27,6 +27,7 @@ from agentcli.models.providers.base import (
 from agentcli.models.providers.call_syntax import as_arguments
 from agentcli.models.providers.prompted import with_readable_tools
 from agentcli.models.providers.refusals import classify, rejects_tools
+from agentcli.models.providers.size import is_small
 from agentcli.models.providers.wire import function_tool, kept_blocks
 from agentcli.models.setup.api import Ollama
 from agentcli.models.setup.models import Model
@@ -75,6 +76,8 @@ class OllamaProvider:
         self.window = window_for(model, settings)
         self.place = "Ollama's cloud" if model.is_cloud else remote_host(ollama.url)
         self.settings = settings
+        count = (model.info.model_info or {}).get("general.parameter_count")
+        self.is_small = is_small(model.name, count if isinstance(count, int) else 0)
         self.wants_warm_up = not model.is_cloud
         self._ollama = ollama
         self._model = model

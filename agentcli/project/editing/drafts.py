@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
@@ -13,6 +13,7 @@ from agentcli.project.editing.saved import FileEdit, SavedFile
 from agentcli.project.files.access import ProjectFiles
 
 MAX_FILES = 50
+_TOO_MANY = f"One answer may change at most {MAX_FILES} files."
 _TEST = re.compile(r"(?:^|/)(?:tests?/|test_|conftest\.py$)|[_.](?:test|spec)\.\w+$")
 
 
@@ -34,11 +35,23 @@ class Drafts(ProjectFiles):
     def edits(self) -> tuple[FileEdit, ...]:
         return tuple(self._edits.values())
 
-    def contents(self) -> dict[Path, bytes]:
+    def contents(self) -> dict[Path, bytes | None]:
+        """Return the content of each drafted file, which is `None` for a deleted one."""
         return {path: edit.data for path, edit in self._edits.items()}
 
     def exists(self, path: Path) -> bool:
-        return path in self._edits or path.exists()
+        return not self._edits[path].is_deletion if path in self._edits else path.exists()
+
+    def unsaved_in(self, folder: Path) -> list[Path]:
+        return [path for path in self._edits if path.parent == folder and self.exists(path)]
+
+    def listing(self) -> Iterator[Path]:
+        yield from (path for path, edit in self._edits.items() if not edit.is_deletion)
+        yield from (path for path in super().listing() if path not in self._edits)
+
+    def start_of(self, path: Path, size: int) -> bytes:
+        edit = self._edits.get(path)
+        return (edit.data or b"")[:size] if edit else super().start_of(path, size)
 
     def read(self, path: Path) -> str:
         real = path.resolve()
@@ -60,12 +73,43 @@ class Drafts(ProjectFiles):
             raise UsageError(f"{name} lies under a file.")
         return path
 
+    def removable(self, name: str) -> Path:
+        """Return the path of a file that a model may delete. A link would lead to another."""
+        path = self.writable(name)
+        if any((base / name).is_symlink() for base in (self.folder, self.root)):
+            raise UsageError(f"{name} is a link, so it is left as it is.")
+        if not self.exists(path):
+            raise UsageError(f"There is no file {name}.")
+        return path
+
     def put(self, path: Path, text: str) -> None:
-        """Set the draft of a file, with its secrets put back. An unchanged draft is dropped."""
-        edit = FileEdit(self._saved(path), self._masks[path].reveal(text))
-        check_size(len(edit.data), edit.name)
+        """Set the draft of a file from a model's text, with its secrets put back."""
+        self.put_verbatim(path, self._masks[path].reveal(text))
+
+    def put_verbatim(self, path: Path, text: str) -> None:
+        earlier = self._edits.get(path)
+        self._set(FileEdit(self._saved(path), text, origin=earlier.origin if earlier else None))
+
+    def delete(self, path: Path) -> None:
+        self._set(FileEdit(self._saved(path), "", is_deletion=True))
+
+    def move(self, source: Path, target: Path) -> None:
+        if self.exists(target):
+            raise UsageError(f"{self.name_of(target)} exists.", "Delete it first.")
+        moved = self._edits.get(source) or FileEdit(saved := self._saved(source), saved.text)
+        if len({*self._edits, source, target}) > MAX_FILES:
+            raise UsageError(_TOO_MANY)
+        self._set(FileEdit(self._saved(target), moved.text, origin=moved.origin or moved.before))
+        self._masks[target] = self._masks[source]
+        self.delete(source)
+
+    def _set(self, edit: FileEdit) -> None:
+        """Keep a draft, unless it changes nothing."""
+        path = edit.before.path
+        check_size(len(edit.data or b""), edit.name)
+        _ = edit.before.text  # It raises for a binary file, whose diff cannot be shown.
         if path not in self._edits and len(self._edits) == MAX_FILES:
-            raise UsageError(f"One answer may change at most {MAX_FILES} files.")
+            raise UsageError(_TOO_MANY)
         self.revision += 1
         self._edits[path] = edit
         if edit.data == edit.before.data:

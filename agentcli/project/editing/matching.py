@@ -30,7 +30,7 @@ def replaced(text: str, old: str, new: str) -> str:
     if len(whole) == 1 and not changes_only_blank_lines:
         return f"\n{text}\n".replace(old_lines, _as_lines(new), 1)[1:-1]
     if len(by_line) > 1 or len(exact) > 1:
-        raise UsageError("`old` fits more than one place.", "Quote more lines around it.")
+        raise UsageError("`old` fits more than one place.", "Quote more lines, or use replace_all.")
     if exact:
         return text[: exact[0]] + new + text[exact[0] + len(old) :]
     raise UsageError("`old` is not in the file.", _nearest_line_hint(lines, quoted))

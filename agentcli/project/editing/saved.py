@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import stat
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -27,12 +28,15 @@ class SavedFile:
     path: Path
     name: str
     data: bytes | None  # None if there is no such file
+    mode: int = 0  # its permissions
 
     @classmethod
     def read(cls, path: Path, name: str) -> "SavedFile":
         if path.exists() and not path.is_file():
             raise UsageError(f"{name} is not a regular file.")
-        return cls(path, name, read_bytes(path, name) if path.exists() else None)
+        if not path.exists():
+            return cls(path, name, None)
+        return cls(path, name, read_bytes(path, name), stat.S_IMODE(path.stat().st_mode))
 
     @cached_property
     def text(self) -> str:
@@ -84,20 +88,23 @@ class FileEdit:
 
     before: SavedFile
     text: str
+    is_deletion: bool = False
+    origin: SavedFile | None = None  # the file that it is moved from, whose form it keeps
 
     @property
     def name(self) -> str:
         return self.before.name
 
     @cached_property
-    def data(self) -> bytes:
-        return self.before.encode(self.text)
+    def data(self) -> bytes | None:
+        return None if self.is_deletion else (self.origin or self.before).encode(self.text)
 
     @cached_property
     def diff(self) -> str:
         old_name = "/dev/null" if self.before.data is None else f"a/{self.name}"
         changes = list(hunks(_lines(self.before.text), _lines(self.text)))
-        header = [f"--- {old_name}\n", f"+++ b/{self.name}\n"] if changes else []
+        new_name = "/dev/null" if self.is_deletion else f"b/{self.name}"
+        header = [f"--- {old_name}\n", f"+++ {new_name}\n"] if changes or self.is_deletion else []
         return "".join(
             line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
             for line in header + changes
@@ -114,11 +121,11 @@ class FileEdit:
     def write(self) -> None:
         self.require_unchanged()
         require_writable(self.before.path, self.name)
-        _put(self.before, self.data)
+        put(self.before, self.data, self.origin.mode if self.origin else 0)
 
     def undo(self) -> None:
         self.require_as_written()
-        _put(self.before, self.before.data)
+        put(self.before, self.before.data, self.before.mode if self.is_deletion else 0)
 
     def _require(self, data: bytes | None, otherwise: str) -> None:
         path = self.before.path
@@ -137,13 +144,15 @@ def write_together(edits: Sequence[FileEdit]) -> None:
         undoing.pop_all()
 
 
-def _put(file: SavedFile, data: bytes | None) -> None:
-    """Write the file, or delete it if `data` is `None`."""
+def put(file: SavedFile, data: bytes | None, mode: int = 0) -> None:
+    """Write the file, or delete it if `data` is `None`. A `mode` is for a file that is new."""
     try:
         if data is None:
             file.path.unlink()
         else:
             write_users_file(file.path, data)
+            if mode:
+                file.path.chmod(mode)
     except OSError as error:
         cause = f"Cannot write {file.name}: {error.strerror}."
         raise UsageError(cause, "Check the disk and its permissions.") from error

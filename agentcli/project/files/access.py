@@ -1,5 +1,7 @@
 """Reads the files that the gate admits, for a model."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
@@ -13,6 +15,21 @@ class ProjectFiles(Gate):
 
     def exists(self, path: Path) -> bool:
         return path.exists()
+
+    def unsaved_in(self, folder: Path) -> list[Path]:
+        """Return the files of a folder that exist only as drafts."""
+        return []
+
+    def listing(self) -> Iterator[Path]:
+        """Yield the project's files that git does not ignore."""
+        from agentcli.project.files.walk import walk
+
+        return walk(self.root)
+
+    def start_of(self, path: Path, size: int) -> bytes:
+        """Return the first bytes of a listed file, for a quick search. They must not be shown."""
+        with path.open("rb") as file:
+            return file.read(min(size, os.fstat(file.fileno()).st_size))
 
     def read(self, path: Path) -> str:
         """Return a file's text with its secrets hidden. `Drafts` remembers this version."""

@@ -1,9 +1,10 @@
-"""Runs a command on a fresh copy of the project."""
+"""Runs a command on a copy of the project."""
 
 import os
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -20,7 +21,8 @@ from agentcli.project.sandbox.isolation import (
     isolation_for,
     no_isolation,
 )
-from agentcli.project.sandbox.scratch import copy_project
+from agentcli.project.sandbox.scratch import make_folder
+from agentcli.project.sandbox.shared_copy import SharedCopy
 from agentcli.project.sandbox.watch import Finished, Limits, watch
 
 CANNOT_START = (126, 127)  # a shell's exit codes
@@ -43,13 +45,13 @@ class Job:
     command: Sequence[str]
     shown: str  # what the user must agree to, if there is no sandbox
     seconds: float
-    files: Mapping[str, bytes] = field(default_factory=dict)  # to add to the working folder
+    files: Mapping[str, bytes | None] = field(default_factory=dict)  # to add to the working folder
     marker: str = ""  # a file that the command may leave in its temporary folder
 
 
 @dataclass(frozen=True)
 class Sandbox:
-    """Runs jobs in isolation and within limits, each on its own copy of the project."""
+    """Runs jobs in isolation and within limits, on a copy of the project that has the drafts."""
 
     project: Project
     toolchain: Toolchain
@@ -57,32 +59,40 @@ class Sandbox:
     feedback: Feedback
     agrees_unsandboxed: Callable[[str], bool]  # asks the user, given what would run
 
+    @cached_property
+    def shared(self) -> SharedCopy:
+        return SharedCopy(self.project, self.feedback)
+
     def run_shell(self, command: str) -> Finished:
-        return self.run(Job(in_shell(command), command, self.settings.timeout))
+        """Run a model's command on the copy that all its commands share."""
+        return self._run(Job(in_shell(command), command, self.settings.timeout), self.shared)
 
     def run(self, job: Job) -> Finished:
-        """Run the job on a copy that includes the drafts. Raise if it may not run."""
+        """Run the job on a fresh copy, so that it sees only what would be written."""
+        with closing(SharedCopy(self.project, self.feedback)) as copy:
+            return self._run(job, copy)
+
+    def _run(self, job: Job, shared: SharedCopy) -> Finished:
+        """Raise `DeclinedError` if the job may not run."""
         root, folder = self.project.root, self.project.folder
         drafts = self.project.drafts.contents() if self.project.drafts else {}
-        added = {folder / name: data for name, data in job.files.items()}
-        with tempfile.TemporaryDirectory(prefix="agentcli-", ignore_cleanup_errors=True) as name:
-            layout = Layout(Path(name).resolve(), root, self._readable())
-            if any(path.is_relative_to(shared) for path in drafts for shared in layout.readable):
-                raise DeclinedError("An edit lies in a folder that the sandbox sees only as saved.")
-            isolation = self._isolation(layout, job.shown)
-            copy, subfolder = layout.scratch / "project", folder.relative_to(root)
-            (copy / subfolder).mkdir(parents=True)
-            (layout.scratch / "tmp").mkdir()
-            copy_project(root, copy, drafts | added, self.feedback)
-            working_folder = isolation.project / subfolder
-            chdir = [] if isolation.project == copy else ["--chdir", str(working_folder)]
-            finished = watch(
-                [*isolation.prefix, *chdir, *job.command],
-                copy / subfolder,
-                self.toolchain.variables(isolation.project, isolation.temporary),
-                Limits(job.seconds, self.settings.memory_mb),
-            )
-            left_marker = bool(job.marker) and (layout.scratch / "tmp" / job.marker).exists()
+        layout = Layout(shared.scratch, root, self._readable())
+        if any(path.is_relative_to(other) for path in drafts for other in layout.readable):
+            raise DeclinedError("An edit lies in a folder that the sandbox sees only as saved.")
+        isolation = self._isolation(layout, job.shown)
+        shared.update(drafts | {folder / name: data for name, data in job.files.items()})
+        copy, subfolder = layout.scratch / "project", folder.relative_to(root)
+        for needed in (copy / subfolder, layout.scratch / "tmp"):
+            make_folder(needed)
+        working_folder = isolation.project / subfolder
+        chdir = [] if isolation.project == copy else ["--chdir", str(working_folder)]
+        finished = watch(
+            [*isolation.prefix, *chdir, *job.command],
+            copy / subfolder,
+            self.toolchain.variables(isolation.project, isolation.temporary),
+            Limits(job.seconds, self.settings.memory_mb),
+        )
+        left_marker = bool(job.marker) and (layout.scratch / "tmp" / job.marker).exists()
         output = hide_secrets(finished.output.replace(f"{working_folder}{os.sep}", ""))
         return replace(finished, output=output, left_marker=left_marker)
 

@@ -14,20 +14,38 @@ from agentcli.project.files.walk import walk
 MAX_FILES = 20_000
 MAX_BYTES = 500 * MEGABYTE
 MAX_FILE_BYTES = 50 * MEGABYTE
+Contents = Mapping[Path, bytes | None]  # `None` for a deleted file
 _IMPORTABLE = (".py", ".so", ".pyd")
 
 
-def copy_project(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback: Feedback) -> None:
+def copy_project(root: Path, copy: Path, drafts: Contents, feedback: Feedback) -> None:
     """Copy the project's files into `copy`, then write the drafts over them."""
     if holds_home(root):
         feedback.notice(f"{root} is no project, so code runs without its files.", once=True)
     else:
         _copy_files(root, copy, drafts, feedback)
     for path, data in drafts.items():
-        _prepare_target(path, root, copy).write_bytes(data)
+        put_in_copy(copy / path.relative_to(root), data)
 
 
-def _copy_files(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback: Feedback) -> None:
+def put_in_copy(target: Path, data: bytes | None) -> None:
+    """Write or delete a file of a copy, and never what a link there leads to."""
+    make_folder(target.parent)
+    if data is None or target.is_symlink() or not target.is_file():
+        target.unlink(missing_ok=True)
+    if data is not None:
+        target.write_bytes(data)
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder of a copy. An earlier command may have put a link in its way."""
+    for step in (*reversed(folder.parents), folder):
+        if step.is_symlink():
+            step.unlink()
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def _copy_files(root: Path, copy: Path, drafts: Contents, feedback: Feedback) -> None:
     files, app_folders, bytes_left = Gate(root), own_folders(), MAX_BYTES
     for count, path in enumerate(_files_to_copy(root)):
         if count == MAX_FILES or bytes_left < 0:
@@ -45,7 +63,7 @@ def _copy_files(root: Path, copy: Path, drafts: Mapping[Path, bytes], feedback: 
             shutil.copy(path, target := _prepare_target(path, root, copy))
             target.chmod(target.stat().st_mode | 0o200)
             if path.resolve() in drafts:  # A link must show the draft too.
-                target.write_bytes(drafts[path.resolve()])
+                put_in_copy(target, drafts[path.resolve()])
             bytes_left -= size
 
 

@@ -13,7 +13,7 @@ from agentcli.registries.manifests.shapes import Manifest
 from agentcli.registries.routing.python_indexes import PythonIndexes
 
 _UNSUPPORTED = (".lock", "-lock.json", ".yaml", ".yml", ".py", ".cfg", "pipfile", "pylock.toml")
-_USUAL_NAMES = ("pyproject.toml", "package.json", "cargo.toml")
+USUAL_NAMES = ("pyproject.toml", "package.json", "cargo.toml")
 
 
 def read_manifests(
@@ -27,7 +27,7 @@ def read_manifests(
     manifests = {path: together.get(path) or read_manifest(path, gate) for path in paths}
     for path, manifest in manifests.items():
         if not (manifest.wanted or manifest.skipped):
-            if path not in together and path.name.lower() not in _USUAL_NAMES:
+            if path not in together and path.name.lower() not in USUAL_NAMES:
                 raise _unsupported(path)  # It is another tool's file, such as pixi.toml.
             manifest.skipped[str(path)] = "no dependencies were found in it"
     return list(manifests.values())

@@ -12,6 +12,11 @@ from agentcli.registries.spec import PackageSpec
 
 MAX_NAMES = 32
 HISTORY_SECONDS = 5.0
+MAX_OUTPUT = 40_000  # characters
+_MISSING = re.compile(
+    r"cannot import name '(\w+)' from '([\w.]+)'"
+    r"|(?:No module named|module) '([\w.]+)'(?: has no attribute '(\w+)')?"
+)
 _BARE_NAME = re.compile(r"(?<![\w.])(?:`(\w+)`|(\w+)\(|([A-Z][a-z]+[A-Z]\w*|[a-z]+_\w+))", re.ASCII)
 
 
@@ -31,6 +36,13 @@ class PythonDocumentation:
 
     def names_in(self, question: str) -> list[str]:
         return [name for name in dotted_names(question) if self._libraries.owner_of(name)]
+
+    def names_missing_in(self, output: str) -> list[str]:
+        found = (
+            ".".join(filter(None, (module or owner, name or member)))
+            for name, module, owner, member in _MISSING.findall(output[-MAX_OUTPUT:])
+        )
+        return list(dict.fromkeys(name for name in found if self._libraries.owner_of(name)))
 
     def entries_for(self, question: str) -> Iterator[Entry]:
         packages = named_packages(self._libraries, question)[:MAX_PACKAGES]

@@ -6,7 +6,7 @@ A small model cannot be trusted to call a tool, but it can rewrite a function.
 import ast
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import takewhile
 
 from agentcli.base.errors import UsageError
@@ -28,6 +28,7 @@ class Module:
             raise tree
         self.tree = tree
         self.functions = list(_functions(self.tree, ""))
+        self.preferred: Container[str] = ()  # among methods of one name, as `Class.name`
 
     def namesakes(self, name: str, like: Function | None = None) -> list[Function]:
         """Return the functions with this name, or else the methods with it.
@@ -36,7 +37,10 @@ class Module:
         both have the same `self` or `cls`.
         """
         exact = [node for own, node in self.functions if own == name]
-        methods = (node for own, node in self.functions if own.endswith(f".{name}"))
+        named = [(own, node) for own, node in self.functions if own.endswith(f".{name}")]
+        methods = [node for own, node in named if own in self.preferred] or [
+            node for _, node in named
+        ]
         return exact or [node for node in methods if not like or _receiver(node) == _receiver(like)]
 
     def source_of(self, node: ast.stmt) -> str:
@@ -92,6 +96,16 @@ def left_out(answer: Module, files: list[Module]) -> list[str]:
     values = (name for node in others if isinstance(node, ast.Assign) for name in _bound_by(node))
     defined = [name for name, _ in answer.functions if name.rpartition(".")[2] not in names]
     return [*defined, *(name for name in values if name in used)]
+
+
+def docstring_lines(node: ast.stmt) -> range:
+    """Return the line numbers of a function's docstring, unless it is all of the body."""
+    if not (isinstance(node, Function) and ast.get_docstring(node) and node.body[1:]):
+        return range(0)
+    first = node.body[0]
+    return (
+        range(first.lineno, (first.end_lineno or 0) + 1) if first.lineno > node.lineno else range(0)
+    )
 
 
 def _count_omissions(module: Module, function: Function) -> int:

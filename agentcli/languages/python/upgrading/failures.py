@@ -76,7 +76,7 @@ def with_advised_value(text: str, failure: Finding) -> str:
 
 
 def _string_arguments(tree: ast.Module) -> Iterator[tuple[ast.Call, str, str, ast.expr]]:
-    """Yield each call that is given a string, a name for that parameter, the string and its node."""
+    """Yield each call with a string argument, a key for the parameter, the string and its node."""
     for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
         keywords = ((keyword.arg, keyword.value) for keyword in call.keywords)
         for parameter, node in (*enumerate(call.args), *keywords):

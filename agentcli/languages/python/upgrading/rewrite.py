@@ -12,6 +12,7 @@ from agentcli.languages.python.bindings import blocks_of, names_bound_by, parame
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.editing.splicing import (
     Module,
+    docstring_lines,
     globals_of,
     replacement,
     with_changes,
@@ -85,7 +86,7 @@ class PythonRewrite:
 
 
 def _with_old_layout(old: list[str], new: list[str]) -> Iterator[str]:
-    """Yield the new code, with the old comments, blank lines and spacing wherever it is unchanged."""
+    """Yield the new code, with the old comments and blank lines, and the old spacing if it can."""
 
     def code_of(line: str) -> str:
         margin = line[: len(line) - len(line.lstrip())]
@@ -124,20 +125,13 @@ def _part_at(body: list[ast.stmt], line: int) -> ast.stmt:
     raise UsageError("That code is too long to be written anew.")
 
 
-def _docstring_lines(node: ast.stmt) -> range:
-    is_documented = isinstance(node, Function) and ast.get_docstring(node) and node.body[1:]
-    if not (is_documented and isinstance(node, Function)):
-        return range(0)
-    return range(node.body[0].lineno, (node.body[0].end_lineno or 0) + 1)
-
-
 def _length(node: ast.stmt) -> int:
-    return (node.end_lineno or 0) - node.lineno - len(_docstring_lines(node))
+    return (node.end_lineno or 0) - node.lineno - len(docstring_lines(node))
 
 
 def _lines_of(file: Module, node: ast.stmt) -> list[str]:
     """Return a part without its docstring, which is put back afterwards."""
-    lines, skipped = file.source_of(node).split("\n"), _docstring_lines(node)
+    lines, skipped = file.source_of(node).split("\n"), docstring_lines(node)
     numbered = enumerate(lines, (node.end_lineno or 0) - len(lines) + 1)
     return [line for number, line in numbered if number not in skipped]
 

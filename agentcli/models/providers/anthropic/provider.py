@@ -43,6 +43,7 @@ class AnthropicProvider:
         self.window = settings.context or (CLAUDE_WINDOW if is_claude else UNKNOWN_WINDOW)
         self.place = self._endpoint.place_of(self.model)
         self.settings = settings
+        self.is_small = False
         self.wants_warm_up = False
         self._stale_thinking: list[Block] = []
         self._feedback = feedback

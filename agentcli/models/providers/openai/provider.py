@@ -14,6 +14,7 @@ from agentcli.models.providers.openai.messages import write_messages
 from agentcli.models.providers.openai.stream import StreamChunk, read_reply
 from agentcli.models.providers.prompted import with_readable_tools
 from agentcli.models.providers.refusals import classify, rejects_tools
+from agentcli.models.providers.size import is_small
 from agentcli.models.providers.survey import continues_answers, survey
 from agentcli.models.providers.wire import function_tool
 
@@ -47,6 +48,7 @@ class OpenAIProvider:
         self.window = server.window_for(settings.context or (is_official and OFFICIAL_WINDOW))
         self.place = self._endpoint.place_of(self.model)
         self.wants_warm_up = not self.place and server.software == "llamacpp"
+        self.is_small = is_small(self.model)
         self._server = server
         self._native_tools = settings.native_tools and server.takes_tools
         self._path = responses.PATH if address.endswith(f"/{responses.PATH}") else _PATH

@@ -1,0 +1,100 @@
+"""The REPL's commands for working in a project: /add, /drop, /diff and `!`."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from fnmatch import fnmatch
+
+from agentcli.base.errors import UsageError
+from agentcli.base.messages import Attachment
+from agentcli.base.paths import relative_name
+from agentcli.base.secrets import hide_secrets
+from agentcli.base.text import listed, one_line, printable
+from agentcli.frontends.repl.state import Repl
+from agentcli.frontends.ui.approval import show_diff
+from agentcli.project.editing.saved import FileEdit, SavedFile
+
+MAX_ADDED = 20
+KEPT_CHARACTERS = 40_000  # from the end of a command's output
+
+
+def add(repl: Repl, names: Sequence[str]) -> None:
+    from agentcli.project.files.search import files_under
+
+    files, added = repl.dialogue.new_context().project.files, dict.fromkeys(repl.added)
+    for name in names:
+        is_file = "*" not in name and files.resolve(name).is_file()
+        if is_file:
+            files.read(files.resolve(name))  # It raises for a file that is not text.
+        found = [files.resolve(name)] if is_file else list(files_under(files, name))
+        if not (readable := [path for path in found if is_file or files.text_or_empty(str(path))]):
+            raise UsageError(f"No text file matches {name}.", "Check the path.")
+        added |= dict.fromkeys(path.resolve() for path in readable)
+    if len(added) > MAX_ADDED:
+        raise UsageError(f"That makes more than {MAX_ADDED} files.", "Add fewer, or /drop some.")
+    repl.added = list(added)
+    _show_added(repl)
+
+
+def drop(repl: Repl, names: Sequence[str]) -> None:
+    """With no names, drop all."""
+    kept = repl.added if names else []
+    for name in names:
+        pattern = os.path.normpath(repl.dialogue.folder.resolve() / name)
+        left = [
+            path
+            for path in kept
+            if not (
+                path.name == name or path.is_relative_to(pattern) or fnmatch(str(path), pattern)
+            )
+        ]
+        if left == kept:
+            raise UsageError(f"{name} was not added.", "/add alone lists the files.")
+        kept = left
+    repl.added = kept
+    _show_added(repl)
+
+
+def diff(repl: Repl) -> None:
+    """Show how each file that this conversation wrote differs from what it was before."""
+    session, first = repl.chat.session, dict[str, SavedFile]()
+    for turn in reversed(session.turns):
+        try:
+            first |= {edit.name: edit.before for edit in session.written_by(turn) or ()}
+        except UsageError:
+            repl.screen.notice(f"Earlier edits of {listed(turn.edited, 3)} are not shown.")
+    now = ((before, SavedFile.read(before.path, before.name)) for before in first.values())
+    edits = [FileEdit(old, new.text, new.data is None) for old, new in now if old.data != new.data]
+    for edit in edits:
+        show_diff(repl.screen, edit, is_result=True)
+    if not edits:
+        repl.screen.detail(
+            "This conversation has changed no file. `!git diff` shows your own changes."
+        )
+
+
+def run_in_shell(repl: Repl, command: str) -> None:
+    """Run the user's own command on the real files. Its output goes with the next question."""
+    output = ""
+    with subprocess.Popen(
+        command,
+        shell=True,
+        cwd=repl.dialogue.folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    ) as process:
+        for line in process.stdout or ():
+            repl.screen.result(line.rstrip("\n"))
+            output = (output + line)[-KEPT_CHARACTERS:]
+    if process.returncode:
+        output += f"\nExit code {process.returncode}."
+        repl.screen.detail((f"Exit code {process.returncode}.", "dim"))
+    text = hide_secrets(printable(output)).strip() or "It printed nothing."
+    repl.outputs = [*repl.outputs[-2:], Attachment(f"Output of `{one_line(command, 80)}`", text)]
+
+
+def _show_added(repl: Repl) -> None:
+    names = [relative_name(path, repl.dialogue.root) for path in repl.added]
+    repl.screen.detail(f"Each question gets {', '.join(names)}." if names else "No file is added.")

@@ -1,0 +1,1 @@
+"""The project's own code: what each file defines, and what bears on a question."""

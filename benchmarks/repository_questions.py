@@ -1,0 +1,58 @@
+"""Whether a question about a real repository is given, and gets, the right place.
+
+Usage: python -m benchmarks.repository_questions FOLDER tuning|held-out [--ask] [--jobs N]
+
+Without --ask there is no model, and only what it would be given is judged. A place is named if the
+answer has both its file and its symbol.
+"""
+
+import argparse
+import re
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from agentcli.agent.question import Aids
+from agentcli.agent.surroundings import Surroundings
+from agentcli.project.project import Project
+from benchmarks import check_setup
+from benchmarks.asking import ask
+
+TOKENS = 8192 // 6  # as with the default window
+
+
+def has_place(text, files, symbols):
+    words = set(re.findall(r"\w+", text))
+    return any(file in text for file in files.split()) and not words.isdisjoint(symbols.split())
+
+
+def judge(root, line, with_model):
+    question, files, symbols = line.split("|")
+    surroundings = Surroundings(Project.open(root).files, TOKENS)
+    given = [*surroundings.named(question, ())] or [*surroundings.matching(question, False)]
+    is_given = any(has_place(code.name, files, symbols) for code in given)
+    answer = ask(root, None, question, Aids())["answer"] if with_model else ""
+    print(question, is_given, [code.name for code in given], answer, file=sys.stderr)
+    return is_given, has_place(answer, files, symbols)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=lambda text: Path(text).absolute())
+    parser.add_argument("set", choices=["tuning", "held-out"])
+    parser.add_argument("--ask", action="store_true")
+    parser.add_argument("--jobs", type=int, default=1)
+    options, cases = parser.parse_args(), []
+    for name, entry in check_setup.read_table("repository_questions.toml").items():
+        project = check_setup.Project(options.folder / name, entry["version"], [], "")
+        if entry["is_held_out"] == (options.set == "held-out"):
+            if not project.root.exists():
+                check_setup.fetch(project)
+            cases += [(project.root, line, options.ask) for line in entry["questions"].splitlines()]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        given, named = map(sum, zip(*pool.map(lambda case: judge(*case), cases), strict=True))
+    print(f"Of {len(cases)}: given {given}" + f", named {named}" * options.ask)
+
+
+if __name__ == "__main__":
+    main()
