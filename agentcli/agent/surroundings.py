@@ -133,7 +133,7 @@ def has_traceback(text: str) -> bool:
     return bool(_FRAME.search(text[-10 * MAX_READ :]))
 
 
-def _terms(prose: str) -> list[Term]:
+def _terms(prose: str) -> Sequence[Term]:
     words = [word for word in question_words(prose.replace("`", "")) if word not in _SAYS_NOTHING]
     numbers = [[number] for number in re.findall(r"\b\d{3,6}\b", prose)[:2]]
     # The stem of "proxy" is "proxi", and these are searched for as parts of words.

@@ -94,7 +94,7 @@ def test_files_are_attached_however_they_were_saved(agent, ollama, project, save
     ],
 )
 def test_a_named_file_is_attached_once(agent, ollama, project, question):
-    write(project, {"app.py": "MARK"})
+    write(project, {"app.py": "# MARK"})
     ollama.will("Ok")
     agent("ask", question)
     assert ollama.chats[0]["messages"][-1]["content"].count("MARK") == 1

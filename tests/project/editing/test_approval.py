@@ -41,7 +41,7 @@ def test_in_the_repl_each_edit_is_shown_and_asked_about(ollama, note):
 def test_undo_restores_the_files(agent, ollama, note, project):
     ollama.will(change("one", "two"), change("", "new", "b.txt"), "Done.")
     run = agent("chat", "--edit", "--yes", stdin=b"Go\n/undo")
-    assert "Wrote b.txt" in run.err and "Restored a.txt" in run.err
+    assert "Wrote 2 files" in run.err and "Restored a.txt" in run.err
     assert note.read_bytes() == b"one\r\n" and not (project / "b.txt").exists()
 
 
@@ -53,7 +53,7 @@ def test_undo_never_destroys_later_work(agent, ollama, note):
     ollama.will(change("one", "two"), "Done.", meanwhile)
     run = agent("chat", "--edit", "--yes", stdin=b"Go\nHi\n/undo\n/undo")
     assert "has changed since the edit" in run.err and note.read_text() == "the user's"
-    assert "cannot be restored: a.txt" in agent("chat", "-c", stdin=b"/undo").err
+    assert "has changed since the edit" in agent("chat", "-c", stdin=b"/undo").err
 
 
 def test_the_switches_change_the_tools(agent, ollama):

@@ -18,7 +18,8 @@ def edit(agent, ollama, project):
     write(project, {"a.py": CODE})
 
     def run(path="a.py", old="None", new="''", flags=("--yes", "--json")):
-        ollama.will(call("edit_file", path=path, old=old, new=new), "Done.")
+        ollama.script.clear()
+        ollama.will(call("edit_file", path=path, old=old, new=new), *["Done."] * 5)
         return agent("ask", "--edit", *flags, "Go on.")
 
     return run
@@ -27,6 +28,11 @@ def edit(agent, ollama, project):
 def refusal(run):
     assert run.json["edits"] == [] and not run.json["steps"][0]["ok"]
     return run.json["steps"][0]["result"]
+
+
+def objection(run):
+    assert not any(edit["written"] for edit in run.json["edits"])
+    return " ".join(finding["message"] for finding in run.json["findings"])
 
 
 def test_with_no_terminal_and_no_yes_the_diff_is_printed_and_nothing_written(edit, project):
@@ -115,15 +121,15 @@ def test_files_are_created_and_lines_deleted(edit, project):
 def test_only_errors_that_the_edit_adds_go_back(edit, project, site, registry):
     install(site, "boats", "1.0", {"boats.py": "def sail(): ..."})
     write(project, {"a.py": f"import boats\nboats.fly()\n{CODE}"})
-    assert "boats.dive" in refusal(edit(new="boats.dive()"))
-    assert "not valid Python" in refusal(edit(new="("))
-    assert "outside function" in refusal(edit(new="1\nreturn 2"))
+    assert "boats.dive" in objection(edit(new="boats.dive()"))
+    assert "not valid Python" in objection(edit(new="("))
+    assert "outside function" in objection(edit(new="1\nreturn 2"))
     assert edit().json["edits"][0]["written"]
 
 
 def test_an_invented_requirement_goes_back(edit, project, registry):
     registry.add_pypi("boats", "1.0")
-    assert "no-such-boats" in refusal(edit("requirements.txt", "", "boats>=1\nno-such-boats==2"))
+    assert "no-such-boats" in objection(edit("requirements.txt", "", "boats>=1\nno-such-boats==2"))
     assert edit("requirements.txt", "", "boats>=1  # ours").json["edits"]
 
 
