@@ -38,7 +38,8 @@ class Chat:
         The session changes only when there is an answer, so a failure leaves it valid.
         """
         turns = [turn for turn in self.session.turns if turn is not replaces]
-        context, conversation = self._context(turns), self._conversation(turns)
+        context = self._context(turns).for_question(question.text)
+        conversation = self._conversation(turns)
         background = "\n".join(turn.question for turn in turns[-RECENT_QUESTIONS:])
         question = replace(question, background=background, is_retry=bool(replaces))
         with closing(context.sandbox.shared) if context.sandbox else nullcontext():

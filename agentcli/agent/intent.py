@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from agentcli.base.language_names import LANGUAGES
 from agentcli.base.markdown import prose_of
 from agentcli.languages.protocol import Function, Language
 
@@ -33,7 +34,8 @@ _OTHER_LANGUAGE = re.compile(
 _POINTS_OUTSIDE = re.compile(
     r"\b(?:read|see|at|per|from|docs|fetch|follow\w*|according to):? <?https?://"
     r"|\b(?:latest|newest) (?:version|release)\b|\b(?:search|look up) (?:the|for|online)\b"
-    r"|\b(?:this|my|our|the) (?:project|repo|repository|codebase|code base)\b|\b\w+\.py\b",
+    r"|\b(?:this|my|our|the) (?:project|repo|repository|codebase|code base)\b"
+    r"|\b\w+\.(?:py|tsx?|rs)\b",
     re.IGNORECASE,
 )
 
@@ -49,14 +51,19 @@ class Intent:
     may_need_tools: bool = True
 
 
+def _language_meant(words: str) -> str | None:
+    """Return the language in "TS" or "a js function". React is JavaScript too."""
+    known = LANGUAGES | {"react": "javascript", "vue": "javascript"}
+    return next(filter(None, map(known.get, re.split(r"[ .]", words.lower()))), None)
+
+
 def intent_of(question: str, background: str, language: Language) -> Intent:
     """`background` holds the questions before this one, which may have set the language."""
     prose = prose_of(question).strip()
-    name = language.names[0]
+    name = next((name for name in language.names if name in prose.lower()), language.names[0])
     names_language = name in prose.lower() or language.docs.packages_in(prose)
-    is_foreign = _OTHER_LANGUAGE.search(prose) or (
-        not names_language and _OTHER_LANGUAGE.search(background)
-    )
+    mentioned = _OTHER_LANGUAGE.findall(prose if names_language else f"{background} {prose}")
+    is_foreign = any(_language_meant(words) not in language.names for words in mentioned)
     if not language.tutor or is_foreign:
         return Intent(wants_code=bool(_ASKS_FOR_CODE.search(prose)))
     asks_how = bool(_ASKS_HOW.search(prose))

@@ -129,8 +129,9 @@ class Trials:
 
     def _objection(self, answer: str) -> Generator[Event, None, Objection | None]:
         """Try an answer. Return what the model must be told, or `None` if it is accepted."""
-        editor, sandbox = self._language.editor, self._context.sandbox
-        code = editor.code_of(answer) if editor else AnswerCode("", True, True, frozenset())
+        sandbox = self._context.sandbox
+        reader = self._language.editor or (self._language.runtime if sandbox else None)
+        code = reader.code_of(answer) if reader else AnswerCode("", True, True, frozenset())
         try:
             drafts = None if self._has_new_edits else self._drafts  # It used `edit_file` instead.
             if drafts and (names := adopt(code.text, self._context, drafts, self._shown)):

@@ -38,7 +38,7 @@ class Writer:
     def lacking(self, answer: str) -> str:
         """Return the name of the function that was asked for, if the answer's code lacks it."""
         name = self.function.name if self.function else ""
-        definition = rf"\b(?:def|class) {name}\b|^\s*{name} ?="
+        definition = rf"\b(?:def|class|function\*?|const|let) {re.escape(name)}\b|^\s*{name} ?="
         return "" if re.search(definition, main_code(answer), re.MULTILINE) else name
 
     def tidied(self, answer: str) -> str:

@@ -88,7 +88,7 @@ def distinct(entries: Iterable[Entry], count: int) -> list[Entry]:
 
 def plain(text: str) -> str:
     """Return the text without Sphinx's markup."""
-    return _ROLE.sub(r"`\1`", text).replace("``", "`")
+    return re.sub(r"(?<!`)``(?!`)", "`", _ROLE.sub(r"`\1`", text))
 
 
 def summary_of(text: str) -> str:

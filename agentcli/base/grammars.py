@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Language, Node, Query
 
 _SUFFIXES = {  # by the grammar's package and function
     ("c", "language"): ".c",
@@ -40,6 +40,14 @@ def syntax_tree(name: str | PurePath, source: bytes) -> Node:
     return Parser(_language(*GRAMMARS[PurePath(name).suffix.lower()])).parse(source).root_node
 
 
+def captures(name: str | PurePath, query: str, tree: Node) -> list[Node]:
+    """Return the nodes that a query captures in a file's tree, in order."""
+    from tree_sitter import QueryCursor
+
+    found = QueryCursor(_query(GRAMMARS[PurePath(name).suffix.lower()], query)).captures(tree)
+    return sorted((node for nodes in found.values() for node in nodes), key=lambda n: n.start_byte)
+
+
 def faults_in(node: Node) -> Iterator[Node]:
     """Yield the places where the source does not parse."""
     waiting = [node]
@@ -52,6 +60,13 @@ def faults_in(node: Node) -> Iterator[Node]:
 
 def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
+
+
+@cache
+def _query(grammar: tuple[str, str], query: str) -> Query:
+    from tree_sitter import Query
+
+    return Query(_language(*grammar), query)
 
 
 @cache

@@ -20,9 +20,10 @@ from agentcli.project.files.secret_names import is_secret
 if TYPE_CHECKING:
     from agentcli.check.exclusions import Exclusions
 
-MAX_FILES = 10_000
+MAX_FILES = 10_000  # of Python, Markdown and notebooks
+MAX_FILES_OF_ANY_KIND = 200_000
 REQUIREMENTS = re.compile(r".*(?:requirements|constraints).*\.(?:txt|in)", re.IGNORECASE)
-_ADVICE = "Give Python, Markdown or notebook files."
+_ADVICE = "Give Python, TypeScript, JavaScript, Rust, Markdown or notebook files."
 _OTHER_CODE = frozenset(
     """
     .astro .c .cc .cjs .cpp .cs .cts .cu .dart .ex .go .hs .java .jl .js .jsx .kt .lua .mdx .mjs
@@ -39,6 +40,8 @@ class Files:
     unreadable: list[Reference] = field(default_factory=list)
     passed_over: list[Reference] = field(default_factory=list)  # code that no analyzer reads
     refused: list[Reference] = field(default_factory=list)  # links that the gate does not admit
+    # Files in further languages that were only met in a folder. They never cause exit code 3.
+    incidental: set[str] = field(default_factory=set)
 
 
 def read_files(
@@ -49,11 +52,14 @@ def read_files(
     for path in paths:
         for absolute, shown in _files_at(checker, gate.folder, path, exclusions).items():
             found.setdefault(absolute, shown)
-    if sum(not _is_other_code(checker, path) for path in found) > MAX_FILES:
+    core = {shown for shown in found.values() if not _is_code(shown)}
+    if len(core) > MAX_FILES or len(found) > MAX_FILES_OF_ANY_KIND:
+        limit = MAX_FILES if len(core) > MAX_FILES else MAX_FILES_OF_ANY_KIND
         raise UsageError(
-            f"That is more than {MAX_FILES:,} files.", "Check them in parts, or use --exclude."
+            f"That is more than {limit:,} files.", "Check them in parts, or use --exclude."
         )
-    files = Files()
+    incidental = {*found.values()} - core - {*paths} if core else set()
+    files = Files(incidental={shown.as_posix() for shown in incidental})
     for absolute, shown in found.items():
         name = shown.as_posix()
         if reason := _refusal_of_link(gate, shown, is_named=shown in paths):

@@ -2,27 +2,52 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from copy import copy
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from agentcli.base.errors import UsageError
-from agentcli.registries.spec import ECOSYSTEMS
+from agentcli.base.language_names import LANGUAGES
+from agentcli.base.markdown import prose_of
+from agentcli.registries.spec import ECOSYSTEMS, Ecosystem
 
 if TYPE_CHECKING:
     from agentcli.apis.entry import Docs
     from agentcli.base.language_names import LanguageName
     from agentcli.check.analyzer import Analyzer
     from agentcli.languages.protocol import Language
-    from agentcli.registries.spec import Ecosystem, PackageSpec
+    from agentcli.project.project import Project
+    from agentcli.registries.spec import PackageSpec
 
 MAX_QUERY_LENGTH = 1000
+_LANGUAGE_WORD = re.compile(r"\b(?:python|javascript|typescript|nodejs|rust|[jt]sx?|py|rs)\b")
 
 
 class Languages:
-    def __init__(self, main: Language, *others: Language) -> None:
-        self.main = main  # the one that is meant when none is named
-        self._all = (main, *others)
+    """The first language is that of code with no label, and of a project with no manifest."""
+
+    def __init__(self, known: Sequence[Language], project: Project) -> None:
+        self._all = known
+        self._in_use = [
+            language
+            for folder in dict.fromkeys([project.folder, project.root])
+            for language in known
+            if any((folder / name).exists() for name in language.manifests)
+        ]
+        self.main = (self._in_use or known)[0]  # the one that is meant when none is named
+
+    def for_question(self, question: str) -> Languages:
+        """Make the main language the one that a question names, or whose library it names."""
+        prose, chosen = prose_of(question), copy(self)
+        words = {LANGUAGES.get(word) for word in _LANGUAGE_WORD.findall(prose.lower())}
+        named = [language for language in self._all if words & set(language.names)]
+        if not named and set(self._in_use) - {self._all[0]}:
+            candidates = dict.fromkeys([*self._in_use, self._all[0]])
+            named = [language for language in candidates if language.docs.packages_in(prose)]
+        chosen.main = self.main if self.main in named or not named else named[0]
+        return chosen
 
     def of_file(self, name: str | PurePath) -> Language | None:
         suffix = PurePath(name).suffix.lower()
@@ -37,12 +62,21 @@ class Languages:
     def find_docs(
         self, query: str, name: LanguageName | None, package: PackageSpec | None, count: int
     ) -> Docs:
-        """Look a query up in the language of `package`, or else in the named one."""
+        """Look a query up in the language of `package`, or the named one, or the project's."""
         query = query.strip().strip("`")
         if not query or len(query) > MAX_QUERY_LENGTH:
             raise UsageError(
                 f"A query takes from 1 to {MAX_QUERY_LENGTH:,} characters.",
                 "Give a name or a short question.",
             )
-        ecosystem = package.ecosystem if package else ECOSYSTEMS[name or self.main.names[0]]
-        return self.of_ecosystem(ecosystem).docs.look_up(query, package, count)
+        if ecosystem := package.ecosystem if package else name and ECOSYSTEMS[name]:
+            return self.of_ecosystem(ecosystem).docs.look_up(query, package, count)
+        first = self.of_ecosystem(Ecosystem.CRATES) if "::" in query else self.main
+        tried = []
+        for language in dict.fromkeys([first, *self._in_use, self._all[0]]):
+            tried.append(docs := language.docs.look_up(query, None, count))
+            if (docs.is_exact and not tried[1:]) or (
+                docs.is_match and (docs.is_exact or " " in query)
+            ):
+                return docs
+        return next((docs for docs in tried if docs.searched), tried[0])

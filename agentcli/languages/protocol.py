@@ -30,6 +30,10 @@ class Language(Protocol):
         """The names that it answers to. JavaScript and TypeScript share one implementation."""
 
     @property
+    def manifests(self) -> tuple[str, ...]:
+        """The names of the files that mark a project in this language."""
+
+    @property
     def suffixes(self) -> tuple[str, ...]:
         """The endings of the files that its editor works on."""
 
@@ -130,6 +134,9 @@ class Runtime(Protocol):
 
     @property
     def toolchain(self) -> Toolchain: ...
+
+    def code_of(self, answer: str) -> AnswerCode:
+        """Join the blocks of this language in an answer into one program."""
 
     def example_call(self, reply: str, names: set[str]) -> str:
         """Return the statements of a model's reply that call these names, or "" if none does."""

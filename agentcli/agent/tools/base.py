@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from agentcli.base.config.schema import Settings
@@ -50,6 +50,20 @@ class Context:
         if self.project.drafts is None:
             raise switched_off("Editing")
         return self.project.drafts
+
+    def for_question(self, question: str) -> Context:
+        """Return the context with the language that the question is about."""
+        languages, sandbox = self.languages.for_question(question), self.sandbox
+        # The user's tests are for the project's own language.
+        if sandbox and not self.test_command and languages.main is not self.languages.main:
+            try:
+                runtime = languages.main.runtime
+            except UsageError:
+                return self
+            sandbox = replace(sandbox, toolchain=runtime.toolchain) if runtime else sandbox
+        return replace(
+            self, languages=self.languages if self.test_command else languages, sandbox=sandbox
+        )
 
     def checker(self, question: str = "") -> Checker:
         """Return a checker for code that answers this question."""

@@ -11,7 +11,7 @@ def _run(context: Context, code: str) -> Result:
         f"line {finding.line}: {finding.severity}: {finding.advice}" for finding in report.findings
     ]
     lines += [f"Unchecked: {name}. {reason}" for name, reason in report.reasons.items()]
-    return Result("\n".join([*lines, report.in_words()]), ok=report.is_complete)
+    return Result("\n".join([*lines, report.in_words()]), ok=report.is_conclusive)
 
 
 TOOL = Tool(

@@ -9,8 +9,8 @@ from agentcli.base.messages import Parameter, Reading, Source, ToolSpec
 MAX_RESULTS = 3
 
 
-def _run(context: Context, query: str, language: str = "python") -> Result:
-    language_name = parse_language(language)
+def _run(context: Context, query: str, language: str = "") -> Result:
+    language_name = parse_language(language) if language else None
     docs = context.languages.find_docs(query, language_name, None, MAX_RESULTS)
     if docs.entries:
         parts = [entry.in_words(with_example=rank == 0) for rank, entry in enumerate(docs.entries)]
@@ -26,7 +26,10 @@ def _run(context: Context, query: str, language: str = "python") -> Result:
         return Result("\n\n".join([f"From {origins}:", *parts]), tuple(readings))
     if context.search is None:
         raise AgentError("The installed packages have no docs on that, and web search is off.")
-    return search_web(context, query, getattr(context.settings.search.doc_sites, language_name))
+    sites = context.settings.search.doc_sites
+    return search_web(
+        context, query, getattr(sites, language_name or context.languages.main.names[0])
+    )
 
 
 TOOL = Tool(

@@ -16,7 +16,9 @@ from agentcli.frontends.ui.screen import Screen
 if TYPE_CHECKING:
     from agentcli.check.references import Report
     from agentcli.project.project import Project
+    from agentcli.registries.spec import PackageSpec
 
+_OTHER_LANGUAGES = ("js", "jsx", "ts", "tsx", ".rs")
 EXAMPLES = (
     "agent check src README.md analysis.ipynb",
     "agent check --with pandas==1.5.3 report.py",
@@ -30,7 +32,7 @@ def check(
     paths: Annotated[
         list[Path],
         Argument(
-            metavar="PATH...", help="Python, Markdown, notebooks or folders; - is standard input."
+            metavar="PATH...", help="Code, Markdown, notebooks or folders; - is standard input."
         ),
     ],
     versions: Annotated[
@@ -48,7 +50,8 @@ def check(
     """Find packages, names and keywords that your versions do not have.
 
     It runs none of the code, and needs no model. To ignore a finding, end its line with
-    `# agent: ignore` or `# agent: ignore[KIND]`.
+    `# agent: ignore` or `# agent: ignore[KIND]`. It reads Python, TypeScript, JavaScript
+    and Rust.
     """
     from agentcli.base.config.load import load_config
     from agentcli.base.http import Http
@@ -59,17 +62,17 @@ def check(
     from agentcli.frontends.wiring.languages import open_languages
     from agentcli.project.project import Project
     from agentcli.registries.fetcher import Fetcher
-    from agentcli.registries.spec import parse_requirement
 
     _require_consistent(paths, fixes, ignores)
     format = chosen_format(format, output.as_json)
     config = load_config(Path.cwd(), project_options.config_file)
-    specs = [parse_requirement(text) for text in versions or []]
     with Screen(quiet=output.quiet, yes=fixes.yes) as screen, closing(Http()) as http:
         project = Project.open(Path.cwd(), config.settings.files.allow, project_options.python)
         fetcher = Fetcher(http, offline=project_options.offline)
         languages, packages = open_languages(project, config.settings, fetcher, screen)
-        checker = Checker(languages.analyzers(specs), packages)
+        checker = Checker(
+            languages.analyzers([_pin(text, paths, project) for text in versions or []]), packages
+        )
         run = CheckRun(checker, project, config, paths, ignores, screen)
         repaired = run.fix(fixes) if fixes.safeties else 0
         if ignores.baseline and ignores.write_baseline:
@@ -87,7 +90,20 @@ def check(
         _show_summary(screen, project, report, repaired, output.verbose)
     if report.findings if strict else report.errors:
         return Exit.FINDING
-    return Exit.OK if report.is_complete else Exit.UNKNOWN
+    return Exit.OK if report.is_conclusive else Exit.UNKNOWN
+
+
+def _pin(text: str, paths: list[Path], project: Project) -> PackageSpec:
+    """Read a value of --with. The files to check, or else the manifests, give its language."""
+    from agentcli.registries.manifests.declared import language_of
+    from agentcli.registries.spec import Ecosystem, parse_package
+
+    is_script = all(path.suffix.lower().rstrip("x").endswith(("js", "ts")) for path in paths)
+    is_python = all(path.suffix.lower() in (".py", ".ipynb") for path in paths)
+    language = "typescript" if is_script else None if is_python else language_of(text, project)
+    if (spec := parse_package(text, language)).ecosystem is Ecosystem.CRATES:
+        raise UsageError("--with takes no crates.", "Change the version in Cargo.toml.")
+    return spec
 
 
 def _require_consistent(paths: list[Path], fixes: FixOptions, ignores: IgnoreOptions) -> None:
@@ -105,7 +121,7 @@ def _show_summary(
     screen: Screen, project: Project, report: Report, repaired: int, verbose: bool
 ) -> None:
     """Print the counts. The environment comes first, since a wrong one explains many findings."""
-    if report.findings or verbose:
+    if verbose or any(not each.path.endswith(_OTHER_LANGUAGES) for each in report.findings):
         environment = project.environments.python or "none was found; name one with --python"
         screen.detail((f"Environment: {environment}", "dim"))
     if verbose and report.origins:

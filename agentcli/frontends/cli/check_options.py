@@ -26,7 +26,7 @@ class FixOptions(NamedTuple):
         bool, Option("--unsafe-fixes", help="With --fix, also those that may change behaviour.")
     ] = False
     dry_run: Annotated[bool, Option("--diff", help="Only show the fixes.")] = False
-    yes: Annotated[bool, Option("-y", "--yes", help="Make them without asking.")] = False
+    yes: Annotated[bool, Option("-y", "--yes", help="Agree to fixes and downloads.")] = False
 
     @property
     def safeties(self) -> tuple[str, ...]:

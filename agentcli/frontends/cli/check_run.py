@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec import structs
+
 from agentcli.base.config.load import Config
 from agentcli.base.text import plural
 from agentcli.check.baseline import Baseline
@@ -96,7 +98,12 @@ class CheckRun:
         for done, found in enumerate(checker.references(files.documents), 1):
             references += found
             screen.count("Checking", done, len(files.documents))
-        return files, Report(references)
+        return files, Report(
+            structs.replace(each, is_excused=True)
+            if each.has_failed and each.path in files.incidental
+            else each
+            for each in references
+        )
 
 
 def exclusions_of(project: Project, config: Config, options: IgnoreOptions) -> list[Exclusions]:

@@ -59,6 +59,7 @@ def docs(
     from agentcli.frontends.wiring.languages import open_languages
     from agentcli.project.project import Project
     from agentcli.registries.fetcher import Fetcher
+    from agentcli.registries.manifests.declared import language_of
     from agentcli.registries.spec import parse_package
 
     folder = Path.cwd()
@@ -71,18 +72,24 @@ def docs(
                 settings.documents.model, text, count, screen, output.as_json, output.verbose
             )
     language_name = parse_language(language) if language else None
-    spec = parse_package(package, language_name) if package else None
     with Screen(quiet=output.quiet, yes=yes) as screen, closing(Http()) as http:
         if yes and not project_options.offline:
             _fetch_embedding_model(settings.documents.model, http, screen)
         project = Project.open(folder, settings.files.allow, project_options.python)
         fetcher = Fetcher(http, offline=project_options.offline)
         languages, _ = open_languages(project, settings, fetcher, screen)
+        spec = (
+            parse_package(package, language_name or language_of(package, project))
+            if package
+            else None
+        )
         found = languages.find_docs(text, language_name, spec, count)
         if not found.entries and not project_options.offline and settings.search.is_on:
             screen.status("Searching the web")
             words = f"{spec.name} {text}" if spec else text
-            hits = _search_web(settings.search, http, language_name or "python", words, found.gaps)
+            hits = _search_web(
+                settings.search, http, language_name or languages.main.names[0], words, found.gaps
+            )
             found.entries = hits[:count]
             found.is_match = bool(found.entries)
         if output.as_json:

@@ -42,7 +42,7 @@ Database = Annotated[
 ]
 YesToEdits = Annotated[bool, Option("-y", "--yes", help="Agree to downloads and to edits.")]
 Edit = Annotated[bool, Option("--edit", help="Let the model change files, if you approve.")]
-Run = Annotated[bool, Option("--run", help="Run the answer's Python, in a sandbox.")]
+Run = Annotated[bool, Option("--run", help="Run the answer's code, in a sandbox.")]
 Test = Annotated[
     str, Option("--test", metavar="COMMAND", help="Run this check of yours; implies --run.")
 ]
@@ -70,7 +70,7 @@ Language = Annotated[
         "-l",
         "--language",
         metavar="NAME",
-        help="python (the default), javascript, typescript or rust.",
+        help="python, javascript, typescript or rust.",
         autocompletion=lambda: ["python", "javascript", "typescript", "rust"],
     ),
 ]

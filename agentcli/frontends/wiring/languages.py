@@ -12,7 +12,7 @@ from agentcli.project.project import Project
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.fetcher import Fetcher
 
-LANGUAGES = (Python, TypeScript, Rust)  # The first is the main one.
+LANGUAGES = (Python, TypeScript, Rust)
 
 
 def open_languages(
@@ -22,5 +22,5 @@ def open_languages(
     packages = PackageChecker(settings.packages, fetcher, project)
     releases = Releases(project, packages, fetcher, feedback)
     meaning = Meaning(settings.documents.model)
-    languages = (language(project, packages, releases, meaning, feedback) for language in LANGUAGES)
-    return Languages(*languages), packages
+    languages = [language(project, packages, releases, meaning, feedback) for language in LANGUAGES]
+    return Languages(languages, project), packages

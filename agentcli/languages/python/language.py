@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from agentcli.base.errors import UsageError
 from agentcli.languages.python.docs.documentation import PythonDocumentation
 from agentcli.languages.python.libraries import PythonLibraries
+from agentcli.registries.spec import Ecosystem
 
 if TYPE_CHECKING:
     from agentcli.apis.releases import Releases
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 class Python:
     names: tuple[LanguageName, ...] = ("python",)
+    manifests = ("pyproject.toml", "requirements.txt", "setup.py", "setup.cfg", "Pipfile", ".venv")
     suffixes = (".py",)
 
     def __init__(
@@ -42,7 +44,8 @@ class Python:
     def analyzer(self, pinned: Sequence[PackageSpec], question: str) -> Analyzer:
         from agentcli.languages.python.check.analyzer import PythonAnalyzer
 
-        return PythonAnalyzer(self._project, self._libraries, self._packages, pinned, question)
+        own = [spec for spec in pinned if spec.ecosystem is Ecosystem.PYPI]
+        return PythonAnalyzer(self._project, self._libraries, self._packages, own, question)
 
     @cached_property
     def tutor(self) -> Tutor:

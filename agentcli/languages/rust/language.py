@@ -1,13 +1,10 @@
-"""The implementation of `Language` for Rust."""
+"""The implementation of `Language` for Rust. Each part is loaded when it is first used."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
-
-from agentcli.languages.declarations.documentation import DeclarationDocumentation
-from agentcli.registries.spec import Ecosystem
 
 if TYPE_CHECKING:
     from agentcli.apis.releases import Releases
@@ -15,19 +12,19 @@ if TYPE_CHECKING:
     from agentcli.base.feedback import Feedback
     from agentcli.base.language_names import LanguageName
     from agentcli.check.analyzer import Analyzer
-    from agentcli.check.documents import Document
+    from agentcli.languages.protocol import Documentation, Runtime
+    from agentcli.languages.rust.judge import Judge
+    from agentcli.languages.rust.paths import Paths
     from agentcli.project.project import Project
     from agentcli.registries.checker import PackageChecker
     from agentcli.registries.spec import PackageSpec
 
-_IMPORT = re.compile(r"^\s*(?:pub )?(?:use (?:::)?|extern crate )([a-z]\w*)")
-
 
 class Rust:
     names: tuple[LanguageName, ...] = ("rust",)
+    manifests = ("Cargo.toml",)
     suffixes = ()
     editor = None
-    runtime = None
     tutor = None
     upgrader = None
 
@@ -39,15 +36,36 @@ class Rust:
         meaning: Meaning,
         feedback: Feedback,
     ) -> None:
-        self.docs = DeclarationDocumentation(Ecosystem.CRATES, project, releases, meaning, feedback)
+        self._project = project
         self._packages = packages
+        self._meaning = meaning
+        self._feedback = feedback
+
+    @cached_property
+    def docs(self) -> Documentation:
+        from agentcli.languages.rust.documentation import RustDocumentation
+
+        return RustDocumentation(self._paths, self._project.folder, self._meaning, self._feedback)
 
     def analyzer(self, pinned: Sequence[PackageSpec], question: str) -> Analyzer:
-        from agentcli.languages.declarations.analyzer import ImportAnalyzer
+        from agentcli.languages.rust.analyzer import RustAnalyzer
 
-        return ImportAnalyzer(self.names, self._packages, _imports_on, lambda _: False)
+        def start() -> Judge:
+            from agentcli.languages.rust.judge import Judge
 
+            return Judge(self._paths, self._packages, self._project.folder)
 
-def _imports_on(line: str, document: Document) -> list[str]:
-    names = (name for name in _IMPORT.findall(line) if name not in ("crate", "self", "super"))
-    return [name for name in names if not re.search(rf"\bmod {name}\b", document.text)]
+        return RustAnalyzer(start)
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        from agentcli.languages.rust.runtime import CargoRuntime
+
+        return CargoRuntime(self._project, self._paths.crates)
+
+    @cached_property
+    def _paths(self) -> Paths:
+        from agentcli.languages.rust.crates import Crates
+        from agentcli.languages.rust.paths import Paths
+
+        return Paths(Crates(self._project.folder))

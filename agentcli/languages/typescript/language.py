@@ -1,13 +1,10 @@
-"""The implementation of `Language` for JavaScript and TypeScript."""
+"""The implementation of `Language` for TypeScript and JavaScript. Each part loads on first use."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
-
-from agentcli.languages.declarations.documentation import DeclarationDocumentation
-from agentcli.registries.spec import Ecosystem
 
 if TYPE_CHECKING:
     from agentcli.apis.releases import Releases
@@ -15,24 +12,19 @@ if TYPE_CHECKING:
     from agentcli.base.feedback import Feedback
     from agentcli.base.language_names import LanguageName
     from agentcli.check.analyzer import Analyzer
-    from agentcli.check.documents import Document
+    from agentcli.languages.protocol import Documentation, Runtime, Tutor, Upgrader
+    from agentcli.languages.typescript.check.run import Run
+    from agentcli.languages.typescript.libraries import NodeLibraries
     from agentcli.project.project import Project
     from agentcli.registries.checker import PackageChecker
     from agentcli.registries.spec import PackageSpec
 
-_IMPORT = re.compile(
-    r"""(?:\bfrom\s+|^\s*import\s+|\b(?:require|import)\()['"]((?:node:|@[\w.-]+/)?\w[\w.-]*)['"/]"""
-)
-_LOOKS_LIKE_SCRIPT = re.compile(r"""from ['"]|require\(['"]""")
-
 
 class TypeScript:
-    names: tuple[LanguageName, ...] = ("javascript", "typescript")
+    names: tuple[LanguageName, ...] = ("typescript", "javascript")
+    manifests = ("package.json",)
     suffixes = ()
     editor = None
-    runtime = None
-    tutor = None
-    upgrader = None
 
     def __init__(
         self,
@@ -42,18 +34,46 @@ class TypeScript:
         meaning: Meaning,
         feedback: Feedback,
     ) -> None:
-        self.docs = DeclarationDocumentation(Ecosystem.NPM, project, releases, meaning, feedback)
+        self._sources = project, releases, feedback
         self._packages = packages
+        self._meaning = meaning
+
+    @cached_property
+    def docs(self) -> Documentation:
+        from agentcli.languages.typescript.docs.documentation import NodeDocumentation
+
+        return NodeDocumentation(self._libraries, self._meaning)
 
     def analyzer(self, pinned: Sequence[PackageSpec], question: str) -> Analyzer:
-        from agentcli.languages.declarations.analyzer import ImportAnalyzer
+        from agentcli.languages.typescript.check.analyzer import ScriptAnalyzer
 
-        return ImportAnalyzer(self.names, self._packages, _imports_on, _recognises)
+        def start() -> Run:
+            from agentcli.languages.typescript.check.run import Run
 
+            return Run(self._libraries, self._packages, pinned)
 
-def _imports_on(line: str, document: Document) -> list[str]:
-    return _IMPORT.findall(line)
+        return ScriptAnalyzer(start)
 
+    @cached_property
+    def tutor(self) -> Tutor:
+        from agentcli.languages.typescript.tutor import NodeTutor
 
-def _recognises(code: str) -> bool:
-    return bool(_LOOKS_LIKE_SCRIPT.search(code))
+        return NodeTutor(self._libraries, self._meaning)
+
+    @cached_property
+    def upgrader(self) -> Upgrader:
+        from agentcli.languages.typescript.upgrader import NodeUpgrader
+
+        return NodeUpgrader(self._libraries, self.analyzer)
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        from agentcli.languages.typescript.runtime import NodeRuntime
+
+        return NodeRuntime(self._libraries)
+
+    @cached_property
+    def _libraries(self) -> NodeLibraries:
+        from agentcli.languages.typescript.libraries import NodeLibraries
+
+        return NodeLibraries(*self._sources)

@@ -1,14 +1,16 @@
 """The dependencies that the user's project declares or locks."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
+from agentcli.base.language_names import LanguageName
 from agentcli.base.text import read_toml
 from agentcli.project.project import Project
 from agentcli.registries.manifests.read import read_manifest
-from agentcli.registries.spec import Ecosystem, PackageSpec, parse_requirement
+from agentcli.registries.spec import ECOSYSTEMS, Ecosystem, PackageSpec, parse_requirement
 
 _MANIFESTS = {
     Ecosystem.PYPI: ("requirements.txt", "pyproject.toml"),
@@ -50,3 +52,14 @@ def _files(project: Project, *names: str) -> list[Path]:
     folders = dict.fromkeys([project.folder, project.root])
     paths = (folder / name for folder in folders for name in names)
     return [path for path in paths if path.is_file() and project.files.allows(path)]
+
+
+def language_of(package: str, project: Project) -> LanguageName | None:
+    """Return the language whose manifest alone lists a package, given as the user typed it."""
+    name = package[:1] + re.split("[@=<>~]", package[1:])[0]
+    listing = [
+        language
+        for language, ecosystem in ECOSYSTEMS.items()
+        if ecosystem.normalise(name) in (spec.key for spec in dependencies(project, ecosystem))
+    ]
+    return listing[0] if listing and not project.environments.python_version_of(name) else None

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from agentcli.base.messages import Attachment
 from agentcli.check.documents import Document
-from agentcli.languages.protocol import Trial
+from agentcli.languages.protocol import AnswerCode, Trial
 from agentcli.languages.python.bindings import imported_names
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.editing.calls import example_call
+from agentcli.languages.python.editing.editor import PythonEditor
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.running import harness
 from agentcli.languages.python.running.failures import in_brief, places_in
@@ -40,6 +41,9 @@ class PythonRuntime:
         self._files = project.files
         self._environment = environment
         self._libraries = libraries
+
+    def code_of(self, answer: str) -> AnswerCode:
+        return PythonEditor().code_of(answer)
 
     def example_call(self, reply: str, names: set[str]) -> str:
         return example_call(Program(Document("example", reply, "markdown")).tree, names)

@@ -1,0 +1,1 @@
+"""What TypeScript and Rust have in common."""

@@ -1,0 +1,33 @@
+"""The parts of an `Analyzer` that are the same for each language that tree-sitter parses."""
+
+from collections.abc import Sequence
+
+from agentcli.base.grammars import faults_in, syntax_tree
+from agentcli.check.documents import Document
+from agentcli.check.findings import Finding, Span, TextEdit
+
+
+class TreeAnalyzer:
+    """Its fixes carry their own edits, and its files are UTF-8."""
+
+    names: tuple[str, ...]
+    suffixes: tuple[str, ...]
+
+    def declared_encoding(self, data: bytes) -> str:
+        return ""
+
+    def parses(self, text: str) -> bool:
+        return not syntax_tree(f"a{self.suffixes[0]}", text.encode(errors="replace")).has_error
+
+    def compile_errors(self, document: Document) -> list[Finding]:
+        if not (document.path and document.language in self.names):
+            return []
+        faults = faults_in(syntax_tree(document.path, document.text.encode(errors="replace")))
+        spans = (Span(node.start_point.row + 1, 0, node.start_point.row + 1, 0) for node in faults)
+        message = "It does not parse."
+        return [Finding(document.name, span, "", "syntax", "error", message) for span in spans]
+
+    def edits(
+        self, document: Document, findings: Sequence[Finding]
+    ) -> dict[Finding, list[TextEdit]]:
+        return {}

@@ -1,1 +1,0 @@
-"""Shared by TypeScript and Rust: docs read from declarations, and a check of imports."""

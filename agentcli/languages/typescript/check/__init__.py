@@ -1,0 +1,1 @@
+"""Checks how JavaScript and TypeScript use their libraries."""

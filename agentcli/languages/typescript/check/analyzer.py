@@ -1,0 +1,39 @@
+"""TypeScript's implementation of `Analyzer`."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from agentcli.base.markdown import CodeBlock
+from agentcli.check.documents import Document
+from agentcli.check.references import Reference
+from agentcli.languages.common.analyzer import TreeAnalyzer
+
+if TYPE_CHECKING:
+    from agentcli.languages.typescript.check.run import Run
+
+_LOOKS_LIKE_SCRIPT = re.compile(r"""from ['"]|require\(['"]""")
+
+
+class ScriptAnalyzer(TreeAnalyzer):
+    names = ("typescript", "javascript")
+    suffixes = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+
+    def __init__(self, start: "Callable[[], Run]") -> None:
+        self._start = start
+
+    def language_of(self, block: CodeBlock) -> str:
+        if block.language in self.names:
+            return block.language
+        return "javascript" if not block.language and _LOOKS_LIKE_SCRIPT.search(block.code) else ""
+
+    def references(self, documents: Sequence[Document]) -> Iterator[list[Reference]]:
+        blocks = [list(filter(self.language_of, document.blocks)) for document in documents]
+        if not any(blocks):  # So a check of Python loads nothing more.
+            return iter([] for _ in documents)
+        return self._run.references(documents, blocks)
+
+    @cached_property
+    def _run(self) -> "Run":
+        return self._start()

@@ -1,0 +1,83 @@
+"""Fixes for a name that was renamed, or that moved to another module of its package."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+from typing import TYPE_CHECKING
+
+from agentcli.check.findings import Fix, Safety, TextEdit
+from agentcli.languages.typescript.check.unit import Unit
+from agentcli.languages.typescript.script import Import, Script
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_NAMES = """
+    [(identifier) (type_identifier) (shorthand_property_identifier)
+     (shorthand_property_identifier_pattern)] @it
+"""
+_ADVISED = re.compile(
+    r"(?:\buse|\bprefer|\brenamed(?: to)?|\breplaced (?:by|with)"
+    r"|\bin favou?r of|\balias (?:of|for))"
+    r"(?: the)?[ `'\"]+(?:\{@link )?[\w$.#]*?([\w$]+)(?![\w$]|\.\w)",
+    re.IGNORECASE,
+)
+
+
+def advised_name(advice: str, old: str, choices: Container[str]) -> str:
+    """Return the name that a deprecation recommends, if it could stand in the old one's place."""
+    return next((name for name in _ADVISED.findall(advice) if name != old and name in choices), "")
+
+
+def is_same_call(unit: Unit, position: int, new: str) -> bool:
+    """Return whether a release that has both names gives them the same signatures."""
+    program = unit.program
+    old = program.symbols_at(unit.file, [position])[0]
+    other = program.choices_at(unit.file, position).get(new)
+    if not (old and other):
+        return False
+    before, after = (program.signatures_of(program.target_of(each)) for each in (old, other))
+    return bool(before) and set(before) <= set(after)
+
+
+def renaming(script: Script, node: Node, new: str, safety: Safety) -> Fix:
+    """An imported name is renamed with all its uses, or else imported under the old name."""
+    old, holder = script.written(node), node.parent
+    edits = [TextEdit(script.span_of(node), new)]
+    if "shorthand" in node.type:
+        edits = [TextEdit(script.span_of(node), f"{new}: {old}")]
+    elif holder and holder.type.endswith("_specifier") and holder.named_child_count == 1:
+        names = list(script.find(_NAMES))
+        uses = [each for each in names if script.written(each) == old]
+        is_shown = any(
+            "shorthand" in use.type or (use.parent and use.parent.type == "export_specifier")
+            for use in uses
+        )
+        if is_shown or new in map(script.written, names):
+            edits = [TextEdit(script.span_of(node), f"{new} as {old}")]
+        else:
+            edits = [TextEdit(script.span_of(use), new) for use in uses]
+    return Fix(old, new, safety, f"Use {new} instead.", "edits", edits=tuple(edits))
+
+
+def moving(script: Script, source: Import, node: Node, module: str, safety: Safety) -> Fix | None:
+    """Import one name from another module."""
+    string, specifier, statement = source.node, node.parent, source.node.parent
+    if len(source.bindings) == 1:
+        edits = [TextEdit(script.span(string.start_byte + 1, string.end_byte - 1), module)]
+    elif specifier and statement and specifier.type == "import_specifier":
+        comma = re.compile(r"\s*,\s*").match(script.text, specifier.end_byte)
+        head = "import type" if script.written(statement).startswith("import type ") else "import"
+        quoted = script.written(string).replace(source.module, module)
+        added = f"\n{head} {{ {script.written(specifier)} }} from {quoted}"
+        added += ";" if script.written(statement).endswith(";") else ""
+        end = comma.end() if comma else specifier.end_byte
+        edits = [
+            TextEdit(script.span(specifier.start_byte, end), ""),
+            TextEdit(script.span(statement.end_byte, statement.end_byte), added),
+        ]
+    else:
+        return None
+    message = f"Import it from {module}."
+    return Fix(source.module, module, safety, message, "edits", edits=tuple(edits))

@@ -1,0 +1,1 @@
+"""Fetches TypeScript's own compiler, and asks it about code."""

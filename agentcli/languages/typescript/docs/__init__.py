@@ -1,0 +1,1 @@
+"""Reads the documentation of npm packages."""
