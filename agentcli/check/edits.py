@@ -45,6 +45,10 @@ def added_errors(
     return added
 
 
+def is_manifest(path: Path) -> bool:
+    return bool(REQUIREMENTS.fullmatch(path.name)) or path.name.lower() in USUAL_NAMES
+
+
 def _errors(checker: Checker, path: Path, name: str, text: str) -> list[Finding]:
     if not text.strip():
         return []
@@ -78,7 +82,7 @@ def _syntax_errors(checker: Checker, path: Path, name: str, text: str) -> Iterat
 
 def _added_packages(checker: Checker, path: Path, name: str, old: str, new: str) -> list[Finding]:
     """Return the errors about the dependencies that an edit adds to a manifest."""
-    if not (REQUIREMENTS.fullmatch(path.name) or path.name.lower() in USUAL_NAMES):
+    if not is_manifest(path):
         return []
     known, lines = _dependencies(path.name, old), new.lower().split("\n")
     specs = (

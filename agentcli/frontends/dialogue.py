@@ -1,7 +1,7 @@
 """Asks a question and shows its answer in a terminal. `agent ask` and the REPL share this."""
 
 import sys
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from agentcli.agent.chat import Chat
 from agentcli.agent.events import Answer
 from agentcli.agent.question import Aids, Question
 from agentcli.agent.sessions.turn import Turn
-from agentcli.agent.tools.base import Context
+from agentcli.agent.tools.base import Context, Tool
 from agentcli.base.config.load import Config, load_config
 from agentcli.base.http import Http
 from agentcli.base.markdown import main_code
@@ -67,10 +67,21 @@ class Dialogue:
         session = open_session(
             self.root, self.config, self.screen, options.resume, options.session_id
         )
+        self._servers = ExitStack()
+        self._other_tools: tuple[Tool, ...] = ()
         self.new_context()  # Bad settings are refused before a model is fetched.
         provider = open_provider(self.config, self.http, self.screen)
         self.set_abilities(self.abilities)
+        if (mcp := self.config.settings.mcp).servers:
+            from agentcli.frontends.wiring.mcp import mcp_tools
+
+            offline = options.project.offline
+            self._other_tools = mcp_tools(mcp, self.folder, self.screen, offline, self._servers)
         self.chat = Chat(session, provider, self.new_context, Aids(verify=not options.no_verify))
+
+    def close(self) -> None:
+        """Stop the MCP servers."""
+        self._servers.close()
 
     def set_abilities(self, abilities: Abilities) -> None:
         """Change what the model may do. If it may run code, see that there is a sandbox."""
@@ -90,6 +101,7 @@ class Dialogue:
             agent = structs.replace(config.settings.agent, max_steps=STEPS_FOR_A_TASK)
             config = replace(config, settings=structs.replace(config.settings, agent=agent))
         context = tool_context(project, config, self.http, self.screen, options.offline)
+        context = replace(context, other_tools=self._other_tools)
         return with_abilities(context, self.abilities, partial(agrees_unsandboxed, self.screen))
 
     def use(self, config: Config) -> None:

@@ -12,12 +12,13 @@ from mcp.server.stdio import stdio_server
 
 from agentcli import __version__
 from agentcli.agent.tokens import excerpt
-from agentcli.agent.tools import check_code, query_database, read_file, search_files
+from agentcli.agent.tools import query_database, read_file, search_files
 from agentcli.agent.tools.base import Context, Result
 from agentcli.agent.tools.toolbox import TOOLS, Toolbox
-from agentcli.base.errors import AgentError
+from agentcli.base.errors import AgentError, UsageError
 from agentcli.base.messages import ToolCall
 from agentcli.base.text import printable, redact
+from agentcli.frontends.mcp_tools import Upgrading, server_tools
 
 MAX_RESULT_TOKENS = 20_000
 _INSTRUCTIONS = (
@@ -32,11 +33,11 @@ class ToolServer:
     Each call gets a new context, since packages and indexes may change while the server runs.
     """
 
-    def __init__(self, new_context: Callable[[], Context]) -> None:
+    def __init__(self, new_context: Callable[[], Context], upgrading: Upgrading) -> None:
         self._new_context = new_context
         context = new_context()
         self._pages = context.pages  # A search's results may be read by a later call.
-        self._tools = [*TOOLS, check_code.TOOL]
+        self._tools = list({it.spec.name: it for it in (*TOOLS, *server_tools(upgrading))}.values())
         if Path.home().resolve().is_relative_to(root := context.project.files.root):
             # Some clients start servers in the home folder or above it, which exposes every file.
             file_tools = (read_file.TOOL, search_files.TOOL)
@@ -83,10 +84,18 @@ class ToolServer:
         unmentioned = dict.fromkeys(location for location in locations if location not in text)
         text = printable("\n".join([text, *(f"Source: {location}" for location in unmentioned)]))
         content = types.TextContent(type="text", text=text)
-        return types.CallToolResult(content=[content], is_error=not result.ok)
+        return types.CallToolResult(
+            content=[content], structured_content=result.data, is_error=not result.ok
+        )
 
     def _run(self, call: ToolCall) -> Result:
         try:
+            for tool in (tool for tool in self._tools if tool.spec.name == call.name):
+                # Our own model's slips are put right, but a program must be told of them.
+                if unknown := call.arguments.keys() - {each.name for each in tool.spec.parameters}:
+                    raise UsageError(
+                        f"{tool.spec.signature} takes no {', '.join(sorted(unknown))}."
+                    )
             return Toolbox(self._context(), "", self._tools).run(call)
         except AgentError as error:
             return Result(redact(f"Error: {error}"), ok=False)

@@ -62,3 +62,15 @@ def test_without_the_extra_it_names_the_fix(agent, monkeypatch):
     monkeypatch.setattr("agentcli.frontends.cli.mcp.find_spec", lambda _: None)
     run = agent("mcp")
     assert run.code == 2 and '".[mcp]"' in run.err
+
+
+def test_a_check_takes_a_path_and_a_wrong_argument_is_an_error(project):
+    write(project, {"src/a.py": "import json\njson.dumpps(1)\n", "../outside.py": ""})
+    wrong = [{"code": "src/a.py"}, {"file": "src/a.py"}, {}, {"path": "../outside.py"}]
+    calls = [("check_code", each) for each in ({"path": "src"}, *wrong)]
+    upgrade = "report_upgrade", {"package": "python==3.13", "start": "python==3.11"}
+    write(project, {"b.py": "import cgi\n"})
+    _, (checked, *refused, report) = session(["--offline"], *calls, upgrade)
+    assert [each["path"] for each in checked.structured_content["findings"]] == ["src/a.py"]
+    assert all(result.is_error for result in refused)
+    assert [each["name"] for each in report.structured_content["findings"]] == ["cgi"]

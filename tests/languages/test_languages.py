@@ -5,7 +5,8 @@ import tarfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentcli.languages.declarations.reader import RUST, TYPESCRIPT, declarations
+from agentcli.languages.typescript.compiler.install import VERSION
+from agentcli.languages.typescript.docs.declarations import declarations
 from tests.support.files import write
 from tests.support.server import Reply
 
@@ -86,12 +87,27 @@ def test_with_nothing_to_look_in_the_outcome_is_unknown(agent, site):
     assert agent("docs", "-l", "rust", "parse widgets").code == 3
 
 
-def test_only_public_declarations_are_listed():
-    assert [it.path for it in declarations(CRATE, RUST)] == [("Parser",), ("Parser", "from_str")]
-    assert [it.path[-1] for it in declarations(TYPES, TYPESCRIPT)][2:] == ["strict", "nested"]
+@given(st.lists(st.sampled_from((TYPES + CRATE).split("\n"))))
+def test_a_declaration_is_on_or_after_the_line_that_it_gives(lines):
+    for found in declarations("a.d.ts", "\n".join(lines)):
+        assert found.path[-1] in "\n".join(lines[found.line - 1 :])
 
 
-@given(st.lists(st.sampled_from((TYPES + CRATE).split("\n"))), st.sampled_from([RUST, TYPESCRIPT]))
-def test_a_declaration_is_on_the_line_that_it_gives(lines, grammar):
-    for found in declarations("\n".join(lines), grammar):
-        assert found.path[-1] in lines[found.line - 1]
+def test_without_the_compiler_only_named_scripts_change_the_exit_code(agent, project, ollama):
+    write(project, {"a.py": "import json", "b.js": "require('kit')", "film.ts": b"\0\xff" * 99})
+    whole = agent("check", "--json", ".")
+    assert (whole.code, whole.json["complete"]) == (0, False) and "check --yes" in whole.err
+    assert agent("check", "b.js").code == 3
+    ollama.will("```js\nrequire('node:fs').readFileSync('a');\n```")
+    answered = agent("ask", "--strict", "Go on.")
+    assert answered.code == 0 and "✓" not in answered.err
+
+
+def test_a_compiler_with_another_hash_is_refused(agent, project, registry):
+    registry.routes["/tsc.tgz"] = Reply(b"other")
+    dist = {"tarball": f"{registry.url}/tsc.tgz", "shasum": hashlib.sha1(b"other").hexdigest()}
+    for machine in ("linux-x64", "linux-arm64", "darwin-arm64", "darwin-x64", "win32-x64"):
+        registry.add_npm(f"@typescript/typescript-{machine}", VERSION, dist=dist)
+    write(project, {"a.ts": "export {}"})
+    run = agent("check", "--yes", "a.ts")
+    assert run.code == 3 and "does not match the hash" in run.err

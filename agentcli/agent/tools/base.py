@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from agentcli.base.config.schema import Settings
 from agentcli.base.errors import UsageError
@@ -78,6 +78,7 @@ class Result:
     readings: tuple[Reading, ...] = ()
     leads: tuple[Source, ...] = ()  # pages that were found, but not read
     ok: bool = True
+    data: dict[str, Any] | None = None  # the same as JSON, for another program
 
     @property
     def sources(self) -> tuple[Source, ...]:

@@ -4,12 +4,15 @@ from agentcli.agent.tools.base import LANGUAGE, Context, Result, Tool
 from agentcli.base.language_names import parse_language
 from agentcli.base.messages import Example, Parameter, Reading, Source, ToolSpec
 from agentcli.registries.spec import parse_spec
-from agentcli.registries.verdict import Status
+from agentcli.registries.verdict import Status, Verdict
 
 
 def _run(context: Context, name: str, language: str = "") -> Result:
     spec = parse_spec(name, parse_language(language) if language else None)
-    verdict = context.packages.check(spec)
+    return result_of(context.packages.check(spec))
+
+
+def result_of(verdict: Verdict) -> Result:
     text = verdict.in_words()
     readings = (Reading(Source(verdict.title, verdict.url), text),) if verdict.url else ()
     return Result(text, readings, ok=verdict.status is not Status.UNKNOWN)

@@ -2,8 +2,9 @@
 
 from agentcli.agent.tools.base import LANGUAGE, Context, Result, Tool
 from agentcli.agent.tools.web_search import search_web
+from agentcli.apis.entry import Docs
 from agentcli.base.errors import AgentError
-from agentcli.base.language_names import parse_language
+from agentcli.base.language_names import LanguageName, parse_language
 from agentcli.base.messages import Parameter, Reading, Source, ToolSpec
 
 MAX_RESULTS = 3
@@ -12,6 +13,12 @@ MAX_RESULTS = 3
 def _run(context: Context, query: str, language: str = "") -> Result:
     language_name = parse_language(language) if language else None
     docs = context.languages.find_docs(query, language_name, None, MAX_RESULTS)
+    return result_of(context, docs, query, language_name)
+
+
+def result_of(
+    context: Context, docs: Docs, query: str, language_name: LanguageName | None
+) -> Result:
     if docs.entries:
         parts = [entry.in_words(with_example=rank == 0) for rank, entry in enumerate(docs.entries)]
         origins = ", ".join(dict.fromkeys(entry.origin for entry in docs.entries))

@@ -94,6 +94,20 @@ class ResearchSettings(Struct, frozen=True):
     writer: RoleSettings = field(default_factory=RoleSettings)
 
 
+class McpServerSettings(Struct, frozen=True):
+    command: str = ""
+    args: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()  # the names of the variables that it gets
+    url: Address = ""
+    allow: tuple[str, ...] = ()  # the tools that may be called without asking
+    start_timeout: Annotated[float, Meta(gt=0, le=600)] = 10.0
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 60.0
+
+
+class McpSettings(Struct, frozen=True):
+    servers: dict[str, McpServerSettings] = field(default_factory=dict)
+
+
 class Settings(Struct, frozen=True):
     format: int = FORMAT_VERSION
     provider: str = "ollama"
@@ -109,6 +123,7 @@ class Settings(Struct, frozen=True):
     database: DatabaseSettings = field(default_factory=DatabaseSettings)
     research: ResearchSettings = field(default_factory=ResearchSettings)
     run: RunSettings = field(default_factory=RunSettings)
+    mcp: McpSettings = field(default_factory=McpSettings)
 
 
 BUILT_IN_PROVIDERS = {

@@ -63,7 +63,8 @@ def ask(
     with screen, closing(Http()) as http:
         asked = Question(*_read_question(question or [], files or [], screen))
         approval = Approval(screen, is_result=style == "text")
-        answer = Dialogue(folder, chat, config, screen, http).ask(asked, style, approval)
+        with closing(Dialogue(folder, chat, config, screen, http)) as dialogue:
+            answer = dialogue.ask(asked, style, approval)
     if approval.has_failed:
         return Exit.USAGE
     return strict_exit_code(answer) if strict else Exit.OK

@@ -30,4 +30,6 @@ def chat(chat_options: options.ChatOptions) -> Exit:
     config = chat_config(folder, chat_options, models.provider, models.model)
     screen = Screen(quiet=chat_options.quiet, yes=chat_options.yes, offline=offline)
     with screen, closing(Http()) as http:
-        return converse(Repl(Dialogue(folder, chat_options, config, screen, http)))
+        dialogue = Dialogue(folder, chat_options, config, screen, http)
+        with closing(dialogue):
+            return converse(Repl(dialogue))

@@ -80,6 +80,10 @@ def check(
         report, documents = run.report, run.files.documents
         if format == "json":
             screen.json(report_json(report))
+        elif format != "text":
+            from agentcli.frontends.ui.ci_formats import show_for_ci
+
+            show_for_ci(screen, report, format, project)
         else:
             show_findings(screen, report, documents, output.verbose)
             show_fixable(screen, report, documents, fixes.safeties)

@@ -7,10 +7,15 @@ from typer import Option
 
 from agentcli.base.errors import UsageError
 
-FormatName = Literal["text", "json"]
+FormatName = Literal["text", "json", "github", "sarif"]
 Format = Annotated[
     FormatName | None,
-    Option("--format", metavar="NAME", help="text (the default) or json.", case_sensitive=False),
+    Option(
+        "--format",
+        metavar="NAME",
+        help="text (the default), json, github or sarif.",
+        case_sensitive=False,
+    ),
 ]
 
 

@@ -13,11 +13,14 @@ from typer import Argument, Option
 from agentcli.base.errors import Exit, UsageError
 from agentcli.base.language_names import parse_language
 from agentcli.frontends.cli import options
+from agentcli.frontends.cli.check_options import Format, chosen_format
 from agentcli.frontends.ui.screen import Screen
 
 if TYPE_CHECKING:
+    from agentcli.check.references import Report
     from agentcli.project.files.gate import Gate
     from agentcli.registries.manifests.shapes import Manifest
+    from agentcli.registries.spec import PackageSpec
     from agentcli.registries.verdict import Verdict
 
 MAX_NAMES = 5000
@@ -28,7 +31,8 @@ EXAMPLES = (
     "agent check-pkg -l javascript @types/node@20",
     "agent check-pkg --strict -r requirements.txt",
 )
-_MANIFEST_SUFFIXES = (".txt", ".in", ".toml", ".json", ".lock")
+_MANIFEST_SUFFIXES = (".txt", ".in", ".toml", ".json", ".lock", ".cfg", ".yml", ".yaml", "pipfile")
+_WORD = re.compile(r"(?:@[\w.-]+/)?[\w.-]+")
 _FILE_NAME = re.compile(r"(?i)[^:]*(\.txt|\.toml|(^|[/\\])package\.json)")
 
 
@@ -43,13 +47,14 @@ def check_pkg(
             "-r",
             "--requirement",
             metavar="FILE",
-            help="A requirements file, pyproject.toml, package.json or Cargo.toml.",
+            help="A requirements file, a manifest or a lock file.",
         ),
     ] = None,
     language: options.Language = None,
     strict: options.Strict = False,
     *,
     project_options: options.ProjectOptions,
+    format: Format = None,
     output: options.OutputOptions,
 ) -> Exit:
     """Say whether packages exist and are fit to install.
@@ -64,6 +69,7 @@ def check_pkg(
     from agentcli.registries.checker import PackageChecker
     from agentcli.registries.fetcher import Fetcher
 
+    format = chosen_format(format, output.as_json)
     config = load_config(Path.cwd(), project_options.config_file)
     settings = config.settings.packages
     project = Project.open(Path.cwd(), config.settings.files.allow, project_options.python)
@@ -81,10 +87,14 @@ def check_pkg(
                 screen.notice(f"Skipped {entry}: {reason}.")
         if len(jobs) > MAX_NAMES:
             raise UsageError(f"That is more than {MAX_NAMES:,} packages.", "Check them in parts.")
-        report = VerdictList(screen, len(jobs), verbose=output.verbose, silent=output.as_json)
+        report = VerdictList(screen, len(jobs), verbose=output.verbose, silent=format != "text")
         verdicts = report.follow(in_parallel(list(jobs.values()), AT_ONCE))
-        if output.as_json:
+        if format == "json":
             screen.json([verdict_json(verdict) for verdict in verdicts])
+        elif format != "text":
+            from agentcli.frontends.ui.ci_formats import show_for_ci
+
+            show_for_ci(screen, _as_report(verdicts, manifests), format, project)
     return _exit_code(verdicts, strict)
 
 
@@ -119,6 +129,28 @@ def _collect_manifests(
     from agentcli.registries.manifests.read import read_manifests
 
     return [typed, *read_manifests(files, gate, trusted_hosts, typed.indexes)]
+
+
+def _as_report(verdicts: list[Verdict], manifests: list[Manifest]) -> Report:
+    """Place each verdict on the first line that names its package."""
+    from agentcli.base.text import read_text
+    from agentcli.check.findings import Span
+    from agentcli.check.packages import package_reference
+    from agentcli.check.references import Report
+
+    places: dict[PackageSpec, tuple[str, int]] = {}
+    for manifest in manifests:
+        text, lines = read_text(manifest.path) if manifest.path else "", dict[str, int]()
+        for number, line in enumerate(text.lower().split("\n"), 1):
+            for word in _WORD.findall(line.replace("node_modules/", "").partition("#")[0]):
+                lines.setdefault(word, number)
+        for spec in manifest.wanted:
+            places.setdefault(spec, (str(manifest.path or ""), lines.get(spec.name.lower(), 1)))
+    placed = ((verdict, *places.get(verdict.wanted, ("", 1))) for verdict in verdicts)
+    return Report(
+        package_reference(path, Span(line, 0, line, 0), verdict, is_install=False)
+        for verdict, path, line in placed
+    )
 
 
 def _exit_code(verdicts: list[Verdict], strict: bool) -> Exit:

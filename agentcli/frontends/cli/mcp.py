@@ -38,9 +38,12 @@ def mcp(
         raise MissingExtraError("The MCP server", "mcp")
     from agentcli.base.config.load import load_config, user_settings_path
     from agentcli.base.http import Http
+    from agentcli.frontends.cli.upgrade import UpgradeOptions
+    from agentcli.frontends.cli.upgrade_run import UpgradeRun
     from agentcli.frontends.mcp_server import ToolServer
     from agentcli.frontends.wiring.context import tool_context
     from agentcli.project.project import Project
+    from agentcli.upgrade.outcome import Outcome
 
     # An MCP client starts us without a shell, so we must expand ~ ourselves.
     folder = Path.cwd() / expanded(project or ".")
@@ -51,7 +54,15 @@ def mcp(
     config, screen = load_config(folder, config_file, db=db), Screen(quiet=True)
     open_project = partial(Project.open, folder, config.settings.files.allow, python)
     with closing(Http()) as http:
-        server = ToolServer(lambda: tool_context(open_project(), config, http, screen, offline))
+
+        def upgrading(names: list[str], starts: list[str]) -> Outcome:
+            where = options.ProjectOptions(python=python, config_file=config_file, offline=offline)
+            chosen = UpgradeOptions(starts, project=where)
+            return UpgradeRun(folder, names, chosen, screen, http).outcome()
+
+        server = ToolServer(
+            lambda: tool_context(open_project(), config, http, screen, offline), upgrading
+        )
         if sys.stdin.isatty():
             screen.notice("This waits for an MCP client, which should start it. Ctrl-D ends it.")
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # There is nothing to clean up.

@@ -19,6 +19,7 @@ from agentcli.frontends.cli.check_run import exclusions_of
 from agentcli.frontends.cli.upgrade import UpgradeOptions
 from agentcli.frontends.ui import upgrades
 from agentcli.frontends.ui.approval import Approval, agrees_unsandboxed, show_diff
+from agentcli.frontends.ui.ci_formats import show_for_ci
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.wiring.languages import open_languages
 from agentcli.languages.protocol import Upgrader
@@ -42,13 +43,15 @@ def run_upgrade(names: Sequence[str], options: UpgradeOptions, format: FormatNam
         quiet=options.output.quiet, yes=options.fixes.yes, offline=options.project.offline
     )
     with screen, closing(Http()) as http:
-        run = UpgradeRun(names, options, screen, http)
+        run = UpgradeRun(Path.cwd(), names, options, screen, http)
         outcome = run.outcome()
         if format == "text":
             upgrades.show_outcome(screen, outcome, options.output.verbose, is_table=not names)
         has_failed = run.offer(outcome, is_result=format == "text")
-        if format != "text":
+        if format == "json":
             screen.json(upgrades.outcome_json(outcome))
+        elif format != "text":
+            show_for_ci(screen, outcome.standing, format, Project.open(Path.cwd()))
         upgrades.show_summary(screen, outcome, options.may_fix, options.output.verbose)
     report = outcome.standing
     if outcome.has_failed_tests or (report.findings if options.strict else report.errors):
@@ -58,10 +61,15 @@ def run_upgrade(names: Sequence[str], options: UpgradeOptions, format: FormatNam
 
 class UpgradeRun:
     def __init__(
-        self, names: Sequence[str], options: UpgradeOptions, screen: Screen, http: Http
+        self,
+        folder: Path,
+        names: Sequence[str],
+        options: UpgradeOptions,
+        screen: Screen,
+        http: Http,
     ) -> None:
         self._options, self._screen, self._http = options, screen, http
-        folder, file = Path.cwd(), options.project.config_file
+        file = options.project.config_file
         self._config = config = load_config(
             folder, file, model=options.model, provider=options.provider
         )

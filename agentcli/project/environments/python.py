@@ -57,7 +57,9 @@ def find_python(folder: Path, named: Path | None = None) -> PythonEnvironment | 
                 return found
     if active:
         return active
-    on_path = shutil.which("python") or shutil.which("python3")
+    folders = (each for each in os.get_exec_path() if not _is_hook_environment(Path(each).parent))
+    path = os.pathsep.join(folders)
+    on_path = shutil.which("python", path=path) or shutil.which("python3", path=path)
     return _from_interpreter(Path(on_path), "on PATH", folder) if on_path else None
 
 
@@ -69,7 +71,14 @@ def own_python() -> PythonEnvironment:
 
 def _activated(variable: str, folder: Path) -> PythonEnvironment | None:
     value = os.environ.get(variable)
-    return _from_prefix(folder / value, variable) if value else None
+    if not value or _is_hook_environment(Path(value)):
+        return None
+    return _from_prefix(folder / value, variable)
+
+
+def _is_hook_environment(prefix: Path) -> bool:
+    """pre-commit activates the environment that it has installed us in, not the project's."""
+    return "PRE_COMMIT" in os.environ and prefix.name.startswith("py_env-")
 
 
 def _is_conda_base(environment: PythonEnvironment) -> bool:

@@ -2,20 +2,33 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
 from agentcli.base.language_names import LanguageName
-from agentcli.base.text import read_toml
+from agentcli.base.paths import file_stamp
+from agentcli.project.files.gate import Gate
 from agentcli.project.project import Project
 from agentcli.registries.manifests.read import read_manifest
-from agentcli.registries.spec import ECOSYSTEMS, Ecosystem, PackageSpec, parse_requirement
+from agentcli.registries.semver import parse_range, parse_version
+from agentcli.registries.spec import ECOSYSTEMS, Ecosystem, PackageSpec
 
 _MANIFESTS = {
-    Ecosystem.PYPI: ("requirements.txt", "pyproject.toml"),
+    Ecosystem.PYPI: (
+        "requirements.txt",
+        "pyproject.toml",
+        "Pipfile",
+        "setup.cfg",
+        "environment.yml",
+    ),
     Ecosystem.NPM: ("package.json",),
     Ecosystem.CRATES: ("Cargo.toml",),
+}
+_LOCKS = {
+    Ecosystem.PYPI: ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock"),
+    Ecosystem.NPM: ("package-lock.json", "pnpm-lock.yaml", "yarn.lock"),
+    Ecosystem.CRATES: ("Cargo.lock",),
 }
 
 
@@ -34,18 +47,29 @@ def dependencies(project: Project, ecosystem: Ecosystem) -> list[PackageSpec]:
 
 def pinned(project: Project, spec: PackageSpec) -> PackageSpec:
     """Return the spec with the version that the project locks or asks for, or else unchanged."""
-    listed = [*_locked(project, spec.ecosystem), *dependencies(project, spec.ecosystem)]
-    return next((entry for entry in listed if entry.key == spec.key and entry.constraint), spec)
-
-
-def _locked(project: Project, ecosystem: Ecosystem) -> Iterator[PackageSpec]:
-    for file in (
-        _files(project, "uv.lock", "poetry.lock", "pdm.lock") if ecosystem is Ecosystem.PYPI else ()
+    declared = [each for each in dependencies(project, spec.ecosystem) if each.key == spec.key]
+    locked = [
+        entry
+        for file in _files(project, *_LOCKS[spec.ecosystem])
+        for entry in _locked(file, file_stamp(str(file)))
+        if entry.key == spec.key
+    ]
+    # A lock for npm may hold several versions, of which the project itself uses one.
+    if (
+        spec.ecosystem is Ecosystem.NPM
+        and declared
+        and (own := parse_range(declared[0].constraint))
     ):
-        with contextlib.suppress(UsageError, KeyError, TypeError):
-            for package in read_toml(file)["package"]:
-                if "version" in package:
-                    yield parse_requirement(f"{package['name']}=={package['version']}")
+        locked.sort(key=lambda entry: not ((it := parse_version(entry.constraint)) and it in own))
+    return next((entry for entry in (*locked, *declared) if entry.constraint), spec)
+
+
+@lru_cache(maxsize=8)
+def _locked(file: Path, _stamp: str) -> list[PackageSpec]:
+    """The caller has passed the file through the project's gate."""
+    with contextlib.suppress(UsageError):
+        return read_manifest(file, Gate(file.resolve().parent)).wanted
+    return []
 
 
 def _files(project: Project, *names: str) -> list[Path]:

@@ -1,7 +1,7 @@
 """The common form that every kind of manifest is read into."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +10,13 @@ import msgspec
 from agentcli.base.errors import UsageError
 from agentcli.base.text import one_line
 from agentcli.registries.routing.python_indexes import PythonIndexes
-from agentcli.registries.spec import PackageSpec, without_login
+from agentcli.registries.spec import (
+    Ecosystem,
+    PackageSpec,
+    parse_requirement,
+    with_range,
+    without_login,
+)
 
 T = TypeVar("T")
 
@@ -27,6 +33,7 @@ class Manifest:
     wanted: list[PackageSpec] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # what, and why
     indexes: PythonIndexes = field(default_factory=PythonIndexes)
+    path: Path | None = None  # `None` for names that were typed
 
     def add(self, place: str | Path, parse: Callable[..., PackageSpec], *arguments: Any) -> None:
         """Add the spec that `parse(*arguments)` returns. An error message starts with `place`."""
@@ -38,12 +45,21 @@ class Manifest:
         except UsageError as error:
             raise UsageError(f"{place}: {error.message}", error.hint) from None
 
+    def lock(self, place: Path, ecosystem: Ecosystem, name: str, version: str) -> None:
+        """Add a package in its exact version."""
+        if ecosystem is Ecosystem.PYPI:
+            self.add(place, parse_requirement, f"{name}=={version}")
+        else:
+            exact = f"={version}" if ecosystem is Ecosystem.CRATES else version
+            self.add(place, with_range, ecosystem, name, exact)
+        self.wanted[-1] = replace(self.wanted[-1], is_never_built_in=True)
+
     def skip(self, what: str, why: str) -> None:
         """Record that an entry is not checked, and why. Credentials in a URL are hidden."""
         self.skipped[one_line(without_login(what).partition("?")[0], 80)] = why
 
 
-def as_shape(document: dict[str, Any], shape: type[T], file: Path) -> T:
+def as_shape(document: object, shape: type[T], file: Path) -> T:
     """Convert a parsed file to the type `shape`. Raise `UsageError` if it does not fit."""
     try:
         return msgspec.convert(document, shape)

@@ -41,6 +41,8 @@ class ImportJudge:
                 yield self._untyped(source, package)
             elif name in self._libraries.declared:
                 yield self._unknown(source, "It is not installed. Run your package manager.")
+            elif self._is_only_for_types(source):
+                yield self._unknown(source, "Its types were not found.")
             elif not self._is_own(name):
                 verdicts = self._verdict(source, spec)
                 yield from verdicts
@@ -69,6 +71,14 @@ class ImportJudge:
             return []
         named = [(script.span_of(source.node).line, spec)]
         return check_packages(self._packages, script.document, named, is_install=False)
+
+    def _is_only_for_types(self, source: Import) -> bool:
+        """Such an import never runs, and in a project it may well be a build tool's alias."""
+        script = self._unit.script
+        is_for_types = script.written(source.node.parent).startswith(
+            ("import type ", "export type ")
+        )
+        return is_for_types and script.document.format == "source"
 
     def _is_own(self, name: str) -> bool:
         """Return whether a bundler may find the name in the project, so it stays private."""

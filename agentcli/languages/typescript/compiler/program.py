@@ -90,7 +90,7 @@ class Program:
         """`kind` is Syntactic, Semantic or Suggestion."""
         if kind not in self._diagnostics:  # All files at once, so that it works in parallel.
             found = self._list(f"get{kind}Diagnostics", Diagnostic, files=self._own_files)
-            self._diagnostics[kind] = by_file = defaultdict(list)
+            by_file = self._diagnostics[kind] = defaultdict[str, list[Diagnostic]](list)
             for diagnostic in found:
                 by_file[diagnostic.file_name].append(diagnostic)
         return self._diagnostics[kind][file.as_posix()]

@@ -1,0 +1,79 @@
+"""`agent hook`"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from agentcli.base.errors import AgentError, Exit, UsageError
+from agentcli.frontends.ui.screen import Screen
+
+MAX_SECONDS = 45  # The hosts are told to wait a minute.
+EXAMPLES = ("agent hook claude-code --install", "agent hook gemini --install --user")
+
+
+def hook(
+    host: Annotated[str, Argument(metavar="HOST", help="claude-code, codex or gemini.")],
+    install: Annotated[
+        bool, Option("--install", help="Add the hooks to that agent's settings for this project.")
+    ] = False,
+    user: Annotated[bool, Option("--user", help="With --install, for all your projects.")] = False,
+    yes: Annotated[bool, Option("-y", "--yes", help="Write them without asking.")] = False,
+) -> Exit:
+    """Check another agent's edits and install commands.
+
+    That agent runs it, with one event on standard input. A failure of ours never blocks it.
+    """
+    from agentcli.frontends.hooks.hosts import HOSTS
+
+    if (host := host.lower().removesuffix("-cli")) not in HOSTS:
+        failure = UsageError if install else AgentError  # To a host, exit code 2 means "block".
+        raise failure(f"{host!r} is not an agent that we know.", f"Choose from {', '.join(HOSTS)}.")
+    if install:
+        return _install(host, user, yes)
+    if sys.stdin.isatty():
+        raise UsageError("This waits for an event from another agent.", "Add --install.")
+    screen = Screen(quiet=True)
+    try:
+        _answer(host, screen)
+    except Exception as error:  # Whatever went wrong, the other agent must go on.
+        screen.notice(f"agentcli did not check this: {str(error) or type(error).__name__}")
+    return Exit.OK
+
+
+def _answer(name: str, screen: Screen) -> None:
+    from agentcli.frontends.cli.stdin import read_stdin
+    from agentcli.frontends.hooks.events import edits_in, installs_in
+    from agentcli.frontends.hooks.hosts import HOSTS
+
+    host, event = HOSTS[name], json.loads(read_stdin(screen, wait=True))
+    commands, edits = installs_in(event, host), edits_in(event, host)
+    if commands or edits:
+        from agentcli.base.threads import Task
+        from agentcli.frontends.hooks.guard import objections
+
+        folder = Path(event.get("cwd") or Path.cwd())
+        if text := Task(lambda: objections(folder, commands, edits, screen)).result(MAX_SECONDS):
+            print(json.dumps(host.refusal(text) if commands else host.feedback(text)))
+
+
+def _install(name: str, is_for_user: bool, yes: bool) -> Exit:
+    from agentcli.frontends.hooks.hosts import HOSTS
+    from agentcli.frontends.hooks.install import settings_edit
+    from agentcli.frontends.ui.approval import Approval
+    from agentcli.project.project import Project
+
+    host, project = HOSTS[name], Project.open(Path.cwd())
+    file = (Path.home() if is_for_user else project.root) / host.settings
+    if not (is_for_user or file.resolve().is_relative_to(project.root)):
+        raise UsageError(f"{host.settings} leads out of the project.", "Use --user.")
+    with Screen(yes=yes) as screen:
+        if not (edit := settings_edit(name, file.resolve())):
+            screen.detail(f"The hooks are already in {file}.")
+            return Exit.OK
+        (approval := Approval(screen, is_result=True)).offer([edit])
+        if approval.written and host.first_step:
+            screen.detail(host.first_step)
+    return Exit.USAGE if approval.has_failed else Exit.OK

@@ -1,0 +1,1 @@
+"""Checks the edits and the install commands of other agents, from their hooks."""

@@ -1,0 +1,65 @@
+"""Says what is wrong with another agent's edit or install command."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from agentcli.base.config.load import Config, load_config
+from agentcli.base.http import Http
+from agentcli.base.paths import relative_name
+from agentcli.base.text import printable, read_bytes, redact
+from agentcli.check.checker import Checker
+from agentcli.check.documents import Document
+from agentcli.check.edits import added_errors, is_manifest
+from agentcli.check.exclusions import Exclusions
+from agentcli.check.findings import Finding
+from agentcli.check.ignores import Ignores, ignored_kinds
+from agentcli.frontends.hooks.events import Edit
+from agentcli.frontends.ui.screen import Screen
+from agentcli.frontends.wiring.languages import open_languages
+from agentcli.project.project import Project
+from agentcli.registries.fetcher import Fetcher
+
+MAX_SHOWN = 20
+
+
+def objections(folder: Path, commands: Sequence[str], edits: Sequence[Edit], screen: Screen) -> str:
+    """Return the text for the other agent's model, or "" if nothing is wrong."""
+    config = load_config(folder)
+    project = Project.open(folder, config.settings.files.allow)
+    with closing(Http()) as http:
+        languages, packages = open_languages(project, config.settings, Fetcher(http), screen)
+        checker = Checker(languages.analyzers(), packages)
+        lines = [f"- {error.advice}" for error in _bad_packages(checker, commands)]
+        checker = checker.ignoring(Ignores(ignored_kinds(config), screen))
+        errors = (each for edit in edits for each in _new_errors(checker, project, config, edit))
+        lines += map(_in_words, errors)
+    if not lines:
+        return ""
+    head = "agentcli stopped this install:" if commands else "agentcli found new errors:"
+    more = [f"And {len(lines) - MAX_SHOWN} more."] if lines[MAX_SHOWN:] else []
+    return redact(printable("\n".join([head, *lines[:MAX_SHOWN], *more])))
+
+
+def _bad_packages(checker: Checker, commands: Sequence[str]) -> list[Finding]:
+    page = Document("command", "\n".join(["```sh", *commands, "```"]), "markdown")
+    errors = checker.check([page]).errors if commands else []
+    return [error for error in errors if error.kind in ("package-missing", "package-unsafe")]
+
+
+def _new_errors(
+    checker: Checker, project: Project, config: Config, edit: Edit
+) -> Iterator[Finding]:
+    path = (project.folder / edit.path).resolve()
+    if not ((checker.can_read(path) or is_manifest(path)) and project.files.allows(path)):
+        return
+    patterns = config.settings.check.exclude
+    if not patterns or Exclusions(patterns, project.root, "", True).remaining(path, [path]):
+        name = relative_name(path, project.folder)
+        text = checker.decode(read_bytes(path, name), path, name)
+        yield from added_errors(checker, path, name, edit.text_before(text), text, ())
+
+
+def _in_words(error: Finding) -> str:
+    fix = error.fix.message if error.fix and error.fix.message not in error.advice else ""
+    return " ".join(filter(None, [f"- {error.path}:{error.line}:", error.advice, fix, error.help]))

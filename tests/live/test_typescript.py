@@ -1,0 +1,68 @@
+"""The real compiler, on real packages and on small ones in unusual places."""
+
+import json
+
+import pytest
+
+from tests.support.files import write
+
+pytestmark = [pytest.mark.live, pytest.mark.xdist_group("typescript")]
+KIT = {
+    "package.json": '{"version": "2.0.0", "exports": {".": "./a.js", "./extra": "./extra.js"}}',
+    "a.d.ts": "export declare function open(options?: { mode?: string }): { read(): string };\n"
+    "/** @deprecated Use `open` instead. */\n"
+    "export declare function start(options?: { mode?: string }): { read(): string };\n",
+    "a.js": "exports.open = exports.start = exports.untyped = () => ({ read() {} });",
+    "extra.d.ts": "export declare const moved: 1;",
+}
+
+
+@pytest.fixture
+def check(agent, project):
+    """The package is linked, as pnpm does it."""
+    write(real := project / "node_modules/.pnpm/kit@2/node_modules/kit", KIT)
+    (project / "node_modules/kit").symlink_to(real)
+
+    def run(name, code, *flags):
+        write(project, {name: code})
+        found = agent("check", "--yes", "--json", *flags, name).json
+        return [(each["severity"], each["name"].rpartition(".")[2]) for each in found["findings"]]
+
+    return run
+
+
+def test_only_the_use_of_libraries_is_reported(check):
+    code = "/* 😀 */ import { open, nope } from 'kit'; import 'kit/a.js';\n"
+    code += "open({ mod: '' }).write(); const n: number = ''; ({ a: 1 }).b; [].none();"
+    assert check("a.ts", code) == [("error", name) for name in ("nope", "js", "mod", "write")]
+
+
+def test_javascript_is_not_held_to_the_types(check):
+    code = "const kit = require('kit'); kit.untyped(); kit.nope(); kit.open().data;\n"
+    code += "if (kit.later) {} const file = kit.open(); file.own = () => {}; file.own();"
+    assert check("a.cjs", code) == [("warning", "untyped"), ("error", "nope")]
+
+
+def test_an_alias_in_tsconfig_is_no_package(check, project):
+    options = {"baseUrl": "src", "paths": {"@app/*": ["parts/*"]}, "moduleResolution": "node"}
+    write(project, {"tsconfig.json": json.dumps({"compilerOptions": options})})
+    write(project, {"src/parts/b.ts": "export { open } from 'kit';", "src/c.ts": "export {};"})
+    code = "import { open } from '@app/b'; import 'c'; open().write();"
+    assert check("src/a.ts", code) == [("error", "write")]
+
+
+def test_renamed_and_moved_exports_are_fixed(check, project):
+    code = "import { start, moved } from 'kit';\nstart({ mode: `${moved}` });\n"
+    assert check("a.ts", code, "--fix", "--unsafe-fixes") == []
+    text = (project / "a.ts").read_text()
+    assert "import { moved } from 'kit/extra';" in text and "\nopen({" in text
+
+
+def test_another_version_and_its_history_come_from_the_registry(agent, project):
+    write(project, {"a.ts": "import { enableES5 } from 'immer';"})
+    assert agent("check", "--yes", "--with", "immer==9.0.21", "a.ts").code == 0
+    assert "it left after 9.0.21" in agent("check", "--with", "immer@10", "a.ts").out
+    write(project, {"package.json": '{"dependencies": {"immer": "9.0.21"}}'})
+    assert agent("upgrade", "--json", "immer==10.1.1").json["findings"][0]["line"] == 1
+    [entry, *_] = agent("docs", "--json", "--package", "immer==10.1.1", "Immer.createDraft").json
+    assert entry["signature"].startswith("createDraft<")
