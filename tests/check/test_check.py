@@ -187,9 +187,9 @@ def test_only_a_test_of_availability_is_a_guard(findings, test, is_guard):
     assert bool(findings(code)) != is_guard
 
 
-@pytest.mark.parametrize("path", ["absent.py", "a.js", "a.ipynb", "empty", "requirements.txt"])
+@pytest.mark.parametrize("path", ["absent.py", "a.go", "a.ipynb", "empty", "requirements.txt"])
 def test_what_cannot_be_checked_is_bad_usage(agent, project, path):
-    write(project, {"a.js": "", "a.ipynb": "[]", "empty/a.c": "", "requirements.txt": "acme"})
+    write(project, {"a.go": "", "a.ipynb": "[]", "empty/a.c": "", "requirements.txt": "acme"})
     assert agent("check", path).code == 2
 
 

@@ -148,7 +148,7 @@ def test_a_requirement_repeats_only_if_its_verdict_may_differ(agent, registry, p
         ({"package.json": "[]"}, "object"),
         ({"package.json": "[" * 100_000}, "nested too deeply"),
         ({"package.json": '{"dependencies": {"a": ">>1"}}'}, ">>1"),
-        ({"uv.lock": ""}, "pyproject.toml"),
+        ({"Gemfile.lock": ""}, "pyproject.toml"),
     ],
 )
 def test_a_bad_file_names_its_fault(agent, registry, project, files, cause):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 
 from agentcli.apis.releases import Releases
 from agentcli.base.errors import DeclinedError, ServiceError
@@ -40,6 +41,7 @@ class NodeLibraries:
         self.feedback = feedback
         self.published = Published(releases)
         self._releases = releases
+        self._last_loaded: tuple[str, dict[Path, Path], Program] | None = None
         self._server: Server | None = None
         self._refusal: NoCompilerError | None = None
 
@@ -85,8 +87,10 @@ class NodeLibraries:
             positions.append(len(text) + 1)
             text += f'"{name}";\n'
         file, links = folder / "agentcli-modules.ts", overlay.links_from({folder})
-        program = Program(self.server(), {file: text}, [], SNIPPETS.options, links)
-        return program, program.symbols_at(file, positions)
+        if not self._last_loaded or self._last_loaded[:2] != (text, links):
+            program = Program(self.server(), {file: text}, [], SNIPPETS.options, links)
+            self._last_loaded = text, links, program
+        return self._last_loaded[2], self._last_loaded[2].symbols_at(file, positions)
 
     @cached_property
     def own_words(self) -> Words:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -81,6 +82,9 @@ class Program:
         wanted = {"rootFiles": [*dict.fromkeys([*roots, *files])], "compilerOptions": options}
         layer = {"kind": "layer", "files": files, "symlinks": symlinks}
         made = server.call("createSnapshot", Json, fileSystem=layer, createPrograms=[wanted])
+        while server.unused:  # Only now, so that the new snapshot can share their parsed files.
+            server.call("release", object, snapshot=server.unused.pop())
+        weakref.finalize(self, server.unused.append, made["snapshot"])
         self._server = server
         self._own_files = list(files)
         self._diagnostics: dict[str, dict[str, list[Diagnostic]]] = {}

@@ -38,6 +38,7 @@ class Server:
         except OSError as error:
             cause = f"TypeScript's compiler does not start: {error.strerror}."
             raise ServiceError(cause, f"Delete {program.parent.parent}.") from error
+        self.unused: list[int] = []  # snapshots whose memory may be freed
         self._lock = threading.Lock()
         self._asked_at: list[float] = []  # empty while no request waits
         weakref.finalize(self, _stop, self._process)

@@ -78,7 +78,7 @@ def _unwrapped(node: Node) -> Iterator[Node]:
 
 def _on_one_line(head: str) -> str:
     head = " ".join(re.sub(r"(?s)/\*.*?\*/", "", head).split())
-    return re.sub(r",? \)", ")", head.replace("( ", "(")).rstrip(" =")
+    return re.sub(r",? \)", ")", head.replace("( ", "(")).rstrip(" =;")
 
 
 def _plain(comment: str) -> str:
