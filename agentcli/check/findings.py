@@ -1,5 +1,6 @@
 """What is wrong with a reference, and how it can be mended."""
 
+import re
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -97,7 +98,9 @@ class Finding(Struct, frozen=True):
     @property
     def advice(self) -> str:
         """Return the message, with the suggestions that it does not already make."""
-        offers = [name for name in self.suggestions if name not in self.message]
+        offers = [
+            it for it in self.suggestions if not re.search(rf"{re.escape(it)}(?!\w)", self.message)
+        ]
         return self.message + (f" Did you mean {' or '.join(offers)}?" if offers else "")
 
     def as_json(self) -> dict[str, Any]:

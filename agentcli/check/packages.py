@@ -41,8 +41,9 @@ def installed_in(document: Document) -> Iterator[tuple[int, PackageSpec]]:
     """Yield each package that an install command in the document names, with its line."""
     for number, line in _command_lines(document, document.blocks):
         for language, command in _COMMANDS.items():
-            for arguments in command.findall(line):
-                yield from ((number, spec) for spec in _installed(arguments, language))
+            for found in command.finditer(line):
+                specs = _installed(found[1], language, is_npm=found[0].startswith("npm"))
+                yield from ((number, spec) for spec in specs)
 
 
 def check_packages(
@@ -115,8 +116,10 @@ def _command_lines(document: Document, blocks: list[CodeBlock]) -> Iterator[tupl
             yield from ((number, span) for span in re.findall(r"(?<!`)`([^`]+)`", line))
 
 
-def _installed(arguments: str, language: LanguageName) -> Iterator[PackageSpec]:
+def _installed(arguments: str, language: LanguageName, is_npm: bool) -> Iterator[PackageSpec]:
     arguments = re.split(r"&&|\|| #| \d?>+ |; ", arguments)[0]
+    if is_npm:  # For pnpm, -w takes no value.
+        arguments = re.sub(r"(?:^| )-w \S+", "", arguments)
     if _ELSEWHERE.search(arguments):
         return
     if len(arguments) > MAX_INSTALL_LENGTH:

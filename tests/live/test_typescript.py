@@ -66,3 +66,15 @@ def test_another_version_and_its_history_come_from_the_registry(agent, project):
     assert agent("upgrade", "--json", "immer==10.1.1").json["findings"][0]["line"] == 1
     [entry, *_] = agent("docs", "--json", "--package", "immer==10.1.1", "Immer.createDraft").json
     assert entry["signature"].startswith("createDraft<")
+
+
+def test_working_code_is_left_alone(check, project):
+    """It inherits from Node, guards a name, uses a workspace, and has no equal successor."""
+    types = "import { EventEmitter } from 'events'; export class Bus extends EventEmitter {}\n"
+    types += "/** @deprecated Use {@link map}. */ export function pluck(key: string): void;\n"
+    types += "export function map(change: () => void): void;"
+    write(project / "node_modules/kit", {"a.d.ts": types})
+    write(project, {"package.json": '{"workspaces": ["w"]}', "w/package.json": '{"name": "@me/w"}'})
+    code = "import * as kit from 'kit'; import '@me/w'; new kit.Bus().emit('a'); kit.pluck('a');"
+    code += "const bus = new kit.Bus(); if (bus.later) bus.later();"
+    assert check("a.mjs", code, "--fix", "--unsafe-fixes") == [("warning", "pluck")]

@@ -56,6 +56,8 @@ class McpServers:
             except Exception as error:  # Each transport has exceptions of its own.
                 feedback.notice(f"The MCP server {name} is left out: {_cause(error)}. Check [mcp].")
             else:
+                if unknown := set(servers[name].allow) - {"*", *(tool.name for tool in listed)}:
+                    feedback.notice(f"{name} has no tool {min(unknown)}. Check its `allow`.")
                 self.tools += (self._tool(name, client, tool) for tool in listed[:MAX_TOOLS])
 
     def close(self) -> None:

@@ -5,15 +5,22 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 from agentcli.frontends.hooks.hosts import Host, Json
 
 MAX_COMMAND_LENGTH = 100_000
 _HERE_DOCUMENT = re.compile(r"""(?s)<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?\n\s*\1(?=\s|$)""")
-_LEADS_IN = re.compile(r"\w+=.*|sudo|env|time|then|do|-m|(?:.*[/\\])?py(?:thon[\d.]*)?(?:\.exe)?")
+_LEADS_IN = re.compile(
+    r"\w+=.*|sudo|env|time|timeout|\d+[smh]?|then|do|-m|(?:.*[/\\])?py(?:thon[\d.]*)?(?:\.exe)?"
+)
 _INSTALLER = re.compile(
     r"(?:uv|pip[\d.x]*|poetry|pdm|pipenv|npm|pnpm|yarn|bun|cargo) .*\b(?:install|add|i) "
 )
+_WORKSPACE_CHOICE = re.compile(
+    r"^(npm|pnpm|yarn) (?:(?:--filter|-F|-w|--?workspace|workspace)[ =]\S+ )+"
+)
+_SHELL = re.compile(r"(?:ba|z|da)?sh -\w*c")
 _OTHER_INDEX = re.compile(r"(?:INDEX|REGISTRY|FIND_LINKS)\w*=", re.IGNORECASE)
 _PATCHED_FILE = re.compile(
     r"^\*\*\* (Add|Update|Delete) File: (.*)\n(?:\*\*\* Move to: (.*)\n)?", re.MULTILINE
@@ -43,7 +50,8 @@ def installs_in(event: Json, host: Host) -> list[str]:
         return []
     line = _HERE_DOCUMENT.sub(r"\2", str(event["tool_input"]["command"])[:MAX_COMMAND_LENGTH])
     commands = () if _OTHER_INDEX.search(line) else _simple_commands(line)
-    return [command for command in commands if _INSTALLER.match(command)]
+    plain = (_WORKSPACE_CHOICE.sub(r"\1 ", command) for command in commands)
+    return [command for command in plain if _INSTALLER.match(command)]
 
 
 def edits_in(event: Json, host: Host) -> list[Edit]:
@@ -63,14 +71,19 @@ def edits_in(event: Json, host: Host) -> list[Edit]:
 
 
 def _simple_commands(line: str) -> Iterator[str]:
-    lexer = shlex.shlex(line.replace("\\\n", " "), posix=True, punctuation_chars=";&|()<>\n")
+    line = re.sub(r"(?m)^\s*#.*", "", line.replace("\\\n", " "))  # A comment may hold a lone quote.
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|()<>\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words: list[str] = []
     with suppress(ValueError):  # A quote is not closed, so the shell will refuse it too.
         for word in [*lexer, ";"]:
             if word and not word.strip(lexer.punctuation_chars):
                 is_redirected = word[0] in "<>" and words and words[-1].isdigit()
-                yield shlex.join(words[:-1] if is_redirected else words)
+                words = list(
+                    takewhile(lambda it: it[:1] != "#", words[:-1] if is_redirected else words)
+                )
+                is_script = words[2:] and _SHELL.fullmatch(" ".join(words[:2]))
+                yield from _simple_commands(words[2]) if is_script else [shlex.join(words)]
                 words = []
             elif words or not _LEADS_IN.fullmatch(word):
                 words.append(word if words else word.rpartition("/")[2])

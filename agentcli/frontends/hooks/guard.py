@@ -19,6 +19,7 @@ from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.wiring.languages import open_languages
 from agentcli.project.project import Project
 from agentcli.registries.fetcher import Fetcher
+from agentcli.registries.manifests.workspaces import npm_member_names
 
 MAX_SHOWN = 20
 
@@ -30,7 +31,7 @@ def objections(folder: Path, commands: Sequence[str], edits: Sequence[Edit], scr
     with closing(Http()) as http:
         languages, packages = open_languages(project, config.settings, Fetcher(http), screen)
         checker = Checker(languages.analyzers(), packages)
-        lines = [f"- {error.advice}" for error in _bad_packages(checker, commands)]
+        lines = [f"- {error.advice}" for error in _bad_packages(checker, commands, project.folder)]
         checker = checker.ignoring(Ignores(ignored_kinds(config), screen))
         errors = (each for edit in edits for each in _new_errors(checker, project, config, edit))
         lines += map(_in_words, errors)
@@ -41,10 +42,11 @@ def objections(folder: Path, commands: Sequence[str], edits: Sequence[Edit], scr
     return redact(printable("\n".join([head, *lines[:MAX_SHOWN], *more])))
 
 
-def _bad_packages(checker: Checker, commands: Sequence[str]) -> list[Finding]:
+def _bad_packages(checker: Checker, commands: Sequence[str], folder: Path) -> list[Finding]:
     page = Document("command", "\n".join(["```sh", *commands, "```"]), "markdown")
     errors = checker.check([page]).errors if commands else []
-    return [error for error in errors if error.kind in ("package-missing", "package-unsafe")]
+    bad = (error for error in errors if error.kind in ("package-missing", "package-unsafe"))
+    return [error for error in bad if error.name not in npm_member_names(folder)]
 
 
 def _new_errors(

@@ -43,7 +43,8 @@ class Repl:
             edit.require_as_written()
         while edits:
             edits[-1].undo()
-            self.screen.detail(f"Restored {edits.pop().name}.")
+            done = "Removed" if edits[-1].before.data is None else "Restored"
+            self.screen.detail(f"{done} {edits.pop().name}.")
 
     def use(self, config: Config) -> None:
         """Switch to other settings, which may name another model."""

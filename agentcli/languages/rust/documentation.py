@@ -69,10 +69,14 @@ class RustDocumentation:
         self, crates: list[Crate], path: list[str], package: PackageSpec | None
     ) -> Iterator[Entry]:
         """A path need not start with its crate, nor with the prelude."""
-        starts = [(crate, [_code_name(crate)]) for crate in crates]
-        starts += [(std, ["std", "prelude", "v1"]) for std in self._crates(["std"] * (not package))]
+        named = (
+            [] if package else self._crates(path[:1])
+        )  # perhaps by the project's own name for it
+        prelude = [] if package or named else self._crates(["std"])
+        starts = [(std, ["std", "prelude", "v1"]) for std in prelude]
+        starts += [(crate, [_code_name(crate)]) for crate in crates]
         for crate, start in starts if path else ():
-            is_whole = path[0].replace("-", "_") == start[0]
+            is_whole = crate in named or path[0].replace("-", "_") == start[0]
             whole = [start[0], *path[1:]] if is_whole else start + path
             name = "::".join(whole if is_whole or not start[1:] else path)
             owners = self.paths.follow(Found([self.paths.root(crate)]), whole[1:-1])

@@ -9,7 +9,7 @@ from pathlib import Path
 from agentcli.base.errors import UsageError
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding
+from agentcli.check.findings import Finding, Span
 from agentcli.check.packages import check_packages
 from agentcli.check.references import Reference
 from agentcli.languages.common.snippet import Snippet
@@ -36,7 +36,11 @@ class Judge:
         own_name = str(table_at(user.manifest, "package").get("name")).replace("-", "_")
         local = {"crate", "self", "super", own_name, *_LOCAL.findall(snippet.text)}
         local |= {use.name for use in uses if use.path[0] != use.name}
-        found, undeclared = [], []
+        start, limit = (
+            Span(blocks[0].line, 0, blocks[0].line, 0),
+            "Only its `use` paths are checked.",
+        )
+        found, undeclared = [Reference(document.name, start, "rust code", "unknown", "", limit)], []
         for use in (use for use in uses if use.path[0] not in local and use.path[0][:1].islower()):
             name, span = use.path[0], snippet.span_of(use.parts[0])
             is_known = name in STANDARD or name in user.dependencies

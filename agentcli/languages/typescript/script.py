@@ -52,6 +52,11 @@ class Script(Snippet):
     def bindings(self) -> dict[str, str]:
         return {local: name for each in self.imports for local, name in each.bindings.items()}
 
+    @cached_property
+    def guarded_members(self) -> set[str]:
+        """The members that the code sets or tests for anywhere."""
+        return {self.written(node) for node in self.members if self.is_guarded(node)}
+
     def at(self, position: int) -> Node | None:
         return self.tree.descendant_for_byte_range(position, position + 1)
 

@@ -64,7 +64,8 @@ def _has(unit: Unit, position: int) -> bool:
     if node.parent and node.parent.type in ("pair", "jsx_attribute", "object"):
         return unit.script.written(node) in unit.program.choices_at(unit.file, position)
     symbol = unit.program.symbols_at(unit.file, [position])[0]
-    return bool(symbol and unit.library_of(unit.program.target_of(symbol).file))
+    is_declared = symbol and symbol.name == unit.script.written(node)  # not by an index signature
+    return bool(symbol and is_declared and unit.library_of(unit.program.target_of(symbol).file))
 
 
 def _advice(unit: Unit, position: int) -> str:

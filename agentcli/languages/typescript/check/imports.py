@@ -14,6 +14,7 @@ from agentcli.languages.typescript.libraries import NodeLibraries
 from agentcli.languages.typescript.packages import NodePackage, package_name, typings_name
 from agentcli.languages.typescript.script import Import
 from agentcli.registries.checker import PackageChecker
+from agentcli.registries.manifests.workspaces import npm_member_names
 from agentcli.registries.spec import Ecosystem, PackageSpec
 from agentcli.registries.stdlib import is_built_in
 
@@ -85,7 +86,7 @@ class ImportJudge:
         root = self._libraries.project.root
         homes = [each for each in self._unit.file.parents if each.is_relative_to(root)]
         first = name.lstrip("@").partition("/")[0]
-        return any(
+        return any(name in npm_member_names(home) for home in homes) or any(
             (home / folder / first).is_dir()
             or (home / folder / f"{first}.js").exists()
             or name in (*(own := NodePackage("", home)).dependencies, own.manifest.get("name"))

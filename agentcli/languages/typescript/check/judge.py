@@ -139,9 +139,9 @@ class Judge:
         script, word = self._script, self._script.written(node)
         name = self._name(node, absence.owner or library.name)
         removal = self._history.removal(self._unit, library, absence.position)
-        where = library.origin if is_proven or removal else f"the types of {library.origin}"
+        where = library.origin if is_proven else f"the types of {library.origin}"
         message = f"{name} is not {'an option ' * (absence.kind == 'key')}in {where}"
-        message += f": it left after {removal.version}." if removal else "."
+        message += f": it left after {removal.version}." if removal and is_proven else "."
         if removal and removal.advice:
             message += f' That release said: "{one_line(removal.advice, 300)}"'
         own = [key for key, symbol in choices.items() if self._unit.library_of(symbol.file)]
@@ -156,7 +156,7 @@ class Judge:
             script.span_of(node),
             name,
             "unknown-keyword" if absence.kind == "key" else "missing-name",
-            "error" if is_proven or (removal and not absence.is_of_union) else "warning",
+            "error" if is_proven else "warning",
             f"{message} {fix.message}" if fix else message,
             () if fix else tuple(similar),
             fix,
@@ -167,6 +167,8 @@ class Judge:
         if not (new := advised_name(old.advice, self._script.written(node), choices)):
             return None
         is_same = _SAYS_SAME.search(old.advice) or is_same_call(old.unit, node.start_byte, new)
+        if not is_same and old.unit is self._unit:  # The code works, and a guess would break it.
+            return None
         return renaming(self._script, node, new, "safe" if is_same else "unsafe")
 
     def _moved(self, node: Node, removal: Removal | None) -> Fix | None:

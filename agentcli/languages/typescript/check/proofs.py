@@ -23,7 +23,7 @@ def proof_of(
         return "error"
     is_export = absence.kind == "export" or script.full_name(node).count(".") == 1
     is_used = is_export or absence.kind == "key" or script.is_called(node)
-    if name.startswith("_") or (absence.kind == "member" and script.is_guarded(node)):
+    if name.startswith("_") or (absence.kind == "member" and name in script.guarded_members):
         return "unknown"
     if absence.kind == "member" and name in libraries.own_words.assigned:
         return "unknown"

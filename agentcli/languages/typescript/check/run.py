@@ -74,12 +74,21 @@ class Run:
         for spec in self._pinned:
             pinned |= self._libraries.published.overlay(spec)
         for config, files in groups.items():
-            overlay = (self._fetched(files) if config is SNIPPETS else Overlay()) | pinned
+            overlay = self._node_types(files) | pinned
+            overlay = self._fetched(files) | overlay if config is SNIPPETS else overlay
             texts = {file: Unit.text_of(script) for file, script in files.items()}
             links = overlay.links_from({file.parent for file in files})
             program = Program(server, texts, sorted(config.files), config.options, links)
             units |= {s: Unit(s, file, program, config, overlay) for file, s in files.items()}
         return units
+
+    def _node_types(self, files: dict[Path, Script]) -> Overlay:
+        """Fetch Node's types if the project lacks them: many classes inherit from one of Node's."""
+        has_imports = any(any(_imported(script)) for script in files.values())
+        if has_imports and not NodePackage.installed("@types/node", next(iter(files)).parent):
+            with suppress(AgentError):
+                return self._libraries.published.overlay(PackageSpec(Ecosystem.NPM, "@types/node"))
+        return Overlay()
 
     def _fetched(self, files: dict[Path, Script]) -> Overlay:
         """Fetch what answers and pages import, since they need not be about this project."""
@@ -90,8 +99,6 @@ class Run:
             if not NodePackage.installed(spec.name, file.parent)
         }
         overlay, specs = Overlay(), [s for s in missing.values() if not is_built_in(s, (0, 0))]
-        if len(specs) < len(missing) and not self._libraries.installed("@types/node"):
-            specs.insert(0, PackageSpec(Ecosystem.NPM, "@types/node"))
         for spec in specs[:MAX_FETCHED]:
             with suppress(AgentError):  # The registry's verdict on the name says why.
                 overlay |= self._libraries.published.overlay(spec)

@@ -129,4 +129,4 @@ def _words_of(tag: Json) -> str:
     lines = source_text(Path(tag["fileName"])).split("\n")
     text = "\n".join(lines[tag["startPosition"]["line"] : tag["endPosition"]["line"] + 1])
     words = re.split(r"\*/|\n\s*\* ?@", text.partition("@deprecated")[2])[0]
-    return " ".join(re.sub(r"(?m)^\s*\*", "", words).split())
+    return " ".join(re.sub(r"(?m)^\s*\*|\{@link ([^}]*)\}", r"\1", words).split())

@@ -48,7 +48,11 @@ class Search:
             docs.is_match = first.kind != "absent" or "left after" in first.text
             docs.searched = [first.origin]
         else:
-            docs.entries = distinct(self.matches(meaning), count)
+            seen: dict[str, Entry] = {}  # A name may have several declarations.
+            first_of_each = (
+                it for it in self.matches(meaning) if seen.setdefault(it.name, it) is it
+            )
+            docs.entries = distinct(first_of_each, count)
             docs.is_match = bool(docs.entries)
         return docs
 
