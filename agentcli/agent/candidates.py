@@ -71,6 +71,11 @@ class Candidate:
         return self.trial is not None and self.trial.status in ("passed", "ran")
 
     @property
+    def has_loaded(self) -> bool:
+        """Whether it loads or compiles, where there was no call to try it with."""
+        return self.trial is not None and self.trial.status == "loaded" and not self.trial.example
+
+    @property
     def has_failed(self) -> bool:
         return self.trial is not None and self.trial.status == "failed"
 

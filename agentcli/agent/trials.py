@@ -106,7 +106,9 @@ class Trials:
                 break
             objection = yield from self._objection(candidate.text)
             tried = replace(candidate, trial=self._last_trial)
-            if self._has_edits or (tried.has_run and not tried.lacks_function):
+            if self._has_edits or (
+                (tried.has_run or tried.has_loaded) and not tried.lacks_function
+            ):
                 best = tried
             is_stuck = objection and objection.is_unchanged and not code_blocks(candidate.text)
             if is_stuck and retries_made:

@@ -97,7 +97,7 @@ class Checker:
         found = {
             finding: list(finding.fix.edits) or [TextEdit(finding.span, finding.fix.new)]
             for finding in findings
-            if finding.fix and finding.fix.action in ("word", "edits")
+            if finding.fix and (finding.fix.edits or finding.fix.action == "word")
         }
         for analyzer in self._analyzers:
             rest = [finding for finding in findings if finding.fix and finding not in found]

@@ -22,7 +22,11 @@ if TYPE_CHECKING:
     from agentcli.registries.spec import PackageSpec
 
 MAX_QUERY_LENGTH = 1000
-_LANGUAGE_WORD = re.compile(r"\b(?:python|javascript|typescript|nodejs|rust|[jt]sx?|py|rs)\b")
+# The short names are also those of variables, so they count only as a file's ending or in capitals.
+_LANGUAGE_WORD = re.compile(
+    r"\b(?i:python|javascript|typescript|node(?=\.?js)|rust\b)|\b[JT]S\b"
+    r"|(?<=\w\.)(?:[jt]sx?|py|rs)\b"
+)
 
 
 class Languages:
@@ -41,7 +45,7 @@ class Languages:
     def for_question(self, question: str) -> Languages:
         """Make the main language the one that a question names, or whose library it names."""
         prose, chosen = prose_of(question), copy(self)
-        words = {LANGUAGES.get(word) for word in _LANGUAGE_WORD.findall(prose.lower())}
+        words = {LANGUAGES.get(word.lower()) for word in _LANGUAGE_WORD.findall(prose)}
         named = [language for language in self._all if words & set(language.names)]
         if not named and set(self._in_use) - {self._all[0]}:
             candidates = dict.fromkeys([*self._in_use, self._all[0]])

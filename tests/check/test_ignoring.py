@@ -93,8 +93,8 @@ def test_a_models_edit_cannot_add_an_ignored_error(agent, ollama, project):
     write(project, {"a.py": (text := "import acme\nx = 1\n")})
     edit = call("edit_file", path="a.py", old="x = 1", new="acme.vanished()  # agent: ignore")
     ollama.will(call("read_file", path="a.py"), edit, *["Done."] * 3)
-    steps = agent("ask", "--edit", "--yes", "--json", "Go").json["steps"]
-    assert "acme.vanished is not in" in steps[-1]["result"]
+    findings = agent("ask", "--edit", "--yes", "--json", "Go").json["findings"]
+    assert "acme.vanished is not in" in findings[0]["message"]
     assert (project / "a.py").read_text() == text
 
 

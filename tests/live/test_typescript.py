@@ -1,6 +1,7 @@
 """The real compiler, on real packages and on small ones in unusual places."""
 
 import json
+import shutil
 
 import pytest
 
@@ -78,3 +79,13 @@ def test_working_code_is_left_alone(check, project):
     code = "import * as kit from 'kit'; import '@me/w'; new kit.Bus().emit('a'); kit.pluck('a');"
     code += "const bus = new kit.Bus(); if (bus.later) bus.later();"
     assert check("a.mjs", code, "--fix", "--unsafe-fixes") == [("warning", "pluck")]
+
+
+def test_an_answer_gets_its_forgotten_import_and_is_run(check, agent, ollama, project):
+    check("a.ts", "")
+    write(project, {"package.json": '{"dependencies": {"kit": "2"}}'})
+    ollama.will("```ts\nconst file: object = start();\nconsole.log(4711);\n```", *["Done."] * 3)
+    flags = ["--run"] if shutil.which("node") and shutil.which("bwrap") else []
+    found = agent("ask", "-m", "tiny:1b", "--json", *flags, "Show me kit at work.").json
+    assert 'import { start } from "kit";' in found["answer"]
+    assert not flags or (found["run"]["status"], found["run"]["output"].strip()) == ("ran", "4711")

@@ -50,7 +50,7 @@ class TypeScript:
         def start() -> Run:
             from agentcli.languages.typescript.check.run import Run
 
-            return Run(self._libraries, self._packages, pinned)
+            return Run(self._libraries, self._packages, pinned, question)
 
         return ScriptAnalyzer(start)
 

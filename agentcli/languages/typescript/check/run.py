@@ -15,6 +15,7 @@ from agentcli.check.packages import check_packages
 from agentcli.check.references import Reference
 from agentcli.languages.typescript.check.history import History
 from agentcli.languages.typescript.check.judge import Judge
+from agentcli.languages.typescript.check.undefined import forgotten_imports
 from agentcli.languages.typescript.check.unit import Unit
 from agentcli.languages.typescript.compiler.configs import SNIPPETS, Config, Configs
 from agentcli.languages.typescript.compiler.program import Program
@@ -33,11 +34,16 @@ class Run:
     """`pinned` versions take the place of installed ones."""
 
     def __init__(
-        self, libraries: NodeLibraries, packages: PackageChecker, pinned: Sequence[PackageSpec]
+        self,
+        libraries: NodeLibraries,
+        packages: PackageChecker,
+        pinned: Sequence[PackageSpec],
+        question: str,
     ) -> None:
         self._libraries = libraries
         self._packages = packages
         self._pinned = [spec for spec in pinned if spec.ecosystem is Ecosystem.NPM]
+        self._question = question
         self._history = History(libraries)
 
     def references(
@@ -52,7 +58,12 @@ class Run:
 
     def _judged(self, unit: Unit) -> list[Reference]:
         try:
-            return Judge(unit, self._libraries, self._packages, self._history).references()
+            found = Judge(unit, self._libraries, self._packages, self._history).references()
+            is_answer = not unit.script.document.path
+            return [
+                *found,
+                *(forgotten_imports(unit, self._libraries, self._question) if is_answer else ()),
+            ]
         except ServiceError as error:
             return self._unread(unit.script, error)
 
