@@ -38,7 +38,7 @@ class Languages:
             language
             for folder in dict.fromkeys([project.folder, project.root])
             for language in known
-            if any((folder / name).exists() for name in language.manifests)
+            if any(any(folder.glob(name)) for name in language.manifests)
         ]
         self.main = (self._in_use or known)[0]  # the one that is meant when none is named
 

@@ -31,7 +31,7 @@ class Language(Protocol):
 
     @property
     def manifests(self) -> tuple[str, ...]:
-        """The names of the files that mark a project in this language."""
+        """The patterns of the files that mark a project in this language."""
 
     @property
     def suffixes(self) -> tuple[str, ...]:

@@ -87,5 +87,5 @@ def test_an_answer_gets_its_forgotten_import_and_is_run(check, agent, ollama, pr
     ollama.will("```ts\nconst file: object = start();\nconsole.log(4711);\n```", *["Done."] * 3)
     flags = ["--run"] if shutil.which("node") and shutil.which("bwrap") else []
     found = agent("ask", "-m", "tiny:1b", "--json", *flags, "Show me kit at work.").json
-    assert 'import { start } from "kit";' in found["answer"]
+    assert 'import { open } from "kit";' in found["answer"]  # The deprecated name is mended too.
     assert not flags or (found["run"]["status"], found["run"]["output"].strip()) == ("ran", "4711")

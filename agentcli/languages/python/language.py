@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 class Python:
     names: tuple[LanguageName, ...] = ("python",)
-    manifests = ("pyproject.toml", "requirements.txt", "setup.py", "setup.cfg", "Pipfile", ".venv")
+    manifests = ("pyproject.toml", "requirements.txt", "*.py", "setup.cfg", "Pipfile", ".venv")
     suffixes = (".py",)
 
     def __init__(

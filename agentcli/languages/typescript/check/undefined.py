@@ -7,6 +7,7 @@ from agentcli.check.findings import Finding, Fix, TextEdit
 from agentcli.check.references import Reference
 from agentcli.languages.typescript.check.unit import Unit
 from agentcli.languages.typescript.libraries import NodeLibraries
+from agentcli.languages.typescript.packages import typings_name
 
 NOT_DEFINED = (2304, 2552, 2686)
 
@@ -21,14 +22,26 @@ def forgotten_imports(unit: Unit, libraries: NodeLibraries, question: str) -> It
         return
     program, modules = libraries.modules(names, unit.overlay)
     exports = {name: program.members_of(it) for name, it in zip(names, modules, strict=True) if it}
+    # Typings that are kept apart from their package nearly always describe CommonJS.
+    with_default = {
+        name for name in exports if "default" in exports[name] or unit.package(typings_name(name))
+    }
     top = len(script.text) - len(script.text.lstrip())
     is_commonjs = "require(" in script.text
     for word, error in undefined.items():
         own = [(name, f"{{ {word} }}") for name, members in exports.items() if word in members]
-        whole = [(name, word) for name in exports if re.sub(r"\W", "", name) == word.lower()]
+        whole = [
+            (name, word if name in with_default else f"* as {word}")
+            for name in exports
+            if re.sub(r"\W", "", name) == word.lower()
+        ]
         for module, taken in (own or whole)[:1]:
             line = f'import {taken} from "{module}";'
-            line = f'const {taken} = require("{module}");' if is_commonjs else line
+            line = (
+                f'const {taken.removeprefix("* as ")} = require("{module}");'
+                if is_commonjs
+                else line
+            )
             edits = (TextEdit(script.span(top, top), f"{line}\n"),)
             fix = Fix(word, line, "safe", f"Add `{line}`.", "import", edits=edits)
             span, message = script.span(error.pos, error.end), f"{word} is not imported."
