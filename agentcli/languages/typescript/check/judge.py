@@ -111,7 +111,10 @@ class Judge:
         if is_loose and not (script.is_called(node) or script.full_name(node)):
             return None  # In JavaScript, data gets onto objects in ways that no types show.
         choices = unit.program.choices_at(unit.file, position)
-        if not (library := library or unit.owner_of(choices.values())):
+        module = script.bindings.get(script.written(node.prev_named_sibling), "")
+        name = package_name(module.partition(".")[0]) if absence.kind == "member" else ""
+        direct = unit.package(name) if name else None  # A function has no members to go by.
+        if not (library := library or unit.owner_of(choices.values()) or direct):
             return None
         name, span = self._name(node, absence.owner or library.name), script.span_of(node)
         if source and node == source.default:
