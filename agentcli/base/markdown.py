@@ -26,6 +26,8 @@ class CodeBlock:
 
 def code_blocks(text: str) -> list[CodeBlock]:
     """Return the fenced and indented code blocks of the text, in order."""
+    if not any(sign in text for sign in ("```", "~~~", "    ", "\t")):
+        return []  # So a plain answer does not wait for the parser to load.
     from markdown_it import MarkdownIt
 
     from agentcli.base.markdown_containers import container

@@ -21,9 +21,9 @@ def measure(llm):
         question = "How does a tuple differ from a list?"
         asks = [AGENT, "ask", "-m", model, question], [llm, "-m", f"ollama/{model}", question]
         for work, commands, run, answer, target in [
-            ("agent --help", helps, in_pipe, "", 0.25),
-            ("agent ask, into a pipe", asks, in_pipe, PROSE, 0.35),
-            ("agent ask, in a terminal", asks, in_terminal, PROSE, 0.35),
+            ("agent --help", helps, in_pipe, "", 0.15),
+            ("agent ask, into a pipe", asks, in_pipe, PROSE, 0.3),
+            ("agent ask, in a terminal", asks, in_terminal, PROSE, 0.3),
             ("agent ask, and checking its code", asks, in_pipe, CODE, None),
         ]:
             server.routes["/api/chat"] = lambda _, answer=answer: say(answer)

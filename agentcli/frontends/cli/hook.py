@@ -11,6 +11,7 @@ from agentcli.base.errors import AgentError, Exit, UsageError
 from agentcli.frontends.ui.screen import Screen
 
 MAX_SECONDS = 45  # The hosts are told to wait a minute.
+MAX_EVENT_BYTES = 50_000_000  # It may hold a file twice.
 EXAMPLES = ("agent hook claude-code --install", "agent hook gemini --install --user")
 
 
@@ -44,11 +45,10 @@ def hook(
 
 
 def _answer(name: str, screen: Screen) -> None:
-    from agentcli.frontends.cli.stdin import read_stdin
     from agentcli.frontends.hooks.events import edits_in, installs_in
     from agentcli.frontends.hooks.hosts import HOSTS
 
-    host, event = HOSTS[name], json.loads(read_stdin(screen, wait=True))
+    host, event = HOSTS[name], json.loads(sys.stdin.buffer.read(MAX_EVENT_BYTES))
     commands, edits = installs_in(event, host), edits_in(event, host)
     if commands or edits:
         from agentcli.base.threads import Task

@@ -62,7 +62,7 @@ class Script(Snippet):
 
     def full_name(self, member: Node) -> str:
         """Return "" unless the member is reached from an import by names alone."""
-        first, *rest = self.written(member.parent).replace("?.", ".").split(".")
+        first, *rest = self.written(member.parent)[:300].replace("?.", ".").split(".")
         is_plain = first in self.bindings and rest and all(map(str.isidentifier, rest))
         return ".".join([self.bindings[first], *rest]) if is_plain else ""
 

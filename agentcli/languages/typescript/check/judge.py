@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 MAX_ENTRY_POINTS = 30  # that are searched for a name that has moved
+MAX_FULLY_COUNTED = 20  # files
 MAX_SHOWN_CHOICES = 25
 _IS_OLD = re.compile(r"/(?:v\d|legacy|compat|internal)")
 _SAYS_SAME = re.compile(r"\brenamed\b|\balias\b", re.IGNORECASE)
@@ -71,8 +72,11 @@ class Judge:
         for position, (source, library) in self._taken.items():
             if (node := script.at(position)) and node != source.default:
                 yield self._ok(node, library)
-        symbols = unit.program.symbols_at(unit.file, [node.start_byte for node in script.members])
-        for node, symbol in zip(script.members, symbols, strict=True):
+        # Errors come from diagnostics. This only counts what is right, and costs more than they do.
+        is_large = unit.program.size > MAX_FULLY_COUNTED
+        members = list(filter(script.full_name, script.members)) if is_large else script.members
+        symbols = unit.program.symbols_at(unit.file, [node.start_byte for node in members])
+        for node, symbol in zip(members, symbols, strict=True):
             if symbol and (owner := unit.library_of(symbol.file)):
                 yield self._ok(node, owner)
 
@@ -141,10 +145,12 @@ class Judge:
     ) -> Finding:
         script, word = self._script, self._script.written(node)
         name = self._name(node, absence.owner or library.name)
-        removal = self._history.removal(self._unit, library, absence.position)
+        removal = (
+            self._history.removal(self._unit, library, absence.position) if is_proven else None
+        )
         where = library.origin if is_proven else f"the types of {library.origin}"
         message = f"{name} is not {'an option ' * (absence.kind == 'key')}in {where}"
-        message += f": it left after {removal.version}." if removal and is_proven else "."
+        message += f": it left after {removal.version}." if removal else "."
         if removal and removal.advice:
             message += f' That release said: "{one_line(removal.advice, 300)}"'
         own = [key for key, symbol in choices.items() if self._unit.library_of(symbol.file)]

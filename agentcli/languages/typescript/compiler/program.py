@@ -86,6 +86,7 @@ class Program:
             server.call("release", object, snapshot=server.unused.pop())
         weakref.finalize(self, server.unused.append, made["snapshot"])
         self._server = server
+        self.size = len(files)
         self._own_files = list(files)
         self._diagnostics: dict[str, dict[str, list[Diagnostic]]] = {}
         self._scope = {"snapshot": made["snapshot"], "project": made["projects"][0]["handle"]}
