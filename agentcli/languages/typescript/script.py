@@ -77,7 +77,7 @@ class Script(Snippet):
         user = whole and whole.parent
         if user and (user.type in _TESTS or user.type == "parenthesized_expression"):
             return user.child_by_field_name("right") != whole or user.type != _TESTS[-1]
-        return any(each.type == "try_statement" for each in _around(node) if node.type == "string")
+        return node.type == "string" and any(each.type == "try_statement" for each in _around(node))
 
     def _names_module(self, string: Node) -> bool:
         call = string.parent.parent if string.parent and string.parent.type == "arguments" else None
