@@ -7,6 +7,7 @@ from msgspec import Struct
 
 Severity = Literal["error", "warning"]
 Safety = Literal["safe", "unsafe", "model"]
+Action = Literal["rename", "keyword", "import", "word", "drop", "expression", "copy", "edits"]
 
 KINDS = (
     "argument-count",
@@ -69,12 +70,12 @@ class Fix(Struct, frozen=True):
     new: str
     safety: Safety
     message: str
-    action: Literal["rename", "keyword", "import", "word", "drop", "expression", "edits"] = "rename"
+    action: Action = "rename"
     module: str = ""  # to import for the new name; empty if only its last part changes
     calls: tuple[NewCall, ...] = ()  # those whose arguments change
     edits: tuple[TextEdit, ...] = ()  # if given, all that there is to do
-    template: str = ""  # for `expression`: the new code, with holes for the old call's values
-    modules: tuple[tuple[str, str], ...] = ()  # for `expression`: each full name, and its import
+    template: str = ""  # for `expression` and `copy`: the new code, with holes
+    modules: tuple[tuple[str, str], ...] = ()  # for the same: each full name, and its import
     is_checkable: bool = True  # False if a check cannot confirm the new code, as on an unknown type
     is_different: bool = False  # The old name's code is seen to differ from the new one's.
     needs: str = ""  # a distribution that must be installed for the new name

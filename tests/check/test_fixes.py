@@ -145,10 +145,15 @@ def test_a_name_with_behaviour_of_its_own_needs_unsafe_fixes(fixed, old, new):
     assert fixed(f"import web\n{old}", "--unsafe-fixes") == f"import web\n{new}"
 
 
+def test_a_forwarder_that_is_passed_as_a_value_keeps_its_own_code(fixed):
+    text = "import web\nlist(map(web.row_total, []))\n"
+    assert fixed(text) == text
+    assert "    return web.total(rows, axis=0)\n" in fixed(text, "--unsafe-fixes")
+
+
 @pytest.mark.parametrize(
     "code",
     [
-        "list(map(web.row_total, []))",
         "web.Driver().find_by_id(*['user'])",
         "web.connect(wait=1, timeout=2)",
         "web.wide(1, b=2)",

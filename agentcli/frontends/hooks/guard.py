@@ -63,5 +63,7 @@ def _new_errors(
 
 
 def _in_words(error: Finding) -> str:
-    fix = error.fix.message if error.fix and error.fix.message not in error.advice else ""
+    is_for_new_code = error.fix and error.fix.action != "copy"
+    fix = error.fix.message if error.fix and is_for_new_code else ""
+    fix = "" if fix in error.advice else fix
     return " ".join(filter(None, [f"- {error.path}:{error.line}:", error.advice, fix, error.help]))

@@ -59,17 +59,17 @@ def captured_names(pattern: ast.pattern) -> list[str]:
     return [name for name in names if name]
 
 
-def imported_names(tree: ast.Module) -> dict[str, str]:
-    """Return the dotted name that each absolute import stands for, by the name that it binds."""
+def imported_names(tree: ast.Module, package: str = "") -> dict[str, str]:
+    """Return the dotted name that each import stands for. A relative one needs its `package`."""
     found = {}
     for node in ast.walk(tree):
         for alias in node.names if isinstance(node, ast.Import) else ():
             top = alias.name.partition(".")[0]
             found[alias.asname or top] = alias.name if alias.asname else top
-        if isinstance(node, ast.ImportFrom) and not node.level:
-            found |= {
-                alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names
-            }
+        if isinstance(node, ast.ImportFrom) and (package or not node.level):
+            start = package.rsplit(".", node.level - 1)[0] if node.level else ""
+            module = ".".join(filter(None, [start, node.module]))
+            found |= {alias.asname or alias.name: f"{module}.{alias.name}" for alias in node.names}
     return found
 
 

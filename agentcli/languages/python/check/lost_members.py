@@ -22,16 +22,14 @@ def lost_member(name: str, evidence: Evidence) -> tuple[PythonPackage, MissingNa
     roots = [(package, root) for package in evidence.pinned for root in package.roots]
     if any(name in evidence.vocabulary_of(root).members for _, root in roots):
         return None
-    for package, root in roots:
-        owners = [
-            owner
-            for owner in _classes_with(name, root, evidence.earlier)
-            if "._" not in owner and package.api.find(owner)
-        ]
-        if owners:
-            best = min(owners, key=lambda owner: (owner.count("."), owner))
-            return package, MissingName(f"{best}.{name}")
-    return None
+    owners = {
+        owner: package
+        for package, root in roots
+        for owner in _classes_with(name, root, evidence.earlier)
+        if "._" not in owner and package.api.find(owner)
+    }
+    best = min(owners, key=lambda owner: (owner.count("."), owner), default="")
+    return (owners[best], MissingName(f"{best}.{name}")) if best else None
 
 
 def _classes_with(name: str, root: str, evidence: Evidence) -> Iterator[str]:

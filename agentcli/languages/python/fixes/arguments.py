@@ -41,6 +41,11 @@ class SignatureChange:
                 rivals = [come[position]] if is_aligned else come
                 fitting = [other for other in rivals if self._fits(name, other, is_aligned)]
                 renames |= {name: fitting[0]} if len(fitting) == 1 else {}
+        for name, other in zip(self.old_places, self.new_places, strict=False):
+            defaults = {self.old[name].default, self.new[other].default}
+            is_swapped = name not in self.new and other not in (*self.old, *renames.values())
+            if is_swapped and defaults == {Parameter.empty}:  # Every call must pass both.
+                renames.setdefault(name, other)
         return renames
 
     def is_sure(self, name: str) -> bool:

@@ -8,6 +8,7 @@ import libcst as cst
 
 from agentcli.check.documents import Document
 from agentcli.check.findings import Argument, Finding, Fix, Span, TextEdit
+from agentcli.languages.python.fixes.backport_edits import backport_edits
 from agentcli.languages.python.fixes.expression_edits import expression_edits
 from agentcli.languages.python.fixes.layout import Layout
 from agentcli.languages.python.fixes.moved_imports import (
@@ -33,7 +34,7 @@ def edits_for(document: Document, findings: Sequence[Finding]) -> dict[Finding, 
             continue
         if text := _new_word(finding, fix):
             edits[finding] = [TextEdit(finding.span, text)]
-        elif fix.action in ("rename", "import", "drop", "expression"):
+        elif fix.action in ("rename", "import", "drop", "expression", "copy"):
             others.append((finding, fix))
     if not others or len(document.lines) > MAX_PARSED_LINES:
         return edits
@@ -73,6 +74,8 @@ class _Editor:
             return removal_of_name(layout, finding.span)
         if not (name := layout.name_at(finding.span)):
             return []
+        if fix.action == "copy":
+            return self._copy_edits(finding, fix, name)
         if alias := layout.enclosing(name, cst.ImportAlias):
             return self._import_edits(finding, fix, alias)
         node = layout.parent(name)
@@ -81,6 +84,19 @@ class _Editor:
         if isinstance(node, cst.Arg) and isinstance(call := layout.parent(node), cst.Call):
             node = call.func  # Another function takes the place of a keyword.
         return self._attribute_edits(fix, node) if isinstance(node, cst.Attribute) else []
+
+    def _copy_edits(self, finding: Finding, fix: Fix, name: cst.Name) -> list[TextEdit]:
+        layout, alias = self._layout, self._layout.enclosing(name, cst.ImportAlias)
+        use = alias or layout.parent(name) or name
+        word, edits = backport_edits(layout, self._imports, fix, use)
+        if not alias:
+            return edits and [*edits, TextEdit(layout.span(use), word)]
+        statement = layout.parent(alias)
+        if word != name.value or not isinstance(statement, cst.ImportFrom):
+            return []
+        self._changes[statement][alias] = NewImport("", "", [], "")
+        self._statements[finding] = statement
+        return edits
 
     def _attribute_edits(self, fix: Fix, node: cst.Attribute) -> list[TextEdit]:
         name, whole = self._layout.span(node.attr), self._layout.span(node)

@@ -1,5 +1,7 @@
 """Finds the names under which a library's objects are written and imported."""
 
+from collections.abc import Iterator
+
 from agentcli.languages.python.api.api import Api, Symbol
 
 
@@ -14,16 +16,20 @@ def public_name(api: Api, name: str, beside: str = "") -> str:
 
     One in the module or class `beside` is preferred.
     """
-    parts, symbol = name.split("."), api.find(name)
-    reexports = (
-        ".".join(parts[:start] + parts[end:])
-        for start in range(1, len(parts))
-        for end in range(len(parts) - 1, start, -1)
-    )
-    for candidate in (f"{beside}.{parts[-1]}" if beside else name, name, *reexports):
+    symbol, leaf = api.find(name), name.rpartition(".")[2]
+    for candidate in (f"{beside}.{leaf}" if beside else name, *spellings_of(name)):
         if "._" not in f".{candidate}" and is_same_object(symbol, api.find(candidate)):
             return candidate
     return ""
+
+
+def spellings_of(name: str) -> Iterator[str]:
+    """Yield a full name, and then the names under which its packages may re-export it."""
+    parts = name.split(".")
+    yield name
+    for start in range(1, len(parts)):
+        for end in range(len(parts) - 1, start, -1):
+            yield ".".join(parts[:start] + parts[end:])
 
 
 def module_to_import(api: Api, name: str) -> str:

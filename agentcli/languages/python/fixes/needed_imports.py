@@ -48,7 +48,7 @@ class NeededImports:
     def spell(self, name: str, module: str, use: cst.CSTNode) -> Spelling:
         """Return how to write a full name at `use`. `module` is the one that provides it."""
         name = name if "." in name else f"builtins.{name}"
-        beside = self._import_behind(use)
+        beside = self.origin_of(use)
         if module == "builtins" and self.is_free(short := name.partition(".")[2], name, use):
             return Spelling(short, [])
         for binding in sorted(self._visible(use, beside), key=lambda found: -len(found.target)):
@@ -101,7 +101,7 @@ class NeededImports:
                 meanings.add("")
         return meanings
 
-    def _import_behind(self, use: cst.CSTNode) -> ImportStatement | None:
+    def origin_of(self, use: cst.CSTNode) -> ImportStatement | None:
         """Return the import that a dotted name starts from.
 
         A new import beside it runs under the same conditions, so an optional one stays optional.

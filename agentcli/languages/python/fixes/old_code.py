@@ -6,10 +6,16 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from agentcli.languages.python.api.deprecations import SIGN
-from agentcli.languages.python.api.resolver import Node
-from agentcli.languages.python.bindings import names_bound_by, parameters_of, statements_in
+from agentcli.languages.python.api.resolver import ModuleNode, Node
+from agentcli.languages.python.bindings import (
+    imported_names,
+    names_bound_by,
+    parameters_of,
+    statements_in,
+)
 from agentcli.languages.python.syntax import Function, callee, dotted, parse, source_of, strings
 
+READING_SECONDS = 10.0
 _WARNS = re.compile(r"warn|deprecat", re.IGNORECASE)
 _IS_BOOKKEEPING = re.compile(r"module|function_dispatch")
 _KEEPS_BEHAVIOUR = re.compile(
@@ -30,6 +36,26 @@ def statement_of(node: Node, name: str = "") -> ast.stmt | None:
         found = next((line for line in reversed(binding) if not _is_accessor(line)), None)
         body = found.body if isinstance(found, ast.ClassDef) else []
     return found
+
+
+def global_name(module: Node, name: str) -> str:
+    """Return the full name of what a plain name means in a module, or ""."""
+    definition = module.definition.members.get(name)
+    if definition and definition.kind == "import":
+        return definition.target.replace(":", ".")
+    found = module.evaluate(name)
+    return found.path if found else ""
+
+
+def inner_imports(definition: ast.stmt, module: ModuleNode) -> dict[str, str]:
+    """Return the full name of each name that a definition imports for itself."""
+    package = module.path if module.file.is_package else module.path.rpartition(".")[0]
+    return imported_names(ast.Module([definition], []), package)
+
+
+def inner_definitions(function: Function) -> list[str]:
+    lines = statements_in(function.body)
+    return [line.name for line in lines if isinstance(line, Function | ast.ClassDef)]
 
 
 def real_work(function: Function) -> list[ast.stmt]:

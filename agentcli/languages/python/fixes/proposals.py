@@ -16,6 +16,7 @@ from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.bindings import imported_names
 from agentcli.languages.python.check.program import Located, Program
 from agentcli.languages.python.fixes.arguments import SignatureChange, keyword_fix
+from agentcli.languages.python.fixes.backports import backport_of
 from agentcli.languages.python.fixes.forwarding import (
     Forward,
     is_literal,
@@ -44,6 +45,42 @@ def propose(
     absence: Absence, node: Located, program: Program, libraries: PythonLibraries
 ) -> Proposal:
     """Return what to offer for the missing name at `node`."""
+    proposal = _from_evidence(absence, node, program, libraries)
+    if proposal.fix and proposal.fix.safety != "model":
+        return proposal
+    return proposal._replace(fix=_copy(absence, node, program, libraries) or proposal.fix)
+
+
+def _copy(
+    absence: Absence, node: Located, program: Program, libraries: PythonLibraries
+) -> Fix | None:
+    """Where nothing can stand in for a removed name, bring its old definition along."""
+    is_plain_import = isinstance(node, ast.alias) and not node.asname
+    is_member = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load)
+    if program.document.format != "source" or not (is_plain_import or is_member):
+        return None
+    if not (backport := backport_of(absence, libraries)).code:
+        return None
+    uses = _uses(program)[node.name] if isinstance(node, ast.alias) else [node]
+    members = (getattr(program.parents[use], "attr", "") for use in uses)
+    if not all(member in backport.code for member in members):  # They left earlier.
+        return None
+    old, origin = absence.missing.name, f"{absence.package.name} {absence.history.last_seen}"
+    return Fix(
+        old,
+        "a copy",
+        "unsafe",
+        f"Copy {old} from {origin} into this file.",
+        "copy",
+        template=f"# {old}, as it was in {origin} and under its licence.\n{backport.code}",
+        modules=tuple(backport.names),
+        is_checkable=False,
+    )
+
+
+def _from_evidence(
+    absence: Absence, node: Located, program: Program, libraries: PythonLibraries
+) -> Proposal:
     if absence.recipe:
         return Proposal([absence.recipe], _recipe_fix(absence, node, program))
     if moved := spin_off(absence, libraries):
@@ -194,7 +231,7 @@ def _rename(
     is_exact = succession.is_same or succession.forward is not None
     loses_object = has_moved and isinstance(node, ast.Attribute) and not _is_imported(node, program)
     is_unpacked = any(_is_unpacked(use, program) for use in uses)
-    may_not_fit = is_unpacked or succession.is_other_kind or _advises_arguments(new, absence.note)
+    may_not_fit = is_unpacked or succession.is_other_kind or _advises_more(new, absence.note)
     needs_model = loses_object or (may_not_fit and not is_exact)
     safety = "model" if needs_model or calls is None else _safety(absence, is_exact)
     message = f"Replace {old} with {new}{', and adapt its arguments' if calls else ''}."
@@ -202,9 +239,10 @@ def _rename(
     return Fix(old, new, safety, message, "rename", module, calls or (), is_different=is_different)
 
 
-def _advises_arguments(new: str, note: str) -> bool:
-    shows_keyword = re.search(rf"\b{new.rpartition('.')[2]}\(\w+=", note)
-    return bool(shows_keyword) or needs_arguments(new, note)
+def _advises_more(new: str, note: str) -> bool:
+    leaf = new.rpartition(".")[2]
+    shows_more = re.search(rf"\b{leaf}\(\w+=|\b(?:raise|await|with) [\w.]*\b{leaf}\(", note)
+    return bool(shows_more) or needs_arguments(new, note)
 
 
 def _safety(absence: Absence, is_exact: bool) -> Safety:

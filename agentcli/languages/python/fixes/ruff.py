@@ -80,7 +80,7 @@ def _wants_fix(finding: Finding) -> bool:
 def _fix_for(finding: Finding, diagnostics: list[_Diagnostic]) -> Fix | None:
     for diagnostic in diagnostics:
         fix, span = diagnostic.fix, diagnostic.span
-        is_better = fix and (fix.applicability == "safe" or not finding.fix)
+        is_better = fix and (fix.applicability == "safe" or _is_last_resort(finding.fix))
         if fix and is_better and span[:2] <= finding.span[:2] and finding.span[2:] <= span[2:]:
             edits = tuple(TextEdit(edit.span, edit.content) for edit in fix.edits)
             is_safe = fix.applicability == "safe"
@@ -89,6 +89,10 @@ def _fix_for(finding: Finding, diagnostics: list[_Diagnostic]) -> Fix | None:
                 finding.name, new, "safe" if is_safe else "unsafe", message, "edits", edits=edits
             )
     return None
+
+
+def _is_last_resort(fix: Fix | None) -> bool:
+    return not fix or fix.action == "copy"
 
 
 def _run(code: str, rules: str) -> list[_Diagnostic]:

@@ -10,7 +10,7 @@ from agentcli.base.cache import Cache
 from agentcli.base.errors import ServiceError
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.api.outline import Signature
-from agentcli.languages.python.bindings import imported_names, parameters_of
+from agentcli.languages.python.bindings import parameters_of
 from agentcli.languages.python.fixes import old_code
 from agentcli.languages.python.fixes.forwarding import Forward, is_literal, signature_of
 from agentcli.languages.python.fixes.inlining import Expression, portable
@@ -19,7 +19,6 @@ from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.releases.absence import Absence
 from agentcli.languages.python.syntax import Function, dotted, signature
 
-READING_SECONDS = 10.0
 _SAYS_SAME = re.compile(r"\b(?:alias|renamed|moved)\b", re.IGNORECASE)
 
 
@@ -41,13 +40,13 @@ def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
     if not version:
         is_same = bool(_SAYS_SAME.search(absence.note)) and not absence.has_failed
         return Succession(new, is_same and not absence.missing.keyword)
-    cache = Cache("successions-5")
+    cache = Cache("successions-6")
     key = package.name, package.version, str(absence.missing), version, new
     if (found := cache.load(key, Succession)) is None:
         try:
             old_api = package.api  # It still has a name that is only deprecated.
             if version != package.version:
-                old_api = libraries.history.api_at(package, version, READING_SECONDS)
+                old_api = libraries.history.api_at(package, version, old_code.READING_SECONDS)
             old = old_api.find(absence.missing.name)
             comparison = _Comparison(absence, libraries, old_api, old) if old else None
             found = comparison.succession() if comparison else Succession(new)
@@ -124,7 +123,7 @@ class _Comparison:
             symbol
             for symbol in filter(None, map(self._api.find, names))
             if symbol.name.endswith(f".{leaf}") and symbol.main.parent.definition.kind == "module"
-            if symbol.kind == self._old.kind and not symbol.deprecated
+            if self._old.kind in (symbol.kind, "value") and not symbol.deprecated
         ]
         if len({symbol.main.path for symbol in found}) != 1:
             return Succession("")
@@ -269,18 +268,15 @@ class _Comparison:
         first, dot, rest = name.partition(".")
         if not all(map(str.isidentifier, name.split("."))):
             return ""
-        if function and (imported := imported_names(ast.Module([function], [])).get(first)):
+        module, parent = self._node.module, self._node.parent
+        if function and (imported := old_code.inner_imports(function, module).get(first)):
             return imported + dot + rest
         if function and first in _local_names(function):
             return ""
-        module, parent = self._node.module, self._node.parent
         if not function and parent is not module and first in parent.definition.members:
             return f"{self._owner}.{name}"
-        definition = module.definition.members.get(first)
-        if definition and definition.kind == "import":
-            return definition.target.replace(":", ".") + dot + rest
-        found = module.evaluate(first)
-        return found.path + dot + rest if found else ""
+        start = old_code.global_name(module, first)
+        return start and start + dot + rest
 
 
 def _find(api: Api, name: str) -> Symbol | None:

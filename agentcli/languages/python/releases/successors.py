@@ -112,7 +112,8 @@ def _resolve(api: Api, name: str, old: str, is_code: bool) -> str:
         symbol = api.find(candidate)
         if symbol and symbol.kind == "module":  # "Moved to a.b" names the new module.
             symbol = symbol.member(leaf) or (symbol if _was_module(leaf, candidate) else None)
-        if symbol and symbol.name != old and not _is_workaround(symbol.name, old):
+        is_other = symbol and not f"{old}.".startswith(f"{symbol.name}.")
+        if symbol and is_other and not _is_workaround(symbol.name, old):
             return symbol.name.removeprefix("builtins.")
     return ""
 
