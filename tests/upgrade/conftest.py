@@ -4,6 +4,7 @@ from tests.support.environments import install, publish
 from tests.support.files import write
 
 OLD = """\
+UNSET = object()
 class Table:
     def iteritems(self):
         warn("iteritems is deprecated. Use items instead.")
@@ -18,6 +19,11 @@ def scalar(array):
     warn("scalar is deprecated.")
     return array.item()
 def gone(x): return x * 2 + x
+def clip(x, errors=UNSET, squeeze=UNSET):
+    if errors is not UNSET:
+        warn("errors is deprecated.")
+    return [x] if squeeze else x
+def length(graph, weighted=False): ...
 def stays(x): return x
 def later(x): return x
 def every(unit): return unit
@@ -33,6 +39,8 @@ def load(path, sep=",", header=True) -> Table: ...
 def draw(x, width=1, colour="red"): ...
 def total(values, axis=1, skip=True): ...
 def smooth(values, window=3): ...
+def clip(x): return x
+def length(graph, weight=None): ...
 def stays(x): return x
 def later(x):
     warnings.warn("later is deprecated. Use stays instead.", DeprecationWarning, stacklevel=2)

@@ -34,6 +34,8 @@ def twice(x):
         ("acme.Table().merge(1, 'right')", "acme.Table().merge(1, how='right')"),
         ("x = acme.LOWEST, acme.LOWEST ** 2", "x = -acme.INFINITY, (-acme.INFINITY) ** 2"),
         ("def f(a): return acme.scalar(a + 1)", "def f(a): return (a + 1).item()"),
+        ("acme.clip(1, errors='raise')", "acme.clip(1)"),
+        ("acme.length(1, weighted=False)", "acme.length(1)"),
         ("acme.later(1)", "acme.stays(1)"),
         ("from acme import gone, stays\nstays(1)", "from acme import stays\nstays(1)"),
     ],
@@ -43,10 +45,24 @@ def test_the_librarys_evidence_mends_it(upgrade, old, new):
     assert (run.text, run.code) == (new, 0)
 
 
-@pytest.mark.parametrize("code", ["acme.load('a', ';', True)", "acme.draw(1, 'a', *[2])"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "acme.load('a', ';', True)",
+        "acme.draw(1, 'a', *[2])",
+        "acme.clip(1, squeeze=True)",
+        "acme.clip(1, errors=print(1))",
+    ],
+)
 def test_an_argument_that_matters_is_never_dropped_or_guessed(upgrade, code):
     run = upgrade(code, "--fix", "--unsafe-fixes")
     assert (run.text, run.code) == (code, 1)
+
+
+def test_a_switch_whose_default_is_hidden_is_dropped_only_as_an_unsafe_fix(upgrade):
+    code = "acme.clip(1, squeeze=False)"
+    assert upgrade(code, "--fix").text == code
+    assert upgrade(code, "--fix", "--unsafe-fixes").text == "acme.clip(1)"
 
 
 def test_a_member_of_an_unknown_type_is_only_an_unsafe_fix(upgrade):

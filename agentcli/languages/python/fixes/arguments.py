@@ -8,7 +8,7 @@ from functools import cached_property
 from inspect import Parameter
 from itertools import takewhile
 
-from agentcli.check.findings import Fix, Span, TextEdit
+from agentcli.check.findings import Fix, Safety, Span, TextEdit
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.fixes.forwarding import is_literal, signature_of
 
@@ -53,6 +53,10 @@ class SignatureChange:
         is_required = self.old[name].default is Parameter.empty
         return name in self.new or is_required or _are_alike(name, self.renames[name])
 
+    def has_lost_switch(self, name: str) -> bool:
+        """Return whether a renamed parameter is now off at `None`, where it was at `False`."""
+        return (self.old[name].default, self.new[self.successor(name)].default) == ("False", "None")
+
     def is_default(self, name: str, value: ast.expr) -> bool:
         """Return whether passing this value was the same as leaving the parameter out."""
         default = str(self.old[name].default)
@@ -60,6 +64,12 @@ class SignatureChange:
             stated = re.search(rf"^ *{name} ?:.*\bdefault[ :=]+(\S+?)[.,)]?$", self._old_doc, re.M)
             default = stated[1] if stated else ""
         return is_literal(text := ast.unparse(value)) and text == default
+
+    def seems_default(self, name: str, value: ast.expr) -> bool:
+        """Return whether the value only turns off a parameter whose real default is hidden."""
+        default = self.old[name].default
+        is_hidden = default is not Parameter.empty and not is_literal(default)
+        return (is_hidden or default == "...") and ast.unparse(value) in ("None", "False")
 
     def moved_arguments(self, call: ast.Call) -> list[int]:
         """Return the indexes of the positional arguments that no longer reach their parameter."""
@@ -76,16 +86,27 @@ class SignatureChange:
         return is_aligned and (default == new_default or default is Parameter.empty)
 
 
-def keyword_fix(change: SignatureChange, node: ast.keyword, program: Program) -> Fix | None:
-    """Rename a keyword that has left, or drop it if it only repeats its default."""
+def keyword_fix(
+    change: SignatureChange, node: ast.keyword, program: Program, was_ignored: bool = False
+) -> Fix | None:
+    """Rename a keyword that has left, or drop it if it did nothing."""
     old, call = node.arg or "", program.parents[node]
     if old not in change.old or not isinstance(call, ast.Call):
         return None
     new = change.renames.get(old)
     is_free = new and all(keyword.arg != new for keyword in call.keywords)
-    if change.is_default(old, node.value) and not (new and change.is_sure(old)):
+    is_kept = new and change.is_sure(old)
+
+    def drop(safety: Safety, reason: str) -> Fix:
         edits = (_removal(call, node, program),)
-        return Fix(f"{old}=", "", "safe", f"Drop {old}=: it is the default.", "edits", edits=edits)
+        return Fix(f"{old}=", "", safety, f"Drop {old}=: {reason}.", "edits", edits=edits)
+
+    if change.is_default(old, node.value) and (not is_kept or change.has_lost_switch(old)):
+        return drop("safe", "it is the default")
+    if was_ignored and not new and isinstance(node.value, ast.Constant | ast.Name):
+        return drop("safe", "it had no effect")
+    if not new and change.seems_default(old, node.value):
+        return drop("unsafe", "it seems to be the default")
     if not (new and is_free):
         return None
     message = f"Replace {old}= with {new}=."
@@ -109,7 +130,8 @@ def positional_fix(
         new, place = change.successor(name), change.old_places.index(name)
         for usurper in change.new_places[place : place + 1]:
             new = usurper if usurper not in change.old and f"`{usurper}`" in note_on(name) else new
-        if not new and change.is_default(name, value):
+        if not new and (change.is_default(name, value) or change.seems_default(name, value)):
+            is_sure &= change.is_default(name, value)
             edits.append(_removal(call, value, program))
             words.append(f"drop `{name}`")
         elif new and change.new[new].kind is not Parameter.POSITIONAL_ONLY:

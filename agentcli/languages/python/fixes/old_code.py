@@ -138,6 +138,15 @@ def renames_keyword(function: Function, old: str, new: str) -> bool:
     return list(map(source_of, work)) == [f"{new} = {old}"]
 
 
+def ignores_keyword(function: Function, name: str) -> bool:
+    """Return whether a function that has work of its own only warned of a parameter."""
+    work = real_work(function)
+    is_read = any(_mentions(line, word) for line in work for word in (name, "locals", "vars"))
+    is_parameter = name in {parameter.arg for parameter in parameters_of(function.args)}
+    is_abstract = all(isinstance(line, ast.Raise) for line in work)
+    return is_parameter and not (is_read or is_abstract)
+
+
 def _is_renaming(decorator: ast.expr, old: str, new: str) -> bool:
     """Recognise `@renamed("old", "new")` and its like, unless it also converts the value."""
     if not (isinstance(decorator, ast.Call) and SIGN.search(callee(decorator))):

@@ -150,7 +150,7 @@ def _from_old_code(
         symbol = absence.package.api.find(absence.missing.name)
         new = symbol.implementation if symbol else None
         change = SignatureChange(succession.signature, new.parameters) if new else None
-        fix = keyword_fix(change, node, program) if change else None
+        fix = keyword_fix(change, node, program, succession.was_ignored) if change else None
         return replace(fix, safety="unsafe") if fix and not absence.is_certain else fix
     return None
 
@@ -175,6 +175,8 @@ def _intended(absence: Absence) -> Succession:
     package, missing = absence.package, absence.missing
     if intended := intended_name(package, missing):
         return Succession(intended, not may_be_meant(missing.keyword or missing.name, intended))
+    if missing.keyword:
+        return Succession("")
     owner, _, leaf = missing.name.rpartition(".")
     children = package.api.modules.children(owner)
     modules = (package.api.module(f"{owner}.{child}") for child in children if child[0] != "_")

@@ -32,6 +32,7 @@ class Succession(Struct):
     is_other_kind: bool = False  # as a class is beside a function, so that its uses must change
     had_own_code: bool = False
     signature: list[str] | None = None  # the old parameters, if only a keyword is missing
+    was_ignored: bool = False  # The old function only warned of that keyword.
 
 
 def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
@@ -73,8 +74,7 @@ class _Comparison:
     def succession(self) -> Succession:
         advised, keyword = self._absence.replacement, self._absence.missing.keyword
         if keyword:
-            is_same, old = self._renames_keyword(keyword, advised), self._old.implementation
-            return Succession(advised, is_same, signature=old.parameters if old else None)
+            return self._of_keyword(keyword, advised)
         if self._new and self._was_alias(self._new):
             return Succession(advised, is_same=True)
         if not advised and "." in (original := public_name(self._api, self._imported_from())):
@@ -140,10 +140,14 @@ class _Comparison:
         body = portable(value, names, self._api, lambda name: self._full_name(name, function))
         return body and Expression(body.text, body.modules, signature(function).parameters)
 
-    def _renames_keyword(self, old: str, new: str) -> bool:
+    def _of_keyword(self, old: str, new: str) -> Succession:
         node = self._node.member("__init__") if self._old.kind == "class" else self._node
-        function = old_code.statement_of(node) if node else None
-        return isinstance(function, Function) and old_code.renames_keyword(function, old, new)
+        function, taken = old_code.statement_of(node) if node else None, self._old.implementation
+        found = Succession(new, signature=taken.parameters if taken else None)
+        if isinstance(function, Function):
+            found.is_same = old_code.renames_keyword(function, old, new)
+            found.was_ignored = old_code.ignores_keyword(function, old)
+        return found
 
     def _was_alias(self, new: Symbol) -> bool:
         if is_same_object(self._old, self._old_api.find(new.name)):
