@@ -264,3 +264,19 @@ def test_only_a_self_contained_request_for_code_is_begun(
     agent("ask", "--no-verify", question)
     [chat] = ollama.chats
     assert ("tools" in chat, chat["messages"][-1]["role"] == "assistant") == (has_tools, is_begun)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_flagged"),
+    [
+        ("pot.polish_up()", True),
+        ("pot.cool()", False),  # Another class of the library has it.
+        ("pot.removeprefix('a')", False),
+        ("pot.cracks()", False),  # The question has the word.
+        ("pot.polish_up", False),  # It may be data.
+    ],
+)
+def test_a_method_that_no_library_spells_gets_a_warning_on_any_value(bake, line, is_flagged):
+    code = f"from kiln import glaze\n\n\ndef bake(pot):\n    return glaze({line})"
+    findings = bake(code, flags=["--effort", "quick"]).json["findings"]
+    assert ["polish_up" in each["message"] for each in findings] == [True] * is_flagged

@@ -49,14 +49,18 @@ def editable_folders(file: Path) -> Iterator[FolderTree]:
                 yield FolderTree(root, only={f"{top}/" if (root / top).is_dir() else f"{top}.py"})
 
 
+def typeshed_folder() -> Path:
+    spec = find_spec("typeshed_client")
+    assert spec and spec.origin, "It is a dependency."
+    return Path(spec.origin).with_name("typeshed")
+
+
 def stdlib_folders(version: tuple[int, int], source: Path | None) -> list[FolderTree]:
     """Return the user's standard library, if there is one, and then typeshed's stubs for it.
 
     The stubs also describe the compiled modules.
     """
-    spec = find_spec("typeshed_client")
-    assert spec and spec.origin, "It is a dependency."
-    stubs = FolderTree(Path(spec.origin).with_name("typeshed"))
+    stubs = FolderTree(typeshed_folder())
     names, hidden = set(), set()
     version_ranges = re.findall(
         r"^([\w.]+): 3\.(\d+)-(?:3\.(\d+))?", read_unicode(stubs.root / "VERSIONS"), re.M

@@ -9,7 +9,7 @@ from agentcli.languages.python.check.module_getattr import Fate
 from agentcli.languages.python.check.module_proofs import module_proof
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Located
-from agentcli.languages.python.check.proofs import AT_RUN_TIME, Level, Proof
+from agentcli.languages.python.check.proofs import AT_RUN_TIME, UNKNOWN_TYPE, Level, Proof
 from agentcli.languages.python.check.recorder import Recorder
 from agentcli.languages.python.inference import guards
 from agentcli.languages.python.inference.classes import class_views
@@ -28,7 +28,6 @@ from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.releases.history import MissingName
 from agentcli.languages.python.releases.successors import removal_note
 
-UNKNOWN_TYPE = "The type before the dot is not known."
 _OWN_CLASS = "Its class is the project's own, or has a base that cannot be read."
 
 

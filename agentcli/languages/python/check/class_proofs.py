@@ -8,7 +8,7 @@ from agentcli.languages.python.api.compiled_docs import own_python_has
 from agentcli.languages.python.api.resolver import Node
 from agentcli.languages.python.check.evidence import Evidence, text_of
 from agentcli.languages.python.check.own_names import OwnNames
-from agentcli.languages.python.check.proofs import ASSIGNED, Level, Proof
+from agentcli.languages.python.check.proofs import ASSIGNED, UNREAD_BASE, Level, Proof
 from agentcli.languages.python.inference import terms
 from agentcli.languages.python.inference.classes import (
     ancestors,
@@ -24,7 +24,6 @@ from agentcli.languages.python.inference.values import Certainty, Class, Functio
 
 Owner = Instance | Class
 
-_UNREAD_BASE = "A base of its class cannot be read."
 _QUOTED_NAME = "'*'"  # the pattern for what a metaclass may put in a class's namespace
 _ANY_CLASS = ("*", "cls", "klass", "class_", "owner")
 _RECORD_MEMBERS = (
@@ -44,7 +43,7 @@ class ClassProofs:
     def against(self, owner: Owner, library: Symbol, name: str, is_called: bool) -> Proof:
         """`library` is the owner's class, or its nearest ancestor that is a library's."""
         if has_unread_base(owner.symbol):
-            return Proof(Level.NONE, _UNREAD_BASE)
+            return Proof(Level.NONE, UNREAD_BASE)
         if (
             library is owner.symbol
             and is_structural(library)

@@ -15,6 +15,7 @@ from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.check.recorder import Recorder
 from agentcli.languages.python.check.undefined import UndefinedNames
+from agentcli.languages.python.check.unheard import UnheardMethods
 from agentcli.languages.python.docs.mentions import meant_packages, subjects_of
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.languages.python.inference.own_module import OwnModule
@@ -43,6 +44,7 @@ class Judge:
     ) -> None:
         self._program = program
         self._evidence = evidence
+        self._question = question
         self._subjects = subjects = subjects_of(question, evidence.libraries) if question else {}
         self._recorder = recorder = Recorder(program)
         self._module = OwnModule(
@@ -82,6 +84,9 @@ class Judge:
                 Reference(path, WHOLE_FILE, path, "unknown", "", "It is nested too deeply.")
             )
         self._module.close()
+        if self._question:
+            unheard = UnheardMethods(program, self._question, self._evidence, self.own_names)
+            return unheard.flagged(found, self.imports.targets)
         return found
 
     def undefined(self, node: ast.Name, active: Guards) -> None:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 AT_RUN_TIME = "It may be provided at run time."
 ASSIGNED = "Other code may assign it."
+UNKNOWN_TYPE = "The type before the dot is not known."
+UNREAD_BASE = "A base of its class cannot be read."
 
 
 class Level(Enum):

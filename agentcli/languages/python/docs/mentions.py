@@ -74,11 +74,24 @@ def subjects_of(question: str, libraries: PythonLibraries) -> dict[str, str]:
             ):
                 shorts = [short for short in parameters if re.match(".*?".join(short), noun)]
                 names |= {short: _class_called(noun, root, package, libraries) for short in shorts}
+            names |= _by_initials(parameters, root, package)
             found = ((key, package.api.find(name)) for key, name in names.items() if name)
             subjects |= {
                 key: symbol.name for key, symbol in found if symbol and symbol.kind == "class"
             }
     return subjects
+
+
+def _by_initials(parameters: list[str], root: str, package: PythonPackage) -> dict[str, str]:
+    """Return the one class at a package's top that each parameter is the initials of, like `df`."""
+    module = package.api.module(root)
+    names = [name for name in (module.names() if module else ()) if not name.isupper()]
+    found: dict[str, str] = {}
+    for short in parameters:
+        fitting = [name for name in names if re.sub("[a-z]", "", name) == short.upper()]
+        is_word = len(short) > 2 or not set(short).isdisjoint("aeiou")  # as `id` or `url` is
+        found |= {short: f"{root}.{fitting[0]}"} if len(fitting) == 1 and not is_word else {}
+    return found
 
 
 def _class_called(noun: str, root: str, package: PythonPackage, libraries: PythonLibraries) -> str:
