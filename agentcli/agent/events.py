@@ -120,6 +120,7 @@ class Repair:
     old: str
     new: str
     reason: str
+    was_outdated: bool = False  # The old name was right for an earlier release.
 
 
 @dataclass(frozen=True)

@@ -142,6 +142,8 @@ class Agent:
             if self._max_steps:
                 self._conversation.add(Message("user", prompts.LAST_ANSWER))
             reply = yield from self._reply(may_call=False)
+        if reply.is_runaway and self._writer.is_code_only and self._aids.verify:
+            reply = yield from self._second_try(reply)
         if reply.hit_limit:
             yield Notice("The answer reached its length limit; raise `context` for a longer one.")
         if reply.hit_deadline:
@@ -157,6 +159,16 @@ class Agent:
             cut = Reference.failed(ANSWER, ANSWER, "Its code was cut off.")
             return replace(candidate, report=Report([*candidate.report.references, cut]))
         return candidate
+
+    def _second_try(self, endless: Reply) -> Generator[Event, None, Reply]:
+        """Replace code that went round in circles. The same prompt would give it again."""
+        teacher = self._writer.teacher
+        if teacher and teacher.has_lesson_left:
+            text = yield from self._writer.after_lesson(teacher)
+        else:
+            text = yield from self._writer.anew(0)
+        yield Revised(text or endless.text)
+        return Reply(text) if text else endless
 
     def _ask_again(
         self, failed: Candidate, objection: "Objection"

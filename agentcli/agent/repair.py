@@ -204,8 +204,8 @@ class Repairer:
         )
         self._past_errors |= {error.name: error for error in report.errors}
         teacher = self._writer.teacher
-        # A name that could be repaired shows that the model knows an older version.
-        is_untaught = teacher and teacher.has_lesson_left and not repairs
+        knows_older_version = any(repair.was_outdated for repair in repairs)
+        is_untaught = teacher and teacher.has_lesson_left and not knows_older_version
         return Candidate(
             text,
             report,
@@ -233,4 +233,4 @@ def _repair_of(finding: Finding) -> Repair:
     fix = finding.fix
     assert fix, "It was chosen for having a fix."
     reason = f"{fix.old} was not imported." if fix.action == "import" else finding.message
-    return Repair(fix.old, fix.new, reason)
+    return Repair(fix.old, fix.new, reason, finding.is_outdated)

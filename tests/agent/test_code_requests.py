@@ -7,7 +7,7 @@ import venv
 import pytest
 
 from tests.support.environments import install
-from tests.support.ollama import call
+from tests.support.ollama import call, say
 
 KILN = (
     """
@@ -280,3 +280,23 @@ def test_a_method_that_no_library_spells_gets_a_warning_on_any_value(bake, line,
     code = f"from kiln import glaze\n\n\ndef bake(pot):\n    return glaze({line})"
     findings = bake(code, flags=["--effort", "quick"]).json["findings"]
     assert ["polish_up" in each["message"] for each in findings] == [True] * is_flagged
+
+
+def test_a_draft_that_goes_round_in_circles_gives_way_to_the_lesson(bake):
+    endless = say("def bake(pot):\n", *["    pot.heat = True\n", "    pot.cold = False\n"] * 500)
+    run = bake(HEAD + "    return Oven().fire(pot)", draft=endless)
+    assert run.json["answer"].endswith("return Oven().fire(pot)" + END)
+    assert run.code == 0 and "circles" not in run.err
+
+
+def test_endless_code_is_shown_as_cut_off_and_never_as_an_empty_reply(agent, ollama):
+    ollama.will(*(say("def f(a):\n", *["    a.heat = True\n"] * 500) for _ in range(2)))
+    run = agent("ask", "--strict", "Write f(a) that heats a.")
+    assert (run.code, len(ollama.chats)) == (3, 2)
+    assert "circles" in run.err and 100 < len(run.out) < 1000
+
+
+def test_a_mended_slip_does_not_show_that_the_model_knows_the_library(bake):
+    draft = "import kiln\n\n\ndef bake(pot):\n    return json.dumps(kiln.__name__)"
+    run = bake(HEAD + "    return Oven().fire(pot)", draft=draft)
+    assert "Oven().fire(pot)" in run.json["answer"]

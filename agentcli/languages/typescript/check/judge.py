@@ -170,6 +170,7 @@ class Judge:
             () if fix else tuple(similar),
             fix,
             f"It has: {', '.join(own)}." if 0 < len(own) <= MAX_SHOWN_CHOICES else "",
+            bool(removal),
         )
 
     def _advised(self, node: Node, old: Removal, choices: dict[str, Symbol]) -> Fix | None:
