@@ -15,7 +15,7 @@ from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.files import REQUIREMENTS
 from agentcli.check.findings import Finding, Span
-from agentcli.check.packages import check_packages
+from agentcli.check.packages import NAMES_INDEX, check_packages
 from agentcli.check.references import Report
 from agentcli.project.files.gate import Gate
 from agentcli.registries.manifests.read import USUAL_NAMES, read_manifest
@@ -82,7 +82,8 @@ def _syntax_errors(checker: Checker, path: Path, name: str, text: str) -> Iterat
 
 def _added_packages(checker: Checker, path: Path, name: str, old: str, new: str) -> list[Finding]:
     """Return the errors about the dependencies that an edit adds to a manifest."""
-    if not is_manifest(path):
+    # A package that is on the file's own index must be neither sent elsewhere nor called missing.
+    if not is_manifest(path) or any(map(NAMES_INDEX.search, _OPTION.findall(new))):
         return []
     known, lines = _dependencies(path.name, old), new.lower().split("\n")
     specs = (

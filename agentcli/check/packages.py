@@ -34,7 +34,7 @@ _TAKES_A_VALUE = frozenset(
     --only-binary --no-binary --platform --upgrade-strategy --filter --workspace --trusted-host
     """.split()
 )
-_ELSEWHERE = re.compile(r"(?:^| )(?:-[if] |--(?:[\w-]*index|find-links|registry|git|path|source))")
+NAMES_INDEX = re.compile(r"(?:^| )(?:-[if] |--(?:[\w-]*index|find-links|registry|git|path|source))")
 
 
 def installed_in(document: Document) -> Iterator[tuple[int, PackageSpec]]:
@@ -120,7 +120,7 @@ def _installed(arguments: str, language: LanguageName, is_npm: bool) -> Iterator
     arguments = re.split(r"&&|\|| #| \d?>+ |; ", arguments)[0]
     if is_npm:  # For pnpm, -w takes no value.
         arguments = re.sub(r"(?:^| )-w \S+", "", arguments)
-    if _ELSEWHERE.search(arguments):
+    if NAMES_INDEX.search(arguments):
         return
     if len(arguments) > MAX_INSTALL_LENGTH:
         arguments = arguments[:MAX_INSTALL_LENGTH].rpartition(" ")[0]

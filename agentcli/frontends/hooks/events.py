@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from agentcli.frontends.hooks.hosts import Host, Json
+from agentcli.frontends.hooks.runners import RUNNER
 
 MAX_COMMAND_LENGTH = 100_000
 _HERE_DOCUMENT = re.compile(r"""(?s)<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?\n\s*\1(?=\s|$)""")
@@ -51,7 +52,7 @@ def installs_in(event: Json, host: Host) -> list[str]:
     line = _HERE_DOCUMENT.sub(r"\2", str(event["tool_input"]["command"])[:MAX_COMMAND_LENGTH])
     commands = () if _OTHER_INDEX.search(line) else _simple_commands(line)
     plain = (_WORKSPACE_CHOICE.sub(r"\1 ", command) for command in commands)
-    return [command for command in plain if _INSTALLER.match(command)]
+    return [command for command in plain if _INSTALLER.match(command) or RUNNER.match(command)]
 
 
 def edits_in(event: Json, host: Host) -> list[Edit]:

@@ -67,6 +67,12 @@ def test_an_invented_package_is_stopped(hook, registry, host):
         ("# It's new\ntimeout 60 bash -lc 'pip install nope'", True),
         ("pnpm --filter web add nope", True),
         ("yarn workspace web add nope", True),
+        ("npx -y nope@latest init", True),
+        ("pnpm dlx --package=nope tool", True),
+        ("uvx --from nope tool", True),
+        ("pipx run nope", True),
+        ("npx --no-install nope", False),
+        ("npx --registry http://127.0.0.1:9 nope", False),
         ("npm i -w web # nope", False),
         ("git commit -m 'Say: pip install nope'", False),
         ("echo pip install nope", False),
@@ -78,6 +84,22 @@ def test_an_invented_package_is_stopped(hook, registry, host):
 )
 def test_only_real_install_commands_count(hook, registry, command, is_stopped):
     assert bool(hook("claude-code", "PreToolUse", "Bash", {"command": command})) == is_stopped
+
+
+def test_a_runner_is_judged_by_its_package_and_not_by_its_arguments(hook, registry, project):
+    registry.add_pypi("boats")
+    write(project, {"node_modules/.bin/nope": ""})
+    for command in ("uvx boats@latest nope", "uvx --from boats nope", "npx nope --watch"):
+        assert hook("codex", *SHELLS["codex"], {"command": command}) is None
+
+
+@pytest.mark.parametrize(
+    ("options", "is_stopped"), [("", True), ("--extra-index-url http://127.0.0.1:9\n", False)]
+)
+def test_a_requirements_file_is_read_for_its_install(hook, registry, project, options, is_stopped):
+    write(project, {"requirements.txt": f"{options}nope\n"})
+    said = hook("codex", *SHELLS["codex"], {"command": "pip install -r requirements.txt"})
+    assert bool(said) == is_stopped
 
 
 def test_no_failure_of_ours_blocks_the_other_agent(agent, hook, project, registry):
