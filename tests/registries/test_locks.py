@@ -36,7 +36,8 @@ FILES = {  # Each has boats 1.2.0, and one package that is from no registry.
     "yarn.lock": '# v1\n\n"old@npm:boats@^1":\n  version "1.2.0"\n'
     '\n"own@file:a":\n  version "1.0.0"\n',
     "v4/yarn.lock": '__metadata:\n  version: 8\n\n"boats@npm:^1, boats@npm:^1.1":\n'
-    '  version: 1.2.0\n\n"own@workspace:.":\n  version: 0.0.0-use.local\n',
+    '  version: 1.2.0\n\n"boats@patch:boats@npm%3A^1#builtin":\n  version: 1.2.0\n\n'
+    '"own@workspace:.":\n  version: 0.0.0-use.local\n',
     "Cargo.lock": f'[[package]]\n{BOATS}source = "registry+crates-index"\n[[package]]\n{OWN}',
 }
 

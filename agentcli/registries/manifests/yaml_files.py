@@ -37,6 +37,8 @@ def read_yarn_lock(path: Path) -> Manifest:
         version = re.search(r'\n {1,2}version:? "?([^"\s]+)', entry)
         if (head := _YARN_HEAD.match(entry)) and version:
             name, real, wanted = head.groups()
+            if wanted.startswith("patch:"):  # What it patches has an entry of its own.
+                continue
             if re.search("[:/]", wanted.removeprefix("npm:").rstrip(": ")):
                 manifest.skip(name, NOT_FROM_A_REGISTRY)
             else:
