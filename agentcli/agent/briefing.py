@@ -14,7 +14,13 @@ from agentcli.agent.attachments import (
 )
 from agentcli.agent.conversation import Conversation
 from agentcli.agent.events import Attached, Event, Grounded, Notice
-from agentcli.agent.grounding import Fact, facts_for, findings_in, latest_versions
+from agentcli.agent.grounding import (
+    Fact,
+    facts_for,
+    findings_in,
+    findings_in_pasted,
+    latest_versions,
+)
 from agentcli.agent.preparation import prepare_for_code, prepare_for_own_code
 from agentcli.agent.question import Aids, Question
 from agentcli.agent.surroundings import Surroundings, has_traceback
@@ -147,6 +153,7 @@ class Briefing:
             is_failure = has_traceback(_pasted(question))
             files = [each for each in attachments if is_failure or each not in self._found]
             facts += findings_in(files, self._context.checker(), self._context.project.files)
+            facts += findings_in_pasted(question.text, self._context.checker(question.text))
         if question.background:
             facts += latest_versions(question.text, self._context.packages)
         return facts

@@ -12,9 +12,11 @@ from agentcli.agent.tools.arithmetic import evaluate
 from agentcli.apis.entry import Entry, plain
 from agentcli.base.errors import AgentError
 from agentcli.base.grammars import has_grammar
+from agentcli.base.markdown import MAX_READ
 from agentcli.base.messages import Attachment, Source
 from agentcli.base.text import one_line
 from agentcli.check.checker import Checker
+from agentcli.check.documents import Document
 from agentcli.languages.protocol import Documentation
 from agentcli.project.files.access import ProjectFiles
 from agentcli.registries.checker import PackageChecker
@@ -72,6 +74,14 @@ def findings_in(
     ]
     errors = checker.check(documents).errors[:MAX_FINDINGS] if documents else []
     return [Fact(f"{error.path}:{error.line}: {error.advice}") for error in errors]
+
+
+def findings_in_pasted(question: str, checker: Checker) -> list[Fact]:
+    """Return the wrong library names in a question's code blocks, which may be mere fragments."""
+    document = Document("question", question[:MAX_READ], "markdown")
+    errors = checker.check([document]).errors if "```" in question else []
+    wrong = (error for error in errors if error.kind not in ("syntax", "undefined-name"))
+    return [Fact(error.advice) for error in islice(wrong, MAX_FINDINGS)]
 
 
 def source_of(entry: Entry) -> Source:

@@ -20,6 +20,12 @@ _ASKS_ABOUT = re.compile(
     r"|review|compare|summari[sz]e|look up|find|search)\b[^.?!\n]*?\w\(",
     re.IGNORECASE,
 )
+_ASKS_FOR_FACTS = re.compile(
+    r"(?:^|[.?!:,]\s+)(?:why|what|what's|where|when|which|who|does|did|is|are|should|tell|explain"
+    r"|describe|review|compare|summari[sz]e|look|search|check)\b"
+    r"|\b(?:versions?|install\w*|upgrad\w+|licen[cs]e|vs|versus|docs)\b|\w\(|^\S*$",
+    re.IGNORECASE,
+)
 _WANTS_WORDS = re.compile(
     r"\b(?:explain|explanation|why|describe|walk me|examples?|usage|tests?|install)\b",
     re.IGNORECASE,
@@ -49,6 +55,7 @@ class Intent:
     function: Function | None = None  # the one that the code must define
     fence: str = ""  # how the answer opens, if it is to be one block of code and no more
     may_need_tools: bool = True
+    is_task: bool = False  # on a library, though no word says so: "tinydb upsert by email"
 
 
 def _language_meant(words: str) -> str | None:
@@ -69,7 +76,9 @@ def intent_of(question: str, background: str, language: Language) -> Intent:
     asks_how = bool(_ASKS_HOW.search(prose))
     function = None if _ASKS_ABOUT.search(prose) else language.tutor.function_in(question)
     if not (function or _ASKS_FOR_CODE.search(prose)):
-        return Intent(asks_how=asks_how, may_need_tools=bool(_POINTS_OUTSIDE.search(prose)))
+        is_task = not _ASKS_FOR_FACTS.search(prose) and bool(language.docs.packages_in(prose))
+        points_outside = bool(_POINTS_OUTSIDE.search(prose))
+        return Intent(asks_how=asks_how, may_need_tools=points_outside, is_task=is_task)
     is_in_language = function or names_language
     fence = f"```{name}\n" if is_in_language and not _WANTS_WORDS.search(prose) else ""
     return Intent(True, asks_how, function, fence, bool(_POINTS_OUTSIDE.search(prose)))

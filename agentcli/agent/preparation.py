@@ -31,7 +31,7 @@ def prepare_for_code(
     """Set the writer up for the question. Return the lesson, if one is to go before it."""
     language, replies = context.languages.main, writer.replies
     intent = intent_of(question.text, question.background, language)
-    if not (language.tutor and (intent.wants_code or intent.asks_how)):
+    if not (language.tutor and (intent.wants_code or intent.asks_how or intent.is_task)):
         return ""
     writer.teacher = teacher = Teacher(language.tutor, question.text)
     if aids.lesson:
@@ -42,7 +42,8 @@ def prepare_for_code(
     if is_direct := is_prepared and not needs_tools and replies.is_self_hosted():
         replies.withhold_tools()
     # After a prompt with tools, a question without them would cost the server its cached prefix.
-    teacher.may_ask_model = bool(is_direct) and aids.choice and replies.can_continue()
+    may_ask = is_direct and aids.choice and (intent.wants_code or intent.asks_how)
+    teacher.may_ask_model = bool(may_ask) and replies.can_continue()
     writer.function = intent.function if stands_alone else None
     if is_direct and intent.fence and replies.can_continue():
         replies.opening = intent.fence

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from agentcli.agent import prompts
 from agentcli.agent.candidates import ANSWER, Candidate, best_of
-from agentcli.agent.continuations import DEFINITION, FENCE, is_closed, is_continuation
+from agentcli.agent.continuations import CLOSING, DEFINITION, FENCE, is_closed, is_continuation
 from agentcli.agent.effort import Budget
 from agentcli.agent.events import Checking, Event, Notice, Repair, Revised
 from agentcli.agent.writer import Writer
@@ -188,6 +188,9 @@ class Repairer:
         start = self._replies.opening or (fence[0] if fence else "")
         yield Revised(start)
         text = yield from self._replies.rewrite(start, turns)
+        if start and (end := text.rfind(CLOSING)) > 0 and is_closed(text[: end + len(CLOSING)]):
+            # What follows speaks of the first draft, which the user never sees.
+            text = text[: end + len(CLOSING)].rstrip()
         candidate = yield from self._check(text, (*last.repairs, repair))
         return candidate if is_closed(candidate.text) or not is_closed(last.text) else None
 

@@ -206,8 +206,7 @@ class Replies:
         start = self.opening + self.first_words
         messages = (*request.messages, Message("assistant", start))
         request = replace(request, messages=messages, may_think=False, stop=CLOSING)
-        yield Revised(start)
-        reply = yield from self._in_turn(bounded_stream, request)
+        reply = yield from _begun_with(start, self._in_turn(bounded_stream, request))
         text = self._whole(start, reply) if reply.text.strip() else ""
         yield Revised(text)
         return replace(reply, text=text)
@@ -247,6 +246,17 @@ def silently(events: Generator[Event, None, T]) -> T:
     except StopIteration as end:
         value: T = end.value
         return value
+
+
+def _begun_with(start: str, events: Generator[Event, None, T]) -> Generator[Event, None, T]:
+    """Show the start only once the model writes. Until then, the user sees that it is reading."""
+    try:
+        first = next(events)
+    except StopIteration as end:
+        value: T = end.value
+        return value
+    yield from (Revised(start), first)
+    return (yield from events)
 
 
 def _wait(error: BrokenReplyError, tries: int) -> Iterator[Notice]:

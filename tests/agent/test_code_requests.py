@@ -300,3 +300,26 @@ def test_a_mended_slip_does_not_show_that_the_model_knows_the_library(bake):
     draft = "import kiln\n\n\ndef bake(pot):\n    return json.dumps(kiln.__name__)"
     run = bake(HEAD + "    return Oven().fire(pot)", draft=draft)
     assert "Oven().fire(pot)" in run.json["answer"]
+
+
+@pytest.mark.parametrize(
+    ("question", "is_task"),
+    [
+        ("kiln fire pot slowly", True),
+        ("hey, I've got a pot to fire, can you do that with the kiln library? thanks!", True),
+        ("Is kiln still maintained?", False),
+        ("kiln vs other ways to fire a pot", False),
+    ],
+)
+def test_a_task_on_a_library_gets_a_lesson_however_it_is_worded(agent, ollama, question, is_task):
+    ollama.will("Done.")
+    agent("ask", question)
+    asked = ollama.chats[-1]
+    assert ("oven.fire(pot" in last_words(asked), "tools" not in asked) == (is_task, is_task)
+
+
+def test_the_model_is_told_of_a_wrong_name_in_pasted_code(agent, ollama):
+    ollama.will("Use fire.")
+    agent("ask", "Why does this fail?\n```python\nfrom kiln import Oven\nOven().heat(pot)\n```")
+    told = last_words(ollama.chats[-1])
+    assert "kiln.Oven.heat is not in kiln 2.0" in told and "not defined" not in told

@@ -20,7 +20,7 @@ REWINDS = [
 @pytest.mark.parametrize(("wrong", "kept", "rest"), REWINDS)
 def test_the_model_goes_on_from_the_right_name(agent, ollama, wrong, kept, rest):
     ollama.will(say(f"{START}{wrong}\n```\n", "Wrong words."), f"{rest}\n```\nDone.")
-    run = agent("ask", "--json", "--strict", "In acme, change a Table.")
+    run = agent("ask", "--json", "--strict", "What changes a Table in acme?")
     first, second = ollama.chats
     assert second["messages"] == [
         *first["messages"],

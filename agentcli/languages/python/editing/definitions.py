@@ -15,6 +15,10 @@ _CODE_NAME = re.compile(
     r"|\b(\w++)(?=\(| (?:function|method|class)\b)"
     r"|\b(?=[^\W_]*+_|[A-Z]?[a-z]++[A-Z])(\w+)"
 )
+# Failing that, it must stand where the thing to be changed would: "make dasherize keep spaces".
+_SUBJECT = re.compile(
+    r"\b(?i:make|let|have|fix|change|update|extend|does|in) (\w+)\b(?! (?:the|a|an|of)\b)"
+)
 
 
 def named_definitions(file: Attachment, question: str) -> list[Attachment]:
@@ -24,7 +28,8 @@ def named_definitions(file: Attachment, question: str) -> list[Attachment]:
     except SyntaxError:
         return []
     names = set(map("".join, _CODE_NAME.findall(question)))
-    found = list(_definitions(module.tree, names))
+    plain = set(_SUBJECT.findall(question))
+    found = list(_definitions(module.tree, names)) or list(_definitions(module.tree, plain))
     return [_part(file, module, node) for node in found] if len(found) <= MAX_DEFINITIONS else []
 
 
