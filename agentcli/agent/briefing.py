@@ -149,7 +149,7 @@ class Briefing:
         if self._aids.facts:
             missing = docs.names_missing_in(_pasted(question))
             facts += facts_for(" ".join([*missing, question.text]), docs)
-        if self._aids.facts and self._aids.verify:
+        if self._aids.facts and self._aids.verify and (attachments or "```" in question.text):
             is_failure = has_traceback(_pasted(question))
             files = [each for each in attachments if is_failure or each not in self._found]
             facts += findings_in(files, self._context.checker(), self._context.project.files)

@@ -79,7 +79,7 @@ def findings_in(
 def findings_in_pasted(question: str, checker: Checker) -> list[Fact]:
     """Return the wrong library names in a question's code blocks, which may be mere fragments."""
     document = Document("question", question[:MAX_READ], "markdown")
-    errors = checker.check([document]).errors if "```" in question else []
+    errors = checker.check([document]).errors
     wrong = (error for error in errors if error.kind not in ("syntax", "undefined-name"))
     return [Fact(error.advice) for error in islice(wrong, MAX_FINDINGS)]
 

@@ -76,7 +76,8 @@ def intent_of(question: str, background: str, language: Language) -> Intent:
     asks_how = bool(_ASKS_HOW.search(prose))
     function = None if _ASKS_ABOUT.search(prose) else language.tutor.function_in(question)
     if not (function or _ASKS_FOR_CODE.search(prose)):
-        is_task = not _ASKS_FOR_FACTS.search(prose) and bool(language.docs.packages_in(prose))
+        is_about_names = _ASKS_FOR_FACTS.search(prose) or language.docs.names_in(prose)
+        is_task = not is_about_names and bool(language.docs.packages_in(prose))
         points_outside = bool(_POINTS_OUTSIDE.search(prose))
         return Intent(asks_how=asks_how, may_need_tools=points_outside, is_task=is_task)
     is_in_language = function or names_language

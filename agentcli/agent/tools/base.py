@@ -14,7 +14,6 @@ from agentcli.check.checker import Checker
 from agentcli.languages.languages import Languages
 from agentcli.project.project import Project
 from agentcli.registries.checker import PackageChecker
-from agentcli.sources.database.database import Database
 from agentcli.sources.documents.search import OwnDocuments
 from agentcli.sources.web.pages import Pages
 from agentcli.sources.web.search import WebSearch
@@ -22,6 +21,7 @@ from agentcli.sources.web.search import WebSearch
 if TYPE_CHECKING:
     from agentcli.project.editing.drafts import Drafts
     from agentcli.project.sandbox.sandbox import Sandbox
+    from agentcli.sources.database.database import Database
 
 LANGUAGE = Parameter("language", "python, javascript or rust", required=False)
 

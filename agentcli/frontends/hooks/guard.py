@@ -13,7 +13,6 @@ from agentcli.base.text import printable, read_bytes, read_text, redact
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.edits import added_errors, is_manifest
-from agentcli.check.exclusions import Exclusions
 from agentcli.check.findings import Finding
 from agentcli.check.ignores import Ignores, ignored_kinds
 from agentcli.check.packages import NAMES_INDEX
@@ -71,11 +70,18 @@ def _new_errors(
     path = (project.folder / edit.path).resolve()
     if not ((checker.can_read(path) or is_manifest(path)) and project.files.allows(path)):
         return
-    patterns = config.settings.check.exclude
-    if not patterns or Exclusions(patterns, project.root, "", True).remaining(path, [path]):
+    if not _is_excluded(path, config.settings.check.exclude, project):
         name = relative_name(path, project.folder)
         text = checker.decode(read_bytes(path, name), path, name)
         yield from added_errors(checker, path, name, edit.text_before(text), text, ())
+
+
+def _is_excluded(path: Path, patterns: Sequence[str], project: Project) -> bool:
+    if not patterns:
+        return False
+    from agentcli.check.exclusions import Exclusions
+
+    return not Exclusions(patterns, project.root, "", True).remaining(path, [path])
 
 
 def _in_words(error: Finding) -> str:

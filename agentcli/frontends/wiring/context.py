@@ -1,5 +1,7 @@
 """Builds the `Context` that the tools work with."""
 
+from typing import TYPE_CHECKING
+
 from agentcli.agent.tools.base import Context
 from agentcli.base.config.load import Config
 from agentcli.base.domains import DomainFilter
@@ -11,10 +13,12 @@ from agentcli.frontends.wiring.languages import open_languages
 from agentcli.project.files.access import ProjectFiles
 from agentcli.project.project import Project
 from agentcli.registries.fetcher import Fetcher
-from agentcli.sources.database.database import Database
 from agentcli.sources.documents.search import OwnDocuments
 from agentcli.sources.web.pages import Pages
 from agentcli.sources.web.search import WebSearch
+
+if TYPE_CHECKING:
+    from agentcli.sources.database.database import Database
 
 
 def tool_context(
@@ -59,10 +63,12 @@ def _has_native_search(config: Config) -> bool:
     return is_native and domains.as_one_list() is not None
 
 
-def _database(config: Config, files: ProjectFiles, feedback: Feedback) -> Database | None:
+def _database(config: Config, files: ProjectFiles, feedback: Feedback) -> "Database | None":
     """Open the database that the settings name. Return None if there is none."""
     if not (name := config.settings.database.path):
         return None
+    from agentcli.sources.database.database import Database
+
     origin = config.origins["database", "path"]
     path = expanded(name)
     if origin == "--db":

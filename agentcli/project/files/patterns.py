@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from pathspec import GitIgnoreSpec
@@ -20,6 +21,16 @@ def compile_patterns(lines: Iterable[str]) -> GitIgnoreSpec:
 
             pattern.regex = regex.compile(pattern.regex.pattern)
     return spec
+
+
+def compile_valid_patterns(lines: Iterable[str]) -> GitIgnoreSpec:
+    """Leave out a malformed pattern, as git does, and one with too many wildcards."""
+    valid = []
+    for line in (line for line in lines if not has_too_many_wildcards(line)):
+        with suppress(ValueError, re.error):
+            GitIgnoreSpec.from_lines([line])
+            valid.append(line)
+    return compile_patterns(valid)
 
 
 def has_too_many_wildcards(line: str) -> bool:

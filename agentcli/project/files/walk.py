@@ -2,18 +2,18 @@
 
 import contextlib
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from agentcli.base.errors import UsageError
 from agentcli.base.text import read_unicode
-from agentcli.project.files.patterns import compile_patterns, has_too_many_wildcards
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _ALWAYS_SKIPPED = frozenset({".git", ".hg", "node_modules", "__pycache__"})
-_Rules = list[tuple[Path, GitIgnoreSpec]]
+_Rules = list[tuple[Path, "GitIgnoreSpec"]]
 
 
 def walk(root: Path, unreadable: list[Path] | None = None) -> Iterator[Path]:
@@ -54,15 +54,15 @@ def _is_generated(folder: Path) -> bool:
 
 
 def _rules_in(folder: Path, name: str) -> _Rules:
-    valid = []
     with contextlib.suppress(UsageError, OSError):
-        for line in read_unicode(folder / name).splitlines() if (folder / name).is_file() else []:
-            if has_too_many_wildcards(line):
-                continue
-            with contextlib.suppress(ValueError, re.error):  # git skips a malformed pattern too.
-                GitIgnoreSpec.from_lines([line])
-                valid.append(line)
-    return [(folder, compile_patterns(valid))] if valid else []
+        if (folder / name).is_file():
+            from agentcli.project.files.patterns import compile_valid_patterns
+
+            spec = compile_valid_patterns(read_unicode(folder / name).splitlines())
+            return (
+                [(folder, spec)] if any(each.include is not None for each in spec.patterns) else []
+            )
+    return []
 
 
 def _is_ignored(path: Path, suffix: str, rules: _Rules) -> bool:

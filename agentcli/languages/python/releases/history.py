@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -18,11 +19,12 @@ from agentcli.languages.python.api.modules import Modules
 from agentcli.languages.python.api.search_path import stdlib_folders
 from agentcli.languages.python.api.trees import Tree
 from agentcli.languages.python.package import STDLIB, PythonPackage
-from agentcli.languages.python.releases.opened import OpenedReleases
-from agentcli.languages.python.releases.sdists import NoUsableArchiveError
-from agentcli.languages.python.releases.wheels import Wheel
 from agentcli.registries.spec import Ecosystem, PackageSpec
 from agentcli.registries.stdlib import PYTHON_MINORS
+
+if TYPE_CHECKING:  # A check of correct code opens no release.
+    from agentcli.languages.python.releases.opened import OpenedReleases
+    from agentcli.languages.python.releases.wheels import Wheel
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class ReleaseHistory:
             self._open(package.name, seconds)
         return self._new_api(package.name, version)
 
-    def tree_at(self, name: str, version: str, seconds: float) -> Wheel:
+    def tree_at(self, name: str, version: str, seconds: float) -> "Wheel":
         """Return the files of one published release, which are fetched as they are read."""
         return self._open(name, seconds).tree(version)
 
@@ -122,6 +124,8 @@ class ReleaseHistory:
     def _search_published(
         self, package: PythonPackage, missing: MissingName, seconds: float
     ) -> NameHistory:
+        from agentcli.languages.python.releases.sdists import NoUsableArchiveError
+
         opened = self._open(package.name, seconds)
         while True:
             versions = opened.around(package.version)
@@ -134,7 +138,9 @@ class ReleaseHistory:
                 self._apis.clear()  # A look-up that was cut short leaves them half resolved.
                 raise
 
-    def _open(self, name: str, seconds: float) -> OpenedReleases:
+    def _open(self, name: str, seconds: float) -> "OpenedReleases":
+        from agentcli.languages.python.releases.opened import OpenedReleases
+
         """Return a package's releases, and allow `seconds` for fetching from them."""
         self._deadline.allow(seconds)
         if name not in self._opened:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from agentcli.apis.entry import Entry
 from agentcli.check.findings import Finding
@@ -13,8 +14,9 @@ from agentcli.languages.python.docs.questions import requested_function, topic_o
 from agentcli.languages.python.docs.usage import everyday_calls
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
-from agentcli.languages.python.teaching.imports import with_needed_imports
-from agentcli.languages.python.teaching.lessons import Lesson
+
+if TYPE_CHECKING:
+    from agentcli.languages.python.teaching.lessons import Lesson
 
 MAX_PACKAGES = 2
 MAX_APIS = 12
@@ -38,7 +40,7 @@ class PythonTutor:
         return _usable((api for api in found if api.signature and api.name not in given), MAX_APIS)
 
     def lesson(self, apis: Sequence[Entry], question: str) -> str:
-        return Lesson(apis, self._libraries).in_full(topic_of(question))
+        return self._lesson_on(apis).in_full(topic_of(question))
 
     def start_of_import(self, api: Entry) -> str:
         root = api.name.partition(".")[0]
@@ -63,14 +65,21 @@ class PythonTutor:
         return _usable(map(package.entry, members), MAX_ALTERNATIVES)
 
     def comment(self, text: str, apis: Sequence[Entry], question: str) -> str:
-        lines = [*text.split("\n"), *Lesson(apis, self._libraries).in_brief(topic_of(question))]
+        lines = [*text.split("\n"), *self._lesson_on(apis).in_brief(topic_of(question))]
         return "".join(f"# {line}\n" for line in lines)
 
     def with_needed_imports(self, answer: str, apis: Sequence[Entry], question: str) -> str:
+        from agentcli.languages.python.teaching.imports import with_needed_imports
+
         def import_of(name: str) -> str:
-            return Lesson([*self._named(name, question), *apis], self._libraries).import_of(name)
+            return self._lesson_on([*self._named(name, question), *apis]).import_of(name)
 
         return with_needed_imports(answer, import_of)
+
+    def _lesson_on(self, apis: Sequence[Entry]) -> "Lesson":
+        from agentcli.languages.python.teaching.lessons import Lesson  # Most questions need none.
+
+        return Lesson(apis, self._libraries)
 
     def _packages(self, question: str) -> list[PythonPackage]:
         return meant_packages(self._libraries, question)[:MAX_PACKAGES]
