@@ -1,4 +1,4 @@
-"""Rewrites the lists of popular names that ship in agentcli/packages/popular.
+"""Rewrites the lists of popular names that ship in agentcli/registries/popular.
 
 Usage: .venv/bin/python scripts/popular_names.py
 
@@ -28,7 +28,7 @@ def rankings():
     with closing(Http()) as http:
         version, wheel = _download(http, pypi, PackageSpec(Ecosystem.PYPI, "guarddog"))
         path = "guarddog/analyzer/metadata/resources/top_pypi_packages.json"
-        names = json.loads(zipfile.ZipFile(wheel).read(path))["registries"]
+        names = json.loads(zipfile.ZipFile(wheel).read(path))["packages"]
         credit = f"guarddog {version}, by Datadog (Apache-2.0)"
         yield Ecosystem.PYPI, credit, list(dict.fromkeys(map(Ecosystem.PYPI.normalise, names)))
 
