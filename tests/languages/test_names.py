@@ -216,3 +216,11 @@ def test_the_model_gets_a_compact_result(use_tool):
 def test_any_text_has_an_outline(blocks, cut):
     outline = outline_of("\n\n".join(blocks)[:cut].encode(), "acme", (3, 12))
     assert all(map(str.isidentifier, outline.top.members))
+
+
+def test_a_class_that_type_checkers_see_as_an_alias_has_its_members(docs, site):
+    source = (
+        "if TYPE_CHECKING:\n    Size = int\nelse:\n    class Size(int):\n        def kb(self): ..."
+    )
+    install(site, "sizes", "1.0", {"sizes.py": source})
+    assert [docs(f"sizes.Size.{name}")[0]["kind"] for name in ("kb", "bit_length")] == ["api"] * 2

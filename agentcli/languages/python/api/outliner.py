@@ -154,6 +154,15 @@ class _Outliner:
                     first.has_rival |= first.kind != "import"
         if isinstance(statement, ast.If):
             _mark_type_checking(statement, scope)
+            self._prefer_real_classes(statement, scope)
+
+    def _prefer_real_classes(self, statement: ast.If, scope: Scope) -> None:
+        """A type checker may be given an alias in place of the class that the program gets."""
+        is_for_checkers = dotted(statement.test).endswith("TYPE_CHECKING")
+        for node in statement.orelse if is_for_checkers else ():
+            shown = scope.get(node.name) if isinstance(node, ast.ClassDef) else None
+            if isinstance(node, ast.ClassDef) and shown and shown.kind == "value":
+                scope[node.name] = self.read_class(node)
 
     def _function(self, node: Function, scope: Scope) -> None:
         decorators = _decorator_names(node)
