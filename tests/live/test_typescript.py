@@ -89,3 +89,19 @@ def test_an_answer_gets_its_forgotten_import_and_is_run(check, agent, ollama, pr
     found = agent("ask", "-m", "tiny:1b", "--json", *flags, "Show me kit at work.").json
     assert 'import { open } from "kit";' in found["answer"]  # The deprecated name is mended too.
     assert not flags or (found["run"]["status"], found["run"]["output"].strip()) == ("ran", "4711")
+
+
+@pytest.mark.parametrize(
+    ("code", "name", "is_flagged"),
+    [
+        ("var kit = { chunk() {} }; module.exports = kit;", "a.mjs", True),
+        ("var kit = { chunk() {} }; module.exports = kit;", "a.ts", False),
+        ("exports.chunk = () => {};", "a.mjs", False),
+        ("module.exports = require('./other');", "a.mjs", False),
+    ],
+)
+def test_node_takes_no_names_from_commonjs_that_lists_none(check, project, code, name, is_flagged):
+    files = {"package.json": '{"version": "1.0.0"}', "index.js": code}
+    write(project / "node_modules/old", files | {"index.d.ts": "export function chunk(): void;"})
+    found = check(name, "import { chunk } from 'old'; chunk();")
+    assert found == [("warning", "chunk")] * is_flagged

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from agentcli.base.text import one_line
 from agentcli.check.findings import Finding, Fix, Safety
 from agentcli.check.references import Reference
+from agentcli.languages.typescript.check.commonjs import beyond_node
 from agentcli.languages.typescript.check.fixes import advised_name, is_same_call, moving, renaming
 from agentcli.languages.typescript.check.history import History, Removal
 from agentcli.languages.typescript.check.imports import ImportJudge
@@ -50,7 +51,7 @@ class Judge:
             reason = f"It does not parse, so only its imports are checked. {faults[0].text}"
             span = self._script.span(faults[0].pos, faults[0].pos)
             found.append(Reference(self._path, span, self._path, "unknown", reason=reason))
-        judged |= {each.span: each for each in self._deprecated()}
+        judged |= {each.span: each for each in (*self._deprecated(), *beyond_node(unit))}
         for position, absence in unit.absences.items():
             if (position in self._taken or not faults) and (reference := self._absent(absence)):
                 judged[reference.span] = reference

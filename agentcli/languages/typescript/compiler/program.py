@@ -43,6 +43,10 @@ class Symbol(Struct):
     declarations: list[str] = []  # each is INDEX.KIND.ID.PATH
 
     @property
+    def is_value(self) -> bool:
+        return bool(self.flags & _VALUE)
+
+    @property
     def file(self) -> str:
         return self.declarations[0].split(".", 3)[3] if self.declarations else ""
 
