@@ -65,6 +65,12 @@ def test_a_switch_whose_default_is_hidden_is_dropped_only_as_an_unsafe_fix(upgra
     assert upgrade(code, "--fix", "--unsafe-fixes").text == "acme.clip(1)"
 
 
+@pytest.mark.parametrize("field", ["{acme.LOWEST=}", "{acme.later(1) = !r:>9}"])
+def test_a_field_that_prints_its_own_code_gets_no_safe_fix(upgrade, field):
+    assert upgrade(f"print(f'{field}')", "--fix").text == f"print(f'{field}')"
+    assert upgrade("print(f'{acme.later(1) == 1}')", "--fix").text.count("stays") == 1
+
+
 def test_a_member_of_an_unknown_type_is_only_an_unsafe_fix(upgrade):
     code = "def f(table): return table.iteritems()"
     assert upgrade(code, "--fix").text == code

@@ -92,6 +92,7 @@ class PythonAnalyzer:
         if not any(map(is_python, document.blocks)):
             return []
         from agentcli.languages.python.check.judge import Judge
+        from agentcli.languages.python.fixes.labels import minding_labels
         from agentcli.languages.python.fixes.ruff import with_fixes_of_ruff
 
         # A page or a notebook imports as a script beside it would.
@@ -99,7 +100,7 @@ class PythonAnalyzer:
         path = path if path.suffix == ".py" else path.with_name(f"<{path.name}>.py")
         program = Program(document, self._libraries.environment.version)
         judge = Judge(program, path, self._evidence, self._packages, self._question)
-        references = with_fixes_of_ruff(judge.references(), program)
+        references = minding_labels(with_fixes_of_ruff(judge.references(), program), program)
         has_failed = any(reference.has_failed for reference in references)
         if cache and not has_failed:
             seconds = FRESH_SECONDS_IF_ABSENT if judge.absent.has_asked_registry else math.inf
