@@ -54,8 +54,12 @@ class Teacher:
 
     def confirms(self, report: Report) -> bool:
         """Return whether code uses one of the APIs that the search found."""
-        used = {name.rpartition(".")[2] for name in report.checked if "." in name}
-        return any(api.name.rpartition(".")[2] in used for api in self._found[:CONFIRMING_APIS])
+        # A method may be listed under another class, but `str.count` is not a library's `count`.
+        return any(
+            name.endswith(f".{api.name.rpartition('.')[2]}") and api.package in origin
+            for api in self._found[:CONFIRMING_APIS]
+            for name, origin in report.checked.items()
+        )
 
     def alternatives(self, finding: Finding) -> list[Entry]:
         return self._tutor.alternatives(finding, self._question)

@@ -323,3 +323,10 @@ def test_the_model_is_told_of_a_wrong_name_in_pasted_code(agent, ollama):
     agent("ask", "Why does this fail?\n```python\nfrom kiln import Oven\nOven().heat(pot)\n```")
     told = last_words(ollama.chats[-1])
     assert "kiln.Oven.heat is not in kiln 2.0" in told and "not defined" not in told
+
+
+def test_a_namesake_in_the_standard_library_does_not_bear_a_draft_out(bake, site):
+    source = SOURCE + 'def count(pot):\n    "Count the cracks of a pot that was fired."'
+    install(site, "kiln", "2.0", {"kiln.py": source})
+    run = bake(HEAD + "    return Oven().fire(pot)", draft="def bake(pot): return 'a'.count('a')")
+    assert "Oven().fire(pot)" in run.json["answer"]
