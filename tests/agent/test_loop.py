@@ -105,6 +105,14 @@ def test_so_is_one_that_repeats_whole_paragraphs(agent, ollama, words):
     assert "circles" in run.err and len(run.out) < 6000
 
 
+@pytest.mark.parametrize("end", [[], [{"error": "prediction aborted, token repeat limit reached"}]])
+def test_a_reply_that_ollama_breaks_off_for_repeating_is_not_asked_for_again(agent, ollama, end):
+    ollama.will(lines(delta(content="It is "), *[delta(content="0")] * 31, *end))
+    run = agent("ask", "Go")
+    assert (run.code, len(ollama.chats), "circles" in run.err) == (0, 1, True)
+    assert run.out.startswith("It is 000")
+
+
 def test_a_long_table_of_numbers_is_no_circle(agent, ollama):
     squares = [f"{number**2}, " for number in range(600)]
     ollama.will(say(*squares))

@@ -1,8 +1,8 @@
 """Streaming chat through Ollama's native /api/chat."""
 
 import re
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, cast
@@ -36,6 +36,7 @@ DEFAULT_WINDOW = 8192
 KEEP_ALIVE = "30m"
 SHORTEST_CALL_TOKENS = 10
 Continuation = Literal["chat", "raw", "none"]
+REPEATED_TOKENS = 25
 
 
 class _Function(Struct):
@@ -108,7 +109,7 @@ class OllamaProvider:
         calls: list[ToolCall] = []
         thinking: list[str] = []
         characters_left = request.max_tokens * MAX_CHARACTERS_PER_TOKEN
-        with closing(self._lines(request)) as lines:
+        with closing(self._lines(request)) as lines, _unless_stuck(text):
             for line in lines:
                 delta = _Delta(line.response) if line.response else line.message
                 if delta.thinking:
@@ -131,6 +132,8 @@ class OllamaProvider:
                 characters_left -= 1 + len(delta.content or "") + len(delta.thinking or "")
                 if characters_left < 0:
                     break
+        if _is_stuck(text):
+            return Reply("".join(text), is_runaway=True)
         raise BrokenReplyError("Ollama's reply never came to an end.", "Try again.")
 
     def _lines(self, request: Request) -> Generator[_Line]:
@@ -224,6 +227,22 @@ def window_for(model: Model, settings: schema.ProviderSettings) -> int:
     facts = model.info.model_info or {}
     trained = facts.get(f"{facts.get('general.architecture')}.context_length")
     return min(wanted, trained) if isinstance(trained, int) and trained > 0 else wanted
+
+
+def _is_stuck(tokens: list[str]) -> bool:
+    """Ollama breaks off a reply that repeats one token. Asking again would give the same."""
+    end = tokens[-REPEATED_TOKENS:]
+    return len(end) == REPEATED_TOKENS and len(set(map(str.strip, end))) == 1
+
+
+@contextmanager
+def _unless_stuck(tokens: list[str]) -> Iterator[None]:
+    """Some versions give an error then, and others only end the stream."""
+    try:
+        yield
+    except ServiceError:
+        if not _is_stuck(tokens):
+            raise
 
 
 def _has_lost_call(reply: Reply) -> bool:
