@@ -85,7 +85,7 @@ def _is_excluded(path: Path, patterns: Sequence[str], project: Project) -> bool:
 
 
 def _in_words(error: Finding) -> str:
-    is_for_new_code = error.fix and error.fix.action != "copy"
-    fix = error.fix.message if error.fix and is_for_new_code else ""
+    # The copy of a removed definition is for old code, and no advice for new code.
+    fix = error.fix.message if error.fix and error.fix.action != "copy" else ""
     fix = "" if fix in error.advice else fix
     return " ".join(filter(None, [f"- {error.path}:{error.line}:", error.advice, fix, error.help]))

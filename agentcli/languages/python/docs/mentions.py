@@ -88,9 +88,11 @@ def _by_initials(parameters: list[str], root: str, package: PythonPackage) -> di
     names = [name for name in (module.names() if module else ()) if not name.isupper()]
     found: dict[str, str] = {}
     for short in parameters:
+        if len(short) > 2 or not set(short).isdisjoint("aeiou"):  # It is a word, as `id` is.
+            continue
         fitting = [name for name in names if re.sub("[a-z]", "", name) == short.upper()]
-        is_word = len(short) > 2 or not set(short).isdisjoint("aeiou")  # as `id` or `url` is
-        found |= {short: f"{root}.{fitting[0]}"} if len(fitting) == 1 and not is_word else {}
+        if len(fitting) == 1:
+            found[short] = f"{root}.{fitting[0]}"
     return found
 
 

@@ -7,7 +7,7 @@ import libcst as cst
 from agentcli.check.findings import Fix, Span, TextEdit
 from agentcli.languages.python.fixes.inlining import HOLE
 from agentcli.languages.python.fixes.layout import Layout
-from agentcli.languages.python.fixes.needed_imports import NeededImports
+from agentcli.languages.python.fixes.needed_imports import ImportStatement, NeededImports
 
 
 def backport_edits(
@@ -22,7 +22,7 @@ def backport_edits(
     lines: list[cst.CSTNode] = list(layout.module.body)
     if not line or line not in lines:  # The import may not run, but the copy always would.
         return "", []
-    *_, last = takewhile(_only_imports, lines[lines.index(line) :])
+    *_, last = takewhile(_has_import, lines[lines.index(line) :])
     assert isinstance(last, cst.SimpleStatementLine)
     place, edits, words = last.trailing_whitespace, [], []
     for name, module in fix.modules:
@@ -49,7 +49,7 @@ def _free_name(imports: NeededImports, name: str, places: tuple[cst.CSTNode, ...
     return ""
 
 
-def _only_imports(line: cst.CSTNode) -> bool:
+def _has_import(line: cst.CSTNode) -> bool:
     return isinstance(line, cst.SimpleStatementLine) and any(
-        isinstance(part, cst.Import | cst.ImportFrom) for part in line.body
+        isinstance(part, ImportStatement) for part in line.body
     )

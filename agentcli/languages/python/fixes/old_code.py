@@ -16,7 +16,7 @@ from agentcli.languages.python.bindings import (
 from agentcli.languages.python.syntax import Function, callee, dotted, parse, source_of, strings
 
 READING_SECONDS = 10.0
-_WARNS = re.compile(r"warn|deprecat", re.IGNORECASE)
+WARNS = re.compile(r"warn|deprecat", re.IGNORECASE)
 _IS_BOOKKEEPING = re.compile(r"module|function_dispatch")
 _KEEPS_BEHAVIOUR = re.compile(
     r"warn|deprecat|doc|module|function_dispatch|^(?:wraps|final|staticmethod|classmethod|property)$",
@@ -77,7 +77,7 @@ def forwarded_value(function: Function) -> ast.expr | None:
 def only_warns_and_returns(function: Function) -> bool:
     """Return whether a function ends in `return`, and has no decorator that does more than warn."""
     names = (callee(decorator).rpartition(".")[2] for decorator in function.decorator_list)
-    are_harmless = all(_WARNS.search(name) or _IS_BOOKKEEPING.search(name) for name in names)
+    are_harmless = all(WARNS.search(name) or _IS_BOOKKEEPING.search(name) for name in names)
     return are_harmless and isinstance(function.body[-1], ast.Return)
 
 
@@ -103,7 +103,7 @@ def wrapped_names(old: ast.Assign) -> Iterator[str]:
     """Yield the names that an assignment makes the same: `a = b = 1` or `a = deprecated(b)`."""
     yield from filter(None, map(dotted, old.targets))
     value = old.value
-    while isinstance(value, ast.Call) and value.args and _WARNS.search(source_of(value.func)):
+    while isinstance(value, ast.Call) and value.args and WARNS.search(source_of(value.func)):
         yield from filter(None, map(dotted, value.args))
         value = value.args[0]
 
@@ -157,7 +157,7 @@ def _is_renaming(decorator: ast.expr, old: str, new: str) -> bool:
         return False
     values = [*decorator.args, *(keyword.value for keyword in decorator.keywords)]
     return all(
-        isinstance(value, ast.Constant) or _WARNS.search(dotted(value)) or old in strings(value)
+        isinstance(value, ast.Constant) or WARNS.search(dotted(value)) or old in strings(value)
         for value in values
     )
 
@@ -167,7 +167,7 @@ def _only_warns(line: ast.stmt, parameters: set[str]) -> bool:
         case ast.Import() | ast.ImportFrom():
             return True
         case ast.Expr(ast.Call() as call):
-            return bool(_WARNS.search(callee(call)))
+            return bool(WARNS.search(callee(call)))
         case ast.Assign([ast.Name(name)], message):
             return name not in parameters and _is_message(message)
         case ast.If(_, body, orelse):

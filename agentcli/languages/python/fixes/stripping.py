@@ -4,10 +4,10 @@ import ast
 import re
 from copy import deepcopy
 
+from agentcli.languages.python.fixes.old_code import WARNS
 from agentcli.languages.python.syntax import Function, callee, source_of
 
 _IS_BOOKKEEPING = re.compile(r"deprecat|doc|module|function_dispatch", re.IGNORECASE)
-_WARNS = re.compile(r"warn|deprecat", re.IGNORECASE)
 _OF_REMOVAL = re.compile(r"deprecat|remove|Future", re.IGNORECASE)
 
 
@@ -34,5 +34,5 @@ def _is_spare(line: ast.stmt) -> bool:
         case ast.If(body=[ast.Pass()], orelse=[]):
             return True
         case ast.Expr(ast.Call() as call):
-            return bool(_WARNS.search(callee(call)) and _OF_REMOVAL.search(source_of(call)))
+            return bool(WARNS.search(callee(call)) and _OF_REMOVAL.search(source_of(call)))
     return False

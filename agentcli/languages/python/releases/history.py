@@ -139,9 +139,9 @@ class ReleaseHistory:
                 raise
 
     def _open(self, name: str, seconds: float) -> "OpenedReleases":
+        """Return a package's releases, and allow `seconds` for fetching from them."""
         from agentcli.languages.python.releases.opened import OpenedReleases
 
-        """Return a package's releases, and allow `seconds` for fetching from them."""
         self._deadline.allow(seconds)
         if name not in self._opened:
             spec = PackageSpec(Ecosystem.PYPI, name)
