@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentcli.base.paths import nearest
+
 RUNNER = re.compile(r"(npx|bunx|pnpx|(?:pnpm|yarn) dlx|uvx|uv tool run|pipx run) (.+)", re.DOTALL)
 _NAMES_PACKAGE = ("--package", "--from", "--spec")
 _SWITCHES = frozenset({"-y", "--yes", "-q", "--quiet", "--silent", "--bun", "--isolated"})
@@ -17,8 +19,7 @@ def as_install(command: str, folder: Path) -> str:
     is_python = found[1].startswith(("uv", "pipx"))
     names = _packages(shlex.split(found[2]), is_python)
     if not is_python:  # npx prefers a program of the project, whatever its package is called.
-        programs = [home / "node_modules" / ".bin" for home in (folder, *folder.parents)]
-        names = (name for name in names if not any((it / name).exists() for it in programs))
+        names = (name for name in names if not nearest(f"node_modules/.bin/{name}", folder))
     installer = "pip" if is_python else "npm"
     return shlex.join([installer, "install", *(name.removesuffix("@latest") for name in names)])
 
