@@ -17,6 +17,7 @@ from agentcli.check.findings import Finding, Span, TextEdit
 from agentcli.check.ignores import Ignores
 from agentcli.check.packages import check_packages, installed_in
 from agentcli.check.references import Reference, Report
+from agentcli.check.scripts import first_line, script_suffix
 from agentcli.registries.checker import PackageChecker
 
 _DATA_LANGUAGES = ("", *PROSE_LANGUAGES, "json", "toml", "yaml", "yml", "csv")
@@ -40,7 +41,10 @@ class Checker:
         return Checker(self._analyzers, self.packages, ignores)
 
     def can_read(self, path: Path) -> bool:
-        return path.suffix.lower() in FORMATS or self._analyzer_of(path) is not None
+        """Go by the file's name, or else by its `#!` line."""
+        if path.suffix.lower() in FORMATS or self._analyzer_of(path):
+            return True
+        return self._analyzer_of(path, first_line(path)) is not None
 
     def decode(self, data: bytes, path: Path, name: str) -> str:
         """Decode a file by its language's rule, or else as Unicode. Raise if it is not text."""
@@ -59,7 +63,7 @@ class Checker:
         if path is None:
             check_size(len(text), name)
             text = with_plain_line_ends(text.removeprefix("\ufeff"))
-        if path and (analyzer := self._analyzer_of(path)):
+        if path and (analyzer := self._analyzer_of(path, text)):
             return Document(name, text, "source", analyzer.names[0], path)
         format = (path and FORMATS.get(path.suffix.lower())) or self._format_of(text)
         return Document(name, text, format, self._analyzers[0].names[0], path)
@@ -104,9 +108,9 @@ class Checker:
             found |= analyzer.edits(document, rest) if rest else {}
         return found
 
-    def _analyzer_of(self, path: Path) -> Analyzer | None:
-        suffix = path.suffix.lower()
-        return next((analyzer for analyzer in self._analyzers if suffix in analyzer.suffixes), None)
+    def _analyzer_of(self, path: Path, text: str = "") -> Analyzer | None:
+        suffixes = (path.suffix.lower(), script_suffix(text))
+        return next((it for end in suffixes for it in self._analyzers if end in it.suffixes), None)
 
     def _commented(self, document: Document) -> Iterator[CodeBlock]:
         """Yield the blocks that may hold an ignore comment, each labelled with its language."""

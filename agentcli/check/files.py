@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentcli.base.errors import UsageError
+from agentcli.base.paths import relative_name
 from agentcli.base.text import read_bytes
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
@@ -39,9 +40,6 @@ class Files:
     documents: list[Document] = field(default_factory=list)
     unreadable: list[Reference] = field(default_factory=list)
     passed_over: list[Reference] = field(default_factory=list)  # code that no analyzer reads
-    refused: list[Reference] = field(default_factory=list)  # links that the gate does not admit
-    # Files in further languages that were only met in a folder. They never cause exit code 3.
-    incidental: set[str] = field(default_factory=set)
 
 
 def read_files(
@@ -58,35 +56,43 @@ def read_files(
         raise UsageError(
             f"That is more than {limit:,} files.", "Check them in parts, or use --exclude."
         )
-    incidental = {*found.values()} - core - {*paths} if core else set()
-    files = Files(incidental={shown.as_posix() for shown in incidental})
+    files, named = Files(), {real_path(gate.folder / path) for path in paths}
     for absolute, shown in found.items():
-        name = shown.as_posix()
-        if reason := _refusal_of_link(gate, shown, is_named=shown in paths):
-            files.refused.append(Reference(name, WHOLE_FILE, name, "unknown", reason=reason))
-            continue
-        if _is_other_code(checker, shown):
+        name, is_named = shown.as_posix(), shown in paths
+        if _is_code(shown) and not checker.can_read(absolute):
             reason = f"{shown.suffix} files are not checked."
             files.passed_over.append(Reference(name, WHOLE_FILE, name, "unknown", reason=reason))
-            continue
-        try:
-            files.documents.append(_read(checker, absolute, name))
-        except UsageError as error:
-            if list(paths) == [shown]:
-                raise
-            files.unreadable.append(Reference.failed(name, name, str(error)))
+        elif reason := _refusal(gate, shown, is_named):
+            if not _leads_back(absolute, named):
+                files.unreadable.append(Reference.failed(name, name, reason))
+        else:
+            try:
+                files.documents.append(_read(checker, absolute, name))
+            except UsageError as error:
+                if list(paths) == [shown]:
+                    raise
+                files.unreadable.append(Reference.failed(name, name, str(error)))
     return files
 
 
-def _refusal_of_link(gate: Gate, path: Path, is_named: bool) -> str:
-    """Return why a link is not followed, or "". One that the user names may leave the project."""
+def _leads_back(link: Path, named: set[Path]) -> bool:
+    """Return whether a link leads to a folder that is checked anyway, or to one that holds it."""
+    target = real_path(link)
+    is_covered = link.is_relative_to(target) or not named.isdisjoint([target, *target.parents])
+    return is_covered and os.path.isdir(target)  # noqa: PTH112
+
+
+def _refusal(gate: Gate, path: Path, is_named: bool) -> str:
+    """Return why a path is not opened, or "". A link that the user names may leave the project."""
     file = gate.folder / path
-    if file.is_symlink() and (not is_named or is_secret(real_path(file))):
+    if not is_named and os.path.islink(file) and os.path.isdir(file):  # noqa: PTH112, PTH114
+        return "It is a link to a folder. Name it to have it checked, or use --exclude."
+    if os.path.islink(file) and (not is_named or is_secret(real_path(file))):  # noqa: PTH114
         try:
             gate.check_link(path, path.as_posix())
         except UsageError as error:
             return str(error)
-    return ""
+    return "It is a pipe, not a file." if not is_named and file.is_fifo() else ""
 
 
 def _files_at(
@@ -94,14 +100,8 @@ def _files_at(
 ) -> dict[Path, Path]:
     """Map the absolute path of each file of code at `path` to the path that is shown for it."""
     if (folder / path).is_dir():
-        from agentcli.project.files.walk import walk
-
         named = (folder / path).resolve()
-        closed: list[Path] = []
-        files = [file for file in walk(named, closed) if checker.can_read(file) or _is_code(file)]
-        if not (closed or any(map(checker.can_read, files))):
-            raise UsageError(f"{path} holds nothing that can be checked.", _ADVICE)
-        files += closed  # Reading them fails too, and is reported as for a file.
+        files = _code_in(checker, named, path)
     else:
         named = (folder / path).parent.resolve() / path.name
         files = [named]
@@ -109,7 +109,23 @@ def _files_at(
         files = exclusion.remaining(named, files)
     if files == [named] and not named.is_dir():
         _require_checkable(checker, named, path)
+    if path.parts and set(path.parts) == {".."}:  # The way back down is not spelt out.
+        return {file: Path(relative_name(file, folder)) for file in files}
     return {file: path / file.relative_to(named) for file in files}
+
+
+def _code_in(checker: Checker, folder: Path, shown: Path) -> list[Path]:
+    """Return a folder's code, and all that may hide some. Reading the latter fails later."""
+    from agentcli.project.files.walk import walk
+
+    closed: list[Path] = []
+    odd: list[Path] = []
+    files = [it for it in walk(folder, closed, odd) if checker.can_read(it) or _is_code(it)]
+    odd = [it for it in odd if os.path.isdir(it) or checker.can_read(it)]  # noqa: PTH112
+    odd = [it for it in odd if not it.name.startswith(".#")]  # Emacs locks a file with a link.
+    if not (closed or odd or any(map(checker.can_read, files))):
+        raise UsageError(f"{shown} holds nothing that can be checked.", _ADVICE)
+    return [*files, *closed, *odd]
 
 
 def _require_checkable(checker: Checker, file: Path, shown: Path) -> None:
@@ -130,7 +146,3 @@ def _read(checker: Checker, file: Path, name: str) -> Document:
 
 def _is_code(path: Path) -> bool:
     return path.suffix.lower() in _OTHER_CODE
-
-
-def _is_other_code(checker: Checker, path: Path) -> bool:
-    return _is_code(path) and not checker.can_read(path)

@@ -53,9 +53,7 @@ class Ignores:
             accepted[finding.kind, finding.name] -= 1
             return accepted[finding.kind, finding.name] >= 0
 
-        return [
-            reference.ignored() if is_ignored(reference) else reference for reference in references
-        ]
+        return [each.ignored(document.format) if is_ignored(each) else each for each in references]
 
     def _kinds_by_line(self, path: str, blocks: Iterable[CodeBlock]) -> defaultdict[int, set[str]]:
         by_line: defaultdict[int, set[str]] = defaultdict(set)

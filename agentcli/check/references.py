@@ -10,12 +10,14 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from agentcli.base.text import listed, plural
+from agentcli.check.documents import Format
 from agentcli.check.findings import Finding, Span
 
 Outcome = Literal["ok", "wrong", "unknown"]
 
 WHOLE_FILE = Span(1, 0, 1, 0)
 MAX_ORIGINS = 5  # that a summary names
+_UNPARSED = "Its syntax error is ignored, but hides its code. Mend it, or exclude the file."
 
 
 class Reference(Struct, frozen=True, array_like=True, omit_defaults=True):
@@ -50,14 +52,18 @@ class Reference(Struct, frozen=True, array_like=True, omit_defaults=True):
             finding.path, finding.span, finding.name, outcome, origin, "", finding, has_failed
         )
 
-    def ignored(self) -> Reference:
-        """Return the reference without its finding. Code that does not parse stays unchecked."""
+    def ignored(self, format: Format) -> Reference:
+        """Return the reference without its finding. Code that does not parse stays unchecked.
+
+        That leaves the check incomplete, unless it is only a sketch on a page.
+        """
         is_unparsed = self.finding is not None and self.finding.kind == "syntax"
         return structs.replace(
             self,
             name=self.path if is_unparsed else self.name,
             outcome="unknown" if self.outcome == "wrong" else self.outcome,
-            reason="Its syntax error is ignored." if is_unparsed else self.reason,
+            reason=_UNPARSED if is_unparsed else self.reason,
+            has_failed=self.has_failed or (is_unparsed and format != "markdown"),
             finding=None,
             is_ignored=True,
         )

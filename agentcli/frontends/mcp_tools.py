@@ -68,7 +68,7 @@ def _check_code(context: Context, code: str = "", path: str = "", language: str 
         found = read_files(checker, files, [Path(relative_name(files.resolve(path), files.folder))])
         checker = checker.ignoring(Ignores(frozenset(), context.feedback))
         references = checker.check(found.documents).references
-        report = Report([*found.unreadable, *found.refused, *references])
+        report = Report([*found.unreadable, *found.passed_over, *references])
     else:
         document = checker.document("code", code)
         if language and (name := parse_language(language)) and document.format == "source":

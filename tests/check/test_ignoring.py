@@ -80,7 +80,7 @@ def test_a_misspelt_kind_in_a_comment_is_pointed_out(agent):
 
 def test_a_file_whose_syntax_error_is_ignored_is_listed_as_unchecked(agent):
     run = agent("check", "--json", "-", stdin=b"def (  # agent: ignore")
-    assert (run.code, [entry["name"] for entry in run.json["unchecked"]]) == (0, ["-"])
+    assert (run.code, [entry["name"] for entry in run.json["unchecked"]]) == (3, ["-"])
 
 
 def test_a_model_cannot_ignore_its_own_errors(agent, ollama, project):

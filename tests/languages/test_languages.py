@@ -93,10 +93,10 @@ def test_a_declaration_is_on_or_after_the_line_that_it_gives(lines):
         assert found.path[-1] in "\n".join(lines[found.line - 1 :])
 
 
-def test_without_the_compiler_only_named_scripts_change_the_exit_code(agent, project, ollama):
+def test_without_the_compiler_a_check_is_incomplete(agent, project, ollama):
     write(project, {"a.py": "import json", "b.js": "require('kit')", "film.ts": b"\0\xff" * 99})
     whole = agent("check", "--json", ".")
-    assert (whole.code, whole.json["complete"]) == (0, False) and "check --yes" in whole.err
+    assert (whole.code, whole.json["complete"]) == (3, False) and "check --yes" in whole.err
     assert agent("check", "b.js").code == 3
     ollama.will("```js\nrequire('node:fs').readFileSync('a');\n```")
     answered = agent("ask", "--strict", "Go on.")

@@ -94,7 +94,7 @@ def check(
         _show_summary(screen, project, report, repaired, output.verbose)
     if report.findings if strict else report.errors:
         return Exit.FINDING
-    return Exit.OK if report.is_conclusive else Exit.UNKNOWN
+    return Exit.OK if report.is_complete else Exit.UNKNOWN
 
 
 def _pin(text: str, paths: list[Path], project: Project) -> PackageSpec:

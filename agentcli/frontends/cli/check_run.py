@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec import structs
-
 from agentcli.base.config.load import Config
 from agentcli.base.text import plural
 from agentcli.check.baseline import Baseline
@@ -78,8 +76,9 @@ class CheckRun:
         """Record the findings in the baseline. From then on they count as ignored."""
         self._baseline.updated(self.files.documents, self.report).write(path)
         self._screen.detail(f"Recorded {plural(len(self.report.findings), 'finding')} in {path}.")
+        documents = {document.name: document for document in self.files.documents}
         self.report = Report(
-            reference.ignored() if reference.finding else reference
+            reference.ignored(documents[reference.path].format) if reference.finding else reference
             for reference in self.report.references
         )
 
@@ -89,21 +88,14 @@ class CheckRun:
         files = read_files(checker, self._gate, saved, self._exclusions)
         if STDIN in self._paths:
             files.documents.append(checker.document("-", read_stdin(screen, wait=True)))
-        for link in files.refused:
-            screen.notice(f"Not checked: {link.reason}", once=True)
-        if not (files.documents or files.unreadable or files.refused):
+        if not (files.documents or files.unreadable or files.passed_over):
             screen.notice("Every file is excluded, so nothing was checked.")
-        references = [*files.unreadable, *files.passed_over, *files.refused]
+        references = [*files.unreadable, *files.passed_over]
         screen.status("Checking")
         for done, found in enumerate(checker.references(files.documents), 1):
             references += found
             screen.count("Checking", done, len(files.documents))
-        return files, Report(
-            structs.replace(each, is_excused=True)
-            if each.has_failed and each.path in files.incidental
-            else each
-            for each in references
-        )
+        return files, Report(references)
 
 
 def exclusions_of(project: Project, config: Config, options: IgnoreOptions) -> list[Exclusions]:

@@ -143,7 +143,7 @@ class UpgradeRun:
         )
         exclusions = exclusions_of(project, self._config, IgnoreOptions(self._options.exclude))
         files = read_files(new, project.files, [Path()], exclusions)
-        gaps += [*files.unreadable, *files.refused]
+        gaps += files.unreadable
         code = [document for document in files.documents if document.format != "markdown"]
         return Upgrade(plan.moves, (old, new), code, project.files, self._screen)
 

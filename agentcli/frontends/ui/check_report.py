@@ -7,6 +7,7 @@ from pathlib import PurePath
 from agentcli.base.text import listed, plural
 from agentcli.check.documents import Document
 from agentcli.check.references import Reference, Report
+from agentcli.frontends.ui.ci_log import on_one_line
 from agentcli.frontends.ui.findings import STYLES, finding_line
 from agentcli.frontends.ui.screen import Screen
 
@@ -33,7 +34,7 @@ def show_passed_over(screen: Screen, files: Sequence[Reference]) -> None:
         return
     suffixes = Counter(PurePath(file.path).suffix for file in files)
     kinds = listed([suffix for suffix, _ in suffixes.most_common()], 5)
-    names = listed([file.path for file in files], 3)
+    names = on_one_line(listed([file.path for file in files], 3))
     screen.notice(
         f"Passed over {plural(len(files), 'file')}, since {kinds} files are not checked: {names}."
     )

@@ -2,8 +2,8 @@
 
 import os
 import re
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
 from agentcli import __version__
@@ -11,41 +11,63 @@ from agentcli.base.paths import relative_name
 from agentcli.base.text import printable, redact
 from agentcli.check.findings import Finding
 from agentcli.check.references import Report
+from agentcli.frontends.ui.ci_log import on_one_line
+from agentcli.frontends.ui.findings import failure_notices
 from agentcli.frontends.ui.screen import Screen
 from agentcli.project.project import Project
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 
-def show_for_ci(screen: Screen, report: Report, format: str, project: Project) -> None:
+class Remark(NamedTuple):
+    """What is said of a run, and is no finding."""
+
+    level: Literal["notice", "warning", "error"]
+    text: str
+    path: str = ""
+
+
+def show_for_ci(
+    screen: Screen, report: Report, format: str, project: Project, remarks: Sequence[Remark] = ()
+) -> None:
+    failures = failure_notices(report).items()
+    remarks = [*remarks, *(Remark("warning", text, failure.path) for text, failure in failures)]
     if format == "sarif":
-        screen.json(_sarif(report, project))
+        screen.json(_sarif(report, remarks, project))
         return
     for finding in report.findings:
         place = _region(finding)
         fields = {
-            "file": _path(finding, project),
+            "file": _path(finding.path, project),
             "line": place.get("startLine"),
             "endLine": place.get("endLine"),
             "col": place.get("startColumn"),
             "endColumn": place.get("endColumn"),
             "title": f"agentcli {finding.kind}",
         }
-        given = (f"{key}={_escaped(str(it), ':,')}" for key, it in fields.items() if it)
-        print(f"::{finding.severity} {','.join(given)}::{_escaped(finding.advice)}")
+        _print_command(finding.severity, fields, finding.advice)
+    for level, text, path in remarks:
+        _print_command(level, {"file": _path(path, project), "title": "agentcli"}, text)
 
 
-def _sarif(report: Report, project: Project) -> dict[str, Any]:
+def _print_command(name: str, fields: Mapping[str, object], message: str) -> None:
+    given = (f"{key}={_escaped(str(it), ':,')}" for key, it in fields.items() if it)
+    print(f"::{name} {','.join(given)}::{_escaped(message)}")
+
+
+def _sarif(report: Report, remarks: Sequence[Remark], project: Project) -> dict[str, Any]:
     kinds = sorted({finding.kind for finding in report.findings})
     driver = {"name": "agentcli", "version": __version__, "rules": [{"id": it} for it in kinds]}
-    reasons = dict.fromkeys(f"{failure.name}: {failure.reason}" for failure in report.failures)
-    invocation = {
-        "executionSuccessful": report.is_conclusive,
-        "toolExecutionNotifications": [{"message": _message(reason)} for reason in reasons],
-    }
+    notifications = [
+        {"level": "note" if level == "notice" else level, "message": _message(text)}
+        for level, text, _ in remarks
+    ]
+    has_failed = not report.is_complete or any(remark.level == "error" for remark in remarks)
     run = {
         "tool": {"driver": driver},
-        "invocations": [invocation],
+        "invocations": [
+            {"executionSuccessful": not has_failed, "toolExecutionNotifications": notifications}
+        ],
         "columnKind": "unicodeCodePoints",
         "results": [_result(finding, project) for finding in report.findings],
     }
@@ -58,16 +80,17 @@ def _result(finding: Finding, project: Project) -> dict[str, Any]:
         "level": finding.severity,
         "message": _message(finding.advice),
     }
-    if not (path := _path(finding, project)):
+    if not (path := _path(finding.path, project)):
         return result
     place = {"artifactLocation": {"uri": quote(os.fsencode(path))}, "region": _region(finding)}
     return result | {"locations": [{"physicalLocation": place}]}
 
 
-def _path(finding: Finding, project: Project) -> str:
+def _path(name: str, project: Project) -> str:
     """CI counts from the repository's root. A typed name or piped code has no file."""
-    is_saved = finding.path not in ("", "-")
-    return relative_name(project.folder / Path(finding.path), project.root) if is_saved else ""
+    folders = (project.root, *project.root.parents)
+    root = next((folder for folder in folders if (folder / ".git").exists()), project.root)
+    return relative_name(project.folder / name, root) if name not in ("", "-") else ""
 
 
 def _region(finding: Finding) -> dict[str, int]:
@@ -88,4 +111,5 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _escaped(text: str, also: str = "") -> str:
-    return re.sub(f"[%\r\n{also}]", lambda found: f"%{ord(found[0]):02X}", redact(printable(text)))
+    escaped = re.sub(f"[%\r\n{also}]", lambda found: f"%{ord(found[0]):02X}", redact(text))
+    return on_one_line(escaped)

@@ -4,7 +4,8 @@ from typing import Any
 
 from agentcli.base.text import listed, plural, redact
 from agentcli.check.findings import Finding
-from agentcli.check.references import Report
+from agentcli.check.references import Reference, Report
+from agentcli.frontends.ui.ci_log import on_one_line
 from agentcli.frontends.ui.screen import Screen, Span
 
 STYLES = {"error": "bold red", "warning": "yellow"}
@@ -15,33 +16,42 @@ def show_unchecked(screen: Screen, report: Report, with_paths: bool = True) -> N
     """List the unknown references, each with its place and its reason."""
     for entry in _unchecked(report):
         place = f"{entry['path']}:{entry['line']}" if with_paths else f"line {entry['line']}"
-        screen.detail((f"Unchecked: {place}: {entry['name']}. {entry['reason']}", "dim"))
+        line = f"Unchecked: {place}: {entry['name']}. {entry['reason']}"
+        screen.detail((on_one_line(line), "dim"))
 
 
 def show_failures(screen: Screen, report: Report, verbose: bool) -> None:
-    """Say why the check is incomplete. Names that failed for one reason share a notice."""
-    notices: dict[str, None] = {}
-    names_by_reason: dict[str, dict[str, None]] = {}
-    for failure in report.failures:
-        if failure.name != failure.path:
-            names_by_reason.setdefault(failure.reason, {})[failure.name] = None
-        elif failure.path in failure.reason.replace(":", " ").split():
-            notices[f"Not checked: {failure.reason}"] = None
-        else:
-            notices[f"{failure.path} is not checked. {failure.reason}"] = None
-    for reason, names in names_by_reason.items():
-        notices[f"Could not look up {listed(list(names), 3)}. {reason}"] = None
-    shown = list(notices)[: None if verbose else MAX_FAILURES]
+    """Say why the check is incomplete."""
+    notices = list(failure_notices(report))
+    shown = notices[: None if verbose else MAX_FAILURES]
     for notice in shown:
-        screen.notice(redact(notice))
+        screen.notice(on_one_line(notice))
     if hidden := len(notices) - len(shown):
         screen.notice(f"-v shows {plural(hidden, 'more failure')}.")
+
+
+def failure_notices(report: Report) -> dict[str, Reference]:
+    """Return each notice with its first failure. Names that failed for one reason share one."""
+    notices: dict[str, Reference] = {}
+    by_reason: dict[str, list[Reference]] = {}
+    for failure in report.failures:
+        if failure.name != failure.path:
+            by_reason.setdefault(failure.reason, []).append(failure)
+        elif f" {failure.path} " in f" {failure.reason}".replace(": ", " "):
+            notices.setdefault(f"Not checked: {failure.reason}", failure)
+        else:
+            notices.setdefault(f"{failure.path} is not checked. {failure.reason}", failure)
+    for reason, failures in by_reason.items():
+        names = listed(list(dict.fromkeys(failure.name for failure in failures)), 3)
+        paths = listed(list(dict.fromkeys(failure.path for failure in failures)), 3)
+        notices[f"Could not look up {names}{paths and f' (in {paths})'}. {reason}"] = failures[0]
+    return {redact(notice): failure for notice, failure in notices.items()}
 
 
 def finding_line(finding: Finding, place: str) -> list[Span]:
     """Return the styled parts of a finding's line: its place, its severity and its advice."""
     label = (f"{finding.severity}: ", STYLES[finding.severity])
-    return [(f"{place}: ", "bold"), label, finding.advice]
+    return [(f"{on_one_line(place)}: ", "bold"), label, on_one_line(finding.advice)]
 
 
 def report_json(report: Report) -> dict[str, Any]:

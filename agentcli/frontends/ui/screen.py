@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from agentcli.base.errors import AgentError, DeclinedError
 from agentcli.base.text import printable, redact
+from agentcli.frontends.ui.ci_log import json_without_commands, without_commands
 from agentcli.frontends.ui.terminal import listening_keyboard
 
 if TYPE_CHECKING:
@@ -111,7 +112,7 @@ class Screen:
 
     def json(self, document: Any) -> None:
         self.clear_status()
-        print(json.dumps(document, indent=2), flush=True)
+        print(json_without_commands(json.dumps(document, indent=2)), flush=True)
 
     def detail(self, *spans: Span) -> None:
         """Print a line on standard error, unless -q is given."""
@@ -216,7 +217,10 @@ class Screen:
             )
             console.print(line, soft_wrap=not (wraps and may_wrap))
         else:
-            print("".join(text for text, _ in clean), file=stream, flush=True)
+            plain = "".join(text for text, _ in clean)
+            print(
+                without_commands(plain) if stream is sys.stderr else plain, file=stream, flush=True
+            )
 
 
 def _console(stream: TextIO) -> Console:

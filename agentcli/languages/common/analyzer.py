@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agentcli.base.grammars import faults_in, syntax_tree
+from agentcli.base.grammars import faults_in, has_grammar, syntax_tree
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding, Span, TextEdit
 
@@ -22,7 +22,8 @@ class TreeAnalyzer:
     def compile_errors(self, document: Document) -> list[Finding]:
         if not (document.path and document.language in self.names):
             return []
-        faults = faults_in(syntax_tree(document.path, document.text.encode(errors="replace")))
+        name = document.path if has_grammar(document.path) else f"a{self.suffixes[0]}"
+        faults = faults_in(syntax_tree(name, document.text.encode(errors="replace")))
         spans = (Span(node.start_point.row + 1, 0, node.start_point.row + 1, 0) for node in faults)
         message = "It does not parse."
         return [Finding(document.name, span, "", "syntax", "error", message) for span in spans]

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
+from agentcli.base.grammars import faults_in
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding, Span
@@ -20,6 +21,7 @@ from agentcli.registries.checker import PackageChecker
 from agentcli.registries.spec import Ecosystem, PackageSpec
 
 _USES = "(use_declaration argument: (_) @it) (extern_crate_declaration name: (_) @it)"
+_STARTS_USE = re.compile(r"\s*(?:pub\S* )?use ")
 _LOCAL = re.compile(r"\b(?:mod|as) (\w+)")
 
 
@@ -54,6 +56,7 @@ class Judge:
                     undeclared += (
                         [] if is_known else [(span.line, PackageSpec(Ecosystem.CRATES, name))]
                     )
+        found += () if is_page else _unparsed_uses(snippet)
         return found + check_packages(self.packages, document, undeclared, is_install=False)
 
     def _judged(self, snippet: Snippet, use: Use, crate: Crate) -> Reference:
@@ -77,6 +80,16 @@ class Judge:
                 Finding(path, span, name, "deprecated", "warning", message), crate.origin
             )
         return Reference(path, span, name, "ok", crate.origin)
+
+
+def _unparsed_uses(snippet: Snippet) -> list[Reference]:
+    """Other faults hide nothing that is checked, and may only be syntax that the grammar lacks."""
+    document = snippet.document
+    for span in map(snippet.span_of, faults_in(snippet.tree)):
+        if any(map(_STARTS_USE.match, document.lines[span.line - 1 : span.end_line])):
+            reason = f"It does not parse at line {span.line}."
+            return [Reference.failed(document.name, document.name, reason, span)]
+    return []
 
 
 def _is_conditional(snippet: Snippet, use: Use) -> bool:

@@ -1,3 +1,7 @@
+import os
+
+import pytest
+
 from tests.support.files import write
 
 WRONG = "import json\njson.dumpps(1)\n"
@@ -27,3 +31,33 @@ def test_a_package_is_reported_on_its_line(agent, project, registry):
     typed, listed = run.out.splitlines()
     assert typed.startswith("::error line=1") and run.code == 1
     assert listed.startswith("::error file=requirements.txt,line=3,")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such names.")
+@pytest.mark.parametrize("format", ["github", "sarif", "json", "text"])
+@pytest.mark.parametrize("start", ["a\n", "a\r", "a\n  ", "a\u2028", "", "\x1b[0m", "##[error]"])
+def test_a_files_name_is_never_a_command(agent, project, format, start):
+    name = f"{start}::warning::forged"
+    contents = {".py": WRONG, "2.py": "import os\nos.getcwd\njson", ".ipynb": "", ".vue": ""}
+    write(project, {name + end: content for end, content in contents.items()})
+    for arguments in (["-v", "--diff", "."], [f"{name}.absent.py"]):
+        run = agent("check", "--format", format, *arguments)
+        for line in (run.out + run.err).splitlines():
+            assert not line.strip().startswith("::warning::") and "##[" not in line
+    if format == "json":
+        assert f"{name}.py" in {it["path"] for it in agent("check", "--json", ".").json["findings"]}
+
+
+def test_a_file_that_was_not_checked_shows_in_each_format(agent, project):
+    write(project, {"a.py": "", "b.ipynb": ""})
+    run = agent("check", "--format", "github", ".")
+    assert run.code == 3 and run.out.startswith("::warning file=b.ipynb,")
+    [done] = agent("check", "--format", "sarif", ".").json["runs"][0]["invocations"]
+    assert not done["executionSuccessful"]
+    assert "b.ipynb" in done["toolExecutionNotifications"][0]["message"]["text"]
+
+
+def test_paths_start_at_the_repository_and_not_at_our_settings(agent, project, monkeypatch):
+    write(project, {"svc/.agent.toml": "", "svc/a.py": WRONG})
+    monkeypatch.chdir("svc")
+    assert agent("check", "--format", "github", ".").out.startswith("::error file=svc/a.py,")

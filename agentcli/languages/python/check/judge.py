@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from agentcli.check.findings import Finding, Span
-from agentcli.check.references import WHOLE_FILE, Reference
+from agentcli.check.references import Reference
 from agentcli.languages.python.check.absent import AbsentImports
 from agentcli.languages.python.check.attributes import AttributeCheck
 from agentcli.languages.python.check.calls import CallCheck
@@ -80,9 +80,7 @@ class Judge:
                 program.tree
             )
         except RecursionError:
-            found.append(
-                Reference(path, WHOLE_FILE, path, "unknown", "", "It is nested too deeply.")
-            )
+            found.append(Reference.failed(path, path, "It is nested too deeply."))
         self._module.close()
         if self._question:
             unheard = UnheardMethods(program, self._question, self._evidence, self.own_names)

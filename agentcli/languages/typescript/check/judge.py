@@ -50,7 +50,10 @@ class Judge:
         if faults := unit.program.diagnostics(unit.file, "Syntactic"):
             reason = f"It does not parse, so only its imports are checked. {faults[0].text}"
             span = self._script.span(faults[0].pos, faults[0].pos)
-            found.append(Reference(self._path, span, self._path, "unknown", reason=reason))
+            is_file = self._script.document.format == "source"  # A page may hold a mere sketch.
+            found.append(
+                Reference(self._path, span, self._path, "unknown", "", reason, has_failed=is_file)
+            )
         judged |= {each.span: each for each in (*self._deprecated(), *beyond_node(unit))}
         for position, absence in unit.absences.items():
             if (position in self._taken or not faults) and (reference := self._absent(absence)):

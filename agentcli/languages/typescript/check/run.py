@@ -13,6 +13,8 @@ from agentcli.base.paths import nearest
 from agentcli.check.documents import Document
 from agentcli.check.packages import check_packages
 from agentcli.check.references import Reference
+from agentcli.check.scripts import script_suffix
+from agentcli.languages.typescript.check.analyzer import ScriptAnalyzer
 from agentcli.languages.typescript.check.history import History
 from agentcli.languages.typescript.check.judge import Judge
 from agentcli.languages.typescript.check.undefined import forgotten_imports
@@ -69,14 +71,16 @@ class Run:
 
     def _units(self, scripts: list[Script]) -> dict[Script, Unit]:
         folder = self._libraries.project.folder
-        # A Python project with a few scripts in it is not asked about a download at every check.
-        is_wanted = nearest("package.json", folder) or len(scripts) == 1
-        server = self._libraries.server(may_ask=bool(is_wanted) or any(s.is_typed for s in scripts))
+        # A few lines of JavaScript in an answer about Python are not worth a download.
+        is_wanted = len(scripts) == 1 or any(s.is_typed or s.document.path for s in scripts)
+        server = self._libraries.server(may_ask=is_wanted or bool(nearest("package.json", folder)))
         configs, groups = Configs(server), defaultdict[Config, dict[Path, Script]](dict)
         for number, script in enumerate(scripts):
             path = script.document.path
             if path and script.document.format == "source":
                 file = path.with_suffix(script.suffix)
+                if path.suffix.lower() != script.suffix:  # `run` may stand beside a `run.js`.
+                    file = path.with_name(f"{path.name}.agentcli{script.suffix}")
                 groups[configs.of(file)][file] = script
             else:
                 home = path.parent if path else folder
@@ -130,7 +134,9 @@ class Run:
 def _scripts(document: Document, blocks: list[CodeBlock]) -> Iterator[Script]:
     """A block with no imports of its own goes on from the one before it."""
     if blocks and document.format == "source" and document.path:
-        yield Script(document, blocks, document.path.suffix.lower())
+        suffix = document.path.suffix.lower()
+        is_usual = suffix in ScriptAnalyzer.suffixes
+        yield Script(document, blocks, suffix if is_usual else script_suffix(document.text))
         return
     groups: list[list[CodeBlock]] = []
     for block in blocks:
