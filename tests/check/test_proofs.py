@@ -91,6 +91,55 @@ WORKS = {
         "@inject\ndef run(context, a): ...",
         "kit.run(1)",
     ),
+    "a decorator makes a factory": (
+        "def message(text):\n  def decorator(f):\n    @wraps(f)\n    def check(msg=None):\n"
+        "      def wrapper(*a, **k): return f(*a, **k)\n      return wrapper\n    return check\n"
+        "  return decorator\n@message('no')\ndef Url(v): ...",
+        "kit.Url(), kit.Url(msg='a')",
+    ),
+    "a plain decorator makes a factory": (
+        "def factory(f):\n  def make(msg=None):\n    def wrapper(*a, **k): return f(*a, **k)\n"
+        "    return wrapper\n  return make\n@factory\ndef Url(v): ...",
+        "kit.Url(), kit.Url(msg='a')",
+    ),
+    "a decorator's wrapper returns nothing": (
+        "def locked(f):\n  def wrapper(a): f(a, lock)\n  return wrapper\n"
+        "@locked\ndef run(a, lock): ...",
+        "kit.run(1)",
+    ),
+    "a decorator's wrapper calls another function": (
+        "def new(a, b=0): ...\ndef forward(f):\n  def wrapper(*a, **k): return new(*a, **k)\n"
+        "  return wrapper\n@forward\ndef old(): ...",
+        "kit.old(1, b=2)",
+    ),
+    "a decorator's wrapper is itself changed": (
+        "from functools import partial\ndef bound(f):\n  def wrapper(*a, **k): return f(*a, **k)\n"
+        "  wrapper = partial(wrapper, 1)\n  return wrapper\n@bound\ndef run(a): ...",
+        "kit.run()",
+    ),
+    "a decorator drops every keyword": (
+        "def lenient(f):\n  def wrapper(*a, **k): return f(*a)\n  return wrapper\n"
+        "@lenient\ndef run(): ...",
+        "kit.run(anything=1)",
+    ),
+    "a decorator sets defaults": (
+        "def optional(f):\n  f.__defaults__ = (None,)\n  return f\n@optional\ndef run(a): ...",
+        "kit.run()",
+    ),
+    "a decorator has the name of a standard one": (
+        "def cache(f):\n  def wrapper(refresh=False): return f()\n  return wrapper\n"
+        "@cache\ndef load(): ...",
+        "kit.load(refresh=True)",
+    ),
+    "a decorator changes a constructor": (
+        "def inject(cls):\n  cls.__init__ = given(cls.__init__)\n  return cls\n"
+        "@inject\nclass Store:\n  def __init__(self, db): ...",
+        "kit.Store()",
+    ),
+    "a decorator puts an instance in place of its class": (
+        "def single(cls): return cls()\n@single\nclass Store:\n  def get(self, key): ...",
+        "kit.Store.get('a')",
+    ),
     "a module has a ready-made object's method": (
         "class Dice:\n  def roll(self, sides): ...\n_dice = Dice()\nroll = _dice.roll",
         "kit.roll(6)",
@@ -170,6 +219,20 @@ FAILS = {
         "@logged\ndef run(a): ...",
         "kit.run(1, 2)",
         "kit.run",
+    ),
+    "a decorator with options passes everything on": (
+        "def logged(f=None, level=0):\n  def decorate(g):\n    @wraps(g)\n"
+        "    def wrapper(*a, **k): return g(*a, **k)\n    return wrapper\n"
+        "  if f: return decorate(f)\n  return decorate\n"
+        "@logged\n@logged(level=1)\ndef run(a): ...",
+        "kit.run()",
+        "kit.run",
+    ),
+    "a decorator only registers a class": (
+        "def register(cls):\n  ALL.append(cls)\n  return cls\n"
+        "@register\nclass Store:\n  def __init__(self, db): ...",
+        "kit.Store()",
+        "kit.Store",
     ),
     "a module refuses a name from a table": (
         "_OLD = [('int', 1)]\n_GONE = {n: x for n, x in _OLD}\ndef __getattr__(name):\n"

@@ -198,10 +198,8 @@ class ClassProofs:
             facts = self._facts.of_class(node)
             on_self |= facts.sets_on_self if isinstance(owner, Instance) else set()
             on_class |= facts.sets_on_class | self._facts.of_module(node.module).sets_on_class
-            for _, decorator in (
-                () if node.module.file.is_stub else decorators_of(node, self._facts)
-            ):
-                on_class |= self._set_by_decorator(decorator)
+            for decorator in () if node.module.file.is_stub else decorators_of(node, self._facts):
+                on_class |= self._set_by_decorator(decorator.node)
         return on_class, on_self
 
     def _set_by_decorator(self, decorator: Node | None) -> set[str]:

@@ -11,8 +11,8 @@ from agentcli.languages.python.check.proofs import Level, Proof
 from agentcli.languages.python.check.targets import Target, target_of
 from agentcli.languages.python.inference import terms
 from agentcli.languages.python.inference.classes import is_interface
-from agentcli.languages.python.inference.decorators import opaque_decorators
-from agentcli.languages.python.inference.facts import ExtraKeywords
+from agentcli.languages.python.inference.decorators import Decorator, is_stdlib, opaque_decorators
+from agentcli.languages.python.inference.facts import Effect, ExtraKeywords
 from agentcli.languages.python.inference.values import Certainty, Class, Function, Instance
 
 MAX_FORWARDS = 8  # calls through which `**kwargs` is followed
@@ -57,7 +57,7 @@ class KeywordProofs:
     def doubt_of_signature(self, target: Target) -> str:
         """Return why a call that does not fit the signature may work all the same, if it may."""
         function = target.functions[0]
-        if target.is_wrapped or opaque_decorators(function, self._facts):
+        if target.is_wrapped or self._decorators(target):
             return _DECORATED
         if function.module.file.is_stub and not self._evidence.is_stdlib(function):
             return _ONLY_A_STUB
@@ -73,11 +73,9 @@ class KeywordProofs:
             return Proof(
                 Level.IF_REMOVED if is_spelt or target.receiver else Level.LIKELY, _DECORATED
             )
-        for decorator in opaque_decorators(function, self._facts):
-            if decorator is None or decorator.definition.kind == "value":
-                return Proof(Level.LIKELY, _DECORATED)
-            if _spells(decorator, keyword) or _is_given_to_decorator(function, keyword):
-                return Proof(Level.IF_REMOVED, _DECORATED)
+        for decorated, decorator in self._decorators(target):
+            if doubt := self._doubt_of_decorator(target, decorated, decorator, keyword):
+                return doubt
         if function.module.file.is_stub and self._stub_may_omit(target, keyword):
             return Proof(Level.LIKELY, _ONLY_A_STUB)
         if _may_be_replaced(target) and self._is_spelt_by_library(_home_of(target), keyword):
@@ -90,6 +88,36 @@ class KeywordProofs:
             is_likely = target.certainty is Certainty.DECLARED and not is_overridden
             return Proof(Level.LIKELY if is_likely else Level.IF_REMOVED, _OVERRIDDEN)
         return None
+
+    def _decorators(self, target: Target) -> list[tuple[Node, Decorator]]:
+        """Return the decorators that may change a call, each with what it decorates.
+
+        That of a class may alter its constructor, or put an instance in its place.
+        """
+        function = target.functions[0]
+        found = [(function, each) for each in opaque_decorators(function, self._facts)]
+        is_on_class = target.symbol.kind == "class" or isinstance(target.receiver, Class)
+        if is_on_class and (owner := function.parent).definition.kind == "class":
+            of_class = opaque_decorators(owner, self._facts)
+            found += [(owner, each) for each in of_class if not is_stdlib(each.node)]
+        return found
+
+    def _doubt_of_decorator(
+        self, target: Target, decorated: Node, decorator: Decorator, keyword: str
+    ) -> Proof | None:
+        node = decorator.node
+        if node is None or node.definition.kind == "value":
+            return Proof(Level.LIKELY, _DECORATED)
+        if _spells(node, keyword) or _is_given_to_decorator(decorated, keyword):
+            return Proof(Level.IF_REMOVED, _DECORATED)
+        # A stub or an annotation describes the function as it is after its decorators.
+        if decorator.keeps_result or target.functions[-1].module.file.is_stub:
+            return None
+        is_replaced = decorator.effect is Effect.REPLACES and not is_stdlib(node)
+        may_take = decorator.effect is Effect.SWALLOWS or (
+            is_replaced and self._is_spelt_by_library(node, keyword)
+        )
+        return Proof(Level.LIKELY, _DECORATED) if may_take else None
 
     def _stub_may_omit(self, target: Target, keyword: str) -> bool:
         function = target.functions[0]

@@ -12,6 +12,7 @@ from agentcli.languages.python.bindings import (
     targets_of,
 )
 from agentcli.languages.python.inference import terms
+from agentcli.languages.python.inference.decorator_effects import DecoratorBody
 from agentcli.languages.python.inference.facts import (
     ANY_NAME,
     COMPUTED_NAME,
@@ -20,11 +21,7 @@ from agentcli.languages.python.inference.facts import (
     ModuleFacts,
 )
 from agentcli.languages.python.inference.terms import Term, term_of
-from agentcli.languages.python.inference.wrappers import (
-    extra_keywords,
-    keeps_signature,
-    warns_of_unknown,
-)
+from agentcli.languages.python.inference.wrappers import extra_keywords, warns_of_unknown
 from agentcli.languages.python.syntax import Function, callee, dotted, parse, source_of
 
 Variables = dict[str, list[Term]]
@@ -87,7 +84,7 @@ class _Reader:
                     variables[target.id].append(_assigned(statement, target, {}))
 
     def _read_class(self, node: ast.ClassDef) -> None:
-        facts = ClassFacts(defaultdict(list), list(map(callee, node.decorator_list)))
+        facts = ClassFacts(defaultdict(list), _decorators(node))
         self.facts.classes[node.lineno] = facts
         self._read_scope(node.body, facts.variables, facts)
         for statement in (
@@ -102,7 +99,7 @@ class _Reader:
     def _read_function(self, node: Function, owner: ClassFacts | None) -> None:
         statements, nodes = list(statements_in(node.body)), self._nodes(node)
         local_terms = _local_terms(node, statements, nodes, is_method=owner is not None)
-        facts = FunctionFacts(decorators=list(map(callee, node.decorator_list)))
+        facts = FunctionFacts(decorators=_decorators(node))
         self.facts.functions[node.lineno] = facts
         returns = [part.value for part in statements if isinstance(part, ast.Return)]
         is_generator = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in nodes)
@@ -110,7 +107,7 @@ class _Reader:
             facts.returns = list(dict.fromkeys(term_of(value, local_terms) for value in returns))
         facts.extra_keywords = extra_keywords(node, local_terms)
         facts.warns = node.name == "__getattr__" and warns_of_unknown(statements)
-        facts.keeps_signature = keeps_signature(node, statements)
+        facts.effect, facts.effect_if_called = DecoratorBody(node, statements).effects()
         for target, pattern in _set_by_name(nodes):
             if node.name in _RESTORERS and not target.endswith(".__class__"):
                 continue  # Copying and unpickling only put back the names that an object had.
@@ -152,6 +149,10 @@ class _Reader:
         """Return all nodes of a statement that has one of the rare words, and else none."""
         lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
         return [] if self._rare_lines.isdisjoint(lines) else list(ast.walk(node))
+
+
+def _decorators(node: Function | ast.ClassDef) -> list[str]:
+    return [callee(each) + terms.CALL * isinstance(each, ast.Call) for each in node.decorator_list]
 
 
 def _local_terms(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import TYPE_CHECKING
 
 from agentcli.languages.python.api.api import Symbol
@@ -11,7 +10,7 @@ from agentcli.languages.python.api.resolver import Node
 from agentcli.languages.python.inference import terms
 from agentcli.languages.python.inference.annotations import SELF, substitute
 from agentcli.languages.python.inference.classes import ancestors, metaclass_of
-from agentcli.languages.python.inference.decorators import keeps_result, opaque_decorators
+from agentcli.languages.python.inference.decorators import is_stdlib, opaque_decorators
 from agentcli.languages.python.inference.parameters import (
     Argument,
     Arguments,
@@ -124,7 +123,7 @@ class Calls:
             return None
         annotated = [view for view in views if view.definition.signatures[-1].returns]
         node = annotated[-1] if annotated else views[0]
-        is_wrapped = not all(map(keeps_result, opaque_decorators(node, self._members.facts)))
+        is_wrapped = not all(it.keeps_result for it in opaque_decorators(node, self._members.facts))
         if annotated:
             value = self._declared(function, node, arguments)
         else:
@@ -251,8 +250,7 @@ def is_bound(function: Function, node: Node) -> bool:
 
 def _may_be_own_subclass(result: Instance, function: Node) -> bool:
     """A library that promises a `dict` or a `str` often gives a subclass of its own."""
-    is_stdlib = function.module.path.partition(".")[0] in sys.stdlib_module_names
-    return result.symbol.name.startswith("builtins.") and not is_stdlib
+    return result.symbol.name.startswith("builtins.") and not is_stdlib(function)
 
 
 def _is_whole(value: Value) -> bool:

@@ -1,9 +1,12 @@
 """Decides whether the decorators of a function or class may change what it accepts."""
 
 import re
+import sys
+from typing import NamedTuple
 
 from agentcli.languages.python.api.resolver import Node
-from agentcli.languages.python.inference.facts import Facts
+from agentcli.languages.python.inference.facts import Effect, Facts
+from agentcli.languages.python.inference.terms import CALL
 
 # Those of the standard library that keep a signature as it is.
 _HARMLESS = frozenset(
@@ -13,36 +16,53 @@ _HARMLESS = frozenset(
     staticmethod total_ordering type_check_only
     """.split()
 )
-
-
 _SAME_TYPE = re.compile(r"_?[A-Z]|\w+T|[\w.]*Callable\[\[(.+)\], \1\]")
 
 
-def opaque_decorators(node: Node, facts: Facts) -> list[Node | None]:
-    """Return the decorators that may change a signature, with `None` for an unreadable one."""
-    names = node.definition.decorators
-    if _HARMLESS.issuperset(names) or node.module.file.is_stub:
+class Decorator(NamedTuple):
+    name: str  # its last part
+    node: Node | None  # `None` if it cannot be read
+    effect: Effect
+
+    @property
+    def keeps_result(self) -> bool:
+        """Return whether it is annotated to give back the same type of function."""
+        signatures = self.node.definition.signatures if self.node else []
+        return bool(signatures) and all(
+            _SAME_TYPE.fullmatch(signature.returns.strip("'")) for signature in signatures
+        )
+
+
+def opaque_decorators(node: Node, facts: Facts) -> list[Decorator]:
+    """Return the decorators that may change a signature."""
+    if node.module.file.is_stub or all(_is_harmless(it, node) for it in node.definition.decorators):
         return []
-    found = [decorator for name, decorator in decorators_of(node, facts) if name not in _HARMLESS]
-    return [decorator for decorator in found if not _keeps_signature(decorator, facts)]
-
-
-def decorators_of(node: Node, facts: Facts) -> list[tuple[str, Node | None]]:
-    """Return the short name and the definition of each decorator."""
-    own = facts.of_class(node) if node.definition.kind == "class" else facts.of_function(node)
-    written = {name.rpartition(".")[2]: name for name in own.decorators}
     return [
-        (name, _unwrapped(node.parent.evaluate(written.get(name, name))) if name else None)
-        for name in node.definition.decorators
+        decorator
+        for decorator in decorators_of(node, facts)
+        if decorator.effect is not Effect.KEEPS and not _is_harmless(decorator.name, node)
     ]
 
 
-def keeps_result(decorator: Node | None) -> bool:
-    """Return whether a decorator is annotated to give back the same type of function."""
-    signatures = decorator.definition.signatures if decorator else []
-    return bool(signatures) and all(
-        _SAME_TYPE.fullmatch(signature.returns.strip("'")) for signature in signatures
-    )
+def decorators_of(node: Node, facts: Facts) -> list[Decorator]:
+    own = facts.of_class(node) if node.definition.kind == "class" else facts.of_function(node)
+    by_name = {text.removesuffix(CALL).rpartition(".")[2]: text for text in own.decorators}
+    found = []
+    for name in node.definition.decorators:
+        written = by_name.get(name, name)
+        decorator = _unwrapped(node.parent.evaluate(written.removesuffix(CALL))) if name else None
+        found.append(Decorator(name, decorator, _effect(decorator, written.endswith(CALL), facts)))
+    return found
+
+
+def is_stdlib(node: Node | None) -> bool:
+    return node is not None and node.module.path.partition(".")[0] in sys.stdlib_module_names
+
+
+def _is_harmless(name: str, decorated: Node) -> bool:
+    """A library's own `cache` may take arguments, such as one that bypasses it."""
+    is_own = name.endswith("cache") and name in decorated.module.definition.members
+    return name in _HARMLESS and (not is_own or is_stdlib(decorated.module.member(name)))
 
 
 def _unwrapped(decorator: Node | None) -> Node | None:
@@ -56,7 +76,8 @@ def _unwrapped(decorator: Node | None) -> Node | None:
     return decorator
 
 
-def _keeps_signature(decorator: Node | None, facts: Facts) -> bool:
-    if decorator is None or decorator.definition.kind != "function":
-        return False
-    return facts.of_function(decorator).keeps_signature
+def _effect(decorator: Node | None, is_called: bool, facts: Facts) -> Effect:
+    if not decorator or decorator.definition.kind != "function" or decorator.definition.has_rival:
+        return Effect.REPLACES
+    found = facts.of_function(decorator)
+    return found.effect_if_called if is_called else found.effect

@@ -6,6 +6,7 @@ Reading bodies is slow, so it is done only for the modules that a check needs, a
 from __future__ import annotations
 
 from collections.abc import Callable
+from enum import IntEnum, auto
 
 from msgspec import Struct
 
@@ -17,6 +18,15 @@ from agentcli.languages.python.api.resolver import ModuleNode, Node
 ANY_NAME = "*"  # a variable, so a name that the library has somewhere
 BUILT_NAME = "**"  # a sum of variables
 COMPUTED_NAME = "?*"  # the result of a call, which may be any name at all
+
+
+class Effect(IntEnum):
+    """What a decorator does to the arguments that a function accepts, the mildest first."""
+
+    KEEPS = auto()  # It gives back the function, or a wrapper that passes everything on.
+    WRAPS = auto()  # Its wrapper has other parameters, or alters what it passes on.
+    REPLACES = auto()  # It gives back something else, such as an object or a factory.
+    SWALLOWS = auto()  # Its wrapper takes any keyword, and passes none on.
 
 
 class ExtraKeywords(Struct, omit_defaults=True):
@@ -31,9 +41,10 @@ class ExtraKeywords(Struct, omit_defaults=True):
 
 class FunctionFacts(Struct, omit_defaults=True):
     returns: list[tuple[str, ...]] = []  # terms, if it has no return annotation
-    decorators: list[str] = []  # dotted names
+    decorators: list[str] = []  # dotted names, with `()` after one that is called
     extra_keywords: ExtraKeywords | None = None
-    keeps_signature: bool = False  # if it is used as a decorator
+    effect: Effect = Effect.REPLACES  # of `@function`
+    effect_if_called: Effect = Effect.REPLACES  # of `@function(...)`
     warns: bool = False  # It is a `__getattr__` that warns of a name as unknown.
     sets_by_name: set[str] = set()  # patterns of the names that it gives to `setattr`
 
@@ -61,7 +72,7 @@ class Facts:
     def __init__(self) -> None:
         self.given: dict[ModuleFile, Callable[[], ModuleFacts]] = {}  # for text that is not saved
         self._loaded: dict[ModuleFile, ModuleFacts] = {}
-        self._cache = Cache("outlines-facts-11")
+        self._cache = Cache("outlines-facts-12")
 
     def of_module(self, module: ModuleNode) -> ModuleFacts:
         file = module.file

@@ -5,14 +5,12 @@ import re
 from collections.abc import Iterator, Mapping
 
 from agentcli.base.text import one_line
-from agentcli.languages.python.bindings import parameters_of, statements_in
 from agentcli.languages.python.inference.facts import ExtraKeywords
 from agentcli.languages.python.inference.terms import Term, term_of
 from agentcli.languages.python.syntax import Function, callee, dotted, strings
 
 _REMOVAL = re.compile(r"removed|renamed|no longer|not supported|instead", re.IGNORECASE)
 _UNKNOWN = re.compile(r"unknown|unrecogni[sz]ed|unregistered", re.IGNORECASE)
-_KEEP_THE_FUNCTION = ("cast", "update_wrapper", "wraps")
 
 
 def extra_keywords(function: Function, local_terms: Mapping[str, Term]) -> ExtraKeywords | None:
@@ -36,24 +34,6 @@ def extra_keywords(function: Function, local_terms: Mapping[str, Term]) -> Extra
     )
     found.refused = dict(_refusals(function, name))
     return found
-
-
-def keeps_signature(function: Function, statements: list[ast.stmt]) -> bool:
-    """Return whether a function, used as a decorator, leaves the accepted arguments as they are."""
-    inner = [statement for statement in statements if isinstance(statement, Function)]
-    given = {parameter.arg for parameter in parameters_of(function.args)}
-    names = given | {nested.name for nested in inner}
-    for statement in statements:
-        if isinstance(statement, ast.Return) and not _is_one_of(statement.value, names, inner):
-            return False
-        if isinstance(statement, ast.Assign) and not given.isdisjoint(
-            map(dotted, statement.targets)
-        ):
-            return False
-    return all(
-        _passes_all_on(nested) or _is_decorator(nested, list(statements_in(nested.body)))
-        for nested in inner
-    )
 
 
 def warns_of_unknown(statements: list[ast.stmt]) -> bool:
@@ -89,34 +69,3 @@ def _refusals(function: Function, keywords: str) -> Iterator[tuple[str, str]]:
                 message = one_line(" ".join(text for text in strings(error) if " " in text), 300)
                 if key and key in message and _REMOVAL.search(message):
                     yield key, message
-
-
-def _is_one_of(value: ast.expr | None, names: set[str], inner: list[Function]) -> bool:
-    """Return whether an expression is one of the named functions, perhaps after `wraps`."""
-    if not isinstance(value, ast.Call):
-        return isinstance(value, ast.Name) and value.id in names
-    called = callee(value.func if isinstance(value.func, ast.Call) else value)
-    is_own = any(called == nested.name for nested in inner)
-    keeps = is_own or called.rpartition(".")[2] in _KEEP_THE_FUNCTION
-    return keeps and any(_is_one_of(argument, names, inner) for argument in value.args)
-
-
-def _is_decorator(function: Function, statements: list[ast.stmt]) -> bool:
-    return not (function.args.vararg or function.args.kwarg) and keeps_signature(
-        function, statements
-    )
-
-
-def _passes_all_on(wrapper: Function) -> bool:
-    """Return whether a wrapper calls a function with exactly what it got, and changes nothing."""
-    arguments = wrapper.args
-    if not (arguments.vararg and arguments.kwarg) or arguments.kwonlyargs or arguments.defaults:
-        return False
-    own = [parameter.arg for parameter in parameters_of(arguments)]
-    nodes = [node for statement in wrapper.body for node in ast.walk(statement)]
-    passing = 0
-    for call in (node for node in nodes if isinstance(node, ast.Call)):
-        values = [getattr(argument, "value", argument) for argument in call.args]
-        passing += own == [*map(dotted, values), *(dotted(word.value) for word in call.keywords)]
-    uses = sum(isinstance(node, ast.Name) and node.id in own[-2:] for node in nodes)
-    return passing > 0 and uses == 2 * passing
