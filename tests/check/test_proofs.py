@@ -464,3 +464,52 @@ def test_a_stubs_own_class_goes_before_the_built_in_that_the_source_imports(site
     install(site, "kit", "2.0", files)
     [found] = agent("check", "--json", "-", stdin=b"import kit\nkit.bool.no").json["findings"]
     assert "in kit 2.0" in found["message"]
+
+
+BACKENDS = {
+    "kit/mock.py": "class Route:\n  def get(self): ...\ndef connect(): ...",
+    "kit/real.py": "class Route:\n  def get(self, index=0): ...\n  def add(self): ...\n"
+    "def connect(host=''): ...",
+}
+MOCK, REAL = "from kit.mock import Route, connect", "from kit.real import Route, connect"
+BY_PLATFORM = [
+    "sys.platform.startswith('emscripten')",
+    "sys.platform in ('wasi', 'emscripten')",
+    "not sys.platform.startswith(('linux', 'darwin', 'win'))",
+    "os.name == 'java'",
+    "platform.system() == 'Java'",
+]
+CHOICES = [
+    f"if config.mock: {MOCK}\nelse: {REAL}",
+    f"if sys.platform == 'wasi': {MOCK}\nelif is_bsd(): {MOCK}\nelse: {REAL}",
+    f"{REAL}\nif config.mock: {MOCK}",
+    f"if config.mock: {MOCK}\nelse:\n  {BACKENDS['kit/real.py'].replace(chr(10), chr(10) + '  ')}",
+    "if config.real: from kit.real import *\nelse: from kit.mock import *",
+    "if sys.platform != 'wasi': from kit.real import *\nelse: from kit.mock import *",
+    "if config.mock: from . import mock as it\nelse: from . import real as it\n"
+    "Route = it.Route\nconnect = it.connect",
+    f"try: {MOCK}\nexcept ImportError: {REAL}",
+    *(f"if {test}: {MOCK}\nelse: {REAL}" for test in BY_PLATFORM),
+]
+
+
+@pytest.mark.parametrize("choice", CHOICES)
+def test_a_definition_that_a_condition_chooses(site, findings, choice):
+    files = {"kit/__init__.py": "from .choice import Route, connect", "kit/choice.py": choice}
+    install(site, "kit", "2.0", BACKENDS | files)
+    code = "import kit\nkit.Route().get(index=1), kit.Route().add(), kit.connect(host='a')\n"
+    code += "class Mine(kit.Route): ...\nMine().get(index=1), Mine().add()"
+    assert findings(code) == []
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        *(f"if {test}: {MOCK}\nelse: {REAL}" for test in BY_PLATFORM),
+        f"if PY2: from absent import Route\nelse: {REAL}",
+        f"if available(): {REAL}\nelse: Route = None",
+    ],
+)
+def test_the_only_branch_that_can_run_is_held_to(site, findings, choice):
+    install(site, "kit", "2.0", BACKENDS | {"kit/__init__.py": choice})
+    assert findings("import kit\nkit.Route().drop()") == [(2, "kit.Route.drop", "error")]

@@ -30,7 +30,10 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
     ast.GtE: operator.ge,
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
+    ast.In: lambda item, items: item in items,
+    ast.NotIn: lambda item, items: item not in items,
 }
+_SYSTEMS = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
 
 
 def parse(source: str | bytes, version: tuple[int, int] | None = None) -> ast.Module | SyntaxError:
@@ -163,7 +166,7 @@ def _parameter(parameter: ast.arg, default: ast.expr | None = None) -> str:
 
 
 def static_outcome(test: ast.expr, version: tuple[int, int], platform: str = "") -> bool | None:
-    """Evaluate a test of Python's version, of `__name__` or of a given platform.
+    """Evaluate a test of Python's version, of `__name__` or of a given `sys.platform`.
 
     Return `None` if the outcome is not known.
     """
@@ -174,12 +177,28 @@ def static_outcome(test: ast.expr, version: tuple[int, int], platform: str = "")
             if deciding in outcomes:
                 return deciding
             return None if None in outcomes else not deciding
-        case ast.Compare(left, [comparison], [right]) if type(comparison) in _COMPARISONS:
-            facts = {"sys.version_info": (*version, 99), "sys.platform": platform or None}
-            known = {**facts, "__name__": ""}.get(dotted(left))
-            if known is not None and not isinstance(left, ast.Subscript):
-                try:
-                    return _COMPARISONS[type(comparison)](known, ast.literal_eval(right))
-                except (ValueError, TypeError):
-                    return None
-    return None
+        case ast.UnaryOp(ast.Not(), operand):
+            outcome = static_outcome(operand, version, platform)
+            return None if outcome is None else not outcome
+        case ast.Call(ast.Attribute(subject, "startswith"), [other]):
+            compare: Callable[[Any, Any], bool] = str.startswith
+        case ast.Compare(subject, [comparison], [other]) if type(comparison) in _COMPARISONS:
+            compare = _COMPARISONS[type(comparison)]
+        case _:
+            return None
+    known = _static_value(subject, version, platform)
+    try:
+        return None if known is None else compare(known, ast.literal_eval(other))
+    except (ValueError, TypeError):
+        return None
+
+
+def _static_value(node: ast.expr, version: tuple[int, int], platform: str) -> object:
+    values: dict[str, object] = {"sys.version_info": (*version, 99), "__name__": ""}
+    if platform:
+        values |= {
+            "sys.platform": platform,
+            "os.name": "nt" if platform == "win32" else "posix",
+            "platform.system": _SYSTEMS.get(platform),
+        }
+    return None if isinstance(node, ast.Subscript) else values.get(callee(node))

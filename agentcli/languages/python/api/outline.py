@@ -49,6 +49,7 @@ class Definition(Struct, omit_defaults=True):
     argument: str = ""  # the last name passed to that call
     is_reexport: bool = False
     fallback: str = ""  # the target of the import that is tried if this one fails
+    rival_targets: list[str] = []  # those of the imports in the other branches of an `if`
     is_async: bool = False
     is_annotated: bool = False  # `type` is an annotation
     alias: str = ""  # the type expression that a value is, such as `list[int]`
@@ -63,6 +64,7 @@ class Outline(Struct):
 
     top: Definition
     stars: list[str] = []  # modules imported with `*`
+    conditional_stars: list[str] = []  # those of them that only some runs import
     exports: list[str] | None = None  # `__all__`
     exports_more: bool = False  # Part of `__all__` is computed at run time.
     is_dynamic: bool = False  # The module may create more names at run time.

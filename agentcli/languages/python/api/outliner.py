@@ -3,10 +3,10 @@
 import ast
 import inspect
 import re
-import sys
 from bisect import bisect_left
 
 from agentcli.languages.python.api import deprecations
+from agentcli.languages.python.api.branches import add_rival, branches_of, is_for_type_checkers
 from agentcli.languages.python.api.outline import Definition, Outline
 from agentcli.languages.python.bindings import bound_names
 from agentcli.languages.python.syntax import (
@@ -16,7 +16,6 @@ from agentcli.languages.python.syntax import (
     parse,
     signature,
     source_of,
-    static_outcome,
     strings,
 )
 
@@ -121,37 +120,30 @@ class _Outliner:
                 scope.setdefault(name, Definition("value", statement.lineno))
 
     def _branches(self, statement: ast.If | ast.Try | ast.With, scope: Scope) -> None:
-        """Add the definitions in the branches of an `if`, `try` or `with` to `scope`.
-
-        If the branch is chosen only at run time, all branches count and the first definition wins.
-        """
-        is_decided = False
-        if isinstance(statement, ast.If):
-            # Code for another platform may use that platform's names, so they count too.
-            outcome = static_outcome(statement.test, self._version, sys.platform)
-            branches = [statement.body, statement.orelse]
-            main, *others = reversed(branches) if outcome is False else branches
-            is_decided = outcome is not None
-            if is_decided and static_outcome(statement.test, self._version) is not None:
-                others = []
-        else:
-            main = [*statement.body, *getattr(statement, "orelse", [])]
-            main += getattr(statement, "finalbody", [])
-            others = [handler.body for handler in getattr(statement, "handlers", [])]
+        """Add the definitions in the branches of an `if`, `try` or `with` to `scope`."""
+        main, others, is_decided = branches_of(statement, self._version)
+        is_open = isinstance(statement, ast.If) and not is_decided
+        is_open &= not is_for_type_checkers(statement)
+        earlier = (
+            {name: scope[name] for name in bound_names(main) if name in scope} if is_open else {}
+        )
+        stars, known_stars = self._outline.stars, len(self._outline.stars)
         self._block(main, scope)
+        main_stars = stars[known_stars:]
         for body in others:
             alternative: Scope = {}
             self._block(body, alternative)
             for name, definition in alternative.items():
                 first = scope.setdefault(name, definition)
-                if first.kind == definition.kind == "import" and isinstance(statement, ast.Try):
-                    first.fallback = definition.target
-                if (
-                    first is not definition
-                    and not is_decided
-                    and (definition.kind != "value" or definition.target)
-                ):
-                    first.has_rival |= first.kind != "import"
+                earlier.pop(name, None)
+                if not is_decided:
+                    add_rival(first, definition, statement)
+        for name in earlier.keys() & scope.keys():
+            add_rival(scope[name], earlier[name], statement)
+        if is_open:
+            self._outline.conditional_stars += stars[known_stars:]
+        # The last `*` import wins, so those of the likeliest branch go last.
+        stars[known_stars:] = [*stars[known_stars + len(main_stars) :], *main_stars]
         if isinstance(statement, ast.If):
             _mark_type_checking(statement, scope)
             self._prefer_real_classes(statement, scope)
@@ -312,7 +304,7 @@ class _Outliner:
 def _mark_type_checking(statement: ast.If, scope: Scope) -> None:
     """Mark the functions that only a type checker sees, and those that it does not see."""
     test = statement.test
-    if dotted(test.operand if isinstance(test, ast.UnaryOp) else test).endswith("TYPE_CHECKING"):
+    if is_for_type_checkers(statement):
         for node in statement.body:
             if isinstance(node, Function) and node.name in scope:
                 scope[node.name].is_hidden = isinstance(test, ast.UnaryOp)

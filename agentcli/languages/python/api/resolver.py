@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from msgspec import structs
+
 from agentcli.languages.python.api.modules import ModuleFile, Modules
 from agentcli.languages.python.api.outline import Definition, Outline
 
@@ -102,6 +104,8 @@ class Node:
             if base is None or base.path != "builtins.object":
                 is_class = base and base.definition.kind == "class" and base is not self
                 bases.append(base if base and is_class and base.name != "Any" else None)
+                if is_class and base and base.definition.has_rival:
+                    bases.append(None)  # It stands for the class of the other branch.
         return bases
 
     @cached_property
@@ -156,17 +160,41 @@ class Node:
         """Return the node for one of this node's own members, following an import or alias."""
         definition = self.definition.members[name]
         if definition.kind == "import":
-            for target in filter(None, (definition.target, definition.fallback)):
-                module_name, _, member = target.partition(":")
-                if module := self.module.imported(module_name):
-                    return (module.member(member) if member else module) or self._opaque(
-                        name, definition.line
-                    )
-            return self._opaque(name, definition.line)
+            return self._imported(name, definition)
         is_alias = definition.target and not definition.has_rival
         if is_alias and (found := self.evaluate(definition.target)):
             return found
         return Node(definition, name, self)
+
+    def _imported(self, name: str, definition: Definition) -> Node:
+        """Return what an import gives. Of several branches, only those that can work count."""
+        targets = [definition.target, *definition.rival_targets]
+        if definition.fallback:
+            first = self.module.imported(definition.target.partition(":")[0])
+            # If the library's own Python module is optional, what it imports in turn decides.
+            is_own = first and first.file.path.endswith(".py") and first.top == self.module.top
+            targets += [definition.fallback] if is_own or not first else []
+        found = list(filter(None, map(self._target, targets)))
+        return self._one_of(found, name, definition.has_rival) or self._opaque(
+            name, definition.line
+        )
+
+    def _target(self, target: str) -> Node | None:
+        module_name, _, member = target.partition(":")
+        module = self.module.imported(module_name)
+        if not (module and member):
+            return module
+        return module.member(member) or (self._opaque(member) if module.is_open else None)
+
+    def _one_of(self, found: list[Node], name: str, has_rival: bool = False) -> Node | None:
+        """Return the first node, marked as uncertain if another may be in force instead."""
+        if not found or not (has_rival or len({node.path for node in found}) > 1):
+            return next(iter(found), None)
+        first = found[0]
+        if not isinstance(first, ModuleNode):
+            return Node(structs.replace(first.definition, has_rival=True), first.name, first.parent)
+        has_stub = any(file.is_stub for file in first.resolver.modules.files(self.module.path))
+        return first if has_stub else Node(Definition("value", has_rival=True), name, self)
 
     def _opaque(self, name: str, line: int = 1) -> Node:
         """Return a node for a name that exists, but whose definition cannot be read."""
@@ -182,6 +210,7 @@ class ModuleNode(Node):
         self.outline: Outline = resolver.modules.outline(name, file)
         self.definition = self.outline.top
         self.name, self.path = name.rpartition(".")[2], name
+        self.top = name.partition(".")[0]
         self.module = self.parent = self
         self._members = {}
 
@@ -226,7 +255,7 @@ class ModuleNode(Node):
         if definition.kind != "import" or definition.is_reexport:
             return True
         source, _, member = definition.target.partition(":")
-        is_sibling = source.partition(".")[0].lstrip("_") == self.path.partition(".")[0]
+        is_sibling = source.partition(".")[0].lstrip("_") == self.top
         is_facade = self.file.is_package or self.name == "api"
         return bool(member) and is_sibling and is_facade and not self.file.is_stub
 
@@ -240,12 +269,17 @@ class ModuleNode(Node):
     def _look_up(self, name: str) -> Node | None:
         if name in self.definition.members:
             return self._follow(name)
+        given: list[Node] = []
         for star in self.stars():
             exports = None if star.outline.exports_more else star.outline.exports
             is_exported = not name.startswith("_") if exports is None else name in exports
             found = star.public_member(name) if is_exported else None
             if found and not (isinstance(found, ModuleNode) and self._submodule(name)):
-                return found
+                given.append(found)
+                if star not in map(self.imported, self.outline.conditional_stars):
+                    break
+        if given:
+            return self._one_of(given, name)
         if submodule := self._submodule(name):
             return submodule
         return self._opaque(name) if name in (self.outline.exports or []) else None

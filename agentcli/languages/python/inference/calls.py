@@ -225,7 +225,8 @@ def function_views(symbol: Symbol) -> list[Node]:
     return [
         node
         for node in symbol.nodes
-        if node.definition.signatures and not node.definition.has_rival
+        if node.definition.signatures
+        and not (node.definition.has_rival or node.parent.definition.has_rival)
     ]
 
 
