@@ -52,6 +52,13 @@ def test_an_alias_in_tsconfig_is_no_package(check, project):
     assert check("src/a.ts", code) == [("error", "write")]
 
 
+def test_an_alias_of_a_bundler_is_no_package(check, project):
+    alias = "{ '@parts': './lib/parts', 'kit/shim': './lib/shim.js' }"
+    write(project, {"vite.config.js": f"export default {{ resolve: {{ alias: {alias} }} }};"})
+    code = "import a from '@parts/a'; import b from 'kit/shim'; import c from 'kit/c';"
+    assert check("src/a.js", code) == [("error", "kit/c")]
+
+
 def test_renamed_and_moved_exports_are_fixed(check, project):
     code = "import { start, moved } from 'kit';\nstart({ mode: `${moved}` });\n"
     assert check("a.ts", code, "--fix", "--unsafe-fixes") == []

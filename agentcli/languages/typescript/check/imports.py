@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
 
 from agentcli.base.errors import UsageError
 from agentcli.check.findings import Finding
 from agentcli.check.packages import check_packages
 from agentcli.check.references import Reference, Report
+from agentcli.languages.typescript.check.aliases import is_alias
 from agentcli.languages.typescript.check.unit import Unit
 from agentcli.languages.typescript.compiler.program import Symbol
 from agentcli.languages.typescript.libraries import NodeLibraries
@@ -38,6 +41,8 @@ class ImportJudge:
                     yield Reference(self._path, span, source.module, "ok", library.origin)
             elif is_built_in(spec, (0, 0)):
                 yield self._unknown(source, "Install @types/node to check Node's own modules.")
+            elif self._is_alias(source.module):
+                yield self._unknown(source, "It is an alias in the settings of a build tool.")
             elif package:
                 yield self._untyped(source, package)
             elif name in self._libraries.declared:
@@ -81,10 +86,18 @@ class ImportJudge:
         )
         return is_for_types and script.document.format == "source"
 
+    @cached_property
+    def _homes(self) -> list[Path]:
+        """Return the folders of the project that hold the script."""
+        root = self._libraries.project.root
+        return [each for each in self._unit.file.parents if each.is_relative_to(root)]
+
+    def _is_alias(self, module: str) -> bool:
+        return is_alias(module, self._homes, self._libraries.project.files)
+
     def _is_own(self, name: str) -> bool:
         """Return whether a bundler may find the name in the project, so it stays private."""
-        root = self._libraries.project.root
-        homes = [each for each in self._unit.file.parents if each.is_relative_to(root)]
+        homes = self._homes
         first = name.lstrip("@").partition("/")[0]
         return any(name in npm_member_names(home) for home in homes) or any(
             (home / folder / first).is_dir()
