@@ -53,6 +53,10 @@ class AbsentImports:
         """Return whether the environment and the pinned packages both lack a module."""
         return self._is_absent(_target(clause, module))
 
+    def pass_over(self, clause: Import, module: str, reason: str) -> None:
+        """Record that nothing can be said of a module, though another version may be installed."""
+        self._recorder.unknown(clause.alias, module.partition(".")[0], reason)
+
     def check(self, clause: Import, module: str) -> bool:
         """Record the outcome. Return whether the module can now be read from a release."""
         node, top = clause.alias, module.partition(".")[0]

@@ -98,15 +98,31 @@ class PythonAnalyzer:
         # A page or a notebook imports as a script beside it would.
         path = document.path or self._project.folder / "-"
         path = path if path.suffix == ".py" else path.with_name(f"<{path.name}>.py")
-        program = Program(document, self._libraries.environment.version)
-        judge = Judge(program, path, self._evidence, self._packages, self._question)
-        references = minding_labels(with_fixes_of_ruff(judge.references(), program), program)
+        evidence, references = self._evidence_for(document)
+        program = Program(document, evidence.libraries.environment.version)
+        judge = Judge(program, path, evidence, self._packages, self._question)
+        references += minding_labels(with_fixes_of_ruff(judge.references(), program), program)
         has_failed = any(reference.has_failed for reference in references)
-        if cache and not has_failed:
+        if cache and evidence is self._evidence and not has_failed:
             seconds = FRESH_SECONDS_IF_ABSENT if judge.absent.has_asked_registry else math.inf
             imported, answers = judge.imports.own_modules, judge.own_names.answers
             cache.store(document, references, imported, answers, seconds)
         return references
+
+    def _evidence_for(self, document: Document) -> tuple[Evidence, list[Reference]]:
+        """A script that lists its own requirements is judged by them, and they by the registry."""
+        if document.format != "source" or "# /// script" not in document.text:
+            return self._evidence, []
+        from agentcli.languages.python.check.evidence import Evidence
+        from agentcli.languages.python.check.scripts import ScriptReader
+
+        overruled = {package.name for package in self._pinned}
+        script = ScriptReader(document, self._packages).environment(self._libraries, overruled)
+        if script is None:
+            return self._evidence, []
+        pinned, earlier = [*self._pinned, *script.packages], self._evidence.earlier
+        evidence = Evidence(self._project, script.libraries, pinned, earlier, script.unreadable)
+        return evidence, script.references
 
     @cached_property
     def _evidence(self) -> Evidence:

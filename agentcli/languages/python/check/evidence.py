@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import mmap
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,25 +16,31 @@ from agentcli.languages.python.api.modules import ModuleFile
 from agentcli.languages.python.api.resolver import ModuleNode, Node
 from agentcli.languages.python.api.trees import FolderTree
 from agentcli.languages.python.check.module_getattr import ModuleGetters
+from agentcli.languages.python.check.provided_names import ANY
 from agentcli.languages.python.check.vocabulary import Vocabulary, vocabulary_of
 from agentcli.languages.python.inference.members import Members
 from agentcli.languages.python.inference.project_modules import ProjectModules, is_own
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import STDLIB, PythonPackage
+from agentcli.project.environments.distributions import normalise
 from agentcli.project.project import Project
+from agentcli.registries.import_names import distribution_of
 
 if TYPE_CHECKING:
     from agentcli.languages.python.check.targets import Target
 
 MAX_MODULES = 10_000  # of one package
 MAX_SEARCHED_MODULES = 40  # for the subclasses that have a name
+_SETTINGS = (".toml", ".cfg", ".ini", ".flake8", "pylintrc")
+_DECLARED_BUILT_INS = re.compile(r"builtins ?= ?(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)")
 _NOT_IMPORTED = frozenset({"tests", "test"})
 
 
 class Evidence:
     """It is shared by all documents of a check. `pinned` packages replace installed ones.
 
-    In an upgrade, `earlier` has the versions that the project moves from.
+    In an upgrade, `earlier` has the versions that the project moves from. `unreadable` says
+    why the version that is in force cannot be read, by package.
     """
 
     def __init__(
@@ -43,7 +49,9 @@ class Evidence:
         libraries: PythonLibraries,
         pinned: Sequence[PythonPackage],
         earlier: Evidence | None = None,
+        unreadable: Mapping[str, str] | None = None,
     ) -> None:
+        self._unreadable = unreadable or {}
         self.earlier = earlier
         self.libraries = libraries
         self.api = libraries.api_with(pinned)
@@ -83,6 +91,14 @@ class Evidence:
                     break
             self._packages[module] = found
         return self._packages[module]
+
+    def why_unreadable(self, module: str) -> str:
+        """Return why the version that provides a module cannot be read, or "" if it can."""
+        if not self._unreadable:
+            return ""
+        top, package = module.partition(".")[0], self.package_of(module)
+        names = (package.name if package else top, distribution_of(top) or top)
+        return next(filter(None, (self._unreadable.get(normalise(name)) for name in names)), "")
 
     def is_stdlib(self, node: Node) -> bool:
         package = self.package_of(node.module.path)
@@ -132,9 +148,26 @@ class Evidence:
     @cached_property
     def setting_words(self) -> set[str]:
         """Return the words of the project's settings files, which may declare names."""
+        return {word for text in self._settings for word in re.findall(r"\w+", text)}
+
+    @cached_property
+    def provided_names(self) -> set[str]:
+        """Return the names that the project puts in its files' scope, or tells its linters of."""
+        own, stub = self.own_vocabulary, _text(FolderTree(self._root).read("__builtins__.pyi"))
+        declared = [found for text in self._settings for found in _DECLARED_BUILT_INS.findall(text)]
+        listed = re.findall(r"\w+", " ".join([*declared, stub]))
+        return {*own.built_ins, *own.given_globals, *listed, *self.built_ins_of(own.installers)}
+
+    def built_ins_of(self, modules: Iterable[str]) -> set[str]:
+        """Return the names that these modules' libraries spell and may put into `builtins`."""
+        packages = {self.package_of(module) for module in modules}
+        roots = (root for it in packages if it and it.name != STDLIB for root in it.roots)
+        return {name for root in roots for name in self.vocabulary_of(root).built_ins} - {ANY}
+
+    @cached_property
+    def _settings(self) -> list[str]:
         tree = FolderTree(self._root)
-        names = (name for name in tree.entries("") if name.endswith((".toml", ".cfg", ".ini")))
-        return {word for name in names for word in re.findall(r"\w+", _text(tree.read(name)))}
+        return [_text(tree.read(name)) for name in tree.entries("") if name.endswith(_SETTINGS)]
 
     def is_in_binaries(self, node: Node, name: str) -> bool:
         """Return whether a compiled module of the library has a name. True if that is not known."""
@@ -192,7 +225,7 @@ class Evidence:
 
 
 def _cached(key: object, stamp: str, texts: Iterator[tuple[str, str]]) -> Vocabulary:
-    cache = Cache("vocabularies-5")
+    cache = Cache("vocabularies-6")
     cached = cache.load(key, tuple[str, Vocabulary])
     if not cached or cached[0] != stamp:
         cache.store(key, cached := (stamp, vocabulary_of(texts)))

@@ -61,6 +61,9 @@ class ImportCheck:
                 return f"{above}.{name}".rstrip(".")
         if found := evidence.project.locate(name, self._own.path):
             return found
+        if reason := evidence.why_unreadable(name):
+            self._absent.pass_over(clause, name, reason)
+            return ""
         if not self._absent.is_absent(clause, name):
             return name
         if found := evidence.project.locate_anywhere(name, self._own.path):

@@ -60,9 +60,7 @@ class Judge:
         if question:  # A forgotten import is likely to be from a library that the user named.
             named = meant_packages(evidence.libraries, question)
             self.imports.targets += (root for package in named for root in package.roots[:1])
-        self._undefined = UndefinedNames(
-            evidence.api, own, recorder, self.imports.targets, question
-        )
+        self._undefined = UndefinedNames(evidence, own, recorder, self.imports.targets, question)
         self.imported = self.imports.check
         self.accessed = attributes.check
         self.called = CallCheck(evidence, own, recorder).check

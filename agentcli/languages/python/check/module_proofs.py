@@ -9,6 +9,7 @@ from agentcli.languages.python.check.evidence import Evidence, text_of
 from agentcli.languages.python.check.module_getattr import Fate
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.proofs import ASSIGNED, Level, Proof
+from agentcli.languages.python.check.provided_names import ANY
 
 
 def module_proof(module: Symbol, name: str, fate: Fate, evidence: Evidence, own: OwnNames) -> Proof:
@@ -21,6 +22,7 @@ def module_proof(module: Symbol, name: str, fate: Fate, evidence: Evidence, own:
     is_stored = name in vocabulary.stored and any(
         target.endswith(endings) for target in vocabulary.stored
     )
+    is_stored |= node.path == "builtins" and (own.provides(name) or own.provides(ANY))
     if is_stored or own.stores(name) or f"{name} := " in text_of(node):
         return Proof(Level.NONE, ASSIGNED)
     if name in vocabulary.injected:

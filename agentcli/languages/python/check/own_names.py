@@ -36,6 +36,12 @@ class OwnNames:
         self.answers[f"settings {name}"] = answer(self._evidence, f"settings {name}")
         return self.answers[f"settings {name}"] or self.quotes(name)
 
+    def provides(self, name: str) -> bool:
+        """Return whether the project puts a name in every file's scope, as with `builtins`."""
+        question = f"provided {name}"
+        self.answers[question] = answer(self._evidence, question)
+        return self.answers[question] or name in self._vocabulary.built_ins
+
     def _ask(self, part: str, name: str) -> bool:
         if name in self._text and name in getattr(self._vocabulary, part):
             return True
@@ -51,6 +57,8 @@ class OwnNames:
 def answer(evidence: Evidence, question: str) -> bool:
     """Answer a noted question from the project as it is now."""
     part, _, name = question.partition(" ")
+    if part == "provided":
+        return name in evidence.provided_names
     return name in (
         evidence.setting_words if part == "settings" else getattr(evidence.own_vocabulary, part)
     )

@@ -4,21 +4,24 @@ import ast
 import re
 import sys
 from collections.abc import Sequence
+from functools import cached_property
 
 from agentcli.base.markdown import prose_of
 from agentcli.check.findings import Finding, Fix
 from agentcli.check.references import Reference
 from agentcli.languages.python.aliases import ALIASES
-from agentcli.languages.python.api.api import Api, Symbol
+from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.check.evidence import Evidence
+from agentcli.languages.python.check.hosts import names_from_host
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Program
+from agentcli.languages.python.check.provided_names import ANY
 from agentcli.languages.python.check.recorder import Recorder
 from agentcli.languages.python.docs.questions import requested_function
 from agentcli.languages.python.inference import guards
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.registries.import_names import distribution_of
 
-_GIVEN_BY_TOOLS = frozenset({"display", "get_ipython", "In", "Out", "reveal_type"})
 _USUAL_HOMES = ("typing", "pathlib", "collections", "dataclasses", "functools", "io", "enum")
 _MAKES_GLOBALS = re.compile(
     r"\b(?:globals|locals|vars)\(\)(?:\[.*\] ?= |\.update\()|^\s*exec\(", re.MULTILINE
@@ -30,24 +33,30 @@ class UndefinedNames:
     """`imported` holds the dotted names that the program imports."""
 
     def __init__(
-        self, api: Api, own: OwnNames, recorder: Recorder, imported: Sequence[str], question: str
+        self,
+        evidence: Evidence,
+        own: OwnNames,
+        recorder: Recorder,
+        imported: Sequence[str],
+        question: str,
     ) -> None:
         self._question = question
-        self._api = api
+        self._evidence = evidence
+        self._api = evidence.api
         self._own = own
         self._recorder = recorder
         self._program = recorder.program
         self._imported = imported
-        self._makes_globals: bool | None = None
 
     def check(self, node: ast.Name, active: Guards) -> None:
         name, program = node.id, self._program
-        if name.startswith("__") or (
-            program.document.format != "source" and name in _GIVEN_BY_TOOLS
-        ):
+        if name.startswith("__") or name in self._from_host:
             return
         if guards.NAME in active:
             self._recorder.guarded(node, name)
+            return
+        if self._own.provides(name):
+            self._recorder.unknown(node, name, "The project puts it in scope as it runs.")
             return
         line = self._forgotten_import(node)
         is_left_to_reader = program.is_fragment and not line and not _is_called(program, node)
@@ -72,9 +81,18 @@ class UndefinedNames:
 
     def _may_be_injected(self, name: str) -> bool:
         """Return whether code may put the name among the globals or the built-ins."""
-        if self._makes_globals is None:
-            self._makes_globals = bool(_MAKES_GLOBALS.search(self._program.text))
-        return self._makes_globals or name == "_" or self._own.stores(f"builtins.{name}")
+        if self._makes_globals or name == "_" or self._own.provides(ANY):
+            return True
+        # In a fragment it is only a warning, which is not worth reading whole libraries for.
+        return not self._program.is_fragment and name in self._evidence.built_ins_of(self._imported)
+
+    @cached_property
+    def _makes_globals(self) -> bool:
+        return bool(_MAKES_GLOBALS.search(self._program.text))
+
+    @cached_property
+    def _from_host(self) -> set[str]:
+        return names_from_host(self._program.document, self._program.text)
 
     def _forgotten_import(self, node: ast.Name) -> str:
         """Return the import that was forgotten, if only one fits how the name is used."""

@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from agentcli.languages.python.check.provided_names import built_ins_added_by, globals_given_by
 from agentcli.languages.python.inference.expressions import PATCHED
 
 _STORED = re.compile(r"(\w*)[\])]?\.(\w+)(?=(?:, [\w.]+)* = )")
@@ -24,6 +25,7 @@ _BASES = re.compile(r"\bclass \w+(?:\[.*\])?\(([^:]{0,500})\):")
 _KEYWORD = re.compile(r"[(,*]\s*(\w+)(?=: |=| = )")
 _TEMPLATE = re.compile(r"""["']((?:\w|%s|\{[\w.]*\})+)["']""")
 _OTHER_MODULE = re.compile(r"sys\.modules\[(?!__name__)")
+_INSTALLER = re.compile(r"^ *(?:from (\w+)[\w.]* import .*\binstall\b|(\w+)\.install\()", re.M)
 _HOLE = re.compile(r"%s|\{[\w.]*\}")
 _SHORTEST_TEMPLATE = 4  # written characters; `_%s` would match anything private
 
@@ -36,6 +38,9 @@ class Vocabulary(Struct):
     keywords: dict[str, int]  # parameters and keywords, each with the number of its files
     templates: set[str]  # such as `get_*_display`, from files that call `setattr`
     bases: set[str]  # the words in its classes' lists of bases
+    built_ins: set[str]  # the names that it puts into `builtins`
+    given_globals: set[str]  # those that it gives to the files that it runs
+    installers: set[str]  # the modules whose `install` it uses, which may add built-ins
 
     def can_build(self, name: str) -> bool:
         """Return whether code that calls `setattr` has the parts of this name as strings."""
@@ -54,7 +59,7 @@ def vocabulary_of(sources: Iterable[tuple[str, str]]) -> Vocabulary:
     """Read the vocabulary of some modules, given as names with their texts."""
     keywords: Counter[str] = Counter()
     members = defaultdict(list)
-    found = Vocabulary(set(), {}, set(), set(), {}, set(), set())
+    found = Vocabulary(set(), {}, set(), set(), {}, set(), set(), set(), set(), set())
     for module, text in sources:
         own = set(_MEMBER.findall(text))
         for line in (line for line in text.split("\n") if " = " in line and "." in line):
@@ -68,6 +73,10 @@ def vocabulary_of(sources: Iterable[tuple[str, str]]) -> Vocabulary:
         found.quoted.update(_QUOTED.findall(text), _DECLARED.findall(text))
         found.bases.update(re.findall(r"\w+", " ".join(_BASES.findall(text))))
         keywords.update(set(_KEYWORD.findall(text)))
+        found.built_ins |= built_ins_added_by(text)
+        found.given_globals |= globals_given_by(text)
+        if "install(" in text:
+            found.installers.update(map("".join, _INSTALLER.findall(text)))
         if "setattr(" in text or "patch" in text:
             found.stored.update(
                 f"{owner}{name}" for name in PATCHED.findall(text) for owner in ("", "*.")
