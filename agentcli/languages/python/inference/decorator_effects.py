@@ -31,8 +31,11 @@ class DecoratorBody:
 
         One that can be used in both ways returns a result on one path and a decorator on another.
         """
+        returned = [part.value for part in self._statements if isinstance(part, ast.Return)]
+        if not returned:  # It leaves `None`, so a call that looks wrong does fail.
+            return Effect.KEEPS, Effect.KEEPS
         results, factories, is_partial = [], [], False
-        for value in (part.value for part in self._statements if isinstance(part, ast.Return)):
+        for value in returned:
             if isinstance(value, ast.Name) and (made := self._as_decorator(value.id)) is not None:
                 factories.append(made)
                 if made is Effect.REPLACES:  # It may be a wrapper after all.
@@ -75,7 +78,8 @@ class DecoratorBody:
         """Tell a decorator from a wrapper, which stands in for a function that it was not given."""
         arguments = inner.args
         is_wrapper = inner.decorator_list or arguments.vararg or arguments.kwarg
-        return not is_wrapper and bool(arguments.posonlyargs or arguments.args)
+        has_result = any(isinstance(part, ast.Return) for part in statements_in(inner.body))
+        return has_result and not is_wrapper and bool(arguments.posonlyargs or arguments.args)
 
     def _is_own_partial(self, value: ast.expr | None) -> bool:
         match value:
