@@ -22,7 +22,7 @@ def adopt(code: str, context: Context, drafts: Drafts, shown: Container[str]) ->
         return []
     for path, text in editor.splice(code, _editable_files(language, drafts), shown):
         require_whole(path.name, drafts.read(path), text)
-        drafts.put(path, text)
+        drafts.put({path: text})
     return editor.left_out(code, _editable_files(language, drafts)) if drafts.edits else []
 
 

@@ -232,7 +232,9 @@ class Agent:
         checker = self._context.checker(f"{self._question.background}\n{self._question.text}")
         drafts, languages = self._context.project.drafts, self._context.languages
         seen = drafts.seen.values() if drafts else ()
-        source_texts = [file.text for file in seen if languages.of_file(file.path)]
+        source_texts = [
+            file.text for file in seen if languages.of_file(file.path) and not file.is_binary
+        ]
         earlier = self._conversation.history.messages
         return Repairer(checker, self._writer, self._budget, earlier, source_texts).repair(
             text, repairs

@@ -22,7 +22,7 @@ def errors_in_drafts(context: Context) -> list[Finding]:
     drafts, checker = context.drafts, context.checker()
     drafted = [path.relative_to(drafts.root) for path in drafts.contents()]
     errors = []
-    for edit in drafts.edits:
+    for edit in (edit for edit in drafts.edits if edit.is_text):
         old = (edit.origin or edit.before).text
         errors += added_errors(checker, edit.before.path, edit.name, old, edit.text, drafted)
     return errors or list(_uses_of_removed_names(drafts))

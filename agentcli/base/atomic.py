@@ -6,21 +6,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_TEMPORARY = ".agent-{}.tmp"
 
-def write_atomically(path: Path, data: bytes) -> None:
+
+def write_atomically(path: Path, data: bytes, is_durable: bool = False) -> None:
     """Write one of our own files, readable only by its owner."""
-    with _written_beside(path, data, 0o600) as temporary:
+    with _written_beside(path, data, 0o600, is_durable) as temporary:
         temporary.replace(path)
 
 
-def write_users_file(path: Path, data: bytes) -> None:
-    """Write a user's file. It keeps its owner, mode, extended attributes and links."""
+def write_users_file(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Write a user's file. It keeps its owner, mode, extended attributes and links.
+
+    A file that is new is never more open than `mode`.
+    """
     if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
         path.write_bytes(data)
         return
     path = Path(os.path.realpath(path))
     if not path.exists():
-        with _written_beside(path, data, 0o666, is_durable=True) as temporary:
+        with _written_beside(path, data, 0o666 if mode is None else mode, True) as temporary:
             temporary.replace(path)
         return
     path.open("r+b").close()  # A rename would get past the file's own permissions.
@@ -32,11 +37,17 @@ def write_users_file(path: Path, data: bytes) -> None:
     _overwrite(path, data)
 
 
+def remove_temporary_files(folder: Path) -> None:
+    """Remove what a killed write has left in a folder."""
+    for path in folder.glob(_TEMPORARY.format("[0-9a-f]" * 12)):
+        path.unlink()
+
+
 @contextmanager
 def _written_beside(path: Path, data: bytes, mode: int, is_durable: bool = False) -> Iterator[Path]:
     """Yield a temporary file that holds `data`. It is removed unless it has been moved."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".agent-{os.urandom(6).hex()}.tmp")
+    temporary = path.with_name(_TEMPORARY.format(os.urandom(6).hex()))
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)

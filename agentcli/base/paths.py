@@ -18,6 +18,15 @@ def data_dir() -> Path:
     return _folder("data", under_home="data")
 
 
+def undo_dir() -> Path:
+    return data_dir() / "undo"
+
+
+def journals_dir() -> Path:
+    """Return the folder with the journal of each write that is under way, or was cut short."""
+    return undo_dir() / "journals"
+
+
 def expanded(path: str | Path) -> Path:
     """Expand `~` in a path. Unlike `Path.expanduser`, do not raise for an unknown user."""
     return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -128,15 +128,13 @@ class Dialogue:
         if not streams and style != "json":
             self.screen.result(self._only_code(answer.text) if style == "code" else answer.text)
         transcript.footer(answer, brief=style == "turn" and not verbose)
-        try:
-            if answer.edit_errors:
-                approval.refuse(answer.edits, answer.edit_errors)
-            else:
-                approval.offer(answer.edits, fails=answer.has_failed_run)
-        finally:  # The approval may be cancelled.
-            self.chat.session.record_edits(approval.written)
+        session = self.chat.session
+        if answer.edit_errors:
+            approval.refuse(answer.edits, answer.edit_errors)
+        elif answer.edits:
+            record = session.undo_record(session.turns[-1])
+            approval.offer(answer.edits, fails=answer.has_failed_run, record=record)
         if style == "json":
-            session = self.chat.session
             saved_as = session.id if session.is_saved else None
             self.screen.json(answer_json(answer, saved_as, approval.written))
         return answer

@@ -4,13 +4,17 @@ import os
 import time
 from collections.abc import Sequence
 from functools import reduce
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentcli.agent.sessions.store import SessionFolder
 from agentcli.agent.sessions.turn import Compaction, Turn
 from agentcli.base.feedback import Feedback
 from agentcli.base.keys import Key
 from agentcli.base.text import plural
-from agentcli.project.editing.saved import FileEdit
+
+if TYPE_CHECKING:
+    from agentcli.project.editing.undo import UndoRecord
 
 
 class Session:
@@ -31,7 +35,6 @@ class Session:
         self._feedback = feedback
         self._saves = saves
         self._keys = [key for key in keys if key.is_secret]
-        self._written: dict[str, list[FileEdit]] = {}  # by the turn's id
         self._unsaved: list[Turn | Compaction] = []
 
     @property
@@ -65,26 +68,14 @@ class Session:
         elif turn.id in self._folder.turn_ids():
             self._feedback.notice("The turn stays in the saved copy, since saving is off.")
 
-    def record_edits(self, edits: Sequence[FileEdit]) -> None:
-        """Remember what the last turn wrote, so that it can be undone after a restart too."""
-        turn = self.turns[-1]
-        self._written[turn.id] = list(edits)
-        if turn.edited and self.is_saved:
-            from agentcli.agent.sessions.journal import Journal
+    def undo_record(self, turn: Turn) -> "UndoRecord":
+        """Return the record of a turn's edits. Its file exists only while they are written."""
+        from agentcli.project.editing.undo import UndoRecord
 
-            try:
-                self._folder.write_journal(turn, Journal.of(edits))
-            except (OSError, UnicodeError):
-                self._feedback.notice("These edits can be undone only until you leave.")
-
-    def written_by(self, turn: Turn) -> list[FileEdit] | None:
-        """Return a turn's written edits, or `None` if that is not known.
-
-        Raise `UsageError` if they were written in an earlier run, and a file has changed since.
-        """
-        if turn.id not in self._written and (journal := self._folder.journal(turn)):
-            self._written[turn.id] = [change.as_edit() for change in journal.changes]
-        return self._written.get(turn.id, None if turn.edited else [])
+        root, in_format_1 = Path(turn.project), self._folder.undo_file(turn)
+        if in_format_1.exists():
+            return UndoRecord(root, in_format_1)
+        return UndoRecord.named(root, turn.id)
 
     def without_keys(self, text: str) -> str:
         """Return the text with the secret API keys hidden."""

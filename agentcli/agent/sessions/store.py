@@ -13,20 +13,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import msgspec
 
 from agentcli.agent.sessions.turn import Compaction, Turn
 from agentcli.base.atomic import write_atomically
 from agentcli.base.errors import UsageError
-from agentcli.base.paths import data_dir, project_key
+from agentcli.base.paths import data_dir, project_key, undo_dir
 from agentcli.base.text import one_line
 
 T = TypeVar("T")
-if TYPE_CHECKING:
-    from agentcli.agent.sessions.journal import Journal
-
 FORMAT_VERSION = 1
 _COMPACTION = "compaction"
 _ID = re.compile(r"[0-9a-f]{1,32}")
@@ -95,17 +92,16 @@ class SessionFolder:
 
     def remove(self, turn: Turn) -> None:
         self._file(turn.id).unlink(missing_ok=True)
-        self._file(f"undo/{turn.id}").unlink(missing_ok=True)
 
-    def journal(self, turn: Turn) -> "Journal | None":
-        from agentcli.agent.sessions.journal import Journal
-
-        return self._read(f"undo/{turn.id}", Journal)
-
-    def write_journal(self, turn: Turn, journal: "Journal") -> None:
-        write_atomically(self._file(f"undo/{turn.id}"), msgspec.json.encode(journal))
+    def undo_file(self, turn: Turn) -> Path:
+        """Return where format 1 keeps the undo record of a turn."""
+        return self._file(f"undo/{turn.id}")
 
     def delete(self) -> None:
+        """Delete the conversation, with the old lines that its turns' undo records hold."""
+        for turn_id in self.turn_ids():
+            for record in undo_dir().glob(f"*/{turn_id}.json"):
+                record.unlink()
         shutil.rmtree(self.path)
 
     def _file(self, name: str) -> Path:

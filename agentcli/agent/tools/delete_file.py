@@ -1,4 +1,4 @@
-"""The `delete_file` tool: drafts the deletion of a text file."""
+"""The `delete_file` tool: drafts the deletion of a file."""
 
 from agentcli.agent.tools.base import Context, Result, Tool
 from agentcli.base.messages import Parameter, ToolSpec

@@ -20,7 +20,7 @@ def _run(context: Context, path: str, new: str, old: str = "") -> Result:
     if changed == text and drafts.exists(target):
         raise UsageError("That changes nothing.")
     require_whole(path, text, changed)
-    drafts.put(target, changed)
+    drafts.put({target: changed})
     return Result(f"Edited {drafts.name_of(target)}.")
 
 

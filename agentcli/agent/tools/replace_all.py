@@ -8,7 +8,6 @@ from agentcli.agent.tools.base import Context, Result, Tool
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Parameter, ToolSpec
 from agentcli.base.text import listed, plural
-from agentcli.project.editing.drafts import MAX_FILES
 from agentcli.project.editing.slips import require_whole
 
 _HISTORY = re.compile(r"(?:^|/)(?:change(?:s|log)|history|news)\b[^/]*$|\.lock$", re.IGNORECASE)
@@ -32,12 +31,9 @@ def _run(context: Context, old: str, new: str, path: str = "") -> Result:
                 count += found
     if not changes or old == new:
         raise UsageError("That changes nothing.", "Search for the exact text first.")
-    if len(changes.keys() | drafts.contents().keys()) > MAX_FILES:
-        raise UsageError(f"One answer may change at most {MAX_FILES} files.", "Give a path.")
     for target, text in changes.items():
         require_whole(target.name, drafts.read(target), text)
-    for target, text in changes.items():
-        drafts.put(target, text)
+    drafts.put(changes)
     names = listed(list(map(drafts.name_of, changes)), 10)
     return Result(f"Replaced {plural(count, 'occurrence')} in {names}.")
 

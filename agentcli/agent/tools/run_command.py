@@ -14,13 +14,21 @@ def _run(context: Context, command: str) -> Result:
     if len(command) > MAX_CHARACTERS:
         raise UsageError(f"The command is longer than {MAX_CHARACTERS:,} characters.")
     finished = context.sandbox.run_shell(command)
-    changed = context.sandbox.shared.draft_changes() if context.may_edit else []
     failure = f"Exit code {finished.code}." if finished.code else ""
     if finished.stopped:
         failure = f"Stopped: {finished.stopped}."
     text = f"{finished.output}\n{failure}".strip("\n")
-    text += f"\nIt changed {listed(changed, 10)}." if changed else ""
-    return Result(text or "It printed nothing.", ok=not failure)
+    if not context.may_edit:
+        return Result(text or "It printed nothing.", ok=not failure)
+    try:
+        drafted, outputs = context.sandbox.shared.draft_changes(bool(finished.stopped))
+    except UsageError as error:
+        refusal = f"None of the command's changes is kept. {error.message}"
+        context.feedback.notice(refusal)
+        return Result(f"{refusal}\n{text}".strip(), ok=False)
+    text += f"\nIt changed {listed(drafted, 10)}." if drafted else ""
+    text += f"\nNot kept, since git ignores them: {listed(outputs, 3)}." if outputs else ""
+    return Result(text.strip("\n") or "It printed nothing.", ok=not failure)
 
 
 TOOL = Tool(

@@ -23,6 +23,7 @@ from agentcli.frontends.cli import (
     research,
     sessions,
     stop,
+    undo,
     upgrade,
 )
 from agentcli.frontends.cli.groups import with_groups
@@ -34,6 +35,7 @@ _COMMANDS: dict[str, tuple[Callable[..., object], tuple[str, ...]]] = {
     "check": (check.check, check.EXAMPLES),
     "check-pkg": (check_pkg.check_pkg, check_pkg.EXAMPLES),
     "upgrade": (upgrade.upgrade, upgrade.EXAMPLES),
+    "undo": (undo.undo, undo.EXAMPLES),
     "docs": (docs.docs, docs.EXAMPLES),
     "index": (index.index, index.EXAMPLES),
     "research": (research.research, research.EXAMPLES),

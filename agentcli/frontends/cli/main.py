@@ -14,6 +14,7 @@ from agentcli.base.text import redact
 from agentcli.frontends.cli.commands import command_line, with_command
 from agentcli.frontends.cli.failures import as_usage_errors
 from agentcli.frontends.cli.signals import cleaning_up_on_signals
+from agentcli.frontends.cli.undo import recover_writes
 from agentcli.frontends.ui.screen import Screen
 
 
@@ -23,6 +24,7 @@ def main(arguments: list[str]) -> int:
         words = with_command(arguments)
         command = command_line(*words[:1])
         with as_usage_errors():
+            recover_writes()
             return command(words, prog_name="agent", standalone_mode=False) or Exit.OK
     except AgentError as error:
         failure = error

@@ -13,6 +13,7 @@ from agentcli.base.errors import AgentError, Exit, UsageError
 from agentcli.base.text import printable
 from agentcli.frontends.cli.failures import as_usage_errors
 from agentcli.frontends.cli.stdin import read_stdin
+from agentcli.frontends.cli.undo import recover_writes
 from agentcli.frontends.repl.commands import COMMANDS, run_command, split_command
 from agentcli.frontends.repl.state import Repl
 from agentcli.frontends.repl.workspace import run_in_shell
@@ -37,6 +38,7 @@ def converse(repl: Repl) -> Exit:
     for line in _typed_lines(repl):
         before = repl.unanswered
         try:
+            recover_writes()  # A second Ctrl-C may have cut the last one's clean-up short.
             _act_on(line, repl)
         except KeyboardInterrupt:
             can_retry = repl.unanswered is not before

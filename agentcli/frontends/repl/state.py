@@ -1,7 +1,6 @@
 """What the REPL holds between two lines, and how it asks a question."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,11 +8,14 @@ from agentcli.agent.chat import Chat
 from agentcli.agent.question import Question
 from agentcli.agent.sessions.turn import Turn
 from agentcli.base.config.load import Config
-from agentcli.base.errors import Exit, UsageError
+from agentcli.base.errors import Exit
 from agentcli.base.http import UnreachableError
 from agentcli.base.messages import Attachment
+from agentcli.base.text import listed
 from agentcli.frontends.dialogue import Dialogue
 from agentcli.frontends.ui.approval import Approval
+from agentcli.frontends.ui.edits import show_undone
+from agentcli.project.editing.saved import SavedFile
 
 
 class Repl:
@@ -28,6 +30,7 @@ class Repl:
         self.unanswered: tuple[Question, Turn | None] | None = None
         self.added: list[Path] = []  # the files that go with every question
         self.outputs: list[Attachment] = []  # of the user's commands, for the next question
+        self.originals: dict[Path, SavedFile] = {}  # before this run first wrote them
         self._is_server_lost = False
 
     @property
@@ -36,15 +39,12 @@ class Repl:
 
     def restore_files(self, turn: Turn) -> None:
         """Undo the edits that a turn wrote. If one of the files has changed since, undo none."""
-        if (edits := self.chat.session.written_by(turn)) is None:
-            self.screen.notice(f"These edits were not recorded: {', '.join(turn.edited)}.")
-            return
-        for edit in edits:
-            edit.require_as_written()
-        while edits:
-            edits[-1].undo()
-            done = "Removed" if edits[-1].before.data is None else "Restored"
-            self.screen.detail(f"{done} {edits.pop().name}.")
+        record = self.chat.session.undo_record(turn)
+        if record.file.exists():
+            record.undo(edits := record.reverse_edits(), self.screen)
+            show_undone(self.screen, edits)
+        elif turn.edited:
+            self.screen.notice(f"No written edit is on record for {listed(turn.edited, 3)}.")
 
     def use(self, config: Config) -> None:
         """Switch to other settings, which may name another model."""
@@ -53,7 +53,7 @@ class Repl:
 
     def start_new_session(self) -> None:
         self.dialogue.start_new_session()
-        self.unanswered, self.added, self.outputs = None, [], []
+        self.unanswered, self.added, self.outputs, self.originals = None, [], [], {}
 
     def ask(self, question: Question, replaces: Turn | None = None) -> None:
         """Ask a question, with the added files and the output of the commands since the last."""
@@ -75,6 +75,7 @@ class Repl:
         finally:
             if turns[-1:] != last_before:  # It was answered, even if the approval was cancelled.
                 self.unanswered, self.needs_warm_up = None, False
+        self.originals = {e.before.path: e.before for e in approval.written} | self.originals
         if approval.has_failed:
             self.exit_codes.add(Exit.USAGE)
 
@@ -84,13 +85,8 @@ class Repl:
         The model is told about them, so that it does not build on those edits.
         """
         last = next(reversed(self.chat.session.turns), None)
-        with suppress(UsageError):
-            if (
-                last
-                and last is not replaced
-                and (written := self.chat.session.written_by(last)) is not None
-            ):
-                return sorted(set(last.edited) - {edit.name for edit in written})
+        if last and last.edited and last is not replaced:
+            return [] if self.chat.session.undo_record(last).file.exists() else sorted(last.edited)
         return []
 
     def _with_added(self, given: Sequence[Attachment]) -> list[Attachment]:

@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Sequence
 from fnmatch import fnmatch
+from pathlib import Path
 
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Attachment
@@ -11,8 +12,8 @@ from agentcli.base.paths import relative_name
 from agentcli.base.secrets import hide_secrets
 from agentcli.base.text import listed, one_line, printable
 from agentcli.frontends.repl.state import Repl
-from agentcli.frontends.ui.approval import show_diff
-from agentcli.project.editing.saved import FileEdit, SavedFile
+from agentcli.frontends.ui.edits import show_edits
+from agentcli.project.editing.saved import SavedFile
 
 MAX_ADDED = 20
 KEPT_CHARACTERS = 40_000  # from the end of a command's output
@@ -57,16 +58,19 @@ def drop(repl: Repl, names: Sequence[str]) -> None:
 
 def diff(repl: Repl) -> None:
     """Show how each file that this conversation wrote differs from what it was before."""
-    session, first = repl.chat.session, dict[str, SavedFile]()
+    session, first = repl.chat.session, dict[Path, SavedFile]()
     for turn in reversed(session.turns):
-        try:
-            first |= {edit.name: edit.before for edit in session.written_by(turn) or ()}
-        except UsageError:
-            repl.screen.notice(f"Earlier edits of {listed(turn.edited, 3)} are not shown.")
-    now = ((before, SavedFile.read(before.path, before.name)) for before in first.values())
-    edits = [FileEdit(old, new.text, new.data is None) for old, new in now if old.data != new.data]
-    for edit in edits:
-        show_diff(repl.screen, edit, is_result=True)
+        if (record := session.undo_record(turn)).file.exists():
+            try:
+                first |= {e.before.path: e.after for e in record.reverse_edits(unsaved=first)}
+            except UsageError:
+                if not set(turn.edited) <= {file.name for file in repl.originals.values()}:
+                    repl.screen.notice(f"Earlier edits of {listed(turn.edited, 3)} are not shown.")
+    olds = (repl.originals | first).values()
+    now = ((old, SavedFile.at(old.path, old.name).content) for old in olds)
+    edits = [old.replaced(new) for old, new in now if new != old.content]
+    edits = [edit for edit in edits if edit.after.content.kind != "folder"]
+    show_edits(repl.screen, edits, is_result=True)
     if not edits:
         repl.screen.detail(
             "This conversation has changed no file. `!git diff` shows your own changes."

@@ -1,15 +1,18 @@
 """Shows the user what would be written or run, and does only what they agree to."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.base.text import plural
+from agentcli.base.paths import project_root
 from agentcli.check.findings import Finding
+from agentcli.frontends.ui.edits import in_words, show_edits
 from agentcli.frontends.ui.findings import finding_line
-from agentcli.frontends.ui.screen import Screen, Span
-from agentcli.project.editing.saved import FileEdit, write_together
+from agentcli.frontends.ui.screen import Screen
+from agentcli.project.editing.saved import FileEdit
+from agentcli.project.editing.transaction import HalfMadeError
+from agentcli.project.editing.undo import UndoRecord
 
-_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
 _NO_TERMINAL_HINT = " With no terminal, that needs --yes."
 _FAILING_TESTS_HINT = " Your tests fail, so it must be approved in a terminal."
 
@@ -29,59 +32,59 @@ class Approval:
 
     def refuse(self, edits: Sequence[FileEdit], errors: Sequence[Finding]) -> None:
         """Show edits that would break their files, and write none of them."""
-        for edit in edits:
-            show_diff(self._screen, edit)
+        show_edits(self._screen, edits)
         for error in errors:
             self._screen.alert(*finding_line(error, f"{error.path}:{error.line}"))
         self._screen.notice("These edits would break the project, so nothing was written.")
 
     def offer(
-        self, edits: Sequence[FileEdit], is_approved: bool = False, fails: bool = False
+        self,
+        edits: Sequence[FileEdit],
+        is_approved: bool = False,
+        fails: bool = False,
+        record: UndoRecord | None = None,
     ) -> None:
         """Show the edits as one diff, and write all of them or none, since half a change is broken.
 
         `fails` means that the edits fail the user's tests. --yes does not approve such edits, since
         most of them do harm.
         """
-        screen = self._screen
-        files = edits[0].name if len(edits) == 1 else plural(len(edits), "file")
-        must_ask = (screen.can_ask if fails else screen.would_ask) and not is_approved
-        agrees = screen.ask_user if fails else screen.confirms
-        for edit in edits:
-            show_diff(screen, edit, self._is_result and not must_ask)
         if not edits:
             return
+        screen = self._screen
+        must_ask = (screen.can_ask if fails else screen.would_ask) and not is_approved
+        agrees = screen.ask_user if fails else screen.confirms
+        show_edits(screen, edits, self._is_result and not must_ask)
         try:
             for edit in edits:
                 edit.require_unchanged()
-            if is_approved or agrees(f"Write {files}{' anyway' if fails else ''}?"):
-                write_together(edits)
-                self.written += edits
-                screen.detail(("✓ ", "green"), f"Wrote {files}.")
+            if is_approved or agrees(f"{in_words(edits)}{' anyway' if fails else ''}?"):
+                self._write(edits, record or UndoRecord.named(project_root(Path.cwd())))
             else:
                 hint = _FAILING_TESTS_HINT if fails else _NO_TERMINAL_HINT
-                verb = "were" if edits[1:] else "was"
-                screen.notice(f"{files} {verb} not written.{'' if must_ask else hint}")
+                files = f"{len(edits):,} files were" if edits[1:] else f"{edits[0].name} was"
+                screen.notice(f"{files} not written.{'' if must_ask else hint}")
         except UsageError as error:
             self.has_failed = True
-            screen.notice(f"{error}{' No other file was written.' if edits[1:] else ''}")
+            is_whole = edits[1:] and not isinstance(error, HalfMadeError)
+            screen.notice(f"{error}{' No file was changed.' if is_whole else ''}")
+
+    def _write(self, edits: Sequence[FileEdit], record: UndoRecord) -> None:
+        record.write(edits, self._screen)
+        self.written += edits
+        has_deletion = any(edit.is_deletion for edit in edits)
+        way_back = " `agent undo` takes that back." if has_deletion else ""
+        self._screen.detail(("✓ ", "green"), f"{in_words(edits, is_done=True)}.", (way_back, "dim"))
 
 
 def show_diff(screen: Screen, edit: FileEdit, is_result: bool = False) -> None:
-    """Print an edit's diff in one write. Lines are not rewrapped, since every space matters."""
-    lines = edit.diff.removesuffix("\n").split("\n") if edit.diff else [f"+++ b/{edit.name}"]
-    spans: list[Span] = [
-        (f"\n{line}", "bold" if index < 2 else _STYLES.get(line[:1], ""))
-        for index, line in enumerate(lines)
-    ]
-    screen.verbatim(spans, is_result)
+    show_edits(screen, [edit], is_result)
 
 
 def agrees_unsandboxed(screen: Screen, shown: str, edits: Sequence[FileEdit]) -> bool:
     """Show the edits and what would run, and ask the user whether to run it with no sandbox."""
     if not screen.can_ask:
         return False
-    for edit in edits:
-        show_diff(screen, edit)
+    show_edits(screen, edits)
     screen.verbatim([(f"\n{shown.strip()}", "bold")], is_result=False)
     return screen.ask_user("Run this with no sandbox, and with all your rights?")

@@ -1,19 +1,22 @@
 """The project with a model's edits laid over it. Nothing here writes to disk."""
 
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.base.paths import own_folders
+from agentcli.base.paths import expanded, own_folders
 from agentcli.base.secrets import Mask
-from agentcli.base.text import check_size
+from agentcli.base.text import MEGABYTE, check_size
+from agentcli.project.editing.content import NOTHING, Content
 from agentcli.project.editing.saved import FileEdit, SavedFile
 from agentcli.project.files.access import ProjectFiles
+from agentcli.project.files.gate import real_path
 
-MAX_FILES = 50
-_TOO_MANY = f"One answer may change at most {MAX_FILES} files."
+MAX_FILES = 2000
+MAX_BYTES = 100 * MEGABYTE  # of their old and new contents together
 _TEST = re.compile(r"(?:^|/)(?:tests?/|test_|conftest\.py$)|[_.](?:test|spec)\.\w+$")
 
 
@@ -25,8 +28,8 @@ class Drafts(ProjectFiles):
 
     def __init__(self, root: Path, allowed: Iterable[str], folder: Path, settings: Path) -> None:
         super().__init__(root, allowed, folder)
-        self.seen: dict[Path, SavedFile] = {}  # each file as it was first read
-        self.revision = 0  # the number of edits so far
+        self.seen: dict[Path, SavedFile] = {}  # each path as it was first read
+        self.revision = 0  # the number of changes so far
         self._edits: dict[Path, FileEdit] = {}
         self._masks: defaultdict[Path, Mask] = defaultdict(Mask)
         self._protected = [settings.resolve(), *own_folders()]
@@ -35,9 +38,12 @@ class Drafts(ProjectFiles):
     def edits(self) -> tuple[FileEdit, ...]:
         return tuple(self._edits.values())
 
-    def contents(self) -> dict[Path, bytes | None]:
-        """Return the content of each drafted file, which is `None` for a deleted one."""
-        return {path: edit.data for path, edit in self._edits.items()}
+    def contents(self) -> dict[Path, Content]:
+        return {path: edit.after.content for path, edit in self._edits.items()}
+
+    def current(self, path: Path) -> SavedFile:
+        """Return what the path holds, with the edits."""
+        return self._edits[path].after if path in self._edits else self._saved(path)
 
     def exists(self, path: Path) -> bool:
         return not self._edits[path].is_deletion if path in self._edits else path.exists()
@@ -46,80 +52,122 @@ class Drafts(ProjectFiles):
         return [path for path in self._edits if path.parent == folder and self.exists(path)]
 
     def listing(self) -> Iterator[Path]:
-        yield from (path for path, edit in self._edits.items() if not edit.is_deletion)
+        yield from (path for path, edit in self._edits.items() if edit.data is not None)
         yield from (path for path in super().listing() if path not in self._edits)
 
     def start_of(self, path: Path, size: int) -> bytes:
         edit = self._edits.get(path)
         return (edit.data or b"")[:size] if edit else super().start_of(path, size)
 
+    def resolve(self, name: str) -> Path:
+        """Refuse a way through a link that an edit changes, since the disk has the old one."""
+        written = self._written(name)
+        for step in (written, *written.parents):
+            edit = self._edits.get(step)
+            if edit and "link" in (edit.before.content.kind, edit.after.content.kind):
+                cause = f"{edit.name} is a link that this answer changes."
+                raise UsageError(cause, "Use the path that it leads to.")
+        return super().resolve(name)
+
     def read(self, path: Path) -> str:
-        real = path.resolve()
-        return self.hide(real, (self._edits.get(real) or self._saved(real)).text)
+        file = self.current(real := real_path(path))
+        if file.content.kind not in ("file", "nothing"):
+            raise UsageError(f"{file.name} is not a regular file.")
+        return self.hide(real, file.text)
 
     def hide(self, path: Path, text: str) -> str:
         return self._masks[path].hide(text)
 
     def glance(self, path: Path) -> str:
-        return self._edits[path].text if path in self._edits else super().glance(path)
+        return self._edits[path].after.text if path in self._edits else super().glance(path)
 
     def writable(self, name: str) -> Path:
         """Return the real path of a name, or raise `UsageError` if a model may not edit it."""
-        path = self.resolve(name)
-        self.check_write(path, name)
-        if any(map(path.is_relative_to, self._protected)):
-            raise UsageError(f"{name} holds settings, history or secrets, so it is not written.")
-        if any(parent.is_file() or parent in self._edits for parent in path.parents):
+        self.check_write(path := self.resolve(name), name)
+        if any(map(self._is_in_the_way, path.parents)):
             raise UsageError(f"{name} lies under a file.")
         return path
 
     def removable(self, name: str) -> Path:
-        """Return the path of a file that a model may delete. A link would lead to another."""
-        path = self.writable(name)
-        if any((base / name).is_symlink() for base in (self.folder, self.root)):
-            raise UsageError(f"{name} is a link, so it is left as it is.")
-        if not self.exists(path):
+        """Return the path of a file that a model may move or delete. A link means itself."""
+        written = self._written(name)
+        path = self.resolve(str(written.parent)) / written.name
+        self.check_write(path, name)
+        kind = self.current(path).content.kind
+        if kind == "nothing":
             raise UsageError(f"There is no file {name}.")
+        if kind == "folder":
+            raise UsageError(f"{name} is a folder.", "Name its files one by one.")
         return path
 
-    def put(self, path: Path, text: str) -> None:
-        """Set the draft of a file from a model's text, with its secrets put back."""
-        self.put_verbatim(path, self._masks[path].reveal(text))
+    def check_write(self, path: Path, name: str) -> None:
+        super().check_write(path, name)
+        if any(map(path.is_relative_to, self._protected)):
+            raise UsageError(f"{name} holds settings, history or secrets, so it is not written.")
 
-    def put_verbatim(self, path: Path, text: str) -> None:
-        earlier = self._edits.get(path)
-        self._set(FileEdit(self._saved(path), text, origin=earlier.origin if earlier else None))
+    def put(self, texts: Mapping[Path, str]) -> None:
+        """Draft a model's texts, with their secrets put back."""
+        self.change(
+            {
+                path: self.current(path).with_text(self._masks[path].reveal(text))
+                for path, text in texts.items()
+            }
+        )
 
     def delete(self, path: Path) -> None:
-        self._set(FileEdit(self._saved(path), "", is_deletion=True))
+        self.change({path: NOTHING})
 
     def move(self, source: Path, target: Path) -> None:
-        if self.exists(target):
+        if self.current(target).content != NOTHING:
             raise UsageError(f"{self.name_of(target)} exists.", "Delete it first.")
-        moved = self._edits.get(source) or FileEdit(saved := self._saved(source), saved.text)
-        if len({*self._edits, source, target}) > MAX_FILES:
-            raise UsageError(_TOO_MANY)
-        self._set(FileEdit(self._saved(target), moved.text, origin=moved.origin or moved.before))
-        self._masks[target] = self._masks[source]
-        self.delete(source)
+        self.change({target: self.current(source).content, source: NOTHING}, {target: source})
 
-    def _set(self, edit: FileEdit) -> None:
-        """Keep a draft, unless it changes nothing."""
-        path = edit.before.path
-        check_size(len(edit.data or b""), edit.name)
-        _ = edit.before.text  # It raises for a binary file, whose diff cannot be shown.
-        if path not in self._edits and len(self._edits) == MAX_FILES:
-            raise UsageError(_TOO_MANY)
+    def change(
+        self, contents: Mapping[Path, Content], sources: Mapping[Path, Path] | None = None
+    ) -> None:
+        """Draft all of these contents or, raising `UsageError`, none.
+
+        `sources` gives the old path of each file that is moved.
+        """
+        edits, sources = dict(self._edits), sources or {}
+        for path, content in contents.items():
+            check_size(len(content.data), self.name_of(path))
+            saved, origin = self._saved(path), self._origin(sources.get(path, path))
+            is_moved = content != NOTHING and origin.path != path and origin.content != NOTHING
+            edits[path] = saved.replaced(content, origin if is_moved else None)
+            if content == saved.content:
+                del edits[path]
+        size = sum(len(e.before.content.data) + len(e.after.content.data) for e in edits.values())
+        check_amount(len(edits), size)
+        self._masks |= {target: self._masks[source] for target, source in sources.items()}
+        self._edits = edits
         self.revision += 1
-        self._edits[path] = edit
-        if edit.data == edit.before.data:
-            del self._edits[path]
+
+    def _origin(self, path: Path) -> SavedFile:
+        """Return the saved file that has become the one at this path."""
+        edit = self._edits.get(path)
+        return edit.origin if edit and edit.origin else self._saved(path)
+
+    def _is_in_the_way(self, folder: Path) -> bool:
+        edit = self._edits.get(folder)
+        return edit.after.content.kind != "folder" if edit else folder.is_file()
+
+    def _written(self, name: str) -> Path:
+        given = expanded(name)
+        start = self.folder if os.path.lexists(self.folder / given) else self.root
+        return Path(os.path.normpath(start / given))
 
     def _saved(self, path: Path) -> SavedFile:
         if path not in self.seen:
             self.check(path, self.name_of(path))
-            self.seen[path] = SavedFile.read(path, self.name_of(path))
+            self.seen[path] = SavedFile.at(path, self.name_of(path))
         return self.seen[path]
+
+
+def check_amount(files: int, size: int) -> None:
+    if files > MAX_FILES or size > MAX_BYTES:
+        limits = f"{MAX_FILES:,} files and {MAX_BYTES // MEGABYTE} MB"
+        raise UsageError(f"One answer may change at most {limits}.")
 
 
 def is_test(name: str) -> bool:

@@ -3,19 +3,16 @@
 import codecs
 import io
 import re
-import stat
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from agentcli.base.atomic import write_users_file
 from agentcli.base.errors import UsageError
-from agentcli.base.text import encoding_of, read_bytes, with_plain_line_ends
+from agentcli.base.text import encoding_of, with_plain_line_ends
+from agentcli.project.editing.content import NOTHING, Content, content_at
 from agentcli.project.editing.diffs import LineMatcher, hunks
-from agentcli.project.files.gate import require_writable
+from agentcli.project.files.gate import real_path
 
 _BYTE_ORDERS = {codecs.BOM_UTF32_BE: "utf-32-be", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LEGACY_CODING = re.compile(rb"(?i)(?:.*\n)?#.{0,80}coding[:=] *+(?!utf)")
@@ -23,20 +20,46 @@ _LEGACY_CODING = re.compile(rb"(?i)(?:.*\n)?#.{0,80}coding[:=] *+(?!utf)")
 
 @dataclass(frozen=True)
 class SavedFile:
-    """The content that a file had on disk when it was read."""
+    """What a path held when it was read, or will hold once an edit is written."""
 
     path: Path
     name: str
-    data: bytes | None  # None if there is no such file
-    mode: int = 0  # its permissions
+    content: Content
 
     @classmethod
     def read(cls, path: Path, name: str) -> "SavedFile":
-        if path.exists() and not path.is_file():
+        """Read a regular file, which need not exist. Links are followed."""
+        saved = cls.at(real_path(path), name)
+        if saved.content.kind not in ("file", "nothing"):
             raise UsageError(f"{name} is not a regular file.")
-        if not path.exists():
-            return cls(path, name, None)
-        return cls(path, name, read_bytes(path, name), stat.S_IMODE(path.stat().st_mode))
+        return saved
+
+    @classmethod
+    def at(cls, path: Path, name: str) -> "SavedFile":
+        """Read whatever is at the path, even a link or a folder."""
+        return cls(path, name, content_at(path, name))
+
+    @property
+    def data(self) -> bytes | None:
+        """The bytes, if this is a regular file."""
+        return self.content.data if self.content.kind == "file" else None
+
+    def replaced(self, content: Content, origin: "SavedFile | None" = None) -> "FileEdit":
+        return FileEdit(self, content, origin)
+
+    def edited(self, text: str) -> "FileEdit":
+        """Return the edit that gives the file this text. Raise if it cannot be encoded."""
+        return self.replaced(self.with_text(text))
+
+    def with_text(self, text: str) -> Content:
+        return Content("file", self.encode(text), self.content.mode)
+
+    @cached_property
+    def is_binary(self) -> bool:
+        try:
+            return not self._encoding
+        except UsageError:
+            return True
 
     @cached_property
     def text(self) -> str:
@@ -84,78 +107,59 @@ class SavedFile:
 
 @dataclass(frozen=True)
 class FileEdit:
-    """New text for a file. It can be shown as a diff, written and undone."""
+    """New content for a path."""
 
     before: SavedFile
-    text: str
-    is_deletion: bool = False
-    origin: SavedFile | None = None  # the file that it is moved from, whose form it keeps
+    new: Content | str
+    origin: SavedFile | None = None  # the file that it is moved from
 
     @property
     def name(self) -> str:
         return self.before.name
 
     @cached_property
+    def after(self) -> SavedFile:
+        new = self.before.with_text(self.new) if isinstance(self.new, str) else self.new
+        return replace(self.before, content=new)
+
+    @property
+    def text(self) -> str:
+        return self.new if isinstance(self.new, str) else self.after.text
+
+    @property
     def data(self) -> bytes | None:
-        return None if self.is_deletion else (self.origin or self.before).encode(self.text)
+        return self.after.data
+
+    @property
+    def is_deletion(self) -> bool:
+        return self.after.content == NOTHING
+
+    @property
+    def is_text(self) -> bool:
+        return not (self.before.is_binary or self.after.is_binary)
 
     @cached_property
     def diff(self) -> str:
-        old_name = "/dev/null" if self.before.data is None else f"a/{self.name}"
-        changes = list(hunks(_lines(self.before.text), _lines(self.text)))
-        new_name = "/dev/null" if self.is_deletion else f"b/{self.name}"
-        header = [f"--- {old_name}\n", f"+++ {new_name}\n"] if changes or self.is_deletion else []
-        return "".join(
-            line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-            for line in header + changes
-        )
+        """The change of the text as a unified diff, which is empty if it has none."""
+        return unified_diff(self.before, self.after)
 
     def require_unchanged(self) -> None:
         """Raise `UsageError` if the file has changed since it was read."""
-        self._require(self.before.data, "has changed since it was read")
-
-    def require_as_written(self) -> None:
-        """Raise `UsageError` if the file has changed since this edit was written."""
-        self._require(self.data, "has changed since the edit")
-
-    def write(self) -> None:
-        self.require_unchanged()
-        require_writable(self.before.path, self.name)
-        put(self.before, self.data, self.origin.mode if self.origin else 0)
-
-    def undo(self) -> None:
-        self.require_as_written()
-        put(self.before, self.before.data, self.before.mode if self.is_deletion else 0)
-
-    def _require(self, data: bytes | None, otherwise: str) -> None:
-        path = self.before.path
-        if SavedFile.read(path, self.name).data != data or path.resolve() != path:
-            raise UsageError(f"{self.name} {otherwise}, so it was left as it is.")
+        if content_at(self.before.path, self.name) != self.before.content:
+            raise UsageError(f"{self.name} has changed since it was read, so it was left as it is.")
 
 
-def write_together(edits: Sequence[FileEdit]) -> None:
-    """Write all of the edits. If one fails, undo the others, since half a change breaks code."""
-    for edit in edits:
-        edit.require_unchanged()
-    with ExitStack() as undoing:
-        for edit in edits:
-            edit.write()
-            undoing.callback(edit.undo)
-        undoing.pop_all()
-
-
-def put(file: SavedFile, data: bytes | None, mode: int = 0) -> None:
-    """Write the file, or delete it if `data` is `None`. A `mode` is for a file that is new."""
-    try:
-        if data is None:
-            file.path.unlink()
-        else:
-            write_users_file(file.path, data)
-            if mode:
-                file.path.chmod(mode)
-    except OSError as error:
-        cause = f"Cannot write {file.name}: {error.strerror}."
-        raise UsageError(cause, "Check the disk and its permissions.") from error
+def unified_diff(old: SavedFile, new: SavedFile) -> str:
+    if old.is_binary or new.is_binary:
+        return ""
+    changes = list(hunks(_lines(old.text), _lines(new.text)))
+    old_name = "/dev/null" if old.data is None else f"a/{old.name}"
+    new_name = "/dev/null" if new.data is None else f"b/{new.name}"
+    header = [f"--- {old_name}\n", f"+++ {new_name}\n"] if changes else []
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+        for line in header + changes
+    )
 
 
 def _end_of(line: str) -> str:

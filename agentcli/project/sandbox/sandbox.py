@@ -13,6 +13,7 @@ from agentcli.base.errors import DeclinedError
 from agentcli.base.feedback import Feedback
 from agentcli.base.paths import expanded
 from agentcli.base.secrets import hide_secrets
+from agentcli.project.editing.content import NOTHING, Content
 from agentcli.project.project import Project
 from agentcli.project.sandbox.isolation import (
     Isolation,
@@ -80,7 +81,11 @@ class Sandbox:
         if any(path.is_relative_to(other) for path in drafts for other in layout.readable):
             raise DeclinedError("An edit lies in a folder that the sandbox sees only as saved.")
         isolation = self._isolation(layout, job.shown)
-        shared.update(drafts | {folder / name: data for name, data in job.files.items()})
+        added = {
+            folder / name: NOTHING if data is None else Content("file", data)
+            for name, data in job.files.items()
+        }
+        shared.update({**drafts, **added}, layout.readable)
         copy, subfolder = layout.scratch / "project", folder.relative_to(root)
         for needed in (copy / subfolder, layout.scratch / "tmp"):
             make_folder(needed)

@@ -1,5 +1,6 @@
 """Copies the project for one run, without its secrets. Writes to the copy harm nothing."""
 
+import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -8,78 +9,109 @@ from pathlib import Path
 from agentcli.base.feedback import Feedback
 from agentcli.base.paths import holds_home, own_folders
 from agentcli.base.text import MEGABYTE
-from agentcli.project.files.gate import Gate
-from agentcli.project.files.walk import walk
+from agentcli.project.editing.content import NOTHING, Content
+from agentcli.project.files.gate import Gate, real_path
+from agentcli.project.files.walk import IgnoreRules, walk
 
 MAX_FILES = 20_000
 MAX_BYTES = 500 * MEGABYTE
 MAX_FILE_BYTES = 50 * MEGABYTE
-Contents = Mapping[Path, bytes | None]  # `None` for a deleted file
+Contents = Mapping[Path, Content]
 _IMPORTABLE = (".py", ".so", ".pyd")
 
 
-def copy_project(root: Path, copy: Path, drafts: Contents, feedback: Feedback) -> None:
-    """Copy the project's files into `copy`, then write the drafts over them."""
+def copy_project(root: Path, copy: Path, drafts: Contents, feedback: Feedback) -> set[Path]:
+    """Copy the saved files into `copy`. Return the names of those that git does not ignore."""
     if holds_home(root):
         feedback.notice(f"{root} is no project, so code runs without its files.", once=True)
-    else:
-        _copy_files(root, copy, drafts, feedback)
-    for path, data in drafts.items():
-        put_in_copy(copy / path.relative_to(root), data)
-
-
-def put_in_copy(target: Path, data: bytes | None) -> None:
-    """Write or delete a file of a copy, and never what a link there leads to."""
-    make_folder(target.parent)
-    if data is None or target.is_symlink() or not target.is_file():
-        target.unlink(missing_ok=True)
-    if data is not None:
-        target.write_bytes(data)
-
-
-def make_folder(folder: Path) -> None:
-    """Make a folder of a copy. An earlier command may have put a link in its way."""
-    for step in (*reversed(folder.parents), folder):
-        if step.is_symlink():
-            step.unlink()
-    folder.mkdir(parents=True, exist_ok=True)
-
-
-def _copy_files(root: Path, copy: Path, drafts: Contents, feedback: Feedback) -> None:
-    files, app_folders, bytes_left = Gate(root), own_folders(), MAX_BYTES
-    for count, path in enumerate(_files_to_copy(root)):
+        return set()
+    gate, app_folders, bytes_left = Gate(root), own_folders(), MAX_BYTES
+    listed = dict.fromkeys(walk(root))
+    for count, path in enumerate([*listed, *_beside(root, listed)]):
         if count == MAX_FILES or bytes_left < 0:
             limits = f"{MAX_FILES:,} files or {MAX_BYTES // MEGABYTE} MB"
             feedback.notice(
                 f"Code sees only a part of the project: it is over {limits}.", once=True
             )
-            return
-        if not files.allows(path) or any(map(path.resolve().is_relative_to, app_folders)):
+            break
+        real = real_path(path)
+        if not gate.allows(path) or any(map(real.is_relative_to, app_folders)):
             continue
         with suppress(PermissionError, FileNotFoundError):
-            if (size := path.stat().st_size) > MAX_FILE_BYTES:
-                feedback.notice(f"Code runs without {files.name_of(path)}: too large.", once=True)
-                continue
-            shutil.copy(path, target := _prepare_target(path, root, copy))
-            target.chmod(target.stat().st_mode | 0o200)
-            if path.resolve() in drafts:  # A link must show the draft too.
-                put_in_copy(target, drafts[path.resolve()])
-            bytes_left -= size
+            if _is_copied_as_link(path, root) and (real in listed or not real.is_file()):
+                _prepare_target(path, root, copy).symlink_to(os.readlink(path))  # noqa: PTH115
+            elif path.is_dir():
+                _prepare_target(path / "any", root, copy)
+            elif (size := path.stat().st_size) > MAX_FILE_BYTES:
+                feedback.notice(f"Code runs without {gate.name_of(path)}: too large.", once=True)
+            else:
+                shutil.copy(path, target := _prepare_target(path, root, copy))
+                target.chmod(target.stat().st_mode | 0o200)
+                if real != path and real in drafts:  # The copy of a link must show the draft too.
+                    put_in_copy(target, drafts[real])
+                bytes_left -= size
+    return {path.relative_to(root) for path in listed}
 
 
-def _files_to_copy(root: Path) -> Iterator[Path]:
-    """Yield the files that git sees, then the ignored modules that a build put beside them."""
-    listed, folders = set(), set()
-    for path in walk(root):
-        listed.add(path)
-        folders.add(path.parent)
-        yield path
-    beside = (path for folder in folders for path in folder.iterdir() if path not in listed)
-    yield from (path for path in beside if path.suffix in _IMPORTABLE and path.is_file())
+def put_in_copy(target: Path, content: Content) -> None:
+    """Give a path of a copy this content. Never change what a link there leads to."""
+    if content != NOTHING:
+        make_folder(target.parent)
+    elif real_path(target.parent) != target.parent or not os.path.lexists(target):
+        return
+    if target.is_symlink() or not target.is_dir():
+        target.unlink(missing_ok=True)
+    elif content.kind != "folder":
+        shutil.rmtree(target)
+    if content.kind == "link":
+        target.symlink_to(os.fsdecode(content.data))
+    elif content.kind == "folder":
+        target.mkdir(exist_ok=True)
+    elif content.kind == "file":
+        target.write_bytes(content.data)
+    if content.mode is not None:
+        target.chmod(content.mode)
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder of a copy. An earlier command may have put a link or a file in its way."""
+    for step in (*reversed(folder.parents), folder):
+        if step.is_symlink() or step.is_file():
+            step.unlink()
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def _beside(root: Path, listed: Mapping[Path, None]) -> Iterator[Path]:
+    """Yield what is beside the listed files: built modules, empty folders, and other links."""
+    rules = IgnoreRules(root)
+    parents = {parent for path in listed for parent in path.parents if parent.is_relative_to(root)}
+    folders = sorted(parents | {root})
+    for folder in folders:
+        with suppress(OSError):
+            for path in sorted(set(folder.iterdir()) - listed.keys() - parents):
+                if path.is_file():
+                    yield from [path] if path.suffix in _IMPORTABLE else ()
+                elif path.is_symlink():
+                    is_wanted = _is_copied_as_link(path, root) and not rules.ignores(path, False)
+                    yield from [path] if is_wanted else ()
+                elif path.is_dir() and not rules.ignores(path, True):
+                    folders.append(path)
+                    yield path
+
+
+def _is_copied_as_link(path: Path, root: Path) -> bool:
+    """Only a relative link within the project leads to the same place in the copy."""
+    if not path.is_symlink():
+        return False
+    target = Path(os.path.normpath(path.parent.relative_to(root) / path.readlink()))
+    return not target.is_absolute() and ".." not in target.parts
 
 
 def _prepare_target(path: Path, root: Path, copy: Path) -> Path:
-    """Return the file's path in the copy, and create its folder."""
-    target = copy / path.relative_to(root)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    return target
+    """Return the file's path in the copy, and create its folders with their modes."""
+    name = path.relative_to(root)
+    if not (copy / name.parent).exists():
+        for folder in reversed(name.parents[:-1]):
+            (copy / folder).mkdir(exist_ok=True)
+            (copy / folder).chmod((root / folder).stat().st_mode & 0o777 | 0o700)
+    return copy / name

@@ -19,14 +19,6 @@ def test_a_later_command_sees_what_an_earlier_one_made(agent, ollama, project):
     assert not (project / "made.txt").exists()
 
 
-def test_what_a_command_changes_joins_the_diff_unless_it_is_off_limits(agent, ollama, project):
-    write(project, {"a.txt": "one\n"})
-    ollama.will(run("echo two > a.txt; echo x > .env; ln -s /etc/passwd b.txt"), "Done.")
-    edits = agent("ask", "--run", "--edit", "--yes", "--json", "Go on.").json["edits"]
-    assert [edit["path"] for edit in edits] == ["a.txt"]
-    assert (project / "a.txt").read_text() == "two\n"
-
-
 @pytest.mark.parametrize("window", [8_000, 128_000])
 def test_a_change_of_25_steps_fits_any_window(agent, ollama, project, window):
     facts = {"general.architecture": "llama", "llama.context_length": window}

@@ -1,0 +1,54 @@
+"""`agent undo`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from agentcli.base.errors import Exit, UsageError
+from agentcli.base.paths import journals_dir, project_root
+from agentcli.frontends.cli import options
+from agentcli.frontends.ui.screen import Screen
+
+EXAMPLES = ("agent undo", "agent undo notes.txt")
+
+
+def undo(
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="[PATH]...", help="Restore only these.")
+    ] = None,
+    yes: Annotated[bool, Option("-y", "--yes", help="Do not ask first.")] = False,
+    _: options.IgnoredConfigFile = None,
+) -> Exit:
+    """Take back the last change that agent wrote in this project.
+
+    That may be a model's edits, --fix or an upgrade. Run it again to go further back.
+    """
+    from agentcli.frontends.ui.edits import in_words, show_edits, show_undone
+    from agentcli.project.editing.undo import UndoRecord, records_of
+
+    root, screen = project_root(Path.cwd()), Screen(yes=yes)
+    under = [path.parent.resolve() / path.name for path in paths or ()]
+    found = ((record, record.reverse_edits(under)) for record in records_of(root))
+    record, edits = next((pair for pair in found if pair[1]), (None, []))
+    if not record:
+        what = "of those paths" if paths else f"in {root}"
+        raise UsageError(f"No change {what} is on record.", "Run it where the change was made.")
+    show_edits(screen, edits)
+    if screen.would_ask and not screen.ask_user(f"{in_words(edits)}?"):
+        screen.notice("Nothing was undone.")
+        return Exit.FINDING
+    if paths:  # The rest of that change stands, so this is a change of its own.
+        UndoRecord.named(root).write(edits, screen)
+    else:
+        record.undo(edits, screen)
+    show_undone(screen, edits)
+    return Exit.OK
+
+
+def recover_writes() -> None:
+    """Take back any write that a kill or a full disk has left half made."""
+    if any(journals_dir().glob("*.json")):
+        from agentcli.project.editing.transaction import recover
+
+        recover(Screen())
