@@ -3,13 +3,16 @@
 import contextlib
 import re
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from agentcli.agent.events import Notice
+from agentcli.agent.question import Question
 from agentcli.agent.tools.base import Context
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Attachment
-from agentcli.base.secrets import hide_secrets
+from agentcli.base.secrets import PLACEHOLDER
+from agentcli.base.text import plural
 from agentcli.project.files.access import ProjectFiles
 from agentcli.sources.documents.search import MAX_QUERY_LENGTH
 
@@ -22,6 +25,26 @@ _LOOKS_LIKE_FILE = re.compile(r"@|.*[./\\]\w|[A-Z]\w*file$|[A-Z]{4,}$")
 _MENTION = re.compile(r"(?<=[^\s] )@([\w./-]+\.[a-z]{1,4})(?=[,.?!:]?(?:\s|$))")
 _MARKED = re.compile(r'(?<!\S)@(?:"([^"\n]{1,999})"|([^\s`"(),;<>]{1,999}))')
 _AFTER_NAME = re.compile(r"(?:'s|:\d+(?:[-:]\d+)?)?[.:?!'\]]*$")
+
+
+def without_secrets(question: Question, files: ProjectFiles) -> Question:
+    """Hide the secrets in all that the user gives. A cut could leave half of one unrecognised."""
+
+    def hidden(file: Attachment) -> Attachment:
+        path = Path(file.real_path) if file.real_path else None
+        return replace(file, text=files.hide_given(file.text, path, file.name))
+
+    text, given = files.masks.hide_typed(question.text), list(map(hidden, question.given))
+    return replace(question, text=text, given=given)
+
+
+def hidden_notices(asked: Question, hidden: Question) -> Iterator[Notice]:
+    """Tell the user where the model sees placeholders, since its answer may repeat them."""
+    texts = [("the question", asked.text, hidden.text)]
+    texts += ((a.name, a.text, b.text) for a, b in zip(asked.given, hidden.given, strict=True))
+    for name, before, after in texts:
+        if new := {*PLACEHOLDER.findall(after)} - {*PLACEHOLDER.findall(before)}:
+            yield Notice(f"Hid {plural(len(new), 'secret')} in {name} from the model.")
 
 
 def named_files(
@@ -58,7 +81,7 @@ def passages_and_schema(
         yield Notice(str(error))
     for passage in passages:
         if passage.is_sure:
-            text = hide_secrets(passage.as_reading().text)
+            text = context.project.files.redactor.hide(passage.as_reading().text)
             yield Attachment(passage.location, text, passage.file)
     if context.database and context.settings.agent.max_steps:
         yield Attachment(f"Tables of {context.database.name}", context.database.schema(question))

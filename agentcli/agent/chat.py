@@ -43,7 +43,9 @@ class Chat:
         background = "\n".join(turn.question for turn in turns[-RECENT_QUESTIONS:])
         question = replace(question, background=background, is_retry=bool(replaces))
         with closing(context.sandbox.shared) if context.sandbox else nullcontext():
-            for event in Agent(self.provider, context, conversation, question, self.aids).answer():
+            agent = Agent(self.provider, context, conversation, question, self.aids)
+            question = replace(question, given=agent.given)
+            for event in agent.answer():
                 if isinstance(event, Answer):
                     self.session.add(self._turn(question, event, conversation, context))
                     self.session.compact(conversation.history.compaction)

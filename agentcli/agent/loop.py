@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from agentcli.agent import prompts
+from agentcli.agent.attachments import hidden_notices, without_secrets
 from agentcli.agent.briefing import Briefing
 from agentcli.agent.candidates import ANSWER, Candidate, best_of, is_settled
 from agentcli.agent.claims import claims_an_edit
@@ -53,7 +54,9 @@ class Agent:
         aids: Aids,
     ) -> None:
         self._aids = aids
-        self._question = question
+        self._question = without_secrets(question, context.project.files)
+        self._hidden = list(hidden_notices(question, self._question))
+        self.given = self._question.given
         self._provider = provider
         self._context = context
         self._toolbox = Toolbox(context, question.text)
@@ -72,6 +75,7 @@ class Agent:
     def answer(self) -> Iterator[Event]:
         """Yield the events of answering the question. The last one is the `Answer`."""
         self._conversation.require_fit(self._question.text)
+        yield from self._hidden
         yield from self._briefing.add_notes()
         yield from self._briefing.add_question(self._question, self._writer, self._trials)
         self._sources |= {source.location: source for source in self._briefing.sources}

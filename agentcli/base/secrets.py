@@ -1,142 +1,158 @@
-"""Finds keys and passwords in text, and hides them from a model.
+"""Replaces the keys and passwords in a text with placeholders. Lines stay in place.
 
-The rules are those of gitleaks, which the `secretscreen` package carries as a data file.
+A file that may be edited has a `Mask`, which numbers its secrets from 1 and puts them back. In any
+other text the number comes from the secret, so it is never taken for one of a file's.
 """
 
-import math
+import hashlib
+import os
 import re
 from collections import Counter
-from collections.abc import Iterator
-from functools import cache
-from importlib.util import find_spec
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import msgspec
-from msgspec import Struct
-
 from agentcli.base.errors import UsageError
+from agentcli.base.keys import Key
+from agentcli.base.secret_keys import Span, random_values, service_keys
+from agentcli.base.secret_values import passwords, private_keys, url_logins, values_of_secret_file
 
-MAX_SECONDS = 10  # for one rule on one text
-_PLACEHOLDER = re.compile(r"HIDDEN_SECRET_\d+_")
-_CATCH_ALL = "generic-api-key"  # It goes by a variable's name, so it needs its exceptions.
-# These parts of gitleaks' patterns are slow, or miss a key that a comma or a bracket follows.
-_ANY_PREFIX = r"[\w.-]{0,50}?"
-_QUOTE_OR_SPACE = r"""(?:[\x60'"\s;]|\\[nr]|$)"""
-_ENDING = r"(?![\w(\[-])"
+Finders = tuple[Callable[[str], Iterable[Span]], ...]
+KEYS: Finders = (service_keys, private_keys)  # Nothing else has their shape.
+ALL: Finders = (*KEYS, random_values, passwords)
+SECRET_FILE: Finders = (*ALL, values_of_secret_file)
 
-
-class _Exception(Struct, rename="camel"):
-    regexes: list[str] = []
-    regex_target: str = "secret"
-    stopwords: list[str] = []
-    paths: list[str] = []
-
-
-class _Rule(Struct, rename="camel"):
-    id: str
-    regex: str = ""
-    keywords: list[str] = []
-    entropy: float = 0
-    secret_group: int = 0
-    path: str = ""
-    allowlists: list[_Exception] = []
+PLACEHOLDER = re.compile(r"HIDDEN_SECRET_\d+_")
+_PLACEHOLDER_OR_SLIP = re.compile(r"HIDDEN_SECRET_\d*_?")
+_BEFORE_KEY = re.compile(r"\x1b\[[\d;]*m|\\[nrt]")  # They would join its first word.
+_WORD = re.compile(r"""[^\s"'`,;:=@/()\[\]{}]{8,}""")
+_SALT = os.urandom(16)  # Without it, a number would confirm a guess at a password.
 
 
-class _Rules(Struct):
-    rules: list[_Rule]
+@dataclass(frozen=True)
+class Redactor:
+    """Hides secrets for good."""
 
+    allowed: Collection[str] = ()  # the secrets that the user lets through
+    keys: Collection[Key] = ()  # our own, which are hidden whatever they look like
+    names_keys: bool = False  # It writes a key's variable, which an edit would not refuse.
+    finders: Finders = ALL
 
-_PASSWORD_IN_URL = _Rule(
-    "url", r"://[^\s/:@\"']{0,200}:(?![$%{<*])([^\s/@\"'{}]{6,200})@", ["://"], entropy=2.8
-)
+    def hide(self, text: str) -> str:
+        for key in self.keys:
+            label = f"[{key.variable}]" if self.names_keys else _placeholder_of(key.value)
+            text = text.replace(key.value, label)
+        return _replaced(text, self.finders, self.allowed, _placeholder_of)
+
+    def for_role(self, role: object) -> "Redactor":
+        """A model cannot know a password of the user's, so those in its own code are examples."""
+        return replace(self, finders=KEYS) if role == "assistant" else self
 
 
 class Mask:
-    """Replaces secrets with numbered placeholders, and can put them back. Lines stay in place."""
+    """Replaces the secrets of one file with numbered placeholders, and can put them back."""
 
-    def __init__(self) -> None:
+    def __init__(self, others: "Masks | None" = None) -> None:
+        self._others = Masks() if others is None else others
+        self._secrets: dict[str, str] = {}  # by placeholder
         self._placeholders: dict[str, str] = {}  # by secret
+        self._uses: Counter[str] = Counter()
 
     def hide(self, text: str) -> str:
-        parts, position = [], 0
-        self._placeholders |= {own: own for own in _PLACEHOLDER.findall(text)}
-        for start, end in sorted(_secret_spans(text)):
-            if end > position:
-                start = max(start, position)
-                lines = re.sub(r"\S(?:.*\S)?", self._placeholder_for, text[start:end])
-                parts += [text[position:start], lines]
-                position = end
-        return "".join(parts) + text[position:]
+        for own in _PLACEHOLDER_OR_SLIP.findall(text):
+            self._secrets.setdefault(own, own)
+        hidden = _replaced(text, ALL, self._others.allowed, self._number)
+        self._uses = Counter(PLACEHOLDER.findall(hidden))
+        return hidden
 
     def reveal(self, text: str) -> str:
-        """Put the secrets back. Raise `UsageError` for a placeholder that this mask never gave."""
-        secrets = {placeholder: secret for secret, placeholder in self._placeholders.items()}
-        if unknown := set(_PLACEHOLDER.findall(text)) - secrets.keys():
-            raise UsageError(f"{min(unknown)} stands for a secret of another file.")
-        return _PLACEHOLDER.sub(lambda found: secrets[found[0]], text)
+        """Put the secrets back. Raise `UsageError` for a placeholder that may be another file's."""
+        secrets = self._others.typed | self._secrets
+        for placeholder, uses in Counter(_PLACEHOLDER_OR_SLIP.findall(text)).items():
+            meanings = {mask._secrets.get(placeholder) for mask in self._others.values()} - {None}
+            is_unclear = len(meanings) > 1 and uses > self._uses[placeholder]
+            if is_unclear or placeholder not in secrets:
+                raise UsageError(
+                    "A hidden secret can only stay in the file that it is in.",
+                    "Leave its placeholder as it is, or read the secret from the environment.",
+                )
+        return _PLACEHOLDER_OR_SLIP.sub(lambda found: secrets[found[0]], text)
 
-    def _placeholder_for(self, secret: re.Match[str]) -> str:
-        number = len(self._placeholders) + 1
-        while f"HIDDEN_SECRET_{number}_" in self._placeholders:
-            number *= 10
-        return self._placeholders.setdefault(secret[0], f"HIDDEN_SECRET_{number}_")
+    def _number(self, secret: str) -> str:
+        if secret not in self._placeholders:
+            number = len(self._secrets) + 1
+            while (placeholder := f"HIDDEN_SECRET_{number}_") in self._secrets:
+                number += 1
+            self._placeholders[secret], self._secrets[placeholder] = placeholder, secret
+        return self._placeholders[secret]
+
+
+class Masks(dict[Path, Mask]):
+    """The mask of each file, and the secrets of the question, which may go into any file."""
+
+    def __init__(self, allowed: Collection[str] = ()) -> None:
+        self.allowed = allowed
+        self.typed: dict[str, str] = {}  # by placeholder
+
+    def __missing__(self, path: Path) -> Mask:
+        return self.setdefault(path, Mask(self))
+
+    def hide_typed(self, question: str) -> str:
+        self.typed |= {_placeholder_of(secret): secret for secret in secrets_in(question)}
+        return Redactor(self.allowed).hide(question)
+
+    def reveal_typed(self, text: str) -> str:
+        return PLACEHOLDER.sub(lambda found: self.typed.get(found[0], found[0]), text)
 
 
 def hide_secrets(text: str) -> str:
     """Return the text with a placeholder for each secret."""
-    return Mask().hide(text)
+    return Redactor().hide(text)
 
 
-def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
-    import regex
-
-    lowered = text.lower()
-    for rule in _rules():
-        if not any(keyword in lowered for keyword in rule.keywords):
-            continue
-        pattern = rule.regex.replace(_ANY_PREFIX, "").replace(_QUOTE_OR_SPACE, _ENDING)
-        try:
-            for found in regex.finditer(pattern, text, timeout=MAX_SECONDS):
-                groups = (number for number, part in enumerate(found.groups(), 1) if part)
-                group = rule.secret_group or next(groups, 0)
-                if len(found[group]) < 8 and rule is not _PASSWORD_IN_URL:  # only a part of it
-                    group = 0
-                if _is_secret(rule, found[group], found[0]):
-                    yield found.span(group)
-        except TimeoutError:
-            cause = f"The search for secrets in that text took more than {MAX_SECONDS} s."
-            raise UsageError(cause, "Use a smaller part of it.") from None
+def starred(text: str) -> str:
+    """Return the text as the user is shown it, with stars for keys and the passwords of URLs."""
+    return _replaced(text, (*KEYS, url_logins), (), lambda _: "***")
 
 
-def _is_secret(rule: _Rule, secret: str, match: str) -> bool:
-    import regex
-
-    if _entropy(secret) < rule.entropy or _PLACEHOLDER.search(secret):
-        return False
-    if rule.id != _CATCH_ALL:
-        return True
-    is_keyword_argument = "=" in secret.rstrip("=")  # as in `get(key, default=None)`
-    return not is_keyword_argument and not any(
-        any(word in secret.lower() for word in exception.stopwords)
-        or any(
-            regex.search(pattern, secret if exception.regex_target == "secret" else match)
-            for pattern in exception.regexes
-        )
-        for exception in rule.allowlists
-        if not exception.paths
-    )
+def secrets_in(text: str, finders: Finders = ALL) -> set[str]:
+    return {text[start:end] for start, end in _spans(text, finders)}
 
 
-def _entropy(text: str) -> float:
-    """Return Shannon's entropy of the text, in bits for each character."""
-    shares = (count / len(text) for count in Counter(text).values())
-    return -sum(share * math.log2(share) for share in shares)
+def _placeholder_of(secret: str) -> str:
+    digest = hashlib.blake2s(secret.encode(errors="replace"), key=_SALT, digest_size=4).digest()
+    return f"HIDDEN_SECRET_{10**6 + int.from_bytes(digest) % (9 * 10**6)}_"
 
 
-@cache
-def _rules() -> list[_Rule]:
-    package = find_spec("secretscreen")
-    assert package and package.origin, "It is a dependency."
-    data = Path(package.origin).with_name("gitleaks.toml").read_bytes()
-    listed = msgspec.toml.decode(data, type=_Rules).rules
-    return [_PASSWORD_IN_URL, *(rule for rule in listed if rule.regex and not rule.path)]
+def _replaced(
+    text: str, finders: Finders, allowed: Collection[str], placeholder: Callable[[str], str]
+) -> str:
+    parts, position = [], 0
+    for start, end in _spans(text, finders):
+        if (secret := text[start:end]) not in allowed:
+            parts += [text[position:start], placeholder(secret)]
+            position = end
+    return "".join(parts) + text[position:]
+
+
+def _spans(text: str, finders: Finders) -> Iterator[Span]:
+    """Yield the places of the secrets, in order. None overlaps another, or has a line break."""
+    plain = _BEFORE_KEY.sub(lambda code: " " * len(code[0]), text)
+    found = [span for find in finders for span in find(plain)]
+    # A password that is known from one line is also hidden where nothing else gives it away.
+    if repeatable := {text[slice(*span)] for span in found if _has_digit(text[slice(*span)])}:
+        found += (word.span() for word in _WORD.finditer(plain) if word[0] in repeatable)
+    merged: list[Span] = []
+    for start, end in sorted(found):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    for start, end in merged:
+        for line in re.finditer(r"\S(?:[^\r\n]*\S)?", text[start:end]):
+            if not PLACEHOLDER.search(line[0]):
+                yield start + line.start(), start + line.end()
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))

@@ -3,14 +3,13 @@
 import os
 import time
 from collections.abc import Sequence
-from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentcli.agent.sessions.store import SessionFolder
 from agentcli.agent.sessions.turn import Compaction, Turn
 from agentcli.base.feedback import Feedback
-from agentcli.base.keys import Key
+from agentcli.base.secrets import Redactor
 from agentcli.base.text import plural
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ class Session:
         feedback: Feedback,
         *,
         saves: bool = False,
-        keys: Sequence[Key] = (),
+        redactor: Redactor | None = None,
     ) -> None:
         self.id = folder.id
         self.turns = _read_turns(folder, feedback)
@@ -34,7 +33,7 @@ class Session:
         self._folder = folder
         self._feedback = feedback
         self._saves = saves
-        self._keys = [key for key in keys if key.is_secret]
+        self.redactor = redactor or Redactor()
         self._unsaved: list[Turn | Compaction] = []
 
     @property
@@ -77,10 +76,6 @@ class Session:
             return UndoRecord(root, in_format_1)
         return UndoRecord.named(root, turn.id)
 
-    def without_keys(self, text: str) -> str:
-        """Return the text with the secret API keys hidden."""
-        return reduce(lambda hidden, key: key.redact_from(hidden), self._keys, text)
-
     def _save(self, record: Turn | Compaction) -> None:
         """Write the record, after any that failed earlier. Warn only when saving starts to fail."""
         if not self._saves:
@@ -89,7 +84,7 @@ class Session:
         self._unsaved.append(record)
         try:
             while self._unsaved:
-                self._folder.write(self._unsaved[0], self.without_keys)
+                self._folder.write(self._unsaved[0], self.redactor)
                 del self._unsaved[0]
         except OSError as error:
             if not was_failing:

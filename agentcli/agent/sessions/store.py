@@ -8,12 +8,12 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -21,6 +21,7 @@ from agentcli.agent.sessions.turn import Compaction, Turn
 from agentcli.base.atomic import write_atomically
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import data_dir, project_key, undo_dir
+from agentcli.base.secrets import Redactor
 from agentcli.base.text import one_line
 
 T = TypeVar("T")
@@ -82,13 +83,14 @@ class SessionFolder:
     def compaction(self) -> Compaction:
         return self._read(_COMPACTION, Compaction) or Compaction()
 
-    def write(self, record: Turn | Compaction, hide_keys: Callable[[str], str]) -> None:
+    def write(self, record: Turn | Compaction, redactor: Redactor) -> None:
         data_dir().mkdir(parents=True, exist_ok=True)
         for folder in (_root(), self.path.parent, self.path):
             folder.mkdir(mode=0o700, exist_ok=True)
-        text = json.dumps({"format": FORMAT_VERSION} | msgspec.to_builtins(record), indent=1)
+        fields = _without_secrets(msgspec.to_builtins(record), redactor)
+        text = json.dumps({"format": FORMAT_VERSION} | fields, indent=1)
         name = record.id if isinstance(record, Turn) else _COMPACTION
-        write_atomically(self._file(name), hide_keys(text).encode())
+        write_atomically(self._file(name), text.encode())
 
     def remove(self, turn: Turn) -> None:
         self._file(turn.id).unlink(missing_ok=True)
@@ -166,6 +168,21 @@ def folders(project: Path | None) -> Iterator[SessionFolder]:
         yield from (
             SessionFolder(parent / name) for name in _names_in(parent) if _ID.fullmatch(name)
         )
+
+
+def _without_secrets(value: Any, redactor: Redactor) -> Any:
+    """Hide the secrets in every text of a record."""
+    if isinstance(value, str):
+        return redactor.hide(value)
+    if isinstance(value, list | tuple):
+        return type(value)(_without_secrets(item, redactor) for item in value)
+    if not isinstance(value, dict):
+        return value
+    redactor = redactor.for_role(value.get("role"))
+    hidden = {name: _without_secrets(item, redactor) for name, item in value.items()}
+    if hidden.get("verbatim") != value.get("verbatim"):  # Its service would refuse a changed one.
+        hidden["verbatim"] = None
+    return hidden
 
 
 def _root() -> Path:

@@ -7,7 +7,7 @@ from agentcli.base.messages import Parameter, Reading, Source, ToolSpec
 def _run(context: Context, url: str) -> Result:
     if context.pages is None:
         raise switched_off("Reading web pages")
-    page = context.pages.fetch(url)
+    page = context.pages.fetch(context.project.files.masks.reveal_typed(url))
     return Result(page.text, (Reading(Source(page.title, page.url), page.text),))
 
 

@@ -3,6 +3,7 @@
 from agentcli.agent.tools.base import Context, Result, Tool, switched_off
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Parameter, ToolSpec
+from agentcli.base.secrets import PLACEHOLDER
 from agentcli.base.text import listed
 
 MAX_CHARACTERS = 20_000
@@ -13,6 +14,8 @@ def _run(context: Context, command: str) -> Result:
         raise switched_off("Running")
     if len(command) > MAX_CHARACTERS:
         raise UsageError(f"The command is longer than {MAX_CHARACTERS:,} characters.")
+    if context.may_edit and PLACEHOLDER.search(command):  # It could write that into a file.
+        raise UsageError("A command cannot use a hidden secret.", "Use edit_file.")
     finished = context.sandbox.run_shell(command)
     failure = f"Exit code {finished.code}." if finished.code else ""
     if finished.stopped:

@@ -26,7 +26,6 @@ from agentcli.agent.tools import (
 from agentcli.agent.tools.base import Context, Result, Tool
 from agentcli.base.errors import AgentError, UsageError
 from agentcli.base.messages import Parameter, Source, ToolCall, ToolSpec
-from agentcli.base.secrets import hide_secrets
 from agentcli.base.text import printable
 
 TOOLS = (
@@ -78,7 +77,7 @@ class Toolbox:
         try:
             arguments, ignored = _fit_arguments(call.arguments, tool.spec)
             result = tool.run(self._context, **arguments)
-            text = hide_secrets(result.text)
+            text = self._context.project.files.hide_given(result.text, None)
         except AgentError as error:
             return _failure(str(error))
         except OSError as error:

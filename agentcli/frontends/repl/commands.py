@@ -191,7 +191,7 @@ def _save(repl: Repl, argument: str) -> None:
     session = repl.chat.session
     _last_turn(repl)
     name = _unquoted(argument) or f"conversation-{session.id}.md"
-    write_file(Path(name), session.without_keys(as_markdown(session.turns)), repl.screen)
+    write_file(Path(name), session.redactor.hide(as_markdown(session.turns)), repl.screen)
 
 
 def _code(repl: Repl, argument: str) -> None:

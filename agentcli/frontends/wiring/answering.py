@@ -1,5 +1,6 @@
 """Opens the model's provider and the conversation for a question."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from agentcli.agent.sessions import store
@@ -9,11 +10,14 @@ from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
 from agentcli.base.http import Http
 from agentcli.base.keys import find_key
-from agentcli.base.paths import PROJECT_SETTINGS
+from agentcli.base.paths import PROJECT_SETTINGS, project_root
+from agentcli.base.secrets import Redactor
 from agentcli.models.providers.base import Provider
+from agentcli.models.providers.masking import MaskingProvider
 from agentcli.models.providers.ollama import OllamaProvider
 from agentcli.models.setup import server
 from agentcli.models.setup.models import is_cloud_name, obtain_model
+from agentcli.project.files.access import ProjectFiles
 from agentcli.sources.web.backends import SCAVIO_KEY
 
 
@@ -31,10 +35,8 @@ def open_session(
         folder = store.named(session_id)
     else:
         folder = (store.latest if resume else store.new_folder)(root)
-    providers = config.settings.providers.values()
-    variables = {SCAVIO_KEY, *(provider.api_key_env for provider in providers)}
-    keys = [find_key(variable) for variable in variables]
-    return Session(folder, feedback, saves=config.settings.sessions.save, keys=keys)
+    redactor = replace(_redactor(config), names_keys=True)
+    return Session(folder, feedback, saves=config.settings.sessions.save, redactor=redactor)
 
 
 def open_provider(config: Config, http: Http, feedback: Feedback) -> Provider:
@@ -43,7 +45,15 @@ def open_provider(config: Config, http: Http, feedback: Feedback) -> Provider:
     provider = _PROVIDERS[config.provider.type](config, http, feedback)
     if provider.place:
         feedback.notice(f"The question leaves this machine, for {provider.place}.")
-    return provider
+    return MaskingProvider(provider, _redactor(config))
+
+
+def _redactor(config: Config) -> Redactor:
+    """Besides what looks like a secret, hide the keys that we send to services ourselves."""
+    providers = config.settings.providers.values()
+    keys = map(find_key, {SCAVIO_KEY, *(provider.api_key_env for provider in providers)})
+    files = ProjectFiles(project_root(config.project_file.parent), config.settings.files.allow)
+    return replace(files.redactor, keys=[key for key in keys if key.is_secret])
 
 
 def ollama_url(config: Config) -> str:

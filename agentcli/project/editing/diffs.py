@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
+from agentcli.base.secrets import starred
+
 LONG_FILE_LINES = 2000
 
 
@@ -27,8 +29,10 @@ class LineMatcher(SequenceMatcher[str]):
 
 
 def hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    """Yield the lines of a unified diff, without the file header."""
-    for group in LineMatcher(old, new).get_grouped_opcodes():
+    """Yield the lines of a unified diff, without the file header and without secrets."""
+    groups = LineMatcher(old, new).get_grouped_opcodes()
+    old, new = _starred(old), _starred(new)
+    for group in groups:
         first, last = group[0], group[-1]
         yield f"@@ -{_span(first[1], last[2])} +{_span(first[3], last[4])} @@\n"
         for kind, old_start, old_end, new_start, new_end in group:
@@ -37,6 +41,11 @@ def hunks(old: list[str], new: list[str]) -> Iterator[str]:
             else:
                 yield from (f"-{line}" for line in old[old_start:old_end])
                 yield from (f"+{line}" for line in new[new_start:new_end])
+
+
+def _starred(lines: list[str]) -> list[str]:
+    shown = starred("\n".join(line.removesuffix("\n") for line in lines)).split("\n")
+    return [text + "\n" * line.endswith("\n") for text, line in zip(shown, lines, strict=False)]
 
 
 def _span(start: int, end: int) -> str:

@@ -2,13 +2,11 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import expanded, own_folders
-from agentcli.base.secrets import Mask
 from agentcli.base.text import MEGABYTE, check_size
 from agentcli.project.editing.content import NOTHING, Content
 from agentcli.project.editing.saved import FileEdit, SavedFile
@@ -31,7 +29,6 @@ class Drafts(ProjectFiles):
         self.seen: dict[Path, SavedFile] = {}  # each path as it was first read
         self.revision = 0  # the number of changes so far
         self._edits: dict[Path, FileEdit] = {}
-        self._masks: defaultdict[Path, Mask] = defaultdict(Mask)
         self._protected = [settings.resolve(), *own_folders()]
 
     @property
@@ -75,9 +72,6 @@ class Drafts(ProjectFiles):
             raise UsageError(f"{file.name} is not a regular file.")
         return self.hide(real, file.text)
 
-    def hide(self, path: Path, text: str) -> str:
-        return self._masks[path].hide(text)
-
     def glance(self, path: Path) -> str:
         return self._edits[path].after.text if path in self._edits else super().glance(path)
 
@@ -109,7 +103,7 @@ class Drafts(ProjectFiles):
         """Draft a model's texts, with their secrets put back."""
         self.change(
             {
-                path: self.current(path).with_text(self._masks[path].reveal(text))
+                path: self.current(path).with_text(self.masks[path].reveal(text))
                 for path, text in texts.items()
             }
         )
@@ -139,7 +133,7 @@ class Drafts(ProjectFiles):
                 del edits[path]
         size = sum(len(e.before.content.data) + len(e.after.content.data) for e in edits.values())
         check_amount(len(edits), size)
-        self._masks |= {target: self._masks[source] for target, source in sources.items()}
+        self.masks.update({target: self.masks[source] for target, source in sources.items()})
         self._edits = edits
         self.revision += 1
 

@@ -46,6 +46,11 @@ class Gate:
         if is_secret(real) or is_secret(real_path(path.parent) / path.name):
             raise UsageError(f"{name} may hold secrets, so it is not read.", _WIDEN)
 
+    @property
+    def named_files(self) -> list[Path]:
+        """The files that the user has allowed one by one. Their secrets are not hidden."""
+        return [path for path in self._allowed if os.path.isfile(path)]  # noqa: PTH113 - never raises
+
     def allows(self, path: Path) -> bool:
         try:
             self.check(path, "")

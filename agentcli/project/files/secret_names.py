@@ -1,5 +1,6 @@
 """Decides from a file's name whether it may hold secrets."""
 
+import os
 import re
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
@@ -41,5 +42,5 @@ def is_secret(path: Path) -> bool:
     name = _BACKUP_MARKS.sub("", parts[-1]) if parts else ""
     if name.endswith(_HARMLESS_SUFFIXES):
         return False
-    is_secret_data = _SECRET_DATA.fullmatch(name) and not path.is_dir()
+    is_secret_data = _SECRET_DATA.fullmatch(name) and not os.path.isdir(path)  # noqa: PTH112
     return bool(is_secret_data) or any(fnmatchcase(name, glob) for glob in _FILES)

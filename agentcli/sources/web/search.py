@@ -8,6 +8,7 @@ from agentcli.base.config import schema
 from agentcli.base.domains import DomainFilter
 from agentcli.base.errors import ServiceError, UsageError
 from agentcli.base.http import Http
+from agentcli.base.secrets import hide_secrets
 from agentcli.base.threads import Task
 from agentcli.sources.web.backends import BACKENDS, Backend, Hit, SearchUnavailableError
 
@@ -40,6 +41,7 @@ class WebSearch:
         if len(query) > MAX_QUERY_LENGTH:
             raise UsageError(f"The query is longer than {MAX_QUERY_LENGTH} characters.")
         self._uses_left -= 1
+        query = hide_secrets(query)
         scope = DomainFilter(allowed=sites)
         # Engines take `site:` as a hint at best, so the results are filtered as well.
         hint = " OR ".join(f"site:{host}" for host, _ in scope.allowed or self._domains.allowed)
