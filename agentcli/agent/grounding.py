@@ -58,7 +58,7 @@ def facts_for(question: str, docs: Documentation) -> list[Fact]:
         text = entry.text.partition("\n")[0] if entry.kind == "absent" else _in_brief(entry)
         if text and count_tokens(text) <= room and text not in (fact.text for fact in facts):
             room -= count_tokens(text)
-            facts.append(Fact(text, source_of(entry)))
+            facts.append(Fact(text, source_of(entry) if entry.location else None))
     return facts
 
 
@@ -85,7 +85,7 @@ def findings_in_pasted(question: str, checker: Checker) -> list[Fact]:
 
 
 def source_of(entry: Entry) -> Source:
-    return Source(f"{entry.origin}: {entry.name}", entry.location or entry.name)
+    return Source(entry.title, entry.location)
 
 
 def latest_versions(question: str, packages: PackageChecker) -> Iterator[Fact]:

@@ -36,6 +36,11 @@ class Entry:
         return f"{self.package} {self.version}".strip()
 
     @property
+    def title(self) -> str:
+        """Return how it is cited."""
+        return f"{self.origin}{' lacks' if self.kind == 'absent' else ':'} {self.name}"
+
+    @property
     def summary(self) -> str:
         return summary_of(self.text)
 

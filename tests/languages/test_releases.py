@@ -206,7 +206,7 @@ def test_a_name_that_may_be_inherited_has_not_left(docs, history):
 @pytest.mark.parametrize("unreadable", [INHERITS, "print 'Python 2'"])
 def test_a_release_that_cannot_be_read_does_not_date_a_removal(docs, history, unreadable):
     history({"1.0": DEFINES, "2.0": unreadable}, "class Shell: ...")
-    assert "it was last defined in 1.0" in docs("acme.Shell.instance")[0]["text"]
+    assert "it was last defined in 1.0, and may have" in docs("acme.Shell.instance")[0]["text"]
 
 
 @pytest.mark.parametrize(

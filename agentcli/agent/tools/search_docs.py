@@ -24,7 +24,7 @@ def result_of(
         origins = ", ".join(dict.fromkeys(entry.origin for entry in docs.entries))
         readings = (
             Reading(
-                Source(f"{entry.origin}: {entry.name}", entry.location),
+                Source(entry.title, entry.location),
                 entry.in_words(with_example=True),
             )
             for entry in docs.entries

@@ -13,6 +13,7 @@ from agentcli.apis.entry import Entry
 from agentcli.base.errors import UsageError
 from agentcli.base.text import read_unicode
 from agentcli.languages.python.api.api import Api, Symbol
+from agentcli.languages.python.api.run_time_names import is_only_promised
 from agentcli.languages.python.api.search_path import editable_folders
 from agentcli.project.environments.distributions import Distribution
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 STDLIB = "python"
 MAX_README_LENGTH = 50_000
 _NOT_FOR_USERS = frozenset({"test", "tests", "docs", "examples", "benchmarks", "setup", "conftest"})
+_ONLY_PROMISED = "Only a stub lists it. It is looked up at run time, so an object may lack it."
 _MODULE_PATH = re.compile(r"([\w/]+?)(?:/__init__)?(?:\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
 
 
@@ -63,7 +65,10 @@ class PythonPackage:
             returns = overload.returns and f" -> {overload.returns}"
             lines.append(f"{name}({', '.join(overload.parameters)}){returns}")
         signature = "\n".join(dict.fromkeys(lines))
-        fields = (signature, symbol.doc, symbol.location, kind, symbol.deprecated)
+        text = symbol.doc
+        if is_only_promised(symbol, self.api):
+            text = f"{text}\n\n{_ONLY_PROMISED}".strip()
+        fields = (signature, text, symbol.location, kind, symbol.deprecated)
         return Entry(name, self.name, self.version, *fields)
 
 

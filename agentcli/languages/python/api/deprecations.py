@@ -10,7 +10,15 @@ from agentcli.languages.python.api.conditions import Defaults, defaults_of, pass
 from agentcli.languages.python.syntax import Function, callee, dotted, strings
 
 MAX_NOTE_LENGTH = 600
-SIGN = re.compile(r"deprecat|renam|moved|legacy|expired|former|obsolete|FutureWarning", re.I)
+# Each is a whole word of a name or a sentence: `TRANSFORMERS` and `featurenames` have none.
+SIGN = re.compile(
+    r"(?i:deprecat)|FutureWarning|(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
+    r"(?i:renam|(?:re)?moved|legacy|expired|former|obsolete)"
+)
+_ADVISES = re.compile(
+    r"\b(?:deprecat|(?:re)?moved?\b|renamed|replaced|instead|no longer|still available|use\b)", re.I
+)
+_REWORDED = re.compile(r"(?:^|\. )(?:Use (?:\S+ ){1,4}instead\.|Deprecated(?:\.| since))")
 _ANNOUNCES_REMOVAL = re.compile(r"deprecat|(?:will be|been|was|is) (?:removed|renamed|moved)", re.I)
 _WARNS = re.compile(r"(?:^|\.)_*(?!maybe|check)(?:warn|deprecat|[a-z]\w*_warning$)\w*$")
 _MARKS = re.compile(r"deprecat(?:ed?|ion)", re.I)
@@ -99,15 +107,25 @@ def of_getattr(function: Function) -> Iterator[tuple[str, str, bool]]:
                 yield name.replace(":", "."), note, is_served
 
 
-def of_table(table: ast.Dict) -> Iterator[tuple[str, str]]:
-    """Yield each old name and its note, from a dict that maps them to advice or to new names."""
+def of_table(table: ast.Dict, is_consulted: bool) -> Iterator[tuple[str, str]]:
+    """Yield each old name and its note, from a dict that maps them to advice or to new names.
+
+    Unless a `__getattr__` consults it, its keys may be anything, such as options or encodings.
+    Then only words of advice count.
+    """
     for key, value in zip(table.keys, table.values, strict=True):
         texts = strings(value) or [dotted(value)]
+        advice = [text for text in texts if " " in text and (is_consulted or _ADVISES.search(text))]
+        new = [text.replace(":", ".") for text in texts if _NAME.fullmatch(text)]
+        if is_consulted and new and not advice:  # Several are the parts of one name.
+            advice = [f"Use {'.'.join(dict.fromkeys(new))} instead."]
         if key and (names := strings(key)):
-            advice = [text for text in texts if " " in text] or [
-                f"Use {text.replace(':', '.')} instead." for text in texts if _NAME.fullmatch(text)
-            ]
             yield names[0].replace(":", "."), _join_notes(advice)
+
+
+def may_be_reworded(note: str) -> bool:
+    """Return whether a note has a sentence that we may have made from the library's code."""
+    return bool(_REWORDED.search(note))
 
 
 def _warnings(body: list[ast.stmt], own_name: str = "") -> Iterator[str]:

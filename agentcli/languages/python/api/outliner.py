@@ -5,10 +5,10 @@ import inspect
 import re
 from bisect import bisect_left
 
-from agentcli.languages.python.api import deprecations
+from agentcli.languages.python.api import deprecations, lenders
 from agentcli.languages.python.api.branches import add_rival, branches_of, is_for_type_checkers
 from agentcli.languages.python.api.outline import Definition, Outline
-from agentcli.languages.python.bindings import bound_names
+from agentcli.languages.python.bindings import bound_names, names_bound_by
 from agentcli.languages.python.syntax import (
     Function,
     callee,
@@ -69,9 +69,11 @@ class _Outliner:
     def __init__(self, source: bytes, package: str, version: tuple[int, int]) -> None:
         self._package = package
         self._version = version
+        self._tree = ast.Module([], [])
         self._outline = Outline(Definition("module", 1))
         may_make_names = any(word in source for word in _NAMESPACES)  # far quicker than the regex
         self._outline.sets_globals = may_make_names and bool(_MAKES_NAMES.search(source))
+        self._may_copy = self._outline.sets_globals or any(sign in source for sign in lenders.SIGNS)
         self._outline.exports_more = bool(_EXPORTS_A_VARIABLE.search(source))
         # Few functions are deprecated, and walking the bodies of the rest would triple the time.
         self._deprecation_lines = [
@@ -85,7 +87,10 @@ class _Outliner:
         top.doc = _doc(tree)
         if self._deprecation_lines:
             top.deprecated = deprecations.of_definition(tree, top.doc)
+        self._tree = tree
         self._block(tree.body, top.members)
+        if self._may_copy:
+            lenders.add_lenders(tree, top)
         self._outline.is_dynamic = self._outline.sets_globals or "__getattr__" in top.members
         return self._outline
 
@@ -243,7 +248,7 @@ class _Outliner:
         elif isinstance(value, ast.BinOp) and isinstance(value.op, ast.BitOr):
             new.alias = source_of(value)
         elif isinstance(value, ast.Dict) and deprecations.SIGN.search(name):
-            for old, note in deprecations.of_table(value):
+            for old, note in deprecations.of_table(value, _is_consulted(name, self._tree)):
                 self._add_note(old, note, node.lineno, is_served=False)
         if isinstance(node, ast.AnnAssign) and not dotted(node.annotation).endswith("TypeAlias"):
             new.type, new.target, new.alias = source_of(node.annotation), "", ""
@@ -299,6 +304,12 @@ class _Outliner:
         index = bisect_left(self._deprecation_lines, first)
         last = node.end_lineno or first
         return index < len(self._deprecation_lines) and self._deprecation_lines[index] <= last
+
+
+def _is_consulted(table: str, tree: ast.Module) -> bool:
+    """Return whether a module's `__getattr__`, or a function that makes one, reads a table."""
+    getters = (part for part in tree.body if "getattr" in "".join(names_bound_by(part)))
+    return any(dotted(node) == table for getter in getters for node in ast.walk(getter))
 
 
 def _mark_type_checking(statement: ast.If, scope: Scope) -> None:

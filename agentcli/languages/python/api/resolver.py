@@ -211,6 +211,7 @@ class ModuleNode(Node):
         self.definition = self.outline.top
         self.name, self.path = name.rpartition(".")[2], name
         self.top = name.partition(".")[0]
+        self.package = name if file.is_package else name.rpartition(".")[0]
         self.module = self.parent = self
         self._members = {}
 
@@ -262,6 +263,14 @@ class ModuleNode(Node):
     def stars(self) -> Iterator[ModuleNode]:
         """Yield the readable modules that are imported with `*`, the last import first."""
         return filter(None, map(self.imported, reversed(self.outline.stars)))
+
+    def with_open_stars(self) -> list[ModuleNode]:
+        """Return this module, and those of its `*` imports that may give more than they list."""
+        found = [self]
+        for current in found:
+            stars = (star for star in current.stars() if star not in found)
+            found += (it for it in stars if it.outline.exports is None or it.outline.exports_more)
+        return found
 
     def _submodule(self, name: str) -> Node | None:
         return self.resolver.module(f"{self.path}.{name}")

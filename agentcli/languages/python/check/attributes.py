@@ -1,11 +1,11 @@
 """Judges each use of `value.name`."""
 
 from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.api.module_getattr import Fate
 from agentcli.languages.python.check.class_proofs import ClassProofs
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.lost_members import lost_member
 from agentcli.languages.python.check.missing import Missing, record_deprecated, record_missing
-from agentcli.languages.python.check.module_getattr import Fate
 from agentcli.languages.python.check.module_proofs import module_proof
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Located

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.compiled_docs import own_python_has
 from agentcli.languages.python.api.resolver import Node
+from agentcli.languages.python.api.run_time_names import Supply, supply_of
 from agentcli.languages.python.check.evidence import Evidence, text_of
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.proofs import ASSIGNED, UNREAD_BASE, Level, Proof
@@ -55,6 +56,9 @@ class ClassProofs:
         )
         if self._own.stores(name) and not (is_called and is_sealed):
             return Proof(Level.NONE, ASSIGNED)
+        supply = supply_of(owner.symbol, name, self._evidence.getters)
+        if supply is Supply.BORROWED:
+            return Proof(Level.NONE)
         if getter := self._getattr_of(owner):
             return self._against_getter(getter, owner, name, is_called)
         if owner.certainty is not Certainty.EXACT and self._may_be_on_subclass(
@@ -67,6 +71,9 @@ class ClassProofs:
             name in plugin.stored for plugin in self._evidence.plugin_vocabularies(library.main)
         ):
             return _MAY_BE_ASSIGNED
+        if supply is Supply.UNREADABLE:
+            is_somewhere = name in self._evidence.vocabulary(library.main).members
+            return Proof(Level.NONE if is_somewhere or self._own.defines(name) else Level.LIKELY)
         if owner.certainty is Certainty.RETURNED and not is_sealed and self._own.defines(name):
             return Proof(Level.LIKELY, _SUBCLASS)
         if owner.certainty < Certainty.RETURNED:

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 from agentcli.base.cache import Cache
 from agentcli.base.paths import file_stamp
 from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.api.module_getattr import ModuleGetters
 from agentcli.languages.python.api.modules import ModuleFile
 from agentcli.languages.python.api.resolver import ModuleNode, Node
 from agentcli.languages.python.api.trees import FolderTree
-from agentcli.languages.python.check.module_getattr import ModuleGetters
 from agentcli.languages.python.check.provided_names import ANY
 from agentcli.languages.python.check.vocabulary import Vocabulary, vocabulary_of
 from agentcli.languages.python.inference.members import Members

@@ -118,10 +118,11 @@ def _severity(missing: Missing, absence: Absence) -> Severity | None:
     history, level = absence.history, missing.proof.level
     if level is Level.PROVEN:
         return "error" if missing.may_be_error else "warning"
+    # Python deprecates a name before it removes it, though a stub may not say so.
     is_shown = {
         Level.LIKELY: history.last_seen or history.added_in,
         Level.IF_GONE: history.gone_in,
-        Level.IF_REMOVED: history.gone_in and history.note,
+        Level.IF_REMOVED: history.gone_in and (history.note or missing.package.name == STDLIB),
     }[level]
     is_suspect = level is Level.LIKELY or (missing.proof.is_suspect and history.gone_in)
     if is_shown and missing.may_be_error:

@@ -4,9 +4,10 @@ import re
 
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.compiled_docs import own_python_has
+from agentcli.languages.python.api.module_getattr import Fate
 from agentcli.languages.python.api.resolver import ModuleNode
+from agentcli.languages.python.api.run_time_names import Supply, supply_of
 from agentcli.languages.python.check.evidence import Evidence, text_of
-from agentcli.languages.python.check.module_getattr import Fate
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.proofs import ASSIGNED, Level, Proof
 from agentcli.languages.python.check.provided_names import ANY
@@ -25,6 +26,8 @@ def module_proof(module: Symbol, name: str, fate: Fate, evidence: Evidence, own:
     is_stored |= node.path == "builtins" and (own.provides(name) or own.provides(ANY))
     if is_stored or own.stores(name) or f"{name} := " in text_of(node):
         return Proof(Level.NONE, ASSIGNED)
+    if supply_of(module, name, evidence.getters) >= Supply.BORROWED:
+        return Proof(Level.NONE)
     if name in vocabulary.injected:
         return Proof(Level.IF_GONE, ASSIGNED)
     unread = _partly_unread(node)
@@ -54,13 +57,7 @@ def module_proof(module: Symbol, name: str, fate: Fate, evidence: Evidence, own:
 
 def _partly_unread(module: ModuleNode) -> list[ModuleNode]:
     """Return those of a module and its `*` imports that are compiled, or make names as they run."""
-    found = [module]
-    for current in found:
-        stars = (star for star in current.stars() if star not in found)
-        found += (
-            star for star in stars if star.outline.exports is None or star.outline.exports_more
-        )
-    return [node for node in found if node.outline.is_dynamic or node.file.is_stub]
+    return [it for it in module.with_open_stars() if it.outline.is_dynamic or it.file.is_stub]
 
 
 def _spells(module: ModuleNode, name: str) -> bool:

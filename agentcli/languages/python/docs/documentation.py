@@ -67,9 +67,12 @@ class PythonDocumentation:
         if symbol := package.api.find(name):
             yield package.entry(symbol)
             return
-        from agentcli.languages.python.releases.absence import explain
+        from agentcli.languages.python.releases.absence import explain, served_entry
         from agentcli.languages.python.releases.history import MissingName
 
+        if served := served_entry(package, name):
+            yield served
+            return
         absence = explain(self._libraries, package, MissingName(name), HISTORY_SECONDS)
         if absence.has_evidence or absence.is_certain:
             yield absence.entry()

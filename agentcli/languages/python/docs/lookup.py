@@ -74,9 +74,11 @@ def _about_name(
     symbol, unresolved = package.api.walk(name)
     if symbol and not unresolved and (not keyword or symbol.has_keyword(keyword)):
         return Docs([package.entry(symbol)], is_exact=True, searched=[package.origin])
-    from agentcli.languages.python.releases.absence import explain, guesses
+    from agentcli.languages.python.releases.absence import explain, guesses, served_entry
     from agentcli.languages.python.releases.history import MissingName
 
+    if served := served_entry(package, name):
+        return Docs([served], is_exact=True, searched=[package.origin])
     missing = MissingName(name, "" if unresolved else keyword)
     absence = explain(libraries, package, missing)
     if missing.keyword:

@@ -6,6 +6,10 @@ from agentcli.apis.entry import Entry, plain
 from agentcli.apis.history import NoHistoryError
 from agentcli.base.errors import ServiceError
 from agentcli.base.text import one_line
+from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.api.deprecations import may_be_reworded
+from agentcli.languages.python.api.module_getattr import Fate, ModuleGetters
+from agentcli.languages.python.inference.facts import Facts
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import STDLIB, PythonPackage
 from agentcli.languages.python.releases.history import MissingName, NameHistory, is_unreadable
@@ -33,6 +37,8 @@ class Absence:
     history_error: str  # why the releases could not be read
     recipe: str = ""  # the advised expression, when the replacement is more than a name
     has_failed: bool = False  # The releases exist, but could not be read.
+    is_open: bool = False  # Its owner may still make it, whatever the other releases show.
+    is_namesake: bool = False  # Only its spelling ties the replacement to it.
 
     @property
     def has_evidence(self) -> bool:
@@ -42,23 +48,29 @@ class Absence:
     def in_words(self) -> str:
         """Return a sentence that says when the name left or came, and what replaces it."""
         history, origin = self.history, self.package.origin
-        if not (self.is_certain or self.has_evidence):
-            return f"{origin} does not define {self.missing}, though it may provide it at run time."
+        if not (self.is_certain or self.note) and (self.is_open or not history.is_known):
+            text = f"{origin} does not define {self.missing}, though it may provide it at run time"
+            other = history.last_seen or history.added_in
+            return f"{text}: {other} defines it." if other else f"{text}."
         text = f"{self.missing} is not in {origin}"
+        margin = " or earlier" if history.has_gap else ""
         if history.gone_in:
-            text += f": it left in {history.gone_in}"
+            text += f": it left in {history.gone_in}{margin}"
         elif history.last_seen:
-            text += f": it was last defined in {history.last_seen}"
+            text += f": it was last defined in {history.last_seen}, and may have worked for longer"
         elif history.added_in:
-            text += f": it came in {history.added_in}"
-        if advised := self.replacement or self.recipe:
+            text += f": it came in {history.added_in}{margin}"
+        if self.is_namesake:
+            text += f". {self.replacement} has the same name"
+        elif advised := self.replacement or self.recipe:
             text += f"{', in favour of' if history.last_seen else '; use'} {advised}"
         return f"{text}."
 
     def entry(self) -> Entry:
-        """Return the explanation as a documentation entry, quoting the library's note."""
+        """Return the explanation as a documentation entry, with the library's note."""
         version = self.history.last_seen if self.note == self.history.note else self.package.version
-        quote = f'{self.package.name} {version}: "{one_line(plain(self.note), 400)}"'
+        origin, note = f"{self.package.name} {version}", one_line(plain(self.note), 400)
+        quote = f"According to {origin}: {note}" if may_be_reworded(note) else f'{origin}: "{note}"'
         return Entry(
             str(self.missing),
             self.package.name,
@@ -96,7 +108,7 @@ def explain(
         is_certain = bool(owner.signatures) and not owner.signatures[0].takes_any_keyword
     else:
         current_note = removal_note(package.api, missing.name)
-        is_certain = not (owner and owner.is_open)
+        is_certain = not (owner and (owner.is_open or _sets_names(owner)))
     notes = [note for note in (refusal, current_note, history.note) if note]
     note = next(iter(notes), "")
     replacement = successor(package, missing, notes, history)
@@ -111,7 +123,40 @@ def explain(
         history_error,
         recipe,
         has_failed,
+        not is_certain and not (owner and owner.kind == "module" and history.gone_in),
+        _is_namesake(package, missing, replacement, notes, history),
     )
+
+
+def served_entry(package: PythonPackage, name: str) -> Entry | None:
+    """Return an entry for a name that a module's `__getattr__` serves, or else `None`."""
+    owner, unresolved = package.api.walk(name)
+    if not (owner and owner.kind == "module" and len(unresolved) == 1):
+        return None
+    module = owner.nodes[0].module
+    fate, getter = ModuleGetters().fate(module, unresolved[0]), owner.member("__getattr__")
+    if not getter or fate not in (Fate.SERVED, Fate.DEPRECATED):
+        return None
+    note = (removal_note(package.api, name) or "Deprecated.") if fate is Fate.DEPRECATED else ""
+    text = f"{owner.name} provides it at run time."
+    return Entry(name, package.name, package.version, "", text, getter.location, deprecated=note)
+
+
+def _sets_names(owner: Symbol) -> bool:
+    """Return whether a class's code gives computed names to `setattr`."""
+    found = map(Facts().of_class, owner.nodes[0].lineage)
+    return any(facts.sets_on_class or facts.sets_on_self for facts in found)
+
+
+def _is_namesake(
+    package: PythonPackage, missing: MissingName, new: str, notes: list[str], history: NameHistory
+) -> bool:
+    """Return whether a replacement is neither advised, nor what the old name stood for."""
+    symbol = package.api.find(new) if new and not missing.keyword else None
+    if not symbol or new.rpartition(".")[2] != missing.name.rpartition(".")[2]:
+        return False
+    is_same = history.alias_of in (new, *(node.path for node in symbol.nodes))
+    return not (is_same or successor(package, missing, notes, NameHistory()))
 
 
 def guesses(libraries: PythonLibraries, package: PythonPackage, missing: MissingName) -> list[str]:

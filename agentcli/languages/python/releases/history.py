@@ -15,7 +15,9 @@ from agentcli.base.cache import Cache
 from agentcli.base.errors import ServiceError
 from agentcli.base.feedback import Feedback
 from agentcli.languages.python.api.api import Api, Symbol
+from agentcli.languages.python.api.module_getattr import ModuleGetters
 from agentcli.languages.python.api.modules import Modules
+from agentcli.languages.python.api.run_time_names import Supply, supply_of
 from agentcli.languages.python.api.search_path import stdlib_folders
 from agentcli.languages.python.api.trees import Tree
 from agentcli.languages.python.package import STDLIB, PythonPackage
@@ -44,9 +46,10 @@ class MissingName:
 class NameHistory(Struct):
     """When a name was removed or added. All fields are empty if no searched release has it."""
 
-    last_seen: str = ""
+    last_seen: str = ""  # the last release that defines it; a `__getattr__` may serve it after that
     gone_in: str = ""  # empty if a `__getattr__` or an unread base may have provided it for longer
     added_in: str = ""
+    has_gap: bool = False  # The release before `gone_in` or `added_in` could not be read.
     note: str = ""  # the deprecation note in the last release that had it
     alias_of: str = ""  # the name that it pointed to in that release
     location: str = ""
@@ -70,7 +73,7 @@ class ReleaseHistory:
         self._feedback = feedback
         self._stubs = stubs
         self._python = python
-        self._cache = Cache("history-2")
+        self._cache = Cache("history-3")
         self._deadline = Deadline()
         self._opened: dict[str, OpenedReleases] = {}
         self._apis: dict[tuple[str, str], Api] = {}
@@ -113,13 +116,7 @@ class ReleaseHistory:
         """Search typeshed's stubs, which describe every supported version of Python."""
         older = [f"3.{minor}" for minor in reversed(PYTHON_MINORS) if minor < self._python[1]]
         newer = [f"3.{minor}" for minor in PYTHON_MINORS if minor > self._python[1]]
-        history = _search(package, missing, older, newer, partial(self._api, STDLIB))
-        if history.gone_in and not history.note:
-            # Python deprecates a name before it removes it, though a stub may not say so.
-            new = history.alias_of.rpartition(".")[2]
-            is_alias = new and not missing.name.endswith(f".{new}")
-            history.note = f"Use {new} instead." if is_alias else "Deprecated."
-        return history
+        return _search(package, missing, older, newer, partial(self._api, STDLIB))
 
     def _search_published(
         self, package: PythonPackage, missing: MissingName, seconds: float
@@ -130,7 +127,9 @@ class ReleaseHistory:
         while True:
             versions = opened.around(package.version)
             try:
-                return _search(package, missing, *versions, partial(self._api, package.name))
+                history = _search(package, missing, *versions, partial(self._api, package.name))
+                history.has_gap = opened.skips_series_before(history.gone_in or history.added_in)
+                return history
             except NoUsableArchiveError:
                 if opened.around(package.version) == versions:  # Else search without that one.
                     raise
@@ -169,6 +168,8 @@ def is_unreadable(api: Api, missing: MissingName) -> bool:
     owner, unresolved = api.walk(missing.name)
     if owner is None or owner.kind == "function":
         return False
+    if supply_in(api, missing) is not Supply.NO:
+        return True
     if owner.kind == "module":
         outlines = (node.module.outline for node in owner.nodes)
         return all(outline.is_dynamic and not outline.top.line for outline in outlines)
@@ -176,6 +177,12 @@ def is_unreadable(api: Api, missing: MissingName) -> bool:
         return False
     lineages = (node.lineage for node in owner.nodes)
     return all(not lineage or any(None in node.bases for node in lineage) for lineage in lineages)
+
+
+def supply_in(api: Api, missing: MissingName) -> Supply:
+    """Return whether a release supplies a name as it runs."""
+    owner, unresolved = api.walk(missing.name)
+    return supply_of(owner, unresolved[0], ModuleGetters()) if owner and unresolved else Supply.NO
 
 
 def _require_published(package: PythonPackage) -> None:
@@ -195,12 +202,19 @@ def _search(
     def has(version: str) -> bool:
         return _find_symbol(api(version), missing) is not None
 
+    def may_have(release: Api) -> bool:
+        return _getattr_may_provide(release, missing) or is_unreadable(release, missing)
+
     if (index := nearest_with(older, has)) is not None:
-        following = older[index - 1] if index else package.version
-        next_api = api(following) if index else package.api
         history = _last_known_state(api(older[index]), older[index], missing)
-        if not (_getattr_may_provide(next_api, missing) or is_unreadable(next_api, missing)):
-            history.gone_in = first_without(older[index], following)
+        if index and may_have(api(older[index - 1])):
+            index = nearest_with(older[:index], lambda version: may_have(api(version))) or 0
+            if supply_in(api(older[index]), missing) is not Supply.SERVED:
+                return history
+        if index or not may_have(package.api):
+            history.gone_in = first_without(
+                older[index], older[index - 1] if index else package.version
+            )
         return history
     if newer and has(newer[-1]):
         return NameHistory(added_in=series_of(newer[nearest_with(newer, has) or 0]))

@@ -30,6 +30,14 @@ class OpenedReleases:
         """Return the versions to search before and after this one, the nearest first."""
         return series_around(version, self._searched)
 
+    def skips_series_before(self, version: str) -> bool:
+        """Return whether the last release before this one, or this series, is not searched."""
+        published = list(self._releases.values())
+        return (
+            bool(version)
+            and self.around(version)[0][:1] != series_around(version, published)[0][:1]
+        )
+
     def tree(self, version: str) -> Wheel:
         """Return the files of a release. One that is unusable is left out of later searches."""
         if version not in self._releases:

@@ -1,13 +1,14 @@
 """Python's implementation of `Tutor`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import TYPE_CHECKING
 
 from agentcli.apis.entry import Entry
 from agentcli.check.findings import Finding
 from agentcli.languages.protocol import Function
 from agentcli.languages.python.aliases import ALIASES
+from agentcli.languages.python.api.run_time_names import is_only_promised
 from agentcli.languages.python.docs.lookup import search_in
 from agentcli.languages.python.docs.mentions import meant_packages, subjects_of
 from agentcli.languages.python.docs.questions import requested_function, topic_of
@@ -37,7 +38,8 @@ class PythonTutor:
         scope = [package for package in self._packages(question) if not _is_well_known(package)]
         found = search_in(self._libraries, question, scope) if scope else ()
         given = subjects_of(question, self._libraries).values()  # The user has these already.
-        return _usable((api for api in found if api.signature and api.name not in given), MAX_APIS)
+        new = (api for api in found if api.signature and api.name not in given)
+        return _usable(filterfalse(self._is_only_in_variants, new), MAX_APIS)
 
     def lesson(self, apis: Sequence[Entry], question: str) -> str:
         return self._lesson_on(apis).in_full(topic_of(question))
@@ -59,10 +61,12 @@ class PythonTutor:
         found = islice(search_in(self._libraries, f"{leaf} {question}", scope), MAX_READ)
         owner = package.api.find(owner_name) if package else None
         if not (package and owner and owner.kind == "class"):
-            return _usable((api for api in found if api.signature), MAX_ALTERNATIVES)
+            callables = (api for api in found if api.signature)
+            return _usable(filterfalse(self._is_only_in_variants, callables), MAX_ALTERNATIVES)
         names = chain(map(_leaf, finding.suggestions[:2]), (_leaf(api.name) for api in found))
         members = filter(None, map(owner.member, chain(names, owner.names())))
-        return _usable(map(package.entry, members), MAX_ALTERNATIVES)
+        entries = map(package.entry, members)
+        return _usable(filterfalse(self._is_only_in_variants, entries), MAX_ALTERNATIVES)
 
     def comment(self, text: str, apis: Sequence[Entry], question: str) -> str:
         lines = [*text.split("\n"), *self._lesson_on(apis).in_brief(topic_of(question))]
@@ -80,6 +84,22 @@ class PythonTutor:
         from agentcli.languages.python.teaching.lessons import Lesson  # Most questions need none.
 
         return Lesson(apis, self._libraries)
+
+    def _is_only_in_variants(self, api: Entry) -> bool:
+        """Return whether a proxy's stub lists a method that only some backends or locales define.
+
+        Such a variant is a class that is named like its own base. The usual one may lack it.
+        """
+        package = self._libraries.owner_of(api.name)
+        symbol = package.api.find(api.name) if package else None
+        if not (package and symbol and is_only_promised(symbol, package.api)):
+            return False
+        namesakes = self._libraries.index_of(package).named(_leaf(api.name))
+        found = filter(None, (package.api.find(entry.name) for _, entry in namesakes))
+        owners = [it.nodes[0].parent for it in found if not it.nodes[0].module.file.is_stub]
+        return bool(owners) and all(
+            owner.name in (base.name for base in owner.lineage[1:]) for owner in owners
+        )
 
     def _packages(self, question: str) -> list[PythonPackage]:
         return meant_packages(self._libraries, question)[:MAX_PACKAGES]

@@ -5,7 +5,7 @@ import re
 from enum import Enum, auto
 
 from agentcli.languages.python.api.resolver import ModuleNode, Node
-from agentcli.languages.python.bindings import names_bound_by, statements_in
+from agentcli.languages.python.bindings import imported_names, names_bound_by, statements_in
 from agentcli.languages.python.syntax import callee, dotted, parse, strings
 
 MAX_TABLE_DEPTH = 3  # of tables that are made from other tables
@@ -35,10 +35,11 @@ class ModuleGetters:
         home, function = getter
         spellings = {name, f"{module.path}:{name}", f"{module.path}.{name}"}
         branches = [part for part in statements_in(function.body) if isinstance(part, ast.If)]
-        tables = []
+        tables, local = [], _literals_in(function)
         for branch in branches:
             match branch.test:
                 case ast.Compare(ast.Name(), [ast.In() | ast.Eq()], [table]):
+                    table = local.get(dotted(table), table)
                     tables.append(table)
                     if not spellings.isdisjoint(self._strings_in(table, home, 0)) and (
                         fate := _fate_of(branch.body)
@@ -48,6 +49,18 @@ class ModuleGetters:
             return Fate.UNKNOWN
         are_written = all(self._is_written_out(table, home) for table in tables)
         return Fate.EXCLUDED if are_written and 0 < len(tables) == len(branches) else Fate.UNLISTED
+
+    def consulted(self, module: ModuleNode) -> list[Node]:
+        """Return the globals in which the getter may look a name up, as in `getattr(new, name)`."""
+        if not (getter := self._getter(module)):
+            return []
+        home, function = getter
+        imported = imported_names(ast.Module([function], []), home.package)
+        found = []
+        for name in {dotted(node) for node in ast.walk(function)} - {""}:
+            local = home.imported(imported[name]) if name in imported else None
+            found.append(local or home.evaluate(name))
+        return [node for node in found if node and node.module.path != "builtins"]
 
     def _is_written_out(self, table: ast.expr, module: ModuleNode) -> bool:
         """Return whether a table is a literal, or a name for one that nothing adds to."""
@@ -110,6 +123,16 @@ class ModuleGetters:
                 list(statements_in(tree.body)) if isinstance(tree, ast.Module) else []
             )
         return self._trees[module]
+
+
+def _literals_in(function: ast.FunctionDef) -> dict[str, ast.expr]:
+    """Return the tables that a function writes out itself, by name."""
+    return {
+        dotted(part.targets[0]): part.value
+        for part in function.body
+        if isinstance(part, ast.Assign)
+        and isinstance(part.value, ast.Dict | ast.List | ast.Tuple | ast.Set)
+    }
 
 
 def _fate_of(body: list[ast.stmt]) -> Fate | None:
