@@ -13,6 +13,10 @@ class Move:
     new: str
     needed_by: str = ""  # the package whose move brings this one with it
 
+    @property
+    def is_of_runtime(self) -> bool:
+        return self.name == self.ecosystem.runtime.lower()
+
     def at(self, version: str) -> PackageSpec:
         sign = "==" if self.ecosystem is Ecosystem.PYPI else "="
         return PackageSpec(self.ecosystem, self.name, sign + version)

@@ -33,6 +33,10 @@ _OTHER_CODE = frozenset(
 )
 
 
+class NothingToCheckError(UsageError):
+    """A folder has no file that an analyzer reads."""
+
+
 @dataclass
 class Files:
     """What became of the files that the user asked to check."""
@@ -124,7 +128,7 @@ def _code_in(checker: Checker, folder: Path, shown: Path) -> list[Path]:
     odd = [it for it in odd if os.path.isdir(it) or checker.can_read(it)]  # noqa: PTH112
     odd = [it for it in odd if not it.name.startswith(".#")]  # Emacs locks a file with a link.
     if not (closed or odd or any(map(checker.can_read, files))):
-        raise UsageError(f"{shown} holds nothing that can be checked.", _ADVICE)
+        raise NothingToCheckError(f"{shown} holds nothing that can be checked.", _ADVICE)
     return [*files, *closed, *odd]
 
 

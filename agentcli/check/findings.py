@@ -17,6 +17,7 @@ KINDS = (
     "missing-module",
     "missing-name",
     "not-installed",
+    "package-conflict",
     "package-missing",
     "package-stdlib",
     "package-unsafe",

@@ -17,7 +17,7 @@ from agentcli.check.ignores import Ignores
 from agentcli.check.references import Report
 from agentcli.frontends.ui.docs import docs_json
 from agentcli.frontends.ui.findings import report_json
-from agentcli.frontends.ui.upgrades import outcome_json
+from agentcli.frontends.ui.upgrades import outcome_json, verdict_lines
 from agentcli.frontends.ui.verdicts import verdict_json
 from agentcli.registries.manifests.declared import language_of
 from agentcli.registries.spec import parse_package, parse_spec
@@ -74,7 +74,7 @@ def _check_code(context: Context, code: str = "", path: str = "", language: str 
         if language and (name := parse_language(language)) and document.format == "source":
             document = replace(document, language=name)
         report = checker.check([document])
-    return Result(_in_words(report, bool(path)), ok=report.is_conclusive, data=report_json(report))
+    return Result(_in_words(report, bool(path)), ok=report.is_complete, data=report_json(report))
 
 
 def _check_package(context: Context, name: str, language: str = "") -> Result:
@@ -98,8 +98,8 @@ def _report_upgrade(
 ) -> Result:
     _require_project(context)
     outcome = upgrading([package], [start] if start else [])
-    text = "\n".join([*map(str, outcome.plan.moves), _in_words(outcome.standing, True)])
-    return Result(text, ok=outcome.standing.is_conclusive, data=outcome_json(outcome))
+    text = "\n".join([*verdict_lines(outcome), _in_words(outcome.standing, True)])
+    return Result(text, ok=outcome.standing.is_complete, data=outcome_json(outcome))
 
 
 def _require_project(context: Context) -> None:

@@ -5,10 +5,11 @@ Each part of a language is a protocol of its own. It must have documentation and
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from agentcli.apis.entry import Docs, Entry
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from agentcli.project.sandbox.sandbox import Sandbox, Toolchain
     from agentcli.project.sandbox.watch import Finished
     from agentcli.registries.spec import PackageSpec
+
+LOADED = "agentcli-loaded"
 
 
 class Language(Protocol):
@@ -175,16 +178,26 @@ class Upgrader(Protocol):
     def companions(self, moves: Sequence[Move]) -> list[Move]:
         """Return the moves of other installed packages that these ones force."""
 
+    def requirements(self, name: str, version: str) -> list[PackageSpec]:
+        """Return what a release needs of the packages that are installed beside it."""
+
+    def import_pattern(self, move: Move) -> re.Pattern[str]:
+        """Return a pattern that finds an import of the package in any text."""
+
     def analyzers(self, moves: Sequence[Move]) -> tuple[Analyzer, Analyzer]:
         """Return analyzers for the old and new versions. The second sees silent changes too."""
 
     def toolchains(
         self, moves: Sequence[Move], added: Sequence[str], folder: Path
-    ) -> tuple[Toolchain, Toolchain]:
+    ) -> tuple[Toolchain | None, Toolchain]:
         """Install into `folder` what is needed to run with the old and with the new versions.
 
-        The `added` packages join the new ones.
+        The `added` packages join the new ones. There is no old side if no package changes.
+        A run lists the moved packages that it loads in the marker `LOADED`.
         """
+
+    def tally(self, output: str) -> Tally | None:
+        """Count the tests of a run, if its output says how many there were."""
 
     def failures_in(self, output: str, paths: Container[str]) -> list[Finding]:
         """Return the errors and deprecations of a test run, each at its last place in `paths`."""
@@ -192,8 +205,17 @@ class Upgrader(Protocol):
     def with_advised_value(self, text: str, failure: Finding) -> str:
         """Replace a value as the failure's message advises. Return the text, changed or not."""
 
-    def rewrite(self, text: str, finding: Finding) -> Rewrite | None:
-        """Return the parts of a source file that must be written anew for a finding."""
+    def rewrite(self, text: str, finding: Finding, others: Sequence[Finding]) -> Rewrite | None:
+        """Return the parts of a source file that must be written anew for a finding.
+
+        They may change only where it, or one of the file's `others`, is.
+        """
+
+
+class Tally(NamedTuple):
+    passed: int
+    failed: int
+    skipped: int
 
 
 class Rewrite(Protocol):

@@ -24,10 +24,16 @@ class Project:
     drafts: Drafts | None = None  # the same object as `files`, when edits are possible
 
     @classmethod
-    def open(cls, folder: Path, allowed: Iterable[str] = (), python: Path | None = None) -> Project:
+    def open(
+        cls,
+        folder: Path,
+        allowed: Iterable[str] = (),
+        python: Path | None = None,
+        root: Path | None = None,
+    ) -> Project:
         """Open the project that holds `folder`. `allowed` paths may be read besides its own."""
         folder = folder.resolve()
-        files = ProjectFiles(project_root(folder), allowed, folder)
+        files = ProjectFiles(root or project_root(folder), allowed, folder)
         return cls(files, Environments(folder, python))
 
     @property

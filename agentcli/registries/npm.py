@@ -24,6 +24,7 @@ class _Version(msgspec.Struct):
     deprecated: Any = None
     engines: Any = None
     dist: Any = None
+    peers: Any = msgspec.field(default=None, name="peerDependencies")
 
 
 class _Document(msgspec.Struct, rename="kebab"):
@@ -81,6 +82,7 @@ def _read(response: Response) -> Package:
 def _release(version: str, document: _Document) -> Release:
     details = document.versions[version]
     dist = details.dist if isinstance(details.dist, dict) else {}
+    peers = details.peers if isinstance(details.peers, dict) else {}
     size, url = dist.get("unpackedSize"), _text(dist, "tarball")
     return Release(
         version,
@@ -89,6 +91,7 @@ def _release(version: str, document: _Document) -> Release:
         requires=_text(details.engines, "node"),
         size=size if isinstance(size, int) and 0 < size < 2**63 else 0,
         archives=[Archive(url.rpartition("/")[2], url, _digest(dist), 0)] if url else [],
+        peers={name: _text(wanted) for name, wanted in peers.items()},
     )
 
 

@@ -21,6 +21,7 @@ class Release(Struct, array_like=True):
     size: int = 0  # of its largest file; 0 if unknown
     archives: list[Archive] = []
     source: Archive | None = None  # a Python package's source distribution
+    peers: dict[str, str] = {}  # the ranges that an npm package needs of others beside it
 
 
 class Advisory(Struct):

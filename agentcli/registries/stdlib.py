@@ -14,6 +14,8 @@ _ADDED = {
     15: "profiling",
 }
 _REMOVED = {
+    10: "formatter parser symbol",
+    11: "binhex",
     12: "asynchat asyncore distutils imp smtpd",
     13: "aifc audioop cgi cgitb chunk crypt imghdr lib2to3 mailcap msilib nis nntplib ossaudiodev "
     "pipes sndhdr spwd sunau telnetlib uu xdrlib",

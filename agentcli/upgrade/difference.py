@@ -1,17 +1,17 @@
 """An upgrade's report: the outcomes at the new versions, less those at the old."""
 
-from collections.abc import Container, Iterator, Sequence
-from typing import Literal
+from collections.abc import Iterator, Mapping, Sequence
 
 from agentcli.apis.moves import Move
 from agentcli.check.findings import Finding
 from agentcli.check.references import Reference, Report
+from agentcli.registries.spec import Ecosystem
 
-Status = Literal["safe", "mendable", "needs work"]
+_ALWAYS_WRONG = "It looks wrong with the old version too; see `agent check`."
 
 
 def difference(
-    old: Sequence[Reference], new: Sequence[Reference], moved: Container[str]
+    old: Sequence[Reference], new: Sequence[Reference], moved: Mapping[str, Move]
 ) -> list[Reference]:
     """Return one document's references that the move concerns. Our own blind spots cancel."""
     before = {(each.span, each.finding.kind): each.finding for each in old if each.finding}
@@ -19,14 +19,17 @@ def difference(
 
     def concerned() -> Iterator[Reference]:
         yield from (reference for reference in old if reference.has_failed)
+        yield from _lost_modules(old, new, moved)
         for reference in new:
-            finding = reference.finding
+            finding, path = reference.finding, reference.path
+            earlier = finding and before.get((finding.span, finding.kind))
             if finding and finding.kind == "syntax":
-                reason = f"It cannot be read. {finding.message}"
-                yield Reference.failed(reference.path, reference.path, reason, finding.span)
+                yield Reference.failed(path, path, finding.message, finding.span)
+            elif finding and earlier and finding.severity in ("warning", earlier.severity):
+                if finding.severity == "error" and package_of(reference) in moved:
+                    yield Reference(path, finding.span, finding.name, "unknown", "", _ALWAYS_WRONG)
             elif finding:
-                earlier = before.get((finding.span, finding.kind))
-                if not (earlier or finding.kind == "not-installed"):
+                if finding.kind != "not-installed":
                     yield reference
             elif (
                 reference.has_failed
@@ -36,6 +39,31 @@ def difference(
                 yield reference
 
     return list(dict.fromkeys(concerned()))
+
+
+def _lost_modules(
+    old: Sequence[Reference], new: Sequence[Reference], moved: Mapping[str, Move]
+) -> Iterator[Reference]:
+    """Warn of a module that the new release lacks. One of its dependencies may have taken it over.
+
+    The new side finds such a module only in the installed release, or not at all.
+    """
+    owners = {each.span: moved.get(package_of(each)) for each in old if each.outcome == "ok"}
+    seen = set()
+    for reference in new:
+        move, top = owners.get(reference.span), reference.name.partition(".")[0]
+        if not move or move.ecosystem is not Ecosystem.PYPI or move.is_of_runtime or top in seen:
+            continue
+        origin, kind = f"{move.name} {move.new}", reference.finding and reference.finding.kind
+        if kind == "not-installed" or (
+            package_of(reference) == move.name and reference.origin != origin
+        ):
+            seen.add(top)
+            message = f"{top} came with {move.name} {move.old}, and is not in {move.new}."
+            finding = Finding(
+                reference.path, reference.span, top, "missing-module", "warning", message
+            )
+            yield Reference.of(finding, origin)
 
 
 def package_of(reference: Reference) -> str:
@@ -48,21 +76,3 @@ def causes(report: Report) -> list[list[Finding]]:
     for finding in report.findings:
         groups.setdefault((finding.severity, finding.message), []).append(finding)
     return sorted(groups.values(), key=lambda group: (group[0].severity != "error", -len(group)))
-
-
-def findings_of(move: Move, report: Report) -> list[Finding]:
-    references = (each for each in report.references if package_of(each) == move.name)
-    return [reference.finding for reference in references if reference.finding]
-
-
-def status_of(move: Move, report: Report) -> Status:
-    """A likely break counts too, since "safe" is a promise."""
-    breaks = [finding for finding in findings_of(move, report) if may_break(finding)]
-    if not breaks:
-        return "safe"
-    is_mendable = all(finding.fix and finding.fix.safety == "safe" for finding in breaks)
-    return "mendable" if is_mendable else "needs work"
-
-
-def may_break(finding: Finding) -> bool:
-    return finding.kind not in ("deprecated", "changed-default")

@@ -48,9 +48,9 @@ class Mender:
         self._tried.add(key)
         if not (is_untried and document.format == "source" and upgrade.may_rewrite(finding.path)):
             return False
-        objection = ""
+        objection, others = "", upgrade.findings_in(finding.path)
         for _ in range(ATTEMPTS):
-            if not (rewrite := self._upgrader.rewrite(document.text, finding)):
+            if not (rewrite := self._upgrader.rewrite(document.text, finding, others)):
                 return False
             self._feedback.status(f"Mending {finding.path}:{finding.line}")
             try:

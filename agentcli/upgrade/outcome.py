@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
 from agentcli.check.references import Reference, Report
 from agentcli.project.editing.saved import FileEdit
+from agentcli.upgrade.pins.planning import PinPlan
 from agentcli.upgrade.planning import Plan
+from agentcli.upgrade.verdicts import Verdict
 
 if TYPE_CHECKING:
     from agentcli.upgrade.proving import Proof
@@ -22,11 +23,25 @@ class Outcome:
     found: Report  # in the saved files
     left: Report  # with the edits made
     mended: Sequence[Finding] = ()  # One without a fix was mended by the model.
-    edits: Sequence[FileEdit] = ()
+    verdicts: Sequence[Verdict] = ()
+    pins: PinPlan = field(default_factory=PinPlan)
     proof: Proof | None = None
     lock_command: str = ""
-    documents: Mapping[str, Document] = field(default_factory=dict)  # with the edits made
+    lines: Mapping[str, Sequence[str]] = field(default_factory=dict)  # with the code's edits made
     written: Sequence[FileEdit] = ()
+
+    @property
+    def edits(self) -> Sequence[FileEdit]:
+        return self.pins.edits
+
+    @property
+    def has_empty_tests(self) -> bool:
+        """Whether tests were asked for, and show nothing about any of the new versions."""
+        if not (proof := self.proof):
+            return False
+        return proof.after.status == "not-run" or (
+            bool(self.plan.moves) and all(map(proof.doubt, self.plan.moves))
+        )
 
     @property
     def has_model_edits(self) -> bool:

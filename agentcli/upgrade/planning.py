@@ -12,6 +12,7 @@ from agentcli.base.threads import in_parallel
 from agentcli.check.packages import PACKAGES_AT_ONCE
 from agentcli.languages.protocol import Upgrader
 from agentcli.project.project import Project
+from agentcli.registries import requires_python
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.manifests.declared import pinned
 from agentcli.registries.records import Release
@@ -87,6 +88,7 @@ class Planner:
         bare = PackageSpec(target.ecosystem, target.name)
         declared = [pinned(self.project, bare), *self.upgrader.dependencies()]
         listed = [spec for spec in declared if spec.key == target.key and spec.constraint]
+        listed = [spec for spec in listed if self._applies(spec)]
         if exact := next(filter(_exact, listed), None):
             version = self._release(exact).version
             # After `--fix`, the pin is ahead of the environment, and work may be left.
@@ -97,6 +99,10 @@ class Planner:
             f"The project has no version of {target.name}: it is neither pinned nor installed.",
             f"Give one with --from {target.name}==VERSION.",
         )
+
+    def _applies(self, spec: PackageSpec) -> bool:
+        python = self.project.environments.python if spec.marker else None
+        return requires_python.applies(spec.marker, python.version if python else None)
 
     def _release(self, spec: PackageSpec) -> Release:
         found = self.packages.find(spec)

@@ -1,14 +1,17 @@
 """Runs the user's tests with the old and the new versions, and feeds the difference back."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from agentcli.apis.moves import Move
 from agentcli.base.errors import UsageError
-from agentcli.base.text import one_line
+from agentcli.base.paths import relative_name
+from agentcli.base.text import one_line, plural
 from agentcli.check.findings import Finding, Fix
-from agentcli.languages.protocol import Trial, Upgrader
+from agentcli.languages.protocol import LOADED, Tally, Trial, Upgrader
 from agentcli.project.sandbox.sandbox import CANNOT_START, Job, Sandbox, in_shell
 from agentcli.upgrade.upgrade import Upgrade
 
@@ -21,15 +24,47 @@ KEPT_LINES = 15
 class Run:
     trial: Trial
     findings: list[Finding]
+    tally: Tally | None
+    loaded: frozenset[str]  # the moved packages whose new versions it imported
 
 
 @dataclass(frozen=True)
 class Proof:
-    """`findings` are the failures and deprecations that only the new versions bring."""
+    """The runs with the old and the new versions. There is no `old` one if no package changes."""
 
-    before: Trial
-    after: Trial
-    findings: list[Finding]
+    old: Run | None
+    new: Run
+
+    @property
+    def after(self) -> Trial:
+        return self.new.trial
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The failures and deprecations that only the new versions bring."""
+        return _added(self.old, self.new)
+
+    @property
+    def has_broken(self) -> bool:
+        """Whether a test fails that did not fail before."""
+        old, new = self.old, self.new
+        if new.trial.status != "failed" or not old or old.trial.status != "failed":
+            return new.trial.status == "failed"
+        has_more = bool(old.tally and new.tally and new.tally.passed < old.tally.passed)
+        return has_more or any(finding.severity == "error" for finding in self.findings)
+
+    def doubt(self, move: Move) -> str:
+        """Return why the runs do not show that the project works with a new version, or ""."""
+        old, new = self.old and self.old.tally, self.new.tally
+        if self.after.status == "failed":
+            return "the tests fail" if self.has_broken else "the tests fail with both versions"
+        if self.after.status != "passed":
+            return "the command ran no test"
+        if move.name not in self.new.loaded:
+            return f"the tests did not load {move.name} {move.new}"
+        if old and new and new.passed < old.passed:
+            return f"{plural(old.passed - new.passed, 'test')} no longer ran"
+        return ""
 
 
 @dataclass(frozen=True)
@@ -37,12 +72,12 @@ class Prover:
     upgrade: Upgrade
     upgrader: Upgrader
     command: str
-    old: Sandbox
+    old: Sandbox | None
     new: Sandbox
 
     def prove(self, may_fix: bool, mend: Callable[[Finding], bool] | None) -> Proof:
         """Mend failures and run again, for as long as that changes anything."""
-        before = self._run(self.old, with_edits=False)
+        before = self._run(self.old, with_edits=False) if self.old else None
         after = self._run(self.new)
         for _ in range(MAX_ROUNDS if may_fix else 0):
             texts = {name: document.text for name, document in self.upgrade.documents.items()}
@@ -58,7 +93,7 @@ class Prover:
                 recent = self.upgrade.mended[count:]
                 self.upgrade.mended[count:] = [each for each in recent if each.path in helped]
                 after = self._run(self.new)
-        return Proof(before.trial, after.trial, _added(before, after))
+        return Proof(before, after)
 
     def _persists(self, failure: Finding, old_texts: Mapping[str, str], run: Run) -> bool:
         """Return whether the same failure is still there, as far as its line may have moved."""
@@ -106,7 +141,8 @@ class Prover:
             f"Running the tests with the {'new' if with_edits else 'old'} versions"
         )
         files = {str(edit.before.path): edit.data for edit in upgrade.edits} if with_edits else {}
-        job = Job(in_shell(self.command), self.command, sandbox.settings.test_timeout, files)
+        seconds = sandbox.settings.test_timeout
+        job = Job(in_shell(self.command), self.command, seconds, files, LOADED)
         finished = sandbox.run(job)
         if finished.code in CANNOT_START:
             raise UsageError(
@@ -115,19 +151,27 @@ class Prover:
             )
         lines = finished.output.split("\n")[-KEPT_LINES:]
         lines += [f"Stopped: {finished.stopped}."] if finished.stopped else []
-        has_failed = bool(finished.code or finished.stopped)
+        tally = self.upgrader.tally(finished.output)
+        # A pipe or `|| true` hides the exit code.
+        has_failed = bool(finished.code or finished.stopped or (tally and tally.failed))
+        project = sandbox.project  # Documents are named from the user's folder, as are its files.
+        way_up = f"{relative_name(project.root, project.folder)}/".removeprefix("./")
+        output = finished.output.replace(f"{project.root}{os.sep}", way_up)
         sources = {name for name, each in upgrade.documents.items() if each.format == "source"}
-        findings = self.upgrader.failures_in(finished.output, sources)
+        findings = self.upgrader.failures_in(output, sources)
         if not has_failed:  # A test may print an error that it expects.
             findings = [finding for finding in findings if finding.severity != "error"]
         trial = Trial("failed" if has_failed else "passed", self.command, "\n".join(lines))
-        return Run(trial, findings)
+        if tally and not (tally.passed or has_failed):
+            trial = Trial("not-run", self.command, "Every test was skipped, or none was found.")
+        return Run(trial, findings, tally, frozenset(finished.marker_text.split()))
 
 
-def _added(before: Run, after: Run) -> list[Finding]:
+def _added(before: Run | None, after: Run) -> list[Finding]:
     """Return what is new. An error takes along the old version's warning about its line."""
-    known = {(finding.path, finding.message) for finding in before.findings}
-    deprecations = (finding for finding in before.findings if finding.kind == "deprecated")
+    earlier = before.findings if before else []
+    known = {(finding.path, finding.message) for finding in earlier}
+    deprecations = (finding for finding in earlier if finding.kind == "deprecated")
     advice = {(finding.path, finding.line): finding.message for finding in deprecations}
     return [
         replace(finding, help=advice.get((finding.path, finding.line), ""))

@@ -52,6 +52,10 @@ class Upgrade:
         """The distributions that the fixes have brought in."""
         return sorted({each.fix.needs for each in self.mended if each.fix and each.fix.needs})
 
+    @property
+    def lines(self) -> dict[str, list[str]]:
+        return {name: document.lines for name, document in self.documents.items()}
+
     def findings_in(self, name: str) -> list[Finding]:
         return Report(self._references[name]).findings
 
@@ -83,7 +87,7 @@ class Upgrade:
             self._compare([self.documents[name]])
 
     def _compare(self, documents: Sequence[Document]) -> None:
-        moved = {move.name for move in self.moves}
+        moved = {move.name: move for move in self.moves}
         streams = self.old.references(documents), self.new.references(documents)
         for done, (document, old, new) in enumerate(zip(documents, *streams, strict=True), 1):
             self._references[document.name] = difference(old, new, moved)

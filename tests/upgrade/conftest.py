@@ -1,3 +1,6 @@
+import shutil
+import venv
+
 import pytest
 
 from tests.support.environments import install, publish
@@ -87,3 +90,15 @@ def upgrade(agent, project):
         return done
 
     return run
+
+
+@pytest.fixture
+def prove(upgrade, tmp_path):
+    if not shutil.which("bwrap"):
+        pytest.skip("It needs the sandbox.")
+    venv.create(real := tmp_path / "real", symlinks=True)
+    install(site := next(real.glob("lib/*/site-packages")), "acme", "1.0", {"acme.py": OLD})
+    yield lambda code, *flags, test="python a.py": upgrade(
+        code, "--yes", "--json", "--python", real, "--test", test, *flags
+    )
+    assert sorted(path.name for path in site.iterdir()) == ["acme-1.0.dist-info", "acme.py"]

@@ -1,8 +1,6 @@
 """What `agent upgrade` writes: with no model, with one, and after the tests."""
 
 import json
-import shutil
-import venv
 
 import pytest
 from hypothesis import given
@@ -134,25 +132,6 @@ def test_an_edit_of_a_notebook_reaches_the_line_that_it_names(sources, data):
     assert document.edited([TextEdit(Span(line, 0, line, 0), "X")]).lines == expected
 
 
-@pytest.mark.parametrize(
-    ("name", "old", "new"),
-    [
-        ("requirements.txt", "ACME==1.0  # why\r\nacme-x==1.0", "ACME==2.0  # why\r\nacme-x==1.0"),
-        ("requirements.txt", "acme[a]>=1,<2 ; os_name!='x'", "acme[a]>=2.0 ; os_name!='x'"),
-        ("requirements.txt", "acme>=1", "acme>=1"),
-        ("requirements.txt", "acme==1.0 --hash=sha256:ab", "acme==1.0 --hash=sha256:ab"),
-        ("pyproject.toml", 'a.dependencies = ["acme~=1.0"]', 'a.dependencies = ["acme~=2.0"]'),
-        ("pyproject.toml", '[tool.a]\nacme = "^1.0"', '[tool.a]\nacme = "^2.0"'),
-        ("setup.cfg", "install_requires =\n    acme<2", "install_requires =\n    acme>=2.0"),
-    ],
-)
-def test_the_pin_moves_and_the_lock_command_is_named(upgrade, project, name, old, new):
-    write(project, {name: old.encode(), "poetry.lock": ""})
-    run = upgrade("", "--fix", "--json")
-    assert (project / name).read_bytes() == new.encode()
-    assert run.json["lock_command"] == "poetry lock"
-
-
 def test_the_model_gets_one_function_and_the_evidence(upgrade, ollama):
     ollama.will("def twice(x):\n    y = x\n    return math.prod([y, 3])")
     run = upgrade(f"def other(): ...{CALLER}", "--edit", "--yes")
@@ -189,18 +168,6 @@ def test_a_models_edit_needs_approval(upgrade, ollama):
     ollama.will("def twice(x):\n    y = x\n    return y * 3")
     run = upgrade(CALLER, "--edit")
     assert (run.text, run.code) == (CALLER, 1) and "needs --yes" in run.err
-
-
-@pytest.fixture
-def prove(upgrade, tmp_path):
-    if not shutil.which("bwrap"):
-        pytest.skip("It needs the sandbox.")
-    venv.create(real := tmp_path / "real", symlinks=True)
-    install(site := next(real.glob("lib/*/site-packages")), "acme", "1.0", {"acme.py": OLD})
-    yield lambda code, *flags: upgrade(
-        code, "--yes", "--json", "--python", real, "--test", "python a.py", *flags
-    )
-    assert sorted(path.name for path in site.iterdir()) == ["acme-1.0.dist-info", "acme.py"]
 
 
 def test_the_tests_show_a_changed_value_and_its_advice_is_followed(prove):

@@ -42,7 +42,7 @@ def test_each_kind_of_change_is_found(upgrade, code, kind, severity):
 def test_what_the_move_does_not_change_is_not_reported(upgrade, code):
     run = upgrade(code, "--json")
     assert (run.code, run.json["findings"], run.json["complete"]) == (0, [], True)
-    assert run.json["packages"][0]["status"] == "safe"
+    assert run.json["packages"][0]["status"] == "unproven"
 
 
 def test_findings_are_grouped_by_cause_in_the_librarys_words(upgrade):
@@ -62,7 +62,7 @@ def test_with_no_name_every_outdated_dependency_gets_a_row(agent, project, site,
     run = agent("upgrade")
     assert [line.split()[:5] for line in run.out.splitlines()] == [
         ["acme", "1.0", "→", "2.0", "mendable"],
-        ["calm", "1.0", "→", "3.0", "safe"],
+        ["calm", "1.0", "→", "3.0", "unproven"],
     ]
 
 

@@ -178,7 +178,7 @@ def _report_fields(report: Report) -> dict[str, Any]:
     return {
         "findings": [finding.as_json() for finding in report.findings],
         "unchecked": report.reasons,
-        "is_complete": report.is_conclusive,
+        "is_complete": report.is_complete,
     }
 
 

@@ -6,12 +6,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agentcli.apis.moves import Move
 from agentcli.base.config.load import load_config
 from agentcli.base.errors import Exit, UsageError
 from agentcli.base.http import Http
 from agentcli.base.language_names import parse_language
 from agentcli.check.checker import Checker
-from agentcli.check.files import read_files
 from agentcli.check.ignores import Ignores, ignored_kinds
 from agentcli.check.references import Reference, Report
 from agentcli.frontends.cli.check_options import FormatName, IgnoreOptions
@@ -23,15 +23,20 @@ from agentcli.frontends.ui.ci_formats import show_for_ci
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.wiring.languages import open_languages
 from agentcli.languages.protocol import Upgrader
-from agentcli.project.editing.saved import FileEdit
 from agentcli.project.project import Project
 from agentcli.registries.fetcher import Fetcher
 from agentcli.registries.manifests.declared import dependencies
 from agentcli.registries.spec import ECOSYSTEMS, Ecosystem, parse_package
 from agentcli.upgrade.outcome import Outcome
-from agentcli.upgrade.pins import lock_command, pin_edits
-from agentcli.upgrade.planning import Plan, Planner
+from agentcli.upgrade.pins.conflicts import Conflicts
+from agentcli.upgrade.pins.locks import lock_command
+from agentcli.upgrade.pins.moving import Pins
+from agentcli.upgrade.pins.planning import PinPlan, plan_pins
+from agentcli.upgrade.planning import Planner
+from agentcli.upgrade.scope import Scope, root_of
+from agentcli.upgrade.unread import unread_users
 from agentcli.upgrade.upgrade import Upgrade
+from agentcli.upgrade.verdicts import Evidence
 
 if TYPE_CHECKING:
     from agentcli.upgrade.mending import Mender
@@ -43,7 +48,7 @@ def run_upgrade(names: Sequence[str], options: UpgradeOptions, format: FormatNam
         quiet=options.output.quiet, yes=options.fixes.yes, offline=options.project.offline
     )
     with screen, closing(Http()) as http:
-        run = UpgradeRun(Path.cwd(), names, options, screen, http)
+        run = UpgradeRun(Path.cwd(), names, options, screen, http, root_of(Path.cwd()))
         outcome = run.outcome()
         if format == "text":
             upgrades.show_outcome(screen, outcome, options.output.verbose, is_table=not names)
@@ -51,12 +56,14 @@ def run_upgrade(names: Sequence[str], options: UpgradeOptions, format: FormatNam
         if format == "json":
             screen.json(upgrades.outcome_json(outcome))
         elif format != "text":
-            show_for_ci(screen, outcome.standing, format, Project.open(Path.cwd()))
+            show_for_ci(screen, outcome.standing, format, run.project, upgrades.ci_remarks(outcome))
         upgrades.show_summary(screen, outcome, options.may_fix, options.output.verbose)
     report = outcome.standing
     if outcome.has_failed_tests or (report.findings if options.strict else report.errors):
         return Exit.FINDING
-    return Exit.OK if report.is_complete and not has_failed else Exit.UNKNOWN
+    if has_failed or outcome.has_empty_tests or not report.is_complete:
+        return Exit.UNKNOWN
+    return Exit.FINDING if outcome.pins.held else Exit.OK
 
 
 class UpgradeRun:
@@ -67,15 +74,18 @@ class UpgradeRun:
         options: UpgradeOptions,
         screen: Screen,
         http: Http,
+        root: Path | None = None,
     ) -> None:
         self._options, self._screen, self._http = options, screen, http
         file = options.project.config_file
         self._config = config = load_config(
             folder, file, model=options.model, provider=options.provider
         )
-        self._project = Project.open(folder, config.settings.files.allow, options.project.python)
+        self.project = Project.open(
+            folder, config.settings.files.allow, options.project.python, root
+        )
         fetcher = Fetcher(http, offline=options.project.offline)
-        languages, self._packages = open_languages(self._project, config.settings, fetcher, screen)
+        languages, self._packages = open_languages(self.project, config.settings, fetcher, screen)
         language = languages.of_ecosystem(self._ecosystem_of(names))
         if not language.upgrader:
             raise UsageError(f"Upgrades are not supported for {language.names[0].title()}.")
@@ -85,27 +95,53 @@ class UpgradeRun:
 
     def outcome(self) -> Outcome:
         """Compare, mend and test, as far as the options ask. Nothing is written."""
-        options, project = self._options, self._project
+        options, project = self._options, self.project
         self._screen.status("Looking up the versions")
         plan = Planner(project, self._upgrader, self._packages, self._starts).plan(self._targets)
-        gaps = [Reference.failed(name, name, why) for name, why in plan.left_out.items()]
-        if not plan.moves:
-            return Outcome(plan, Report(gaps), Report(gaps))
-        if options.test:
+        left_out = [Reference.failed(name, name, why) for name, why in plan.left_out.items()]
+        if not (moves := plan.moves or (plan.current if options.test else [])):
+            return Outcome(plan, Report(left_out), Report(left_out))
+        if options.test and not all(map(self._is_in_place, moves)):
             action = "Download the new versions' wheels, to run your tests with them?"
             self._screen.require_consent(action, "Or leave out --test.")
-        upgrade = self._compare(plan, gaps)
-        found, mender = Report([*gaps, *upgrade.report.references]), None
+        upgrade, scope = self._compare(moves)
+        found, mender = upgrade.report, None
         if options.may_fix:
             upgrade.fix(options.fixes.unsafe)
         if options.edit and (upgrade.report.errors or options.test):
             mender = self._mender(upgrade)
             mender.mend_errors()
         proof = self._prove(upgrade, mender) if options.test else None
-        left = Report([*gaps, *upgrade.report.references])
-        edits = self._with_pins(upgrade) if options.may_fix else []
-        command = lock_command(project, plan.moves)
-        return Outcome(plan, found, left, upgrade.mended, edits, proof, command, upgrade.documents)
+        left = upgrade.report if upgrade.edits else found
+        self._screen.status("Reading the pins")
+        pins = Pins(project, moves[0].ecosystem, scope.files, scope.documents, upgrade.edits)
+        may_fetch = options.may_fix or bool(options.test)
+        conflicts = Conflicts(project, pins, self._upgrader, self._packages, may_fetch)
+        packages = [move for move in plan.moves if not move.is_of_runtime]
+        besides = [*self._gaps(scope, moves), *pins.unreadable, *conflicts.of(packages)]
+        before, after = (
+            Evidence(
+                moves,
+                Report([*besides, *it.references]),
+                proof,
+                upgrade.mended,
+                options.fixes.dry_run,
+            )
+            for it in (found, left)
+        )
+        return Outcome(
+            plan,
+            Report([*left_out, *before.report.references]),
+            Report([*left_out, *after.report.references]),
+            upgrade.mended,
+            list(map(before.verdict, moves)),
+            plan_pins(plan.moves, pins, conflicts, after.obstacle)
+            if options.may_fix
+            else PinPlan(),
+            proof,
+            lock_command(project, plan.moves) if plan.moves else "",
+            {it.name: it.text.split("\n") for it in pins.manifests} | upgrade.lines,
+        )
 
     def offer(self, outcome: Outcome, is_result: bool) -> bool:
         """Show the one diff, and write it if it is approved. Return whether a write failed."""
@@ -126,7 +162,7 @@ class UpgradeRun:
         if self._options.language:
             return ECOSYSTEMS[parse_language(self._options.language)]
         for ecosystem in Ecosystem:
-            listed = {spec.key for spec in dependencies(self._project, ecosystem)}
+            listed = {spec.key for spec in dependencies(self.project, ecosystem)}
             bare = {
                 name[0] + name[1:].replace("=", "@").partition("@")[0] for name in names if name
             }
@@ -134,18 +170,26 @@ class UpgradeRun:
                 return ecosystem
         return Ecosystem.PYPI
 
-    def _compare(self, plan: Plan, gaps: list[Reference]) -> Upgrade:
-        """Check the project's files at both versions. Those that cannot be read join `gaps`."""
-        project, ignores = self._project, Ignores(ignored_kinds(self._config), self._screen)
+    def _is_in_place(self, move: Move) -> bool:
+        return move.old == move.new == self._upgrader.installed_version(move.name)
+
+    def _compare(self, moves: Sequence[Move]) -> tuple[Upgrade, Scope]:
+        """Check the project's files at both versions."""
+        project, ignores = self.project, Ignores(ignored_kinds(self._config), self._screen)
         old, new = (
             Checker([analyzer], self._packages, ignores)
-            for analyzer in self._upgrader.analyzers(plan.moves)
+            for analyzer in self._upgrader.analyzers(moves)
         )
         exclusions = exclusions_of(project, self._config, IgnoreOptions(self._options.exclude))
-        files = read_files(new, project.files, [Path()], exclusions)
-        gaps += files.unreadable
-        code = [document for document in files.documents if document.format != "markdown"]
-        return Upgrade(plan.moves, (old, new), code, project.files, self._screen)
+        scope = Scope.read(project, new, exclusions)
+        return Upgrade(moves, (old, new), scope.documents, project.files, self._screen), scope
+
+    def _gaps(self, scope: Scope, moves: Sequence[Move]) -> list[Reference]:
+        """Return the files that may use a moved package, and that were not checked."""
+        read = {document.path for document in scope.documents}
+        others = (file for file in scope.files if file not in read)
+        imports = {move.name: self._upgrader.import_pattern(move) for move in moves}
+        return [*scope.unreadable, *unread_users(others, imports, self.project.files)]
 
     def _mender(self, upgrade: Upgrade) -> "Mender":
         from agentcli.frontends.wiring.answering import open_provider
@@ -159,7 +203,7 @@ class UpgradeRun:
         from agentcli.project.sandbox.sandbox import Sandbox
         from agentcli.upgrade.proving import Prover
 
-        project, screen, settings = self._project, self._screen, self._config.settings.run
+        project, screen, settings = self.project, self._screen, self._config.settings.run
         offer_install(project.root, screen)
 
         def agrees(shown: str) -> bool:
@@ -167,15 +211,10 @@ class UpgradeRun:
 
         with tempfile.TemporaryDirectory(prefix="agentcli-", ignore_cleanup_errors=True) as folder:
             screen.status("Installing the new versions in a throwaway folder")
-            toolchains = self._upgrader.toolchains(
+            earlier, later = self._upgrader.toolchains(
                 upgrade.moves, upgrade.needed, Path(folder).resolve()
             )
-            old, new = (Sandbox(project, each, settings, screen, agrees) for each in toolchains)
+            old = Sandbox(project, earlier, settings, screen, agrees) if earlier else None
+            new = Sandbox(project, later, settings, screen, agrees)
             prover = Prover(upgrade, self._upgrader, self._options.test, old, new)
             return prover.prove(self._options.may_fix, mender.mend if mender else None)
-
-    def _with_pins(self, upgrade: Upgrade) -> list[FileEdit]:
-        edits = {edit.before.path: edit for edit in upgrade.edits}
-        texts = {path: edit.text for path, edit in edits.items()}  # setup.py is code too.
-        edits |= {edit.before.path: edit for edit in pin_edits(self._project, upgrade.moves, texts)}
-        return list(edits.values())

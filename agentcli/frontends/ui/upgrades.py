@@ -1,20 +1,30 @@
 """Shows the outcome of `agent upgrade`, as text or JSON."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from agentcli.apis.moves import Move
-from agentcli.base.text import one_line, plural
+from agentcli.base.text import listed, one_line, plural
 from agentcli.check.findings import Finding
 from agentcli.check.references import Report
+from agentcli.frontends.ui.ci_formats import Remark
+from agentcli.frontends.ui.ci_log import on_one_line
 from agentcli.frontends.ui.findings import STYLES, report_json, show_failures, show_unchecked
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.ui.trials import show_trial
-from agentcli.upgrade.difference import causes, findings_of, status_of
+from agentcli.registries.spec import Ecosystem
+from agentcli.upgrade.difference import causes
 from agentcli.upgrade.outcome import Outcome
+from agentcli.upgrade.verdicts import Verdict
+
+if TYPE_CHECKING:
+    from agentcli.upgrade.proving import Proof
 
 MAX_PLACES = 5  # of one cause, without -v
-_STATUS_STYLES = {"safe": "green", "mendable": "yellow", "needs work": "red"}
+_STATUS_STYLES = {"safe": "green", "unproven": "yellow", "mendable": "yellow", "needs work": "red"}
+_UNTESTED = {
+    Ecosystem.PYPI: "Changed values and results show only in tests. Add --test COMMAND.",
+    Ecosystem.NPM: "Changed values and results show only in tests. Install, and run yours.",
+}
 _HOW_TO_FIX = {"safe": "--fix", "unsafe": "--fix --unsafe-fixes"}
 
 
@@ -31,40 +41,58 @@ def show_outcome(screen: Screen, outcome: Outcome, verbose: bool, is_table: bool
         screen.result(("\nLeft after the edits:", "bold"))
     for group in groups:
         _show_cause(screen, group, outcome, verbose)
-    if proof := outcome.proof:
-        if proof.before.status == "failed":
-            screen.notice(
-                "Your tests fail with the old versions too. Only new failures are listed."
-            )
-        show_trial(screen, proof.after, verbose)
 
 
 def show_summary(screen: Screen, outcome: Outcome, was_fixing: bool, verbose: bool) -> None:
     """Say what could not be seen, count the findings, and name the next step."""
     report, plan = outcome.standing, outcome.plan
     show_failures(screen, report, verbose)
+    if proof := outcome.proof:
+        _show_tests(screen, proof, verbose)
     if not plan.moves:
         return
+    for notice in _pin_notices(outcome):
+        screen.notice(on_one_line(notice))
     if verbose:
         show_unchecked(screen, report)
-    errors, unseen = len(report.errors), len(report.reasons)
+    errors, unseen = len(report.errors), list(report.reasons)
+    examples = "" if verbose else f": {listed(unseen, 3)}{' (-v lists them)' * (len(unseen) > 3)}"
     counts = [
-        plural(errors, "error") if errors else "No errors",
+        outcome.has_failed_tests and "The tests fail",
+        plural(errors, "error") if errors else not outcome.has_failed_tests and "No errors found",
         plural(len(report.findings) - errors, "warning"),
         outcome.mended
         and f"{len(outcome.mended):,} mended{'' if outcome.written else ' in the diff'}",
-        unseen
-        and f"{plural(unseen, 'name')} could not be checked{'' if verbose else ' (-v lists them)'}",
+        unseen and on_one_line(f"{plural(len(unseen), 'name')} could not be checked{examples}"),
     ]
     screen.detail(("; ".join(str(count) for count in counts if count) + ".", "dim"))
     if not outcome.proof:
-        screen.detail(("Changed values and results show only with --test COMMAND.", "dim"))
+        screen.detail((_UNTESTED[plan.moves[0].ecosystem], "dim"))
     if not was_fixing and (fixable := _count_safe(report)):
         screen.detail(f"--fix can mend {plural(fixable, 'finding')}.")
     for name in sorted({each.fix.needs for each in outcome.mended if each.fix and each.fix.needs}):
         screen.notice(f"The code now needs {name}. Add it to your dependencies.")
-    if outcome.written and outcome.lock_command:
+    if outcome.written and outcome.pins.moving and outcome.lock_command:
         screen.detail(f"Next, run: {outcome.lock_command}")
+
+
+def verdict_lines(outcome: Outcome) -> list[str]:
+    """Say in plain text what became of each package."""
+    current = (move for move in outcome.plan.current if not outcome.plan.moves)
+    return [
+        *(f"{it.move}: {it.status}. {_remark(it)}".strip() for it in outcome.verdicts),
+        *(f"{move.name} is at {move.new} already." for move in current),
+    ]
+
+
+def ci_remarks(outcome: Outcome) -> list[Remark]:
+    remarks = [Remark("notice", line) for line in verdict_lines(outcome)]
+    remarks += (Remark("warning", notice) for notice in _pin_notices(outcome))
+    if outcome.proof and outcome.has_failed_tests:
+        remarks.append(Remark("error", f"Your tests fail: {outcome.proof.after.command}"))
+    elif outcome.has_empty_tests:
+        remarks.append(Remark("error", "Your tests show nothing about the new versions."))
+    return remarks
 
 
 def outcome_json(outcome: Outcome) -> dict[str, Any]:
@@ -72,20 +100,23 @@ def outcome_json(outcome: Outcome) -> dict[str, Any]:
     return {
         "packages": [
             {
-                "name": move.name,
-                "from": move.old,
-                "to": move.new,
-                "status": status_of(move, outcome.found),
-                "needed_by": move.needed_by or None,
+                "name": verdict.move.name,
+                "from": verdict.move.old,
+                "to": verdict.move.new,
+                "status": verdict.status,
+                "reasons": list(verdict.reasons),
+                "needed_by": verdict.move.needed_by or None,
+                "pins_held": outcome.pins.held.get(verdict.move.name),
             }
-            for move in outcome.plan.moves
+            for verdict in outcome.verdicts
         ],
         **report_json(report),
         "edits": [
             {"path": edit.name, "diff": edit.diff, "written": edit in outcome.written}
             for edit in outcome.edits
         ],
-        "run": asdict(proof.after) | {"before": proof.before.status} if proof else None,
+        "notices": list(outcome.pins.notices),
+        "run": proof and asdict(proof.after) | {"before": proof.old and proof.old.trial.status},
         "lock_command": outcome.lock_command or None,
     }
 
@@ -101,23 +132,36 @@ def _show_packages(screen: Screen, outcome: Outcome) -> None:
             else f"{only.name} is at {only.new} already."
         )
     width = max((len(str(move)) for move in plan.moves), default=0)
-    for move in plan.moves:
-        status = status_of(move, outcome.found)
-        label = (f"{status:<10}", _STATUS_STYLES[status])
+    for verdict in (each for each in outcome.verdicts if each.move in plan.moves):
+        label, remark = (f"{verdict.status:<10}", _STATUS_STYLES[verdict.status]), _remark(verdict)
         screen.result(
-            (f"{move!s:<{width}}  ", "bold"), label, (_remark(move, outcome.found), "dim")
+            (f"{verdict.move!s:<{width}}  ", "bold"), label, (remark and f"  {remark}", "dim")
         )
 
 
-def _remark(move: Move, report: Report) -> str:
-    findings = findings_of(move, report)
+def _remark(verdict: Verdict) -> str:
+    findings, move = verdict.findings, verdict.move
     errors = sum(finding.severity == "error" for finding in findings)
     parts = [
         errors and plural(errors, "error"),
         len(findings) - errors and plural(len(findings) - errors, "warning"),
         move.needed_by and f"moves with {move.needed_by}",
+        *(verdict.reasons if verdict.status == "unproven" or not errors else ()),
     ]
-    return f"  {', '.join(str(part) for part in parts if part)}".rstrip()
+    return on_one_line(", ".join(str(part) for part in parts if part))
+
+
+def _show_tests(screen: Screen, proof: "Proof", verbose: bool) -> None:
+    if proof.old and proof.old.trial.status == "failed":
+        screen.notice("Your tests fail with the old versions too. Only new failures are listed.")
+    show_trial(screen, proof.after, verbose)
+
+
+def _pin_notices(outcome: Outcome) -> list[str]:
+    held = [f"The pins of {name} stay, since {why}." for name, why in outcome.pins.held.items()]
+    if held and outcome.mended and outcome.written:
+        held.append("The mended code may need the new version. Mend the rest, and run this again.")
+    return [*held, *outcome.pins.notices]
 
 
 def _show_cause(screen: Screen, group: list[Finding], outcome: Outcome, verbose: bool) -> None:
@@ -125,10 +169,10 @@ def _show_cause(screen: Screen, group: list[Finding], outcome: Outcome, verbose:
     screen.result("\n", (f"{first.severity}: ", STYLES[first.severity]), first.advice)
     if first.help:
         screen.indented(2, one_line(first.help, 400), "dim")
-    for finding in group[: None if verbose else MAX_PLACES]:
-        lines = outcome.documents[finding.path].lines[finding.line - 1 : finding.line]
+    for finding in group[: None if verbose else MAX_PLACES] if first.path else ():
+        lines = outcome.lines.get(finding.path, [])[finding.line - 1 : finding.line]
         code = one_line("".join(lines), 100)
-        screen.result((f"  {finding.path}:{finding.line}", "cyan"), f"  {code}")
+        screen.result((on_one_line(f"  {finding.path}:{finding.line}"), "cyan"), f"  {code}")
     if len(group) > MAX_PLACES and not verbose:
         screen.result((f"  and {len(group) - MAX_PLACES:,} more", "dim"))
     fixes = [each.fix for each in group if each.fix and each.fix.safety in _HOW_TO_FIX]

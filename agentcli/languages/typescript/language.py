@@ -64,7 +64,7 @@ class TypeScript:
     def upgrader(self) -> Upgrader:
         from agentcli.languages.typescript.upgrader import NodeUpgrader
 
-        return NodeUpgrader(self._libraries, self.analyzer)
+        return NodeUpgrader(self._libraries, self._packages, self.analyzer)
 
     @cached_property
     def runtime(self) -> Runtime:

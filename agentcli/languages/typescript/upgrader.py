@@ -1,24 +1,31 @@
 """TypeScript's implementation of `Upgrader`. It reports and mends, but does not run tests."""
 
+import re
 from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from agentcli.apis.moves import Move
 from agentcli.base.errors import UsageError
 from agentcli.check.analyzer import Analyzer
 from agentcli.check.findings import Finding
-from agentcli.languages.protocol import Rewrite
+from agentcli.languages.protocol import Rewrite, Tally
 from agentcli.languages.typescript.libraries import NodeLibraries
 from agentcli.project.sandbox.sandbox import Toolchain
+from agentcli.registries.checker import PackageChecker
 from agentcli.registries.manifests.declared import dependencies
-from agentcli.registries.spec import Ecosystem, PackageSpec
+from agentcli.registries.spec import Ecosystem, PackageSpec, with_range
 
 
 class NodeUpgrader:
     def __init__(
-        self, libraries: NodeLibraries, analyzer: Callable[[Sequence[PackageSpec], str], Analyzer]
+        self,
+        libraries: NodeLibraries,
+        packages: PackageChecker,
+        analyzer: Callable[[Sequence[PackageSpec], str], Analyzer],
     ) -> None:
         self._libraries = libraries
+        self._packages = packages
         self._analyzer = analyzer
 
     def dependencies(self) -> list[PackageSpec]:
@@ -31,6 +38,22 @@ class NodeUpgrader:
     def companions(self, moves: Sequence[Move]) -> list[Move]:
         return []  # Each package brings its own dependencies.
 
+    def requirements(self, name: str, version: str) -> list[PackageSpec]:
+        """Only peers count, since npm gives a package its own copy of any other."""
+        if (package := self._libraries.installed(name)) and package.version == version:
+            peers = package.manifest.get("peerDependencies")
+        else:
+            release = self._packages.find(PackageSpec(Ecosystem.NPM, name, f"={version}")).release
+            peers = release and release.peers
+        found = []
+        for peer, wanted in peers.items() if isinstance(peers, dict) else ():
+            with suppress(UsageError):
+                found.append(with_range(Ecosystem.NPM, peer, str(wanted)))
+        return found
+
+    def import_pattern(self, move: Move) -> re.Pattern[str]:
+        return re.compile(rf"""\b(?:from|import|require)[\s(]*["'`]{re.escape(move.name)}["'`/]""")
+
     def analyzers(self, moves: Sequence[Move]) -> tuple[Analyzer, Analyzer]:
         if any(move.name == "node" for move in moves):
             raise UsageError("Node itself cannot be compared.", "Upgrade @types/node instead.")
@@ -42,11 +65,14 @@ class NodeUpgrader:
     ) -> tuple[Toolchain, Toolchain]:
         raise UsageError("--test works only for Python packages.", "Install, and run your tests.")
 
+    def tally(self, output: str) -> Tally | None:
+        return None
+
     def failures_in(self, output: str, paths: Container[str]) -> list[Finding]:
         return []
 
     def with_advised_value(self, text: str, failure: Finding) -> str:
         return text
 
-    def rewrite(self, text: str, finding: Finding) -> Rewrite | None:
+    def rewrite(self, text: str, finding: Finding, others: Sequence[Finding]) -> Rewrite | None:
         return None

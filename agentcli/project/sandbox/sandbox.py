@@ -13,6 +13,7 @@ from agentcli.base.errors import DeclinedError
 from agentcli.base.feedback import Feedback
 from agentcli.base.paths import expanded
 from agentcli.base.secrets import hide_secrets
+from agentcli.base.text import read_unicode
 from agentcli.project.editing.content import NOTHING, Content
 from agentcli.project.project import Project
 from agentcli.project.sandbox.isolation import (
@@ -97,9 +98,11 @@ class Sandbox:
             self.toolchain.variables(isolation.project, isolation.temporary),
             Limits(job.seconds, self.settings.memory_mb),
         )
-        left_marker = bool(job.marker) and (layout.scratch / "tmp" / job.marker).exists()
+        marker = layout.scratch / "tmp" / job.marker
+        left_marker = marker.is_file() and not marker.is_symlink()
+        text = read_unicode(marker) if left_marker else ""
         output = hide_secrets(finished.output.replace(f"{working_folder}{os.sep}", ""))
-        return replace(finished, output=output, left_marker=left_marker)
+        return replace(finished, output=output, left_marker=left_marker, marker_text=text)
 
     def _readable(self) -> list[Path]:
         root = self.project.root

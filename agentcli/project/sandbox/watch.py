@@ -38,6 +38,7 @@ class Finished:
     output: str
     stopped: str = ""  # the reason, if it was stopped for exceeding a limit
     left_marker: bool = False  # See `Job.marker`.
+    marker_text: str = ""
 
 
 def watch(

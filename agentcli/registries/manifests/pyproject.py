@@ -87,13 +87,13 @@ def _skip_if_not_from_registry(manifest: Manifest, name: str, sources: list[Pack
 
 
 def _from_poetry(name: str, poetry_range: str) -> PackageSpec:
-    ranges = [_standard_range(alternative) for alternative in re.split(r"\|+", poetry_range)]
+    ranges = [standard_range(alternative) for alternative in re.split(r"\|+", poetry_range)]
     constraints = ranges if all(ranges) else [""]
     first, *others = (parse_requirement(name + constraint) for constraint in constraints)
     return replace(first, alternatives=tuple(other.constraint for other in others))
 
 
-def _standard_range(poetry_range: str) -> str:
+def standard_range(poetry_range: str) -> str:
     """Convert a Poetry range such as `^1.2` to standard specifiers such as `>=1.2,<2`."""
     bounds = []
     for sign, version in _POETRY_BOUND.findall(poetry_range):

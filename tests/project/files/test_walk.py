@@ -16,13 +16,11 @@ FILES = [
     for folder in ("", "pkg/", "pkg/sub/", "pkg/sub/pkg/", "b.py/", "docs/é/")
     for name in ("a.py", "c.txt", "sp ace")
 ]
-PATTERNS = (
-    """
+PATTERNS = """
     * */ ** **/ /* /*/ *.py /*.py pkg pkg/ /pkg /pkg/ pkg/* pkg/** pkg/**/ pkg/*/ pkg/*.py **/sub
     pkg/**/a.py **/pkg/** sub/ sub/* [ab].py [!a].* ?.txt *.* é a.py/ */a.py \\a.py #a.py /
 """.split()
-    + ["sp ace  ", "c.txt\\ ", " a.py"]
-)
+PATTERNS += ["sp ace  ", "c.txt\\ ", " a.py"]
 
 
 def git(folder, *words):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
+from agentcli.languages.protocol import LOADED
 from agentcli.project.environments.python import PythonEnvironment
 
 _HARMLESS_VARIABLES = ("LANG", "LC_ALL", "TZ", "SYSTEMROOT", "COMSPEC", "PATHEXT")
@@ -31,7 +32,8 @@ class PythonToolchain:
         sources = [] if (self.root / "src/__init__.py").exists() else [project / "src"]
         if not self.overlay:
             return _variables(self.python, [project, *sources], temporary)
-        return _variables(self.python, [project, *sources, self.overlay], temporary) | _FOR_UPGRADES
+        variables = _variables(self.python, [project, *sources, self.overlay], temporary)
+        return variables | _FOR_UPGRADES | {"AGENTCLI_LOADED": str(temporary / LOADED)}
 
 
 def interpreter_of(python: PythonEnvironment) -> Path:

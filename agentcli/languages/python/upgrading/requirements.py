@@ -12,6 +12,7 @@ from agentcli.apis.moves import Move
 from agentcli.base.errors import UsageError
 from agentcli.base.text import read_unicode
 from agentcli.languages.python.libraries import PythonLibraries
+from agentcli.languages.python.releases.sdists import NoUsableArchiveError
 from agentcli.languages.python.syntax import dotted, parse
 from agentcli.registries import requires_python
 from agentcli.registries.checker import PackageChecker
@@ -51,6 +52,15 @@ class Requirements:
                 waiting += self._of_release(spec.key, version) if version else []
         pins = ((name, version) for name, version in chosen.items() if version)
         return [PackageSpec(Ecosystem.PYPI, name, f"=={version}") for name, version in pins]
+
+    def of(self, name: str, version: str) -> list[PackageSpec]:
+        """Return what a release requires. It is read from the environment, if it is there."""
+        distribution = self._libraries.distributions.get(name)
+        with suppress(UsageError, NoUsableArchiveError):
+            if distribution and distribution.version == version:
+                return list(self._listed(read_unicode(distribution.info / "METADATA")))
+            return self._of_release(name, version)
+        return []
 
     def _in_the_way_of(self, move: Move) -> Iterator[PackageSpec]:
         """Yield a newer version of each installed package that refuses the move."""

@@ -2,7 +2,7 @@
 
 import ast
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from agentcli.base.errors import UsageError
@@ -20,22 +20,26 @@ from agentcli.languages.python.editing.splicing import (
 from agentcli.languages.python.fixes.layout import Layout
 from agentcli.languages.python.fixes.moved_imports import removal_of_name
 from agentcli.languages.python.syntax import Function
+from agentcli.languages.python.upgrading.faithful import Faults
 
 MAX_LINES = 40  # Of a longer function, only the statement at fault is written anew.
 _Import = ast.Import | ast.ImportFrom
 
 
 class PythonRewrite:
-    """For a broken import, the import goes, and the parts are all that use its name."""
+    """For a broken import, the import goes, and the parts are all that use its name.
 
-    def __init__(self, text: str, finding: Finding) -> None:
+    The `others` are the file's other findings, which a part may mend along the way.
+    """
+
+    def __init__(self, text: str, finding: Finding, others: Sequence[Finding]) -> None:
         self.text = text
         file, lines = Module(text), [finding.line]
-        self._broken_import = ""
+        self._broken_import = name = ""
+        document = Document(finding.path, text, "source", "python")
         if alias := _alias_at(file, finding):
             statement, name = alias
             self._broken_import = ast.unparse(statement)
-            document = Document(finding.path, text, "source", "python")
             self.text = document.edited(removal_of_name(Layout(document), finding.span)).text
             file = Module(self.text)
             names = (node for node in ast.walk(file.tree) if isinstance(node, ast.Name))
@@ -47,6 +51,7 @@ class PythonRewrite:
             raise UsageError("The fault lies in the module that is imported.")
         if not starts:
             raise UsageError("Other modules may import that name from this one.")
+        self._faults = Faults(Program(document), [finding, *others], name)
         # Parts are replaced from the top down, so their distance from the end stays the same.
         self._distances = [len(file.lines) - line for line in starts]
 
@@ -81,8 +86,22 @@ class PythonRewrite:
         if not 0.5 <= sum(map(_size, written)) / _size(old) <= 4:
             raise UsageError("Change only what must change.")
         start, end, lines = change
-        change = start, end, list(_with_old_layout(self._file.lines[start:end], lines))
-        self.text = with_changes(self._file, module, [change], written)
+        lines = list(_with_old_layout(self._file.lines[start:end], lines))
+        decorators = self._file.lines[old.lineno - 1 - _lines_above(old) : start]
+        self._faults.require_faithful(old, _statements([*decorators, *lines], old.col_offset > 0))
+        self.text = with_changes(self._file, module, [(start, end, lines)], written)
+
+
+def _statements(lines: list[str], is_indented: bool) -> list[ast.stmt]:
+    try:
+        body = Module("\n".join(["if 1:"] * is_indented + lines)).tree.body
+    except SyntaxError:
+        raise UsageError("That is not valid Python.") from None
+    return body[0].body if is_indented and isinstance(body[0], ast.If) else body
+
+
+def _lines_above(node: ast.stmt) -> int:
+    return node.lineno - min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
 
 
 def _with_old_layout(old: list[str], new: list[str]) -> Iterator[str]:
@@ -114,8 +133,7 @@ def _alias_at(file: Module, finding: Finding) -> tuple[_Import, str] | None:
 def _part_at(body: list[ast.stmt], line: int) -> ast.stmt:
     """Return the function around a line, or else its own statement."""
     for node in body:
-        first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-        if first <= line <= (node.end_lineno or 0):
+        if node.lineno - _lines_above(node) <= line <= (node.end_lineno or 0):
             is_short = _length(node) <= MAX_LINES
             inner = (part for block in blocks_of(node) for part in block)
             is_inside = any(part.lineno <= line <= (part.end_lineno or 0) for part in inner)

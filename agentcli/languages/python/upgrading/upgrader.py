@@ -1,5 +1,8 @@
 """Python's implementation of `Upgrader`."""
 
+import json
+import re
+import shutil
 from collections.abc import Container, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -7,14 +10,17 @@ from pathlib import Path
 from agentcli.apis.moves import Move
 from agentcli.base.errors import NotFoundError, UsageError
 from agentcli.check.findings import Finding
+from agentcli.languages.protocol import Tally
 from agentcli.languages.python.check.analyzer import PythonAnalyzer
 from agentcli.languages.python.libraries import PythonLibraries
-from agentcli.languages.python.package import STDLIB
+from agentcli.languages.python.package import STDLIB, roots_among
 from agentcli.languages.python.running.toolchain import PythonToolchain
-from agentcli.languages.python.upgrading import failures
+from agentcli.languages.python.upgrading import failures, witness
 from agentcli.languages.python.upgrading.installer import install
+from agentcli.languages.python.upgrading.old_python import OldPythonAnalyzer, oldest_described
 from agentcli.languages.python.upgrading.requirements import Requirements, setup_requirements
 from agentcli.languages.python.upgrading.rewrite import PythonRewrite
+from agentcli.languages.python.upgrading.tallies import tally_of
 from agentcli.project.project import Project
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.spec import PackageSpec, parse_requirement
@@ -42,28 +48,46 @@ class PythonUpgrader:
     def companions(self, moves: Sequence[Move]) -> list[Move]:
         return self._requirements.companions(_of_packages(moves))
 
+    def requirements(self, name: str, version: str) -> list[PackageSpec]:
+        return self._requirements.of(name, version)
+
+    def import_pattern(self, move: Move) -> re.Pattern[str]:
+        names = "|".join(map(re.escape, sorted(self._modules_of(move, move.old)))) or "(?!)"
+        start = r"^[ \t]*+(?:from +|c?import +(?:[\w. ]++, *+)*)"
+        return re.compile(rf"{start}(?:{names})(?![\w-])(?! from )", re.MULTILINE)
+
     def analyzers(self, moves: Sequence[Move]) -> tuple[PythonAnalyzer, PythonAnalyzer]:
         old = self._analyzer({move: move.old for move in moves}, None)
         return old, self._analyzer({move: move.new for move in moves}, old)
 
     def toolchains(
         self, moves: Sequence[Move], added: Sequence[str], folder: Path
-    ) -> tuple[PythonToolchain, PythonToolchain]:
+    ) -> tuple[PythonToolchain | None, PythonToolchain]:
         """The new packages lie in front of the user's environment, which is only read."""
         if not (python := self._project.environments.python):
             raise UsageError(
                 "There is no Python environment to test in.", "Name one with --python."
             )
-        if _of_packages(moves) != list(moves):
-            hint = "Make an environment with it, and use `agent check --fix --python PATH`."
+        if any(it.name == STDLIB and _python_version(it.new) != python.version for it in moves):
+            hint = "Make an environment with the new one, name it with --python, and add --from."
             raise UsageError("--test cannot change the version of Python.", hint)
-        toolchains = []
-        old, new = [move.at(move.old) for move in moves], [move.at(move.new) for move in moves]
-        for side, wanted in {"old": old, "new": [*new, *map(parse_requirement, added)]}.items():
+
+        def toolchain(side: str, wanted: Sequence[PackageSpec]) -> PythonToolchain:
             specs = self._requirements.to_install([*wanted, *self._other_dependencies(moves)])
             install(specs, folder / side, python.version, self._packages)
-            toolchains.append(PythonToolchain(python, self._project.root, folder / side))
-        return toolchains[0], toolchains[1]
+            return PythonToolchain(python, self._project.root, folder / side)
+
+        packages = _of_packages(moves)
+        has_old = any(move.old != move.new for move in packages)
+        old = toolchain("old", [move.at(move.old) for move in packages]) if has_old else None
+        new = toolchain(
+            "new", [*(it.at(it.new) for it in packages), *map(parse_requirement, added)]
+        )
+        self._post_witness(moves, folder / "new")
+        return old, new
+
+    def tally(self, output: str) -> Tally | None:
+        return tally_of(output)
 
     def failures_in(self, output: str, paths: Container[str]) -> list[Finding]:
         return list(dict.fromkeys(failures.failures_in(output, paths)))
@@ -71,10 +95,41 @@ class PythonUpgrader:
     def with_advised_value(self, text: str, failure: Finding) -> str:
         return failures.with_advised_value(text, failure)
 
-    def rewrite(self, text: str, finding: Finding) -> PythonRewrite | None:
+    def rewrite(
+        self, text: str, finding: Finding, others: Sequence[Finding]
+    ) -> PythonRewrite | None:
         with suppress(SyntaxError, UsageError):
-            return PythonRewrite(text, finding)
+            return PythonRewrite(text, finding, others)
         return None
+
+    def _modules_of(self, move: Move, version: str) -> tuple[str, ...]:
+        libraries = self._libraries
+        return (
+            libraries.stdlib.roots
+            if move.name == STDLIB
+            else libraries.package(move.at(version)).roots
+        )
+
+    def _post_witness(self, moves: Sequence[Move], overlay: Path) -> None:
+        """A command may pass without ever loading the new versions, so each run says if it did."""
+        files = (file.relative_to(overlay).as_posix() for file in overlay.rglob("*"))
+        brought = {root.partition(".")[0] for root in roots_among(files)}
+        watched, removed = [(STDLIB, "os", "")], list[str]()
+        for move in _of_packages(moves):
+            installed, modules = (
+                self._libraries.installed_package(move.name),
+                self._modules_of(move, move.new),
+            )
+            is_in_place = installed and installed.version == move.new
+            watched += ((move.name, name, "" if is_in_place else str(overlay)) for name in modules)
+            if installed and not is_in_place:
+                removed += (
+                    name for name in installed.roots if name.partition(".")[0] not in brought
+                )
+        orders = json.dumps({"watched": watched, "removed": removed})
+        (overlay / "agentcli-witness.json").write_text(orders, encoding="utf-8")
+        (overlay / "sitecustomize.py").unlink(missing_ok=True)  # It may be a link into uv's cache.
+        shutil.copy(witness.__file__, overlay / "sitecustomize.py")
 
     def _other_dependencies(self, moves: Sequence[Move]) -> list[PackageSpec]:
         """Return the project's other dependencies, if none of the moved ones is installed."""
@@ -92,7 +147,15 @@ class PythonUpgrader:
                 libraries = libraries.on_python(_python_version(version))
             else:
                 pinned.append(move.at(version))
-        return PythonAnalyzer(self._project, libraries, self._packages, pinned, "", earlier)
+        if (
+            earlier
+            or libraries is self._libraries
+            or libraries.environment.version >= oldest_described()
+        ):
+            return PythonAnalyzer(self._project, libraries, self._packages, pinned, "", earlier)
+        old = OldPythonAnalyzer(self._project, libraries, self._packages, pinned, "")
+        old.present = PythonAnalyzer(self._project, self._libraries, self._packages, pinned, "")
+        return old
 
 
 def _of_packages(moves: Sequence[Move]) -> list[Move]:

@@ -1,0 +1,48 @@
+"""Which files an upgrade looks at: all of the project's, since a new version reaches them all."""
+
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentcli.base.paths import PROJECT_SETTINGS, holds_home, project_root, relative_name
+from agentcli.check.checker import Checker
+from agentcli.check.documents import Document
+from agentcli.check.exclusions import Exclusions
+from agentcli.check.files import Files, NothingToCheckError, read_files
+from agentcli.check.references import Reference
+from agentcli.project.files.walk import walk
+from agentcli.project.project import Project
+
+_MANIFESTS = "pyproject.toml requirements.txt setup.py setup.cfg Pipfile package.json".split()
+
+
+@dataclass(frozen=True)
+class Scope:
+    files: list[Path]
+    documents: list[Document]  # the code among them that can be checked
+    unreadable: list[Reference]
+
+    @classmethod
+    def read(cls, project: Project, checker: Checker, exclusions: Sequence[Exclusions]) -> "Scope":
+        root, found = project.root, Files()
+        with suppress(NothingToCheckError):
+            way_up = Path(relative_name(root, project.folder))
+            found = read_files(checker, project.files, [way_up], exclusions)
+        files = list(walk(root))
+        for exclusion in exclusions:
+            files = exclusion.remaining(root, files)
+        code = [document for document in found.documents if document.format != "markdown"]
+        return cls(files, code, found.unreadable)
+
+
+def root_of(folder: Path) -> Path:
+    """Return the project's root. Outside a repository, the nearest manifest shows where that is."""
+    root, shared = project_root(folder), Path(tempfile.gettempdir()).resolve()
+    for candidate in (root, *root.parents):
+        if holds_home(candidate) or candidate == shared:
+            break
+        if any((candidate / name).exists() for name in (".git", PROJECT_SETTINGS, *_MANIFESTS)):
+            return candidate
+    return root
