@@ -19,7 +19,7 @@ from agentcli.agent.events import Checking, Event, Notice, Repair, Revised
 from agentcli.agent.writer import Writer
 from agentcli.base.errors import AgentError, ServiceError
 from agentcli.base.messages import Message
-from agentcli.check.applier import Applier
+from agentcli.check.applier import FRESH_ANSWER, Applier
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
@@ -131,7 +131,7 @@ class Repairer:
         self, last: Candidate, findings: list[Finding]
     ) -> Generator[Event, None, Candidate | None]:
         """Make the findings' fixes, without asking the model."""
-        applier = Applier(self._checker, unsafe=True)
+        applier = Applier(self._checker, FRESH_ANSWER)
         if not any(map(applier.can_fix, findings)):
             return None
         fixed = applier.apply(_document(last.text), findings)

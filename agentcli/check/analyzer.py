@@ -5,7 +5,8 @@ from typing import Protocol
 
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, TextEdit
+from agentcli.check.findings import Finding, Fix, TextEdit
+from agentcli.check.neighbours import Neighbours
 from agentcli.check.references import Reference
 
 
@@ -34,6 +35,12 @@ class Analyzer(Protocol):
 
     def compile_errors(self, document: Document) -> list[Finding]:
         """Return the faults of a whole source file that parsing alone does not show."""
+
+    def seeing(self, unsaved: Sequence[Document]) -> "Analyzer":
+        """Return an analyzer for which imports lead to these texts, and not to their files."""
+
+    def vetted(self, document: Document, finding: Finding, project: Neighbours) -> Fix | None:
+        """Return a finding's fix as far as the project's other code allows it."""
 
     def edits(
         self, document: Document, findings: Sequence[Finding]

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec import structs
+
 from agentcli.base.errors import UsageError
 from agentcli.base.markdown import PROSE_LANGUAGES, CodeBlock
 from agentcli.base.text import check_size, decode, with_plain_line_ends
@@ -15,6 +17,7 @@ from agentcli.check.comments import may_have_ignore_comment
 from agentcli.check.documents import FORMATS, MAX_CHECKED_SIZE, TOO_LARGE, Document, Format
 from agentcli.check.findings import Finding, Span, TextEdit
 from agentcli.check.ignores import Ignores
+from agentcli.check.neighbours import Neighbours
 from agentcli.check.packages import check_packages, installed_in
 from agentcli.check.references import Reference, Report
 from agentcli.check.scripts import first_line, script_suffix
@@ -39,6 +42,11 @@ class Checker:
     def ignoring(self, ignores: Ignores) -> Checker:
         """Return a checker for the user's own code. Only such a one obeys ignore comments."""
         return Checker(self._analyzers, self.packages, ignores)
+
+    def seeing(self, unsaved: Sequence[Document]) -> Checker:
+        """Return a checker for which imports lead to these texts, and not to their files."""
+        analyzers = [analyzer.seeing(unsaved) for analyzer in self._analyzers]
+        return Checker(analyzers, self.packages, self._ignores)
 
     def can_read(self, path: Path) -> bool:
         """Go by the file's name, or else by its `#!` line."""
@@ -92,6 +100,18 @@ class Checker:
     def compile_errors(self, document: Document) -> list[Finding]:
         return [
             error for analyzer in self._analyzers for error in analyzer.compile_errors(document)
+        ]
+
+    def vetted(
+        self, document: Document, findings: Sequence[Finding], project: Neighbours
+    ) -> list[Finding]:
+        """Return the findings with their fixes as far as the project's other code allows them."""
+        analyzer = next((each for each in self._analyzers if document.language in each.names), None)
+        if not analyzer or document.format == "markdown":  # No other code depends on a page.
+            return list(findings)
+        return [
+            structs.replace(finding, fix=analyzer.vetted(document, finding, project))
+            for finding in findings
         ]
 
     def edits(

@@ -1,12 +1,12 @@
 """What is wrong with a reference, and how it can be mended."""
 
 import re
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 Severity = Literal["error", "warning"]
-Safety = Literal["safe", "unsafe", "model"]
+Safety = Literal["safe", "unsafe", "guess", "model"]
 Action = Literal["rename", "keyword", "import", "word", "drop", "expression", "copy", "edits"]
 
 KINDS = (
@@ -61,10 +61,14 @@ class NewCall(Struct, frozen=True):
 
 
 class Fix(Struct, frozen=True):
-    """A repair for which there is evidence. The language's analyzer turns it into edits.
+    """A repair, which the language's analyzer turns into edits.
 
-    A `safe` one keeps what the code meant. An `unsafe` one may change it. For `model`, the new
-    name is known, but the code after it must be written anew.
+    With a `safe` one, every caller behaves as before. An `unsafe` one follows the library's own
+    advice and fits its use, but may change a result. Only these two are made in a project.
+
+    The others serve a model's fresh answer, which has no behaviour to keep. A `guess` has less
+    evidence, such as a like spelling. For `model`, the code after the new name must be written
+    anew.
     """
 
     old: str
@@ -77,9 +81,21 @@ class Fix(Struct, frozen=True):
     edits: tuple[TextEdit, ...] = ()  # if given, all that there is to do
     template: str = ""  # for `expression` and `copy`: the new code, with holes
     modules: tuple[tuple[str, str], ...] = ()  # for the same: each full name, and its import
-    is_checkable: bool = True  # False if a check cannot confirm the new code, as on an unknown type
+    keeps_name: bool = False  # Other code knows the imported name, so it must stay bound.
     is_different: bool = False  # The old name's code is seen to differ from the new one's.
     needs: str = ""  # a distribution that must be installed for the new name
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether it may be made in a project."""
+        return self.safety in ("safe", "unsafe")
+
+    def at_most(self, safety: Safety) -> "Fix":
+        return structs.replace(self, safety=least_safe(self.safety, safety))
+
+
+def least_safe(*levels: Safety) -> Safety:
+    return max(levels, key=get_args(Safety).index)
 
 
 class Finding(Struct, frozen=True):
@@ -109,7 +125,7 @@ class Finding(Struct, frozen=True):
     def as_json(self) -> dict[str, Any]:
         """Columns count from 1, as in editors. The end is just after the last character."""
         fields = ("path", "line", "name", "kind", "severity", "message", "suggestions")
-        fix = self.fix if self.fix and self.fix.safety != "model" else None
+        fix = self.fix if self.fix and self.fix.has_evidence else None
         return {name: getattr(self, name) for name in fields} | {
             "column": self.span.column + 1,
             "end_line": self.span.end_line,

@@ -1,54 +1,42 @@
-"""Drafts the edits of `--fix`, for the files that may be rewritten."""
+"""Decides which files `--fix` may rewrite."""
 
 import os
-from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
-from agentcli.check.applier import Applier
-from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding
-from agentcli.check.references import Report
 from agentcli.check.vendored import origin_of
-from agentcli.project.editing.saved import FileEdit, SavedFile
+from agentcli.project.editing.saved import SavedFile
 from agentcli.project.files.gate import Gate, real_path, require_writable
 
 
-def draft_fixes(
-    checker: Checker,
-    gate: Gate,
-    documents: Sequence[Document],
-    report: Report,
-    feedback: Feedback,
-    unsafe: bool = False,
-) -> dict[FileEdit, list[Finding]]:
-    """Return each file's edit, with the findings that it mends. Nothing is written.
+class Rewritable:
+    """The saved files of the documents that may be rewritten, each read once."""
 
-    A file that cannot be rewritten is left with a notice.
-    """
-    findings: defaultdict[str, list[Finding]] = defaultdict(list)
-    for finding in report.findings:
-        findings[finding.path].append(finding)
-    drafts: dict[FileEdit, list[Finding]] = {}
-    for document in documents:
-        applier = Applier(checker, unsafe)
-        if not any(map(applier.can_fix, findings[document.name])):
-            continue
-        try:
-            file = file_to_rewrite(document, gate)
-            if any(edit.before.path == file.path for edit in drafts):  # A link leads to it too.
-                continue
-            feedback.status(f"Fixing {document.name}")
-            fixed = applier.apply(document, findings[document.name])
-            edit = FileEdit(file, fixed.document.text)
-            if fixed.mended and edit.data != file.data:
-                drafts[edit] = sorted(fixed.mended, key=lambda finding: finding.span)
-        except UsageError as error:
-            feedback.notice(str(error))
-    return drafts
+    def __init__(self, gate: Gate, feedback: Feedback) -> None:
+        self.files: dict[str, SavedFile] = {}  # by the document's name
+        self._gate = gate
+        self._feedback = feedback
+        self._refusals: dict[str, str] = {}
+
+    def allows(self, document: Document) -> bool:
+        name = document.name
+        if name not in self.files and name not in self._refusals:
+            try:
+                file = file_to_rewrite(document, self._gate)
+                if any(other.path == file.path for other in self.files.values()):
+                    self._refusals[name] = ""  # A link leads to it too.
+                else:
+                    self.files[name] = file
+            except UsageError as error:
+                self._refusals[name] = str(error)
+        return name in self.files
+
+    def allows_or_says_why(self, document: Document) -> bool:
+        if not self.allows(document) and (reason := self._refusals[document.name]):
+            self._feedback.notice(reason, once=True)
+        return document.name in self.files
 
 
 def file_to_rewrite(document: Document, gate: Gate) -> SavedFile:

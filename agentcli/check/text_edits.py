@@ -12,10 +12,11 @@ class EditedText:
 
     def __init__(self, original: str, edits: Iterable[TextEdit]) -> None:
         starts = _line_starts(original)
+        self._edits = sorted(dict.fromkeys(edits), key=lambda edit: edit.span)
         parts: list[str] = []
         self.written: list[range] = []  # where the text of each edit now stands
         copied = length = 0
-        for edit in sorted(dict.fromkeys(edits), key=lambda edit: edit.span):
+        for edit in self._edits:
             start, end = _offsets(edit.span, starts)
             parts += original[copied:start], edit.text
             length += start - copied + len(edit.text)
@@ -24,11 +25,17 @@ class EditedText:
         self.text = "".join([*parts, original[copied:]])
         self._starts = _line_starts(self.text)
 
-    def is_written(self, span: Span) -> bool:
-        """Return whether a span of the new text ends in text that an edit wrote."""
+    def writer_of(self, span: Span) -> TextEdit | None:
+        """Return the edit that wrote the end of a span of the new text."""
         end = _offsets(span, self._starts)[1]
         index = bisect_left(self.written, end, key=lambda written: written.stop)
-        return index < len(self.written) and end - 1 in self.written[index]
+        is_inside = index < len(self.written) and end - 1 in self.written[index]
+        return self._edits[index] if is_inside else None
+
+    def replacer_of(self, span: Span) -> TextEdit | None:
+        """Return the edit that replaced the end of a span of the original."""
+        index = bisect_left(self._edits, span[2:], key=lambda edit: edit.span[2:])
+        return next((it for it in self._edits[index : index + 1] if it.span[:2] < span[2:]), None)
 
 
 def without_overlaps(

@@ -11,7 +11,7 @@ from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
 from agentcli.base.markdown import main_code
 from agentcli.base.secrets import Mask
-from agentcli.check.applier import Applier
+from agentcli.check.applier import SAFE, Applier
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
 from agentcli.languages.protocol import Rewrite, Upgrader
@@ -89,7 +89,7 @@ class Mender:
     def _checked(self, old: Document, text: str, finding: Finding) -> str:
         """Return the text with its forgotten imports. Raise `UsageError` unless it is better."""
         checker, new = self._upgrade.new, replace(old, text=text)
-        applier = Applier(checker, unsafe=False)
+        applier = Applier(checker, SAFE)
         before = applier.check(old)
         imports = [found for found in checker.check([new]).errors if found.kind == "undefined-name"]
         after = applier.apply(new, imports)

@@ -1,18 +1,17 @@
 """The project's files during an upgrade, with their unsaved edits and what still breaks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from agentcli.apis.moves import Move
-from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
-from agentcli.check.applier import Applier
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
-from agentcli.check.fixing import file_to_rewrite
+from agentcli.check.fixer import Fixer
+from agentcli.check.fixing import Rewritable
 from agentcli.check.references import Reference, Report
-from agentcli.project.editing.saved import FileEdit, SavedFile
+from agentcli.project.editing.saved import FileEdit
 from agentcli.project.files.gate import Gate
 from agentcli.upgrade.difference import difference
 
@@ -34,7 +33,8 @@ class Upgrade:
         self.mended: list[Finding] = []
         self._gate = gate
         self._feedback = feedback
-        self._saved: dict[str, SavedFile | None] = {}  # `None` if it may not be rewritten
+        self._rewritable = Rewritable(gate, feedback)
+        self._uncovered: list[Finding] = []  # by the fixes, and mended too
         self._references: dict[str, list[Reference]] = {}
         self._compare(documents)
 
@@ -44,13 +44,15 @@ class Upgrade:
 
     @property
     def edits(self) -> list[FileEdit]:
-        files = ((saved, self.documents[name].text) for name, saved in self._saved.items())
-        return [FileEdit(saved, text) for saved, text in files if saved and saved.text != text]
+        saved_files = self._rewritable.files.items()
+        files = ((saved, self.documents[name].text) for name, saved in saved_files)
+        return [FileEdit(saved, text) for saved, text in files if saved.text != text]
 
     @property
     def needed(self) -> list[str]:
         """The distributions that the fixes have brought in."""
-        return sorted({each.fix.needs for each in self.mended if each.fix and each.fix.needs})
+        fixes = (each.fix for each in (*self.mended, *self._uncovered))
+        return sorted({fix.needs for fix in fixes if fix and fix.needs})
 
     @property
     def lines(self) -> dict[str, list[str]]:
@@ -61,23 +63,16 @@ class Upgrade:
 
     def fix(self, unsafe: bool) -> None:
         """Make every fix that needs no model."""
-        for name, document in list(self.documents.items()):
-            applier, findings = Applier(self.new, unsafe), self.findings_in(name)
-            if any(map(applier.can_fix, findings)) and self.may_rewrite(name):
-                self._feedback.status(f"Fixing {name}")
-                fixed = applier.apply(document, findings)
-                self.put(name, fixed.document.text, fixed.mended)
+        for name, mended in self._fixer(self._rewritable.allows_or_says_why).fix(unsafe).items():
+            self.put(name, mended.text, mended.findings)
+            self._uncovered += mended.uncovered
+
+    def promises(self) -> Report:
+        """Return the report with only those fixes that `fix` would make."""
+        return self._fixer(self._rewritable.allows).promises()
 
     def may_rewrite(self, name: str) -> bool:
-        if name not in self._saved:
-            try:
-                saved = file_to_rewrite(self.documents[name], self._gate)
-                is_link = any(other and other.path == saved.path for other in self._saved.values())
-                self._saved[name] = None if is_link else saved
-            except UsageError as error:
-                self._saved[name] = None
-                self._feedback.notice(str(error))
-        return self._saved[name] is not None
+        return self._rewritable.allows_or_says_why(self.documents[name])
 
     def put(self, name: str, text: str, mended: Sequence[Finding] = ()) -> None:
         """Set the text of a document that may be rewritten, and check it again."""
@@ -85,6 +80,18 @@ class Upgrade:
             self.documents[name] = replace(self.documents[name], text=text)
             self.mended += mended
             self._compare([self.documents[name]])
+
+    def _fixer(self, may_rewrite: Callable[[Document], bool]) -> Fixer:
+        documents, feedback = list(self.documents.values()), self._feedback
+        return Fixer(
+            self.new,
+            self._gate,
+            documents,
+            self.report,
+            may_rewrite,
+            feedback,
+            may_add_packages=True,
+        )
 
     def _compare(self, documents: Sequence[Document]) -> None:
         moved = {move.name: move for move in self.moves}

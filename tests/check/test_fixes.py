@@ -19,7 +19,9 @@ class Driver:
     def find(self, by="id", value=None): return by, value
     def items(self): yield 1
 def total(values, axis=None): return values
-def isin(a, b): return a
+class Array:
+    def ravel(self): ...
+def isin(a, b) -> Array: return a
 def pair(first, second): return first, second
 def connect(proxy=None, timeout=1, mode="a", retries=0): return proxy
 def narrow(a): ...
@@ -135,9 +137,7 @@ def test_fix_does_what_the_old_release_did(fixed, old, new):
     ("old", "new"),
     [
         ("web.member(1, 2)", "web.isin(1, 2)"),
-        ("web.managed_total(1)", "web.total(1)"),
         ("web.connect(proxies={})", "web.connect(proxy={})"),
-        ("web.connect(kind='old')", "web.connect(mode='old')"),
     ],
 )
 def test_a_name_with_behaviour_of_its_own_needs_unsafe_fixes(fixed, old, new):
@@ -158,6 +158,7 @@ def test_a_forwarder_that_is_passed_as_a_value_keeps_its_own_code(fixed):
         "web.connect(wait=1, timeout=2)",
         "web.wide(1, b=2)",
         "web.wide(1, 2)",
+        "web.connect(kind='old')",
     ],
 )
 def test_a_fix_that_would_break_its_call_is_dropped_and_the_others_stay(fixed, code):
@@ -172,13 +173,13 @@ def test_a_constant_argument_comes_with_its_import(fixed):
     )
 
 
-def test_a_fix_is_unsafe_while_the_old_release_cannot_be_read(agent, monkeypatch):
+def test_there_is_no_fix_while_the_old_release_cannot_be_read(agent, monkeypatch):
     def fail(*_):
         raise ServiceError("The registry is down.")
 
     monkeypatch.setattr(ReleaseHistory, "api_at", fail)
     run = agent("check", "--json", "-", stdin=b"import web\nweb.row_total(1)")
-    assert run.json["findings"][0]["fix"]["safety"] == "unsafe"
+    assert run.json["findings"][0]["fix"] is None
 
 
 IMPORTS = {
@@ -301,25 +302,18 @@ def test_fix_keeps_a_declared_encoding(agent, project, coding, word):
 
 
 @pytest.mark.parametrize(
-    ("written", "fixed"),
-    [("conact", "concat"), ("conccat", "concat"), ("conct", "concat"), ("conbat", "conbat")],
-)
-def test_fix_corrects_a_slip_but_not_another_word(agent, project, written, fixed):
-    write(project, {"a.py": f"import acme\nacme.{written}([])"})
-    agent("check", "--fix", "a.py")
-    assert (project / "a.py").read_text() == f"import acme\nacme.{fixed}([])"
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
+    ("code", "meant"),
     [
-        ("import os\nos.removedir('a')", "import os\nos.removedirs('a')"),
-        ("'a'.rreplace('a', 'b')", "'a'.replace('a', 'b')"),
-        ("import acme\nacme.conca([])", "import acme\nacme.concat([])"),
+        ("import acme\nacme.conact([])", "acme.concat"),
+        ("import acme\nacme.load('a', seperator=';')", "separator"),
+        ("import os\nos.removedir('a')", "os.removedirs"),
+        ("import os\nos.exists('a')", "os.path.exists"),
     ],
 )
-def test_a_name_that_may_mean_something_else_is_an_unsafe_fix(fixed, old, new):
-    assert (fixed(old), fixed(old, "--unsafe-fixes")) == (old, new)
+def test_a_like_spelling_is_only_suggested(agent, project, code, meant):
+    write(project, {"a.py": code})
+    run = agent("check", "--fix", "--unsafe-fixes", "a.py")
+    assert ((project / "a.py").read_text(), f"Did you mean {meant}" in run.out) == (code, True)
 
 
 @pytest.mark.parametrize(
@@ -341,6 +335,7 @@ def test_a_forgotten_import_follows_the_set_up(fixed, set_up):
     [
         ("import web\nweb.in1d(1, 2)", "import web\nweb.isin(1, 2).ravel()"),
         ("from collections import Mapping", "from collections.abc import Mapping"),
+        ("import collections.abc\ncollections.Set", "import collections.abc\ncollections.abc.Set"),
     ],
 )
 def test_a_small_body_is_inlined_and_a_moved_class_followed(fixed, old, new):

@@ -66,11 +66,11 @@ import b from 'third'; b('// agent: ignore')
 
 
 def test_an_ignored_finding_is_counted_and_not_fixed(agent, project):
-    text = "import acme\nacme.conact([])  # agent: ignore\nacme.{}([])\n"
-    write(project, {"a.py": text.format("conact")})
+    text = "import acme\nacme.in1d(1, 2)  # agent: ignore\nacme.{}(1, 2)\n"
+    write(project, {"a.py": text.format("in1d")})
     run = agent("check", "--strict", "--fix", "--unsafe-fixes", "a.py")
     assert (run.code, "1 ignored" in run.err) == (0, True)
-    assert (project / "a.py").read_text() == text.format("concat")
+    assert (project / "a.py").read_text() == text.format("isin")
 
 
 def test_a_misspelt_kind_in_a_comment_is_pointed_out(agent):

@@ -79,7 +79,6 @@ def printed(code, library, folder):
         "import kit\nprint(kit.rounded(1.5), kit.rounded(2, scale=3))\n",
         "from kit import stays, rounded, words\n\n\nprint(rounded(stays(1)), words('a b'))\n",
         "import kit as k\nmath = 4\nrounded = k.rounded\nprint(rounded(math))\n",
-        "from kit import Large\nclass Mine(Large): ...\nprint(Mine().size())\n",
         "from kit import current\nprint(current.top)\n",
     ],
 )
@@ -96,6 +95,7 @@ def test_the_copy_does_what_the_original_did(agent, project, tmp_path, code):
     "code",
     [
         "import kit\nprint(kit.lookup('a'))\n",  # The library filled that dict.
+        "from kit import Large\nclass Mine(Large): ...\n",
         "from kit import GoneError\nprint(GoneError)\n",
         "from kit import current\nprint(current.bottom)\n",
         "def f():\n    import kit\n    return kit.rounded(1)\n",

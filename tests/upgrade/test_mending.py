@@ -31,7 +31,7 @@ def twice(x):
         ("acme.load(\n    'a',  # why\n    squeeze=False,\n)", "acme.load(\n    'a',  # why\n)"),
         ("acme.Table().merge(1, 'right')", "acme.Table().merge(1, how='right')"),
         ("x = acme.LOWEST, acme.LOWEST ** 2", "x = -acme.INFINITY, (-acme.INFINITY) ** 2"),
-        ("def f(a): return acme.scalar(a + 1)", "def f(a): return (a + 1).item()"),
+        ("acme.clip(1, squeeze=False)", "acme.clip(1)"),
         ("acme.clip(1, errors='raise')", "acme.clip(1)"),
         ("acme.length(1, weighted=False)", "acme.length(1)"),
         ("acme.later(1)", "acme.stays(1)"),
@@ -50,17 +50,12 @@ def test_the_librarys_evidence_mends_it(upgrade, old, new):
         "acme.draw(1, 'a', *[2])",
         "acme.clip(1, squeeze=True)",
         "acme.clip(1, errors=print(1))",
+        "def f(a): return acme.scalar(a + 1)",  # Nothing shows that it has `item`.
     ],
 )
 def test_an_argument_that_matters_is_never_dropped_or_guessed(upgrade, code):
     run = upgrade(code, "--fix", "--unsafe-fixes")
     assert (run.text, run.code) == (code, 1)
-
-
-def test_a_switch_whose_default_is_hidden_is_dropped_only_as_an_unsafe_fix(upgrade):
-    code = "acme.clip(1, squeeze=False)"
-    assert upgrade(code, "--fix").text == code
-    assert upgrade(code, "--fix", "--unsafe-fixes").text == "acme.clip(1)"
 
 
 @pytest.mark.parametrize("field", ["{acme.LOWEST=}", "{acme.later(1) = !r:>9}"])
@@ -69,10 +64,10 @@ def test_a_field_that_prints_its_own_code_gets_no_safe_fix(upgrade, field):
     assert upgrade("print(f'{acme.later(1) == 1}')", "--fix").text.count("stays") == 1
 
 
-def test_a_member_of_an_unknown_type_is_only_an_unsafe_fix(upgrade):
+def test_a_member_of_an_unknown_type_is_not_fixed(upgrade):
     code = "def f(table): return table.iteritems()"
-    assert upgrade(code, "--fix").text == code
-    assert upgrade(code, "--fix", "--unsafe-fixes").text == code.replace("iter", "")
+    assert upgrade(code, "--json").json["findings"][0]["fix"] is None
+    assert upgrade(code, "--fix", "--unsafe-fixes").text == code
 
 
 def test_check_finds_the_old_signature_by_itself(agent, project):

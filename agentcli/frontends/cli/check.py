@@ -77,6 +77,8 @@ def check(
         repaired = run.fix(fixes) if fixes.safeties else 0
         if ignores.baseline and ignores.write_baseline:
             run.write_baseline(ignores.baseline)
+        if format in ("text", "json"):  # The others show no fixes.
+            run.confirm_fixes()
         report, documents = run.report, run.files.documents
         if format == "json":
             screen.json(report_json(report))

@@ -1,12 +1,14 @@
 """The steps of one run of `agent check`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentcli.base.config.load import Config
 from agentcli.base.text import plural
 from agentcli.check.baseline import Baseline
 from agentcli.check.checker import Checker
+from agentcli.check.documents import Document
 from agentcli.check.exclusions import Exclusions
 from agentcli.check.files import Files, read_files
 from agentcli.check.ignores import Ignores, ignored_kinds
@@ -15,6 +17,9 @@ from agentcli.frontends.cli.check_options import FixOptions, IgnoreOptions
 from agentcli.frontends.cli.stdin import read_stdin
 from agentcli.frontends.ui.screen import Screen
 from agentcli.project.project import Project
+
+if TYPE_CHECKING:
+    from agentcli.check.fixer import Fixer
 
 STDIN = Path("-")
 
@@ -48,29 +53,34 @@ class CheckRun:
 
         With no terminal to ask in, --fix itself is the approval.
         """
-        from agentcli.check.fixing import draft_fixes
+        from agentcli.check.fixing import Rewritable
         from agentcli.frontends.ui.approval import Approval, show_diff
+        from agentcli.frontends.ui.check_report import show_fixes
+        from agentcli.project.editing.saved import FileEdit
 
-        screen, documents = self._screen, self.files.documents
-        screen.status("Drafting fixes")
-        drafted = draft_fixes(
-            self._checker, self._gate, documents, self.report, screen, options.unsafe
-        )
-        approval = Approval(screen, is_result=False)
-        for edit, findings in drafted.items():
-            for finding in findings:
-                if fix := finding.fix:
-                    change = f"{finding.path}:{finding.line}: {fix.old} → {fix.new or 'dropped'}"
-                    warning = " (unsafe)" if fix.safety == "unsafe" else ""
-                    warning += fix.needs and f" (install {fix.needs})"
-                    screen.detail(("↻ ", "green"), change, (warning, "yellow"))
-            if options.dry_run:
+        screen, rewritable = self._screen, Rewritable(self._gate, self._screen)
+        mended = self._fixer(rewritable.allows_or_says_why).fix(options.unsafe)
+        edits = [FileEdit(rewritable.files[name], each.text) for name, each in mended.items()]
+        for each in mended.values():
+            show_fixes(screen, [*each.findings, *each.uncovered])
+        if options.dry_run:
+            for edit in edits:
                 show_diff(screen, edit)
-            else:
-                approval.offer([edit], is_approved=not screen.can_ask)
-        if approval.written:
-            self.files, self.report = self._check()
-        return sum(len(drafted[edit]) for edit in approval.written)
+            return 0
+        approval = Approval(screen, is_result=False)
+        approval.offer(edits, is_approved=not screen.can_ask)
+        if not approval.written:
+            return 0
+        self.files, self.report = self._check()
+        return sum(len(each.findings) for each in mended.values())
+
+    def confirm_fixes(self) -> None:
+        """Try the report's fixes, and leave in it only those that `--fix` would make."""
+        if any(finding.fix for finding in self.report.findings):
+            from agentcli.check.fixing import Rewritable
+
+            allows = Rewritable(self._gate, self._screen).allows
+            self.report = self._fixer(lambda each: not each.path or allows(each)).promises()
 
     def write_baseline(self, path: Path) -> None:
         """Record the findings in the baseline. From then on they count as ignored."""
@@ -81,6 +91,12 @@ class CheckRun:
             reference.ignored(documents[reference.path].format) if reference.finding else reference
             for reference in self.report.references
         )
+
+    def _fixer(self, may_rewrite: Callable[[Document], bool]) -> "Fixer":
+        from agentcli.check.fixer import Fixer
+
+        documents, screen = self.files.documents, self._screen
+        return Fixer(self._checker, self._gate, documents, self.report, may_rewrite, screen)
 
     def _check(self) -> tuple[Files, Report]:
         checker, screen = self._checker, self._screen

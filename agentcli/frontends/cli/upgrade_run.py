@@ -105,14 +105,14 @@ class UpgradeRun:
             action = "Download the new versions' wheels, to run your tests with them?"
             self._screen.require_consent(action, "Or leave out --test.")
         upgrade, scope = self._compare(moves)
-        found, mender = upgrade.report, None
+        found, mender = upgrade.promises(), None
         if options.may_fix:
             upgrade.fix(options.fixes.unsafe)
         if options.edit and (upgrade.report.errors or options.test):
             mender = self._mender(upgrade)
             mender.mend_errors()
         proof = self._prove(upgrade, mender) if options.test else None
-        left = upgrade.report if upgrade.edits else found
+        left = upgrade.promises() if upgrade.edits else found
         self._screen.status("Reading the pins")
         pins = Pins(project, moves[0].ecosystem, scope.files, scope.documents, upgrade.edits)
         may_fetch = options.may_fix or bool(options.test)

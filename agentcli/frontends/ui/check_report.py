@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from agentcli.base.text import listed, plural
 from agentcli.check.documents import Document
+from agentcli.check.findings import Finding
 from agentcli.check.references import Reference, Report
 from agentcli.frontends.ui.ci_log import on_one_line
 from agentcli.frontends.ui.findings import STYLES, finding_line
@@ -38,6 +39,13 @@ def show_passed_over(screen: Screen, files: Sequence[Reference]) -> None:
     screen.notice(
         f"Passed over {plural(len(files), 'file')}, since {kinds} files are not checked: {names}."
     )
+
+
+def show_fixes(screen: Screen, findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        if fix := finding.fix:
+            change = f"{finding.path}:{finding.line}: {fix.old} → {fix.new or 'dropped'}"
+            screen.detail(("↻ ", "green"), change, (" (unsafe)" * (fix.safety != "safe"), "yellow"))
 
 
 def show_fixable(

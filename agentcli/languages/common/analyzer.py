@@ -1,10 +1,12 @@
 """The parts of an `Analyzer` that are the same for each language that tree-sitter parses."""
 
 from collections.abc import Sequence
+from typing import Self
 
 from agentcli.base.grammars import faults_in, has_grammar, syntax_tree
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Span, TextEdit
+from agentcli.check.findings import Finding, Fix, Span, TextEdit
+from agentcli.check.neighbours import Neighbours
 
 
 class TreeAnalyzer:
@@ -27,6 +29,12 @@ class TreeAnalyzer:
         spans = (Span(node.start_point.row + 1, 0, node.start_point.row + 1, 0) for node in faults)
         message = "It does not parse."
         return [Finding(document.name, span, "", "syntax", "error", message) for span in spans]
+
+    def seeing(self, unsaved: Sequence[Document]) -> Self:
+        return self
+
+    def vetted(self, document: Document, finding: Finding, project: Neighbours) -> Fix | None:
+        return finding.fix
 
     def edits(
         self, document: Document, findings: Sequence[Finding]

@@ -7,7 +7,7 @@ from tests.support.ollama import call
 from tests.support.terminal import Terminal
 
 in_terminal = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX terminal")
-SLIP = "import json\njson.dumpps(1)\n"
+NO_IMPORT = "json.dumps(1)\n"
 
 
 @pytest.fixture
@@ -64,20 +64,20 @@ def test_the_switches_change_the_tools(agent, ollama):
 
 
 def test_check_shows_its_fixes_and_in_a_script_makes_them(agent, project):
-    write(project, {"a.py": SLIP})
+    write(project, {"a.py": NO_IMPORT})
     run = agent("check", "--diff", "a.py")
-    assert "+json.dumps(1)" in run.err and run.code == 1
-    assert (project / "a.py").read_text() == SLIP
+    assert "+import json" in run.err and run.code == 1
+    assert (project / "a.py").read_text() == NO_IMPORT
     run = agent("check", "--fix", "a.py")
-    assert "+json.dumps(1)" in run.err and run.code == 0
+    assert "+import json" in run.err and run.code == 0
 
 
 @in_terminal
 @pytest.mark.parametrize(("reply", "code"), [("y", 0), ("", 1)])
 def test_in_a_terminal_check_asks_first(project, reply, code):
-    write(project, {"a.py": SLIP})
+    write(project, {"a.py": NO_IMPORT})
     terminal = Terminal("check", "--fix", "a.py")
     terminal.type("", until="Write a.py? [y/N]")
     terminal.type(f"{reply}\r", until="checked")
     assert terminal.leave() == code
-    assert ((project / "a.py").read_text() == SLIP) == bool(code)
+    assert ((project / "a.py").read_text() == NO_IMPORT) == bool(code)

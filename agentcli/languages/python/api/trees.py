@@ -1,8 +1,9 @@
 """File trees that modules are read from."""
 
 import contextlib
+import hashlib
 import os
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Set
 from pathlib import Path
 from typing import Protocol
 
@@ -34,6 +35,7 @@ class FolderTree:
     """A tree on disk. If `only` is given, the root shows just those entries.
 
     The paths in `hidden` are left out of their folders, and so are links that `admits` refuses.
+    The `unsaved` contents take the place of their files'.
     """
 
     def __init__(
@@ -42,7 +44,9 @@ class FolderTree:
         only: Set[str] | None = None,
         hidden: Set[str] = frozenset(),
         admits: Callable[[Path], bool] = lambda _: True,
+        unsaved: Mapping[Path, bytes] | None = None,
     ) -> None:
+        self._unsaved = unsaved or {}
         self.root = root
         self.admits = admits
         self._hidden = hidden
@@ -64,6 +68,8 @@ class FolderTree:
         return self._listings[folder]
 
     def read(self, path: str) -> bytes | None:
+        if self._unsaved and self.root / path in self._unsaved:
+            return self._unsaved[self.root / path]
         try:
             return read_bytes(self.root / path, path)
         except UsageError:
@@ -73,4 +79,6 @@ class FolderTree:
         return str(self.root / path)
 
     def stamp(self, path: str) -> str:
+        if self._unsaved and self.root / path in self._unsaved:
+            return hashlib.sha256(self._unsaved[self.root / path]).hexdigest()
         return file_stamp(self.location(path))

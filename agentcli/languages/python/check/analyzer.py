@@ -6,12 +6,15 @@ import io
 import math
 import tokenize
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Span, TextEdit
+from agentcli.check.findings import Finding, Fix, Span, TextEdit
+from agentcli.check.neighbours import Neighbours
 from agentcli.check.references import Reference
 from agentcli.languages.python.check.blocks import is_python
 from agentcli.languages.python.check.program import Program
@@ -47,6 +50,7 @@ class PythonAnalyzer:
         self._packages = packages
         self._pinned = list(map(libraries.package, pinned))
         self._question = question
+        self._unsaved: dict[Path, bytes] = {}
 
     def declared_encoding(self, data: bytes) -> str:
         try:
@@ -62,7 +66,8 @@ class PythonAnalyzer:
 
     def references(self, documents: Sequence[Document]) -> Iterator[list[Reference]]:
         cache = None
-        if len(documents) > 1:  # One file alone is checked as quickly as its result is verified.
+        # One file alone is checked as quickly as its result is verified.
+        if len(documents) > 1 and not self._unsaved:
             from agentcli.languages.python.check.results import ResultCache
 
             cache = ResultCache(self._project, self._evidence)
@@ -80,6 +85,18 @@ class PythonAnalyzer:
         line = error.lineno or 1
         message = f"This is not valid Python: {error.msg}."
         return [Finding(document.name, Span(line, 0, line, 0), "", "syntax", "error", message)]
+
+    def seeing(self, unsaved: Sequence[Document]) -> PythonAnalyzer:
+        other = copy(self)
+        other._unsaved = {it.path: it.text.encode(errors="replace") for it in unsaved if it.path}
+        vars(other).pop("_evidence", None)  # It has read the saved files.
+        other._evidence.project.unsaved = other._unsaved
+        return other
+
+    def vetted(self, document: Document, finding: Finding, project: Neighbours) -> Fix | None:
+        from agentcli.languages.python.fixes.callers import vetted
+
+        return vetted(document, finding, project, self._evidence.api)
 
     def edits(
         self, document: Document, findings: Sequence[Finding]

@@ -65,7 +65,7 @@ class ChangedCalls:
         except ServiceError:  # The error stands without its fix.
             return None
         program = self._recorder.program
-        return positional_fix(change, node, program, target.keyword_note) if change else None
+        return positional_fix(change, node, program) if change else None
 
     def _change_of(self, target: Target) -> SignatureChange | None:
         key, earlier = (target.symbol.name, _is_unbound(target)), self._evidence.earlier
@@ -92,7 +92,7 @@ class ChangedCalls:
             elif new := change.successor(old):
                 what = f"takes it only as {new}="
         message = f"Argument {index + 1} of {name} was `{old}`, but {origin} {what}."
-        fix = positional_fix(change, node, self._recorder.program, target.keyword_note)
+        fix = positional_fix(change, node, self._recorder.program)
         self._recorder.finding(
             node.func, name, kind, severity, message, target.package, target.symbol, fix
         )
@@ -119,7 +119,9 @@ def _change_since(old_api: Api, target: Target) -> SignatureChange | None:
         return None
     first = ["self"] if _is_unbound(target) else []
     try:
-        return SignatureChange([*first, *old.parameters], [*first, *new.parameters], symbol.doc)
+        return SignatureChange(
+            [*first, *old.parameters], [*first, *new.parameters], lambda: (symbol, target.symbol)
+        )
     except SyntaxError:  # An annotation is newer than our own Python.
         return None
 

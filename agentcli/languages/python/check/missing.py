@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from msgspec import structs
-
 from agentcli.apis.entry import plain
 from agentcli.base.text import one_line
 from agentcli.check.findings import Finding, Fix, Severity
@@ -12,7 +10,7 @@ from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.program import Located
 from agentcli.languages.python.check.proofs import Level, Proof
 from agentcli.languages.python.check.recorder import Recorder
-from agentcli.languages.python.fixes.proposals import propose
+from agentcli.languages.python.fixes.proposals import propose, safer
 from agentcli.languages.python.package import STDLIB, PythonPackage
 from agentcli.languages.python.releases.absence import Absence, explain
 from agentcli.languages.python.releases.history import MissingName, NameHistory
@@ -54,11 +52,9 @@ def record_missing(missing: Missing, evidence: Evidence, recorder: Recorder) -> 
     absence = replace(absence, is_certain=severity == "error" or level is Level.PROVEN)
     proposal = propose(absence, missing.node, recorder.program, evidence.libraries)
     fix = proposal.fix
-    # Only the versions of an upgrade may show a default that the last release had hidden.
-    if (fallback := missing.fallback) and (not fix or (fix.safety != "safe" and not fallback.new)):
-        fix = fallback if severity == "error" else structs.replace(fallback, safety="unsafe")
-    if fix and missing.is_guess:
-        fix = structs.replace(fix, is_checkable=False)
+    # The versions of an upgrade may show what the last release with the keyword does not.
+    if fallback := missing.fallback:
+        fix = safer(fix, fallback.at_most("safe" if severity == "error" else "unsafe"))
     finding = Finding(
         recorder.path,
         recorder.program.span(missing.node),

@@ -1,36 +1,50 @@
 """Compares the parameters of two versions of a function, and adapts a call's arguments."""
 
 import ast
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 from inspect import Parameter
 from itertools import takewhile
 
-from agentcli.check.findings import Fix, Safety, Span, TextEdit
+from agentcli.base.errors import ServiceError
+from agentcli.check.findings import Fix, Safety, Span, TextEdit, least_safe
+from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.check.program import Program
-from agentcli.languages.python.fixes.forwarding import is_literal, signature_of
+from agentcli.languages.python.fixes.forwarding import signature_of
+from agentcli.languages.python.fixes.parameter_evidence import LostParameter, Rename, code_of
+from agentcli.languages.python.syntax import Function, source_of
 
 SIMILAR_NAMES = 0.7
 
 
 class SignatureChange:
-    """`old` and `new` map each parameter's name to it. Their defaults are text."""
+    """`old` and `new` map each parameter's name to it. Their defaults are text.
 
-    def __init__(self, old: Sequence[str], new: Sequence[str], old_doc: str = "") -> None:
+    `symbols` gives the function in both versions, and is called only if their code is needed.
+    """
+
+    def __init__(
+        self,
+        old: Sequence[str],
+        new: Sequence[str],
+        symbols: Callable[[], tuple[Symbol | None, Symbol | None]],
+    ) -> None:
         self.old = signature_of(old).parameters
         self.new = signature_of(new).parameters
-        self._old_doc = old_doc
+        self._symbols = symbols
         self.old_places, self.new_places = _places(self.old), _places(self.new)
 
     def successor(self, name: str) -> str:
-        """Return what an old parameter is called now, or "" if it is gone."""
+        """Return what an old parameter seems to be called now, or "" if it is gone."""
         return name if name in self.new else self.renames.get(name, "")
 
     @cached_property
     def renames(self) -> dict[str, str]:
-        """Pair each parameter that left with one that came in its place and is like it."""
+        """Pair each parameter that left with one that came in its place and is like it.
+
+        That is enough to hold back a finding, but is no evidence for a fix.
+        """
         old, new = _named(self.old), _named(self.new)
         renames: dict[str, str] = {}
         for _, first, last, start, stop in SequenceMatcher(None, old, new, False).get_opcodes():
@@ -48,28 +62,16 @@ class SignatureChange:
                 renames.setdefault(name, other)
         return renames
 
-    def is_sure(self, name: str) -> bool:
-        """Return whether more than its place shows that a parameter was only renamed."""
-        is_required = self.old[name].default is Parameter.empty
-        return name in self.new or is_required or _are_alike(name, self.renames[name])
+    def lost(self, name: str) -> LostParameter:
+        return LostParameter(name, *self._code)
 
-    def has_lost_switch(self, name: str) -> bool:
-        """Return whether a renamed parameter is now off at `None`, where it was at `False`."""
-        return (self.old[name].default, self.new[self.successor(name)].default) == ("False", "None")
-
-    def is_default(self, name: str, value: ast.expr) -> bool:
-        """Return whether passing this value was the same as leaving the parameter out."""
-        default = str(self.old[name].default)
-        if not is_literal(default):  # It is a marker, so the docstring has the real one.
-            stated = re.search(rf"^ *{name} ?:.*\bdefault[ :=]+(\S+?)[.,)]?$", self._old_doc, re.M)
-            default = stated[1] if stated else ""
-        return is_literal(text := ast.unparse(value)) and text == default
-
-    def seems_default(self, name: str, value: ast.expr) -> bool:
-        """Return whether the value only turns off a parameter whose real default is hidden."""
-        default = self.old[name].default
-        is_hidden = default is not Parameter.empty and not is_literal(default)
-        return (is_hidden or default == "...") and ast.unparse(value) in ("None", "False")
+    @cached_property
+    def _code(self) -> tuple[list[Function], list[Function]]:
+        try:
+            old, new = self._symbols()
+            return code_of(old), code_of(new)
+        except (ServiceError, RecursionError):  # The finding stands without its fix.
+            return [], []
 
     def moved_arguments(self, call: ast.Call) -> list[int]:
         """Return the indexes of the positional arguments that no longer reach their parameter."""
@@ -86,66 +88,79 @@ class SignatureChange:
         return is_aligned and (default == new_default or default is Parameter.empty)
 
 
-def keyword_fix(
-    change: SignatureChange, node: ast.keyword, program: Program, was_ignored: bool = False
-) -> Fix | None:
-    """Rename a keyword that has left, or drop it if it did nothing."""
+def keyword_fix(change: SignatureChange, node: ast.keyword, program: Program) -> Fix | None:
+    """Rename a keyword that has left, or drop it, as far as the function's code shows either."""
     old, call = node.arg or "", program.parents[node]
-    if old not in change.old or not isinstance(call, ast.Call):
-        return None
-    new = change.renames.get(old)
-    is_free = new and all(keyword.arg != new for keyword in call.keywords)
-    is_kept = new and change.is_sure(old)
-
-    def drop(safety: Safety, reason: str) -> Fix:
+    assert isinstance(call, ast.Call)
+    lost = change.lost(old)
+    rename, drop = lost.rename(node.value), lost.drop(node.value)
+    if drop and not (rename and least_safe(rename.safety, drop[0]) == drop[0]):
         edits = (_removal(call, node, program),)
-        return Fix(f"{old}=", "", safety, f"Drop {old}=: {reason}.", "edits", edits=edits)
+        return Fix(f"{old}=", "", drop[0], f"Drop {old}=: {drop[1]}.", "edits", edits=edits)
+    return renaming(node, rename, program) if rename else None
 
-    if change.is_default(old, node.value) and (not is_kept or change.has_lost_switch(old)):
-        return drop("safe", "it is the default")
-    if was_ignored and not new and isinstance(node.value, ast.Constant | ast.Name):
-        return drop("safe", "it had no effect")
-    if not new and change.seems_default(old, node.value):
-        return drop("unsafe", "it seems to be the default")
-    if not (new and is_free):
+
+def guessed_keyword_fix(change: SignatureChange, node: ast.keyword, program: Program) -> Fix | None:
+    """Take a new parameter that is like the old one, or else drop a repeated default."""
+    old, call = node.arg or "", program.parents[node]
+    assert isinstance(call, ast.Call)
+    if old not in change.old:
         return None
-    message = f"Replace {old}= with {new}=."
-    return Fix(
-        f"{old}=", f"{new}=", "safe" if change.is_sure(old) else "unsafe", message, "keyword"
-    )
+    new, is_default = change.renames.get(old), source_of(node.value) == change.old[old].default
+    if new and _are_alike(old, new) and not is_default:
+        return renaming(node, Rename(new, "guess"), program)
+    if is_default:
+        edits = (_removal(call, node, program),)
+        return Fix(f"{old}=", "", "guess", f"Drop {old}=.", "edits", edits=edits)
+    is_required = change.old[old].default is Parameter.empty
+    return renaming(node, Rename(new, "guess"), program) if new and is_required else None
 
 
-def positional_fix(
-    change: SignatureChange, call: ast.Call, program: Program, note_on: Callable[[str], str]
-) -> Fix | None:
-    """Name each argument from the first that has moved. Drop those that only repeat a default.
+def renaming(node: ast.keyword, rename: Rename, program: Program) -> Fix | None:
+    old, new, call = node.arg, rename.new, program.parents[node]
+    if isinstance(call, ast.Call) and any(keyword.arg == new for keyword in call.keywords):
+        return None
+    return Fix(f"{old}=", f"{new}=", rename.safety, f"Replace {old}= with {new}=.", "keyword")
 
-    `note_on` gives the new version's deprecation note on a parameter.
-    """
+
+def positional_fix(change: SignatureChange, call: ast.Call, program: Program) -> Fix | None:
+    """Name each argument from the first that has moved. Drop those that are no longer needed."""
     moved, arguments = change.moved_arguments(call), _leading(call)
     if not moved or arguments != call.args or len(arguments) > len(change.old_places):
         return None
-    edits, words, is_sure = [], [], True
-    for name, value in list(zip(change.old_places, arguments, strict=False))[moved[0] :]:
-        new, place = change.successor(name), change.old_places.index(name)
-        for usurper in change.new_places[place : place + 1]:
-            new = usurper if usurper not in change.old and f"`{usurper}`" in note_on(name) else new
-        if not new and (change.is_default(name, value) or change.seems_default(name, value)):
-            is_sure &= change.is_default(name, value)
+    edits, words = [], []
+    safety: Safety = "safe"
+    for place, (name, value) in enumerate(zip(change.old_places, arguments, strict=False)):
+        if not (fate := _fate(change, name, value)):
+            return None
+        safety = least_safe(safety, fate.safety)
+        if place < moved[0]:
+            continue
+        if not fate.new:
             edits.append(_removal(call, value, program))
             words.append(f"drop `{name}`")
-        elif new and change.new[new].kind is not Parameter.POSITIONAL_ONLY:
+        elif fate.new in change.new and change.new[fate.new].kind is not Parameter.POSITIONAL_ONLY:
             start = _bounds(call, value, program)[:2]
-            edits.append(TextEdit(Span(*start, *start), f"{new}="))
-            words.append(f"write {new}=")
-            is_sure &= change.is_sure(name)
+            edits.append(TextEdit(Span(*start, *start), f"{fate.new}="))
+            words.append(f"write {fate.new}=")
         else:
             return None
     done = ", ".join(words)
     message = f"{done[0].upper()}{done[1:]}."
-    return Fix(
-        "by position", done, "safe" if is_sure else "unsafe", message, "edits", edits=tuple(edits)
-    )
+    return Fix("by position", done, safety, message, "edits", edits=tuple(edits))
+
+
+def _fate(change: SignatureChange, name: str, value: ast.expr) -> Rename | None:
+    """Return the parameter that an argument must now reach. It has no name if none needs it."""
+    if name in change.new:
+        return Rename(name, "safe")
+    lost = change.lost(name)
+    if (rename := lost.rename(value)) and rename.safety != "model":
+        return rename
+    if drop := lost.drop(value):
+        return Rename("", drop[0])
+    new = change.successor(name)
+    return Rename(new, "guess") if new or source_of(value) == change.old[name].default else None
 
 
 def _removal(call: ast.Call, argument: ast.expr | ast.keyword, program: Program) -> TextEdit:

@@ -1,11 +1,11 @@
 """Takes a removed definition from the last release that had it, to be copied into the user's file.
 
-That is how people mend a name with no successor, and the code then does what it did before.
+That is how people mend a name with no successor, and the code then does what it did before. A
+class is never copied for the user's code to name: the library's objects are not of the copy.
 """
 
 import ast
 import builtins
-import re
 from collections.abc import Callable, Iterator
 
 from msgspec import Struct
@@ -28,7 +28,6 @@ from agentcli.languages.python.syntax import Function, callee, dotted
 
 MAX_LINES = 60
 MAX_DEFINITIONS = 5
-_IS_RAISED = re.compile(r"(?:Error|Exception|Warning)$")  # The library would never raise a copy.
 
 
 class Backport(Struct):
@@ -40,7 +39,7 @@ class Backport(Struct):
 
 def backport_of(absence: Absence, libraries: PythonLibraries) -> Backport:
     package, version, name = absence.package, absence.history.last_seen, absence.missing.name
-    if package.name == STDLIB or not absence.history.gone_in or _IS_RAISED.search(name):
+    if package.name == STDLIB or not absence.history.gone_in:
         return Backport()
 
     def renamed(other: str) -> str:
@@ -48,10 +47,11 @@ def backport_of(absence: Absence, libraries: PythonLibraries) -> Backport:
             return ""
         gone = explain(libraries, package, MissingName(other), old_code.READING_SECONDS)
         succession = succession_of(gone, libraries)
-        differs = succession.had_own_code or succession.is_other_kind
-        return "" if differs or succession.forward or succession.body else succession.new
+        is_value = any(form and form.kind == "value" for form in succession.forms[:1])
+        is_same = succession.is_same or (is_value and not succession.body)
+        return succession.new if is_same and not succession.is_apart else ""
 
-    cache, key = Cache("backports-1"), (package.name, package.version, name, version)
+    cache, key = Cache("backports-2"), (package.name, package.version, name, version)
     if (found := cache.load(key, Backport)) is None:
         try:
             old_api = libraries.history.api_at(package, version, old_code.READING_SECONDS)
@@ -80,7 +80,18 @@ class _Copier:
         code = "\n\n\n".join(map(ast.unparse, self._definitions))
         if code.count("\n") >= MAX_LINES:
             raise LookupError(name)
+        self._require_private_classes(name)
         return Backport(code, self._names)
+
+    def _require_private_classes(self, name: str) -> None:
+        """A copied class may only be one that the other copies make, and no base or exception."""
+        nodes = [node for definition in self._definitions for node in ast.walk(definition)]
+        raised = {node.exc for node in nodes if isinstance(node, ast.Raise)}
+        made = {node.func for node in nodes if isinstance(node, ast.Call) and node not in raised}
+        classes = {each.name for each in self._definitions if isinstance(each, ast.ClassDef)}
+        named = (node.id for node in nodes if isinstance(node, ast.Name) and node not in made)
+        if classes & {self._hole(name, ""), *(each.partition(".")[0] for each in named)}:
+            raise LookupError(name)
 
     def _copy(self, name: str) -> str:
         """Add a definition after those that it needs, and return its hole."""
@@ -121,7 +132,7 @@ class _Copier:
     def _portable(self, statement: ast.stmt, node: Node, hole: str) -> ast.stmt:
         """Return a statement with a hole for its own name, and for each global that it uses."""
         imported = old_code.inner_imports(statement, node.module)
-        statement = stripped(statement)
+        statement = stripped(statement, node.module)
         if isinstance(statement, ast.Assign):
             statement.targets = [ast.Name(hole)]
         elif isinstance(statement, Function | ast.ClassDef):

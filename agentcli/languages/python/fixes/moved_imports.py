@@ -32,7 +32,10 @@ def new_import(
     references = [access.node for found in own for access in found.references]
     uses = sorted((node for node in references if isinstance(node, cst.Name)), key=layout.span)
     must_keep = (
-        len(assignments) > 1 or len(uses) < len(references) or _is_exported(layout, old, uses)
+        fix.keeps_name
+        or len(assignments) > 1
+        or len(uses) < len(references)
+        or _is_exported(layout, old, uses)
     )
     if must_keep and fix.calls:  # The arguments of the uses that are not seen would be wrong.
         return None

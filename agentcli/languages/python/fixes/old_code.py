@@ -3,11 +3,14 @@
 import ast
 import re
 from collections.abc import Iterator
+from copy import deepcopy
+from functools import lru_cache
 from itertools import pairwise
 
 from agentcli.languages.python.api.deprecations import SIGN
 from agentcli.languages.python.api.resolver import ModuleNode, Node
 from agentcli.languages.python.bindings import (
+    blocks_of,
     imported_names,
     names_bound_by,
     parameters_of,
@@ -17,17 +20,13 @@ from agentcli.languages.python.syntax import Function, callee, dotted, parse, so
 
 READING_SECONDS = 10.0
 WARNS = re.compile(r"warn|deprecat", re.IGNORECASE)
-_IS_BOOKKEEPING = re.compile(r"module|function_dispatch")
-_KEEPS_BEHAVIOUR = re.compile(
-    r"warn|deprecat|doc|module|function_dispatch|^(?:wraps|final|staticmethod|classmethod|property)$",
-    re.IGNORECASE,
-)
+_parsed = lru_cache(maxsize=8)(parse)
 
 
 def statement_of(node: Node, name: str = "") -> ast.stmt | None:
     """Return the statement that defines a node, or its member `name`. A stub shows none."""
     file = node.module.file
-    tree = parse(file.tree.read(file.path) or b"") if file.is_text and not file.is_stub else None
+    tree = _parsed(file.tree.read(file.path) or b"") if file.is_text and not file.is_stub else None
     body = tree.body if isinstance(tree, ast.Module) else []
     found = None
     for part in filter(None, f"{node.path.removeprefix(node.module.path)}.{name}".split(".")):
@@ -61,7 +60,7 @@ def inner_definitions(function: Function) -> list[str]:
 def real_work(function: Function) -> list[ast.stmt]:
     """Return a function's statements, without its docstring, imports and warnings."""
     parameters = {parameter.arg for parameter in parameters_of(function.args)}
-    return [line for line in function.body if not _only_warns(line, parameters)]
+    return [line for line in function.body if not only_warns(line, parameters)]
 
 
 def forwarded_value(function: Function) -> ast.expr | None:
@@ -74,21 +73,28 @@ def forwarded_value(function: Function) -> ast.expr | None:
     return None
 
 
-def only_warns_and_returns(function: Function) -> bool:
-    """Return whether a function ends in `return`, and has no decorator that does more than warn."""
-    names = (callee(decorator).rpartition(".")[2] for decorator in function.decorator_list)
-    are_harmless = all(WARNS.search(name) or _IS_BOOKKEEPING.search(name) for name in names)
-    return are_harmless and isinstance(function.body[-1], ast.Return)
+def without_warnings(function: Function) -> Function:
+    copy = deepcopy(function)
+    for node in ast.walk(copy):
+        for block in blocks_of(node) if isinstance(node, ast.stmt) else ():
+            block[:] = [line for line in block if not is_warning(line)]
+    return copy
 
 
-def has_own_decorator(old: Function | ast.ClassDef, new: Node) -> bool:
-    """Return whether a decorator may make the old definition differ from its successor."""
-    shared = {name.rpartition(".")[2] for name in new.definition.decorators}
-    names = {callee(decorator).rpartition(".")[2] for decorator in old.decorator_list}
-    return not all(map(_KEEPS_BEHAVIOUR.search, names - shared))
+def own_nodes(function: Function) -> Iterator[ast.AST]:
+    """Yield the nodes of a function's body, without those of the definitions inside it."""
+    nodes: list[ast.AST] = list(function.body)
+    for node in nodes:
+        yield node
+        if not isinstance(node, Function | ast.ClassDef | ast.Lambda):
+            nodes += ast.iter_child_nodes(node)
 
 
-def wrapped_class(old: ast.stmt) -> str:
+def is_generator(function: Function) -> bool:
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(function))
+
+
+def wrapped_class(old: ast.stmt | None) -> str:
     """Return the one base of a class that adds nothing to it but warnings, or else ""."""
     match old:
         case ast.ClassDef(bases=[base], body=body) if all(
@@ -126,53 +132,41 @@ def _served(getter: Function, name: str) -> Iterator[ast.expr | None]:
                 yield value
 
 
-def renames_keyword(function: Function, old: str, new: str) -> bool:
-    """Return whether a function only handed the value of the keyword `old` on to `new`."""
-    if any(_is_renaming(decorator, old, new) for decorator in function.decorator_list):
-        return True
-    parameters = {parameter.arg for parameter in parameters_of(function.args)}
-    uses = [line for line in function.body if _mentions(line, old)]
-    if len(uses) != 1 or not isinstance(branch := uses[0], ast.If) or branch.orelse:
-        return False
-    work = [line for line in branch.body if not (_only_warns(line, parameters) or _refuses(line))]
-    return list(map(source_of, work)) == [f"{new} = {old}"]
-
-
-def ignores_keyword(function: Function, name: str) -> bool:
-    """Return whether a function that has work of its own only warned of a parameter."""
-    work = real_work(function)
-    is_read = any(_mentions(line, word) for line in work for word in (name, "locals", "vars"))
-    is_parameter = name in {parameter.arg for parameter in parameters_of(function.args)}
-    is_abstract = all(isinstance(line, ast.Raise) for line in work)
-    return is_parameter and not (is_read or is_abstract)
-
-
-def _is_renaming(decorator: ast.expr, old: str, new: str) -> bool:
-    """Recognise `@renamed("old", "new")` and its like, unless it also converts the value."""
+def renamed_by(decorator: ast.expr, old: str) -> str:
+    """Return the new name that `@renamed("old", "new")` or its like gives a keyword, or ""."""
     if not (isinstance(decorator, ast.Call) and SIGN.search(callee(decorator))):
-        return False
-    words = strings(decorator)
+        return ""
     keywords = [(keyword.arg, *strings(keyword.value)) for keyword in decorator.keywords]
-    if (old, new) not in (*pairwise(words), *keywords):
-        return False
+    pairs = (pair for pair in (*pairwise(strings(decorator)), *keywords) if len(pair) == 2)
+    return next((new for name, new in pairs if name == old and new and new.isidentifier()), "")
+
+
+def converts(decorator: ast.expr, old: str) -> bool:
+    """Return whether such a decorator is also given something with which to change the value."""
+    assert isinstance(decorator, ast.Call)
     values = [*decorator.args, *(keyword.value for keyword in decorator.keywords)]
-    return all(
+    return not all(
         isinstance(value, ast.Constant) or WARNS.search(dotted(value)) or old in strings(value)
         for value in values
     )
 
 
-def _only_warns(line: ast.stmt, parameters: set[str]) -> bool:
+def is_warning(line: ast.stmt) -> bool:
+    match line:
+        case ast.Expr(ast.Call() as call):
+            return bool(WARNS.search(callee(call)))
+    return False
+
+
+def only_warns(line: ast.stmt, parameters: set[str]) -> bool:
     match line:
         case ast.Import() | ast.ImportFrom():
             return True
-        case ast.Expr(ast.Call() as call):
-            return bool(WARNS.search(callee(call)))
         case ast.Assign([ast.Name(name)], message):
             return name not in parameters and _is_message(message)
         case ast.If(_, body, orelse):
-            return all(_only_warns(inner, parameters) for inner in body + orelse)
-    return _is_filler(line)
+            return all(only_warns(inner, parameters) for inner in body + orelse)
+    return is_warning(line) or _is_filler(line)
 
 
 def _is_message(value: ast.expr) -> bool:
@@ -202,10 +196,5 @@ def _only_calls_super(method: Function) -> bool:
     return passed in (parameters, parameters[1:])
 
 
-def _refuses(line: ast.stmt) -> bool:
-    """Recognise the test that raises an error when both keywords are given."""
-    return isinstance(line, ast.If) and not line.orelse and isinstance(line.body[0], ast.Raise)
-
-
-def _mentions(line: ast.stmt, name: str) -> bool:
+def mentions(line: ast.stmt, name: str) -> bool:
     return any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(line))

@@ -1,6 +1,7 @@
 """Asks ruff for the fixes that a library's own text does not give."""
 
 import subprocess
+from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
@@ -12,13 +13,14 @@ from agentcli.check.references import Reference
 from agentcli.languages.python.check.program import Program
 
 SECONDS = 20
+_MOVED = "UP035"
 # The rules for removed names, by the top module that they are about.
 _RULES = {
     "airflow": "AIR3",
-    "collections": "UP035",
+    "collections": _MOVED,
     "numpy": "NPY001,NPY003,NPY201",
-    "pipes": "UP035",
-    "typing": "UP035",
+    "pipes": _MOVED,
+    "typing": _MOVED,
     "unittest": "UP005",
     "xml": "UP023",
 }
@@ -60,7 +62,8 @@ def with_fixes_of_ruff(references: list[Reference], program: Program) -> list[Re
         return references
     rules = {_RULES[finding.name.partition(".")[0]] for finding in wanting}
     diagnostics = _run(program.text, ",".join(sorted(rules)))
-    fixes = {finding: fix for finding in wanting if (fix := _fix_for(finding, diagnostics))}
+    fixes = dict(_confirmed_moves(wanting))
+    fixes |= {finding: fix for finding in wanting if (fix := _fix_for(finding, diagnostics))}
     return [
         replace(each, finding=replace(each.finding, fix=fixes[each.finding]))
         if each.finding in fixes and each.finding
@@ -71,28 +74,39 @@ def with_fixes_of_ruff(references: list[Reference], program: Program) -> list[Re
 
 def _wants_fix(finding: Finding) -> bool:
     is_about_name = finding.kind in ("missing-name", "missing-module", "deprecated")
-    is_unproven = not finding.fix or (
-        finding.fix.safety == "unsafe" and not finding.fix.is_different
-    )
+    fix = finding.fix
+    is_unproven = not fix or (fix.safety in ("unsafe", "guess") and not fix.is_different)
     return is_about_name and is_unproven and finding.name.partition(".")[0] in _RULES
+
+
+def _confirmed_moves(findings: list[Finding]) -> Iterator[tuple[Finding, Fix]]:
+    """ruff follows a moved name only in an import, so ask it about the import of each guess."""
+    guesses = [
+        (finding, fix)
+        for finding in findings
+        if (fix := finding.fix) and fix.module and _RULES[finding.name.partition(".")[0]] == _MOVED
+    ]
+    code = "".join(_import_of(fix.old) + "\n" for _, fix in guesses)
+    for diagnostic in _run(code, _MOVED) if guesses else ():
+        finding, fix = guesses[diagnostic.span.line - 1]
+        if diagnostic.fix and diagnostic.fix.edits[0].content == _import_of(fix.new):
+            yield finding, replace(fix, safety="safe")
+
+
+def _import_of(name: str) -> str:
+    module, _, leaf = name.rpartition(".")
+    return f"from {module} import {leaf}"
 
 
 def _fix_for(finding: Finding, diagnostics: list[_Diagnostic]) -> Fix | None:
     for diagnostic in diagnostics:
         fix, span = diagnostic.fix, diagnostic.span
-        is_better = fix and (fix.applicability == "safe" or _is_last_resort(finding.fix))
-        if fix and is_better and span[:2] <= finding.span[:2] and finding.span[2:] <= span[2:]:
+        is_safe = fix and fix.applicability == "safe"  # The others are no better than a guess.
+        if fix and is_safe and span[:2] <= finding.span[:2] and finding.span[2:] <= span[2:]:
             edits = tuple(TextEdit(edit.span, edit.content) for edit in fix.edits)
-            is_safe = fix.applicability == "safe"
             new, message = edits[-1].text.strip(), f"{fix.message or 'Replace it'}."
-            return Fix(
-                finding.name, new, "safe" if is_safe else "unsafe", message, "edits", edits=edits
-            )
+            return Fix(finding.name, new, "safe", message, "edits", edits=edits)
     return None
-
-
-def _is_last_resort(fix: Fix | None) -> bool:
-    return not fix or fix.action == "copy"
 
 
 def _run(code: str, rules: str) -> list[_Diagnostic]:

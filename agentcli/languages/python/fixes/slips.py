@@ -15,17 +15,6 @@ def intended_name(package: PythonPackage, missing: MissingName) -> str:
     return close[0] if len(close) == 1 else ""
 
 
-def may_be_meant(written: str, real: str) -> bool:
-    """Return whether a slip may be a word of its own, as `rindex` is beside `index`.
-
-    A letter more or less at either end, or another letter, can change what a name means.
-    """
-    shorter, longer = sorted(map(_letters, (written, real)), key=len)
-    if len(shorter) == len(longer):
-        return sorted(shorter) != sorted(longer)
-    return longer.startswith(shorter) or longer.endswith(shorter)
-
-
 def _letters(name: str) -> str:
     return name.rpartition(".")[2].replace("_", "").lower()
 

@@ -12,9 +12,13 @@ from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.api.outline import Signature
 from agentcli.languages.python.bindings import parameters_of
 from agentcli.languages.python.fixes import old_code
+from agentcli.languages.python.fixes.decorators import acting_decorators
+from agentcli.languages.python.fixes.fit import Form, form_of
 from agentcli.languages.python.fixes.forwarding import Forward, is_literal, signature_of
 from agentcli.languages.python.fixes.inlining import Expression, portable
 from agentcli.languages.python.fixes.names import is_same_object, module_to_import, public_name
+from agentcli.languages.python.fixes.old_copies import is_in_old_copy
+from agentcli.languages.python.fixes.stripping import bare
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.releases.absence import Absence
 from agentcli.languages.python.syntax import Function, dotted, signature
@@ -29,32 +33,46 @@ class Succession(Struct):
     is_same: bool = False
     forward: Forward | None = None
     body: Expression | None = None  # all that the old function did, if that was no plain call
-    is_other_kind: bool = False  # as a class is beside a function, so that its uses must change
-    had_own_code: bool = False
+    forms: tuple[Form | None, Form | None] = (None, None)  # of the old name and of the new
+    is_wider: bool = False  # The old class was an empty subclass of the new one.
+    is_apart: bool = False  # It is in a copy of the old library, which does not mix with the new.
+    is_only_namesake: bool = False  # Nothing but its name points to it.
     signature: list[str] | None = None  # the old parameters, if only a keyword is missing
-    was_ignored: bool = False  # The old function only warned of that keyword.
 
 
 def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
     """Return a name's successor, which the old code may show even if no note names it."""
     package, version, new = absence.package, absence.history.last_seen, absence.replacement
     if not version:
-        is_same = bool(_SAYS_SAME.search(absence.note)) and not absence.has_failed
-        return Succession(new, is_same and not absence.missing.keyword)
-    cache = Cache("successions-6")
+        return _by_note(absence)
+    cache = Cache("successions-7")
     key = package.name, package.version, str(absence.missing), version, new
     if (found := cache.load(key, Succession)) is None:
         try:
-            old_api = package.api  # It still has a name that is only deprecated.
-            if version != package.version:
-                old_api = libraries.history.api_at(package, version, old_code.READING_SECONDS)
+            old_api = last_api(absence, libraries)
             old = old_api.find(absence.missing.name)
             comparison = _Comparison(absence, libraries, old_api, old) if old else None
-            found = comparison.succession() if comparison else Succession(new)
+            found = comparison.succession() if comparison else _by_note(absence)
         except (ServiceError, SyntaxError, RecursionError):
             return Succession(new)
         cache.store(key, found)
     return found
+
+
+def last_api(absence: Absence, libraries: PythonLibraries) -> Api:
+    """Return the last release with the name. That is today's, if the name is only deprecated."""
+    package, version = absence.package, absence.history.last_seen
+    if version == package.version:
+        return package.api
+    return libraries.history.api_at(package, version, old_code.READING_SECONDS)
+
+
+def _by_note(absence: Absence) -> Succession:
+    """Without the old definition, only the library's word says that a name is the same."""
+    if absence.missing.keyword or not (new := _find(absence.package.api, absence.replacement)):
+        return Succession(absence.replacement)
+    is_same = bool(_SAYS_SAME.search(absence.note)) and not absence.has_failed
+    return Succession(absence.replacement, is_same, forms=(None, form_of(new)))
 
 
 class _Comparison:
@@ -72,9 +90,21 @@ class _Comparison:
         self._new = _find(self._api, absence.replacement)
 
     def succession(self) -> Succession:
-        advised, keyword = self._absence.replacement, self._absence.missing.keyword
-        if keyword:
-            return self._of_keyword(keyword, advised)
+        advised = self._absence.replacement
+        if self._absence.missing.keyword:
+            taken = self._old.implementation
+            return Succession(advised, signature=taken.parameters if taken else None)
+        found = self._successor(advised)
+        if new := _find(self._api, found.new):
+            found.forms = form_of(self._old), form_of(new)
+            found.is_wider = bool(old_code.wrapped_class(old_code.statement_of(self._node)))
+            is_own = self._old.kind != "module" and self._package.owns(new.name)
+            found.is_apart = is_own and is_in_old_copy(
+                new.name, self._old.name, self._api, self._old_api
+            )
+        return found
+
+    def _successor(self, advised: str) -> Succession:
         if self._new and self._was_alias(self._new):
             return Succession(advised, is_same=True)
         if not advised and "." in (original := public_name(self._api, self._imported_from())):
@@ -93,10 +123,7 @@ class _Comparison:
             return Succession(advised, body=Expression(text, {}))
         if not advised:
             return self._twin(statement) or self._moved(statement)
-        kinds = {self._old.kind, self._new.kind if self._new else "value"}
-        is_other_kind = len(kinds) > 1 and (self._old.kind == "class" or "value" not in kinds)
-        had_own_code = isinstance(statement, Function | ast.ClassDef)
-        return Succession(advised, is_other_kind=is_other_kind, had_own_code=had_own_code)
+        return Succession(advised)
 
     def _twin(self, statement: ast.stmt | None) -> Succession | None:
         """After `a = b = 1`, return `b`. It may have become the member of an enum since."""
@@ -128,26 +155,26 @@ class _Comparison:
         if len({symbol.main.path for symbol in found}) != 1:
             return Succession("")
         new = found[0]
-        is_same = self._was_alias(new) or self._is_same(statement, new)
-        return Succession(new.name, is_same) if is_same else Succession("")
+        if self._was_alias(new):
+            return Succession(new.name, is_same=True)
+        if not self._is_same(statement, new):
+            return Succession("")
+        is_copy = _has_same_code(statement, old_code.statement_of(new.nodes[0]))
+        return Succession(new.name, is_copy, is_only_namesake=not is_copy)
 
     def _body(self, function: Function) -> Expression | None:
         value = old_code.forwarded_value(function)
         is_plain = self._old.kind == "function" and isinstance(function, ast.FunctionDef)
-        if not (value and is_plain and old_code.only_warns_and_returns(function)):
+        returns = isinstance(function.body[-1], ast.Return)
+        if not (value and is_plain and returns) or acting_decorators(function, self._node.module):
             return None
         names = {parameter.arg for parameter in parameters_of(function.args)}
         body = portable(value, names, self._api, lambda name: self._full_name(name, function))
         return body and Expression(body.text, body.modules, signature(function).parameters)
 
-    def _of_keyword(self, old: str, new: str) -> Succession:
-        node = self._node.member("__init__") if self._old.kind == "class" else self._node
-        function, taken = old_code.statement_of(node) if node else None, self._old.implementation
-        found = Succession(new, signature=taken.parameters if taken else None)
-        if isinstance(function, Function):
-            found.is_same = old_code.renames_keyword(function, old, new)
-            found.was_ignored = old_code.ignores_keyword(function, old)
-        return found
+    def _has_own_decorator(self, old: Function | ast.ClassDef, new: Symbol) -> bool:
+        shared = {name.rpartition(".")[2] for name in new.main.definition.decorators}
+        return bool(acting_decorators(old, self._node.module) - shared)
 
     def _was_alias(self, new: Symbol) -> bool:
         if is_same_object(self._old, self._old_api.find(new.name)):
@@ -171,7 +198,7 @@ class _Comparison:
             pairs = ((self._old.member(name), then.member(name)) for name in shared if then)
             return bool(shared) and all(is_same_object(old, other) for old, other in pairs if other)
         if isinstance(statement, Function | ast.ClassDef):
-            if self._old.kind != new.kind or old_code.has_own_decorator(statement, new.main):
+            if self._old.kind != new.kind or self._has_own_decorator(statement, new):
                 return False
             if self._means(old_code.wrapped_class(statement), new):
                 return True
@@ -217,15 +244,20 @@ class _Comparison:
             return None
         target = self._target(dotted(call.func if call else value), function)
         new = self._new or self._api.find(public_name(self._api, target, self._owner))
-        if not (new and is_same_object(self._api.find(target), new)):
+        if not (new and self._is_called(target, new)):
             return None
-        if old_code.has_own_decorator(function, new.main):
+        if self._has_own_decorator(function, new):
             return None
         name = new.name.removeprefix("builtins.")
         if not call:
             return Succession(name, is_same=True)
         forward = self._forward(function, call, new)
         return Succession(name, forward=forward) if forward else None
+
+    def _is_called(self, name: str, new: Symbol) -> bool:
+        """Return whether a full name means `new`, today or in the old release's layout."""
+        then = self._old_api.find(name), self._old_api.find(new.name)
+        return is_same_object(self._api.find(name), new) or is_same_object(*then)
 
     def _target(self, name: str, function: Function) -> str:
         """Return the full name of what a function calls. A method must call its own object."""
@@ -285,6 +317,12 @@ class _Comparison:
 
 def _find(api: Api, name: str) -> Symbol | None:
     return (api.find(name if "." in name else f"builtins.{name}")) if name else None
+
+
+def _has_same_code(old: ast.stmt | None, new: ast.stmt | None) -> bool:
+    if isinstance(old, Function | ast.ClassDef) and isinstance(new, Function | ast.ClassDef):
+        return _code(bare(old).body) == _code(bare(new).body)
+    return True  # `_is_same` has compared the values.
 
 
 def _names_any(overload: Signature) -> bool:

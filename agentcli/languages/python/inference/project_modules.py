@@ -19,6 +19,7 @@ MAX_FILES = 50_000  # that are listed, of any kind
 
 class ProjectModules:
     def __init__(self, project: Project, modules: Modules, sites: tuple[Path, ...]) -> None:
+        self.unsaved: dict[Path, bytes] = {}  # to be read in place of the files
         self._project = project
         self._modules = modules
         self._sites = sites
@@ -106,7 +107,7 @@ class ProjectModules:
     def _mount(self, folder: Path) -> str:
         if folder not in self._mounts:
             name = self._mounts[folder] = "@" + hashlib.sha256(os.fsencode(folder)).hexdigest()[:8]
-            tree = FolderTree(folder, admits=self._project.files.allows)
+            tree = FolderTree(folder, admits=self._project.files.allows, unsaved=self.unsaved)
             self._modules.mount(name, tree)
             self._trees[tree] = folder
         return self._mounts[folder]

@@ -224,8 +224,8 @@ def _search(
 def _find_symbol(api: Api, missing: MissingName) -> Symbol | None:
     """Return the symbol if this release has the name, and also the keyword if one is given."""
     symbol = api.find(missing.name)
-    if symbol and missing.keyword and not symbol.has_keyword(missing.keyword):
-        return None
+    if symbol and missing.keyword:
+        return symbol.taker_of(missing.keyword)
     if symbol and missing.places:
         signature = symbol.implementation
         return symbol if signature and signature.takes_positional(missing.places) else None

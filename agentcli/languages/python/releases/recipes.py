@@ -17,7 +17,24 @@ def operation_on(name: str, note: str) -> str:
     return ast.unparse(advised[0]) if is_operand else ""
 
 
-def needs_arguments(name: str, note: str) -> bool:
+def advises_more(name: str, note: str) -> bool:
+    """Return whether `note` advises more than a call of `name` in the old one's place."""
+    leaf = _leaf_pattern(name)
+    signs = (
+        rf"\b{leaf}(?:\.[a-z_]+\(|\[|\([^()]*\)(?:\.\w|\[))",  # The code goes on after it.
+        rf"\b{leaf}\([^()]*(?:\w=|\w\.\w|['\"]|\b(?:\d|True|False|None|[A-Z]{{2}}))",  # a value
+        rf"(?:\b(?:raise|await|with) [\w.]*\b{leaf}\(|\w\([\w.]*\b{leaf}\b)",  # It is only a part.
+    )
+    return bool(re.search("|".join(signs), plain(note))) or _needs_arguments(name, note)
+
+
+def has_alternative(name: str, note: str) -> bool:
+    """Return whether `note` advises `name` as one of several, between which the use decides."""
+    code = rf"""[`'"]*[\w.]*\b{_leaf_pattern(name)}\b(?:\([^()]*\))?[`'"]*"""
+    return bool(re.search(rf"{code},? (?:or|and) |\b(?:or|and) (?:use )?{code}", plain(note)))
+
+
+def _needs_arguments(name: str, note: str) -> bool:
     """Return whether `note` advises calling `name` with arguments that the old call lacks."""
     calls = [node for node in _expressions_with(name, note) if isinstance(node, ast.Call)]
     has_value = any(

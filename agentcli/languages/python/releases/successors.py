@@ -60,7 +60,7 @@ def successor(
         for name, is_code in _advised_names(note, old):
             if missing.keyword:
                 symbol = api.find(missing.name)
-                if symbol and name != missing.keyword and symbol.has_keyword(name):
+                if symbol and name != missing.keyword and symbol.taker_of(name):
                     return name
             elif found := _resolve(api, name, missing.name, is_code):
                 return found
@@ -85,7 +85,10 @@ def _advised_names(note: str, old: str) -> Iterator[tuple[str, bool]]:
     for phrase in _ADVICE_PHRASE.finditer(note):
         end = _SENTENCE_END.search(note, phrase.end())
         clause = note[phrase.end() : end.start() if end else None]
-        words = list(_WORD.finditer(clause))
+        # A plain word in capitals is more often an abbreviation than a constant.
+        words = sorted(
+            _WORD.finditer(clause), key=lambda word: word[0].isalpha() and word[0].isupper()
+        )
         from_module = _FROM_MODULE.search(clause) or _IMPORT_LINE.search(note)
         for word in words:
             name = word[2]

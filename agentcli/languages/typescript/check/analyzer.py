@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
+from agentcli.check.findings import Finding, Fix
+from agentcli.check.neighbours import Neighbours
 from agentcli.check.references import Reference
 from agentcli.languages.common.analyzer import TreeAnalyzer
 
@@ -33,6 +35,11 @@ class ScriptAnalyzer(TreeAnalyzer):
         if not any(blocks):  # So a check of Python loads nothing more.
             return iter([] for _ in documents)
         return self._run.references(documents, blocks)
+
+    def vetted(self, document: Document, finding: Finding, project: Neighbours) -> Fix | None:
+        from agentcli.languages.typescript.check.fixes import vetted
+
+        return vetted(finding, project)
 
     @cached_property
     def _run(self) -> "Run":

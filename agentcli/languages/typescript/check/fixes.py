@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from agentcli.check.findings import Fix, Safety, TextEdit
+from agentcli.check.documents import Document
+from agentcli.check.findings import Finding, Fix, Safety, TextEdit
+from agentcli.check.neighbours import Neighbours
 from agentcli.languages.typescript.check.unit import Unit
 from agentcli.languages.typescript.script import Import, Script
 
@@ -17,6 +20,7 @@ _NAMES = """
     [(identifier) (type_identifier) (shorthand_property_identifier)
      (shorthand_property_identifier_pattern)] @it
 """
+_SUBCLASS_BODIES = "(_ (class_heritage) (class_body) @it)"
 _ADVISED = re.compile(
     r"(?:\buse|\bprefer|\brenamed(?: to)?|\breplaced (?:by|with)"
     r"|\bin favou?r of|\balias (?:of|for))"
@@ -30,15 +34,40 @@ def advised_name(advice: str, old: str, choices: Container[str]) -> str:
     return next((name for name in _ADVISED.findall(advice) if name != old and name in choices), "")
 
 
-def is_same_call(unit: Unit, position: int, new: str) -> bool:
-    """Return whether a release that has both names gives them the same signatures."""
+def fits(unit: Unit, position: int, new: str) -> bool:
+    """Return whether, in a release that has both names, the new one takes the old one's calls."""
     program = unit.program
     old = program.symbols_at(unit.file, [position])[0]
     other = program.choices_at(unit.file, position).get(new)
     if not (old and other):
         return False
     before, after = (program.signatures_of(program.target_of(each)) for each in (old, other))
-    return bool(before) and set(before) <= set(after)
+    return set(before) <= set(after) and bool(before) == bool(after)
+
+
+def vetted(finding: Finding, project: Neighbours) -> Fix | None:
+    """A method's new name passes by a subclass's override of the old one, and by a spy on it."""
+    fix = finding.fix
+    if not fix or finding.kind == "unknown-keyword" or not fix.old.isidentifier():
+        return fix
+    spy = re.compile(rf"""(?:spyOn|stub|spy|method)\([\w.]+, *["']{fix.old}["']|\.{fix.old} = """)
+    if any(spy.search(document.text) for document in project.mentioning(fix.old)):
+        return None
+    for name in (fix.old, fix.new):
+        for document in project.mentioning(name):
+            if name in _members_of_subclasses(document):
+                return None
+    return fix
+
+
+@lru_cache(maxsize=256)
+def _members_of_subclasses(document: Document) -> set[str]:
+    if not document.path or document.language not in ("typescript", "javascript"):
+        return set()
+    script = Script(document, document.blocks, document.path.suffix.lower())
+    members = (member for body in script.find(_SUBCLASS_BODIES) for member in body.named_children)
+    names = (it.child_by_field_name("name") or it.child_by_field_name("property") for it in members)
+    return set(map(script.written, names))
 
 
 def renaming(script: Script, node: Node, new: str, safety: Safety) -> Fix:

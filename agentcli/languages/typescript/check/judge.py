@@ -11,7 +11,7 @@ from agentcli.base.text import one_line
 from agentcli.check.findings import Finding, Fix, Safety
 from agentcli.check.references import Reference
 from agentcli.languages.typescript.check.commonjs import beyond_node
-from agentcli.languages.typescript.check.fixes import advised_name, is_same_call, moving, renaming
+from agentcli.languages.typescript.check.fixes import advised_name, fits, moving, renaming
 from agentcli.languages.typescript.check.history import History, Removal
 from agentcli.languages.typescript.check.imports import ImportJudge
 from agentcli.languages.typescript.check.proofs import proof_of
@@ -162,16 +162,16 @@ class Judge:
         fix = (self._advised(node, removal, choices) if removal else None) or self._moved(
             node, removal
         )
-        if not fix and (slips := [key for key in choices if key.lower() == word.lower()]):
-            fix = renaming(script, node, slips[0], "unsafe")
+        if slips := [key for key in choices if not fix and key.lower() == word.lower()]:
+            fix = renaming(script, node, slips[0], "guess")
         return Finding(
             self._path,
             script.span_of(node),
             name,
             "unknown-keyword" if absence.kind == "key" else "missing-name",
             "error" if is_proven else "warning",
-            f"{message} {fix.message}" if fix else message,
-            () if fix else tuple(similar),
+            f"{message} {fix.message}" if fix and not slips else message,
+            tuple(slips[:1] or ([] if fix else similar)),
             fix,
             f"It has: {', '.join(own)}." if 0 < len(own) <= MAX_SHOWN_CHOICES else "",
             bool(removal),
@@ -180,10 +180,12 @@ class Judge:
     def _advised(self, node: Node, old: Removal, choices: dict[str, Symbol]) -> Fix | None:
         if not (new := advised_name(old.advice, self._script.written(node), choices)):
             return None
-        is_same = _SAYS_SAME.search(old.advice) or is_same_call(old.unit, node.start_byte, new)
-        if not is_same and old.unit is self._unit:  # The code works, and a guess would break it.
-            return None
-        return renaming(self._script, node, new, "safe" if is_same else "unsafe")
+        if _SAYS_SAME.search(old.advice):
+            return renaming(self._script, node, new, "safe")
+        if fits(old.unit, node.start_byte, new):
+            return renaming(self._script, node, new, "unsafe")
+        # Code that is only deprecated works, and a guess would break it.
+        return None if old.unit is self._unit else renaming(self._script, node, new, "guess")
 
     def _moved(self, node: Node, removal: Removal | None) -> Fix | None:
         """Look for an imported name in the package's other modules."""
@@ -200,9 +202,10 @@ class Judge:
             for name, module in zip(others, modules, strict=True)
             if module and self._script.written(node) in program.members_of(module)
         ]
-        is_sure = removal and (len(homes) == 1 or any(home in removal.advice for home in homes))
-        homes.sort(key=lambda home: not (removal and home in removal.advice))
-        safety: Safety = "safe" if is_sure else "unsafe"
+        advised = [home for home in homes if removal and home in removal.advice]
+        has_left_for_it = removal and len(homes) == 1
+        safety: Safety = "safe" if advised else "unsafe" if has_left_for_it else "guess"
+        homes = advised or homes
         return moving(self._script, source, node, homes[0], safety) if homes else None
 
     def _name(self, node: Node, owner: str) -> str:

@@ -1,0 +1,81 @@
+"""The other files of a project, on which a fix in one file may have an effect."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from agentcli.base.errors import UsageError
+from agentcli.check.documents import Document
+from agentcli.project.files.gate import Gate
+
+MAX_FILES = 50_000  # that are listed, of any kind
+_DEFINED = re.compile(r"\b(?:class|def|function|const|let|var)\s+(\w+)|^(\w+)\s*[:=]")
+
+
+class Neighbours:
+    """All the code of a project, also if only a part of it is checked.
+
+    The `known` documents stand for their files. `read` reads another, or gives `None` if it is
+    not code.
+    """
+
+    def __init__(
+        self, gate: Gate, known: Sequence[Document], read: Callable[[Path, str], Document | None]
+    ) -> None:
+        self._gate = gate
+        self._known = known
+        self._read = read
+        self._mentions: dict[str, list[Document]] = {}
+
+    def mentioning(self, word: str) -> list[Document]:
+        if word not in self._mentions:
+            whole = re.compile(rf"\b{re.escape(word)}\b")
+            self._mentions[word] = [
+                each for each in self._documents if word in each.text and whole.search(each.text)
+            ]
+        return self._mentions[word]
+
+    def users_of(self, before: Document, after: Document) -> list[Document]:
+        """Return the files that name a module, and something in it whose definition has changed."""
+        if not before.path or before.format != "source":
+            return []
+        module = {before.path.stem, before.path.parent.name}  # A package may hand it on.
+        importers = {each.name for word in module for each in self.mentioning(word)} - {before.name}
+        users = (each for name in _changed_names(before, after) for each in self.mentioning(name))
+        return [each for each in dict.fromkeys(users) if each.name in importers]
+
+    @cached_property
+    def _documents(self) -> list[Document]:
+        return [each for each in (*self._known, *self._others()) if each.format != "markdown"]
+
+    def _others(self) -> Iterator[Document]:
+        from agentcli.project.files.walk import walk
+
+        gate, known = self._gate, {document.path for document in self._known}
+        if Path.home().resolve().is_relative_to(gate.root):  # A home folder is no project.
+            return
+        for path in islice(walk(gate.root), MAX_FILES):
+            if path not in known:
+                with suppress(UsageError):
+                    name = Path(os.path.relpath(path, gate.folder)).as_posix()
+                    yield from filter(None, [self._read(path, name)])
+
+
+def _changed_names(before: Document, after: Document) -> Iterator[str]:
+    """Yield the names of the top-level definitions and imports that have lost a line."""
+    kept, owner, is_import = set(after.lines), "", False
+    for line in before.lines:
+        if line[:1].isalpha() or line[:1] == "_":
+            defined = _DEFINED.search(line)
+            owner = defined[1] or defined[2] if defined else ""
+            is_import = not owner
+        if line in kept:
+            continue
+        if is_import:  # or a block that may hold one
+            yield from re.findall(r"\w+", line.partition("#")[0].rpartition("import ")[2])
+        elif owner:
+            yield owner
