@@ -69,7 +69,7 @@ class Briefing:
             attachments += yield from trials.run_initial_tests(question.text, attachments)
         prepare_for_own_code(question, self._context, writer, attachments, bool(self._found))
         if trials and writer.rewrites_functions:
-            trials.expects_edit = True
+            trials.ask_for_rewrite()
             attachments = self._to_rewrite(attachments, question.text)
         yield from map(self._attached, attachments)
         facts = self._facts(question, attachments)

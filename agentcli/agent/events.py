@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from agentcli.agent.prompts import REPEATED_CALL
 from agentcli.base.messages import Reading, Source, ToolCall, Usage
 from agentcli.check.findings import Finding
 from agentcli.check.references import Report
@@ -76,6 +77,11 @@ class Step:
     ok: bool
     is_native: bool = False  # The model's provider ran the tool itself.
 
+    @property
+    def has_run(self) -> bool:
+        """Whether the tool did its work, even if that then failed, as a command may."""
+        return self.ok or not self.result.startswith(("Error: ", REPEATED_CALL))
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -137,7 +143,13 @@ class Answer:
     readings: tuple[Reading, ...] = ()
     trial: Trial | None = None
     edits: tuple[FileEdit, ...] = ()  # They are yet to be approved.
-    edit_errors: tuple[Finding, ...] = ()  # With any, the edits are refused.
+    edit_findings: tuple[Finding, ...] = ()  # what the edits break, or with a warning, may break
+    refusals: tuple[str, ...] = ()  # why edits that the model asked for are not among them
+
+    @property
+    def edit_errors(self) -> list[Finding]:
+        """With any, the edits are not written."""
+        return [finding for finding in self.edit_findings if finding.severity == "error"]
 
     @property
     def has_failed_run(self) -> bool:
@@ -150,7 +162,15 @@ class Answer:
 
     @property
     def is_wrong(self) -> bool:
-        return self.has_failed_run or bool(self.edit_errors or (self.report and self.report.errors))
+        errors = self.report.errors if self.report else ()
+        return self.has_failed_run or bool(errors or self.edit_errors or self.refusals)
+
+    @property
+    def has_warnings(self) -> bool:
+        has_skipped_tests = self.trial is not None and self.trial.status == "skipped"
+        return has_skipped_tests or bool(
+            self.edit_findings or (self.report and self.report.findings)
+        )
 
 
 Progress = (

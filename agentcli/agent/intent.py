@@ -45,6 +45,26 @@ _POINTS_OUTSIDE = re.compile(
     re.IGNORECASE,
 )
 
+_ORDERS_CHANGE = re.compile(
+    r"(?:^|[.!?:,;]\s+|\b(?:please|and|then|now|you)\s+)"
+    r"(?:fix|correct|repair|make|change|add|give|let|use|update|rewrite|refactor|simplify|replace"
+    r"|remove|drop|handle|support|allow|raise|return|implement|convert|switch|extend|improve"
+    r"|optimi[sz]e|speed|stop|prevent|validate)\b(?! me\b)"
+    r"|\b(?:should|must|needs? to|ought to)\b(?! (?:I|we)\b)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ASKS_FOR_WORDS = re.compile(
+    r"(?:^|[.!?:,;]\s+|\b(?:please|just|only|you)\s+)"
+    r"(?:why|what|where|how|which|does|is|are|would|should|explain|describe|review|compare"
+    r"|summari[sz]e|show|tell|suggest|sketch|walk|give me)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_FORBIDS_CHANGE = re.compile(
+    r"(?:\bnot|n't|\bnever|\bno|\bwithout)(?: \w+){0,2} (?:chang|edit|modif|touch|writ)\w*"
+    r"(?: (?:any|the|my|a))?(?: ?(?:anything|it|files?|code|yet))?\s*(?:[.,;!]|$)|\bread.only\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+
 
 @dataclass(frozen=True)
 class Intent:
@@ -56,6 +76,20 @@ class Intent:
     fence: str = ""  # how the answer opens, if it is to be one block of code and no more
     may_need_tools: bool = True
     is_task: bool = False  # on a library, though no word says so: "tinydb upsert by email"
+
+
+def orders_change(question: str) -> bool:
+    """Return whether the question plainly tells the model to change code, and asks nothing else."""
+    prose = prose_of(question).strip()
+    is_unclear = _ASKS_FOR_WORDS.search(prose) or _FORBIDS_CHANGE.search(prose)
+    return bool(_ORDERS_CHANGE.search(prose)) and not is_unclear
+
+
+def wants_no_change(question: str) -> bool:
+    """Return whether the question forbids a change, or asks for nothing but words."""
+    prose = prose_of(question).strip()
+    only_asks = _ASKS_FOR_WORDS.search(prose) and not _ORDERS_CHANGE.search(prose)
+    return bool(only_asks or _FORBIDS_CHANGE.search(prose))
 
 
 def _language_meant(words: str) -> str | None:

@@ -25,6 +25,7 @@ from agentcli.agent.events import (
 )
 from agentcli.agent.prose import with_agreeing_prose
 from agentcli.agent.question import Aids, Question
+from agentcli.agent.refusals import Refusals
 from agentcli.agent.repair import Repairer
 from agentcli.agent.replies import NoUsableReplyError, Replies
 from agentcli.agent.tools.base import Context, Result
@@ -70,6 +71,7 @@ class Agent:
         self._steps: list[Step] = []
         self._sources: dict[str, Source] = {}
         self._readings: list[Reading] = []
+        self._refusals = Refusals(context.project.drafts)
         self._trials = _trials_for(context, self._replies)
 
     def answer(self) -> Iterator[Event]:
@@ -87,7 +89,11 @@ class Agent:
         self._sources |= {fact.source.location: fact.source for fact in taught if fact.source}
         drafts, trials = self._context.project.drafts, self._trials
         edits = drafts.edits if drafts and self._context.may_edit else ()
-        if not edits and claims_an_edit(candidate.text, self._context.may_edit):
+        refusals = (
+            *self._refusals.reasons,
+            *([trials.refusal] if trials and trials.refusal else []),
+        )
+        if not (edits or refusals) and claims_an_edit(candidate.text, self._context.may_edit):
             hint = "" if self._context.may_edit else " To let the model change files, give --edit."
             yield Notice(f"The answer speaks of an edit, but no file was changed.{hint}")
         yield Answer(
@@ -101,7 +107,8 @@ class Agent:
             tuple(self._readings),
             candidate.trial,
             edits,
-            tuple(trials.edit_errors) if trials and edits else (),
+            tuple(trials.edit_findings) if trials and edits else (),
+            refusals,
         )
 
     def warm_up(self) -> None:
@@ -254,7 +261,8 @@ class Agent:
             else:
                 yield ToolStarted(call)
                 result, was_run = self._toolbox.run(call), True
-                if self._toolbox.changes_state(call):
+                self._refusals.note(call, result.refusal)
+                if self._toolbox.changes_state(call.name):
                     self._conversation.mark_change()
             still_to_come = max(min(len(calls), MAX_CALLS_PER_STEP) - position, 0)
             cuts = list(self._conversation.add_result(call, result.text, still_to_come, was_run))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from agentcli.agent.effort import BUDGETS
-from agentcli.agent.intent import intent_of
+from agentcli.agent.intent import intent_of, orders_change
 from agentcli.agent.question import Aids, Question
 from agentcli.agent.teaching import Teacher
 from agentcli.agent.tools import replace_all
@@ -73,7 +73,12 @@ def prepare_for_own_code(
     is_source = paths and all(languages.of_file(path) is languages.main for path in paths)
     if _RENAMES.fullmatch(prose.strip()) and is_found:
         replies.offer_only(replace_all.TOOL.spec.name)
-    elif is_source and languages.main.editor and not _NEEDS_TOOLS.search(prose):
+    elif (
+        is_source
+        and languages.main.editor
+        and orders_change(prose)
+        and not _NEEDS_TOOLS.search(prose)
+    ):
         writer.rewrites_functions = True
         replies.withhold_tools()
         if not context.test_command and replies.can_continue():  # A failure is explained first.

@@ -4,24 +4,27 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from agentcli.agent import prompts
 from agentcli.agent.adoption import adopt
 from agentcli.agent.candidates import Candidate
 from agentcli.agent.effort import BUDGETS
 from agentcli.agent.events import Event, Notice, Revised, Running
+from agentcli.agent.intent import wants_no_change
 from agentcli.agent.replies import Replies
-from agentcli.agent.review import errors_in_drafts
+from agentcli.agent.review import review
 from agentcli.agent.tokens import excerpt
 from agentcli.agent.tools.base import Context
 from agentcli.base.errors import AgentError, DeclinedError, ServiceError, UsageError
 from agentcli.base.markdown import code_blocks
 from agentcli.base.messages import Attachment, Message
-from agentcli.base.text import one_line
+from agentcli.base.text import one_line, plural
 from agentcli.check.findings import Finding
 from agentcli.languages.protocol import AnswerCode, Runtime, Trial
 from agentcli.project.editing.drafts import is_test
 from agentcli.project.sandbox.sandbox import CANNOT_START, Sandbox
+from agentcli.project.sandbox.tally import Tally, tally_of
 
 MAX_FAILURE_TOKENS = 400
 MAX_EXAMPLE_TOKENS = 250
@@ -41,8 +44,13 @@ class Trials:
     """Runs the code and the tests for one question, and sends failures back to the model."""
 
     def __init__(self, context: Context, replies: Replies) -> None:
-        self.edit_errors: list[Finding] = []  # that the edits add, when they were last judged
-        self.expects_edit = False  # The model was told to answer with the changed functions.
+        self.edit_findings: list[Finding] = []  # that the edits add, when they were last judged
+        self.refusal = ""  # why the last rewrite could not become an edit
+        # Only then is an answer's code an edit. Without --edit, it is tested and never written.
+        self._has_asked_for_rewrite = not context.may_edit
+        self._expects_edit = False  # An answer that changes nothing is sent back once.
+        self._has_told_doubts = False
+        self._first_tally: Tally | None = None  # of the tests before any edit
         self._shown: set[str] = set()  # the definitions that went with the question
         self._context = context
         self._drafts = context.project.drafts
@@ -54,6 +62,10 @@ class Trials:
         self._tried_revision = 0
         self._initial_failure: Trial | None = None  # the failed test run from before any edit
         self._last_trial: Trial | None = None
+
+    def ask_for_rewrite(self) -> None:
+        """Note that the model is told to answer with the functions that must change."""
+        self._has_asked_for_rewrite = self._expects_edit = True
 
     def run_initial_tests(
         self, question: str, given: Sequence[Attachment]
@@ -73,9 +85,10 @@ class Trials:
         except DeclinedError:
             return []
         yield before
-        if before.status == "passed":
+        if before.status != "failed":
             return []
-        self._initial_failure = before
+        if not wants_no_change(question):
+            self._initial_failure, self._has_asked_for_rewrite = before, True
         has_code = any(not is_test(files.name_of(path)) for path in paths)
         suspects = [] if has_code else runtime.suspects(before.output, question)
         return [*suspects, Attachment("Failing tests", _shortened(before.output))]
@@ -134,11 +147,14 @@ class Trials:
         sandbox = self._context.sandbox
         reader = self._language.editor or (self._language.runtime if sandbox else None)
         code = reader.code_of(answer) if reader else AnswerCode("", True, True, frozenset())
+        self.refusal = ""
         try:
-            drafts = None if self._has_new_edits else self._drafts  # It used `edit_file` instead.
+            is_rewrite = self._has_asked_for_rewrite and not self._has_new_edits  # by a tool
+            drafts = self._drafts if is_rewrite else None
             if drafts and (names := adopt(code.text, self._context, drafts, self._shown)):
                 yield Notice(f"The edit leaves out the answer's {', '.join(names)}.")
         except UsageError as error:
+            self.refusal = error.message if self._context.may_edit else ""
             yield Notice(str(error))
             untried = Trial("not-run", "", error.message) if sandbox else None
             self._last_trial = (
@@ -152,8 +168,8 @@ class Trials:
         if not self._has_edits and self._initial_failure:
             self._last_trial = self._initial_failure
             return Objection(prompts.FIND_BUG, is_unchanged=True)
-        if not self._has_edits and self.expects_edit and not code.is_empty:
-            self.expects_edit = False  # It may be right that nothing needs to change.
+        if not self._has_edits and self._expects_edit and not code.is_empty:
+            self._expects_edit = False  # It may be right that nothing needs to change.
             return Objection(prompts.UNCHANGED)
         try:
             self._last_trial = (
@@ -164,15 +180,19 @@ class Trials:
         if self._last_trial and self._last_trial.status == "failed":
             failure, runtime = _shortened(self._last_trial.output), self._language.runtime
             line = runtime.failing_line(self._last_trial) if runtime else 0
+            self._has_asked_for_rewrite |= self._has_edits
             return Objection(prompts.failed(failure), line=line, failure=failure)
         return None
 
     def _review(self) -> Objection | None:
-        self.edit_errors = errors_in_drafts(self._context) if self._has_edits else []
-        faults = [
-            f"{each.path}:{each.line}: {each.advice} {each.help}" for each in self.edit_errors
-        ]
-        return Objection(prompts.broken_edits(faults)) if faults else None
+        """Mere doubts are told once, since the model may be right."""
+        found = self.edit_findings = review(self._context) if self._has_edits else []
+        is_wrong = any(each.severity == "error" for each in found)
+        if not (is_wrong or (found and not self._has_told_doubts)):
+            return None
+        self._has_told_doubts |= not is_wrong
+        faults = [f"{each.path}:{each.line}: {each.advice} {each.help}" for each in found]
+        return Objection(prompts.broken_edits(faults))
 
     def _run_answer(
         self, sandbox: Sandbox, answer: str, code: AnswerCode
@@ -222,10 +242,24 @@ class Trials:
                 f"The test command cannot start: {one_line(finished.output)}",
                 "Install it in your environment, or list its folder as `readable` under [run].",
             )
+        tally = tally_of(finished.output)
+        if not (self._has_edits or code):
+            self._first_tally = tally
         if finished.code or finished.stopped:
             return Trial("failed", self._command, runtime.explain_failure(finished, code))
         ignores_code = code and not (finished.left_marker or runtime.names_answer(self._command))
+        if not ignores_code and (gap := self._skipped(tally)):
+            status: Literal["failed", "skipped"] = "failed" if self.has_failure else "skipped"
+            return Trial(status, self._command, gap)
         return Trial("not-run" if ignores_code else "passed", self._command, finished.output)
+
+    def _skipped(self, tally: Tally | None) -> str:
+        """Say why an exit code of 0 proves nothing, or return "" if it does."""
+        if tally and not tally.passed:
+            return "No test ran to its end."
+        if tally and self._first_tally and (more := tally.skipped - self._first_tally.skipped) > 0:
+            return f"With the edits, {plural(more, 'more test')} did not run, being skipped."
+        return ""
 
     def _example_call(
         self, runtime: Runtime, answer: str, names: set[str], failure: str = ""

@@ -75,6 +75,7 @@ class ToolSpec:
     schema: dict[str, Any] | None = (
         None  # another program's, whose arguments are passed as they are
     )
+    changes_state: bool = False  # A call of it that was not meant does harm.
 
     @property
     def simplified(self) -> "ToolSpec":

@@ -132,3 +132,7 @@ class Finding(Struct, frozen=True):
             "end_column": self.span.end_column + 1,
             "fix": {"safety": fix.safety, "message": fix.message} if fix else None,
         }
+
+
+def error_on_line(path: str, line: int, name: str, kind: str, message: str) -> Finding:
+    return Finding(path, Span(line, 0, line, 0), name, kind, "error", message)

@@ -18,9 +18,10 @@ from agentcli.base.config.load import Config, load_config
 from agentcli.base.http import Http
 from agentcli.base.markdown import main_code
 from agentcli.base.paths import project_root
+from agentcli.base.text import listed
 from agentcli.frontends.cli.options import ChatOptions
 from agentcli.frontends.ui.answer_json import answer_json
-from agentcli.frontends.ui.approval import Approval, agrees_unsandboxed
+from agentcli.frontends.ui.approval import FAILING_TESTS, Approval, agrees_unsandboxed
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.ui.terminal import muted_keyboard
 from agentcli.frontends.ui.transcript import Transcript
@@ -129,15 +130,33 @@ class Dialogue:
             self.screen.result(self._only_code(answer.text) if style == "code" else answer.text)
         transcript.footer(answer, brief=style == "turn" and not verbose)
         session = self.chat.session
-        if answer.edit_errors:
-            approval.refuse(answer.edits, answer.edit_errors)
-        elif answer.edits:
-            record = session.undo_record(session.turns[-1])
-            approval.offer(answer.edits, fails=answer.has_failed_run, record=record)
+        self._offer_edits(answer, approval)
         if style == "json":
             saved_as = session.id if session.is_saved else None
             self.screen.json(answer_json(answer, saved_as, approval.written))
         return answer
+
+    def _offer_edits(self, answer: Answer, approval: Approval) -> None:
+        session = self.chat.session
+        if answer.edit_errors:
+            approval.refuse(answer.edits, answer.edit_errors)
+        elif answer.edits:
+            record = session.undo_record(session.turns[-1])
+            approval.offer(answer.edits, caution=self._caution(answer), record=record)
+        elif self.abilities.edit and not answer.refusals:
+            self.screen.detail("· No file was changed.")
+
+    def _caution(self, answer: Answer) -> str:
+        """Say why the edits need the user's own yes, or return "" if --yes will do."""
+        from agentcli.project.editing.hazards import running_later
+
+        if names := running_later(answer.edits, self.root):
+            return f"{listed(names, 3)} can make code run later"
+        if answer.has_failed_run:
+            return FAILING_TESTS
+        if answer.edit_findings and not (answer.trial and answer.trial.status == "passed"):
+            return "Code may still use a name that is gone"
+        return ""
 
     def _only_code(self, answer: str) -> str:
         if code := main_code(answer):

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from agentcli.apis.entry import Docs
     from agentcli.base.language_names import LanguageName
     from agentcli.check.analyzer import Analyzer
+    from agentcli.check.findings import Finding
     from agentcli.languages.protocol import Language
+    from agentcli.project.code.versions import Versions
     from agentcli.project.project import Project
     from agentcli.registries.spec import PackageSpec
 
@@ -62,6 +64,20 @@ class Languages:
 
     def analyzers(self, pinned: Sequence[PackageSpec] = (), question: str = "") -> list[Analyzer]:
         return [language.analyzer(pinned, question) for language in self._all]
+
+    def broken_uses(self, versions: Versions) -> list[Finding]:
+        """Return the uses of the project's own code that edits break. A warning is only likely."""
+        from agentcli.languages.common.imported_files import imports_of_lost_files
+        from agentcli.languages.common.stale_names import stale_names
+
+        own = [language.own_uses(versions) for language in self._all]
+
+        def is_judged(file: PurePath, is_member: bool) -> bool:
+            lists = (it.knows_members_of if is_member else it.knows_names_of for it in own)
+            return any(file.suffix in suffixes for suffixes in lists)
+
+        errors = [*imports_of_lost_files(versions), *(each for it in own for each in it.broken)]
+        return errors or stale_names(versions, is_judged)
 
     def find_docs(
         self, query: str, name: LanguageName | None, package: PackageSpec | None, count: int

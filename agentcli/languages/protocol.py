@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from agentcli.base.messages import Attachment, Source
     from agentcli.check.analyzer import Analyzer
     from agentcli.check.findings import Finding
+    from agentcli.project.code.versions import Versions
     from agentcli.project.sandbox.sandbox import Sandbox, Toolchain
     from agentcli.project.sandbox.watch import Finished
     from agentcli.registries.spec import PackageSpec
@@ -48,6 +49,9 @@ class Language(Protocol):
 
         `pinned` versions take the place of installed ones. `question` is what the code answers.
         """
+
+    def own_uses(self, versions: Versions) -> OwnUses:
+        """Find the uses of the project's own code, in this language, that the edits have broken."""
 
     @property
     def tutor(self) -> Tutor | None: ...
@@ -232,6 +236,15 @@ class Rewrite(Protocol):
 
 
 @dataclass(frozen=True)
+class OwnUses:
+    """The broken uses that a language can prove, and for which files it has found them all."""
+
+    broken: Sequence[Finding] = ()
+    knows_names_of: tuple[str, ...] = ()  # suffixes
+    knows_members_of: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Function:
     """A function that the user wants written."""
 
@@ -257,7 +270,7 @@ class AnswerCode:
 class Trial:
     """The result of running an answer, or the user's tests."""
 
-    status: Literal["passed", "ran", "loaded", "failed", "unfinished", "not-run"]
+    status: Literal["passed", "skipped", "ran", "loaded", "failed", "unfinished", "not-run"]
     command: str  # the user's test command, or "" for the answer's own code
     output: str
     example: str = ""  # the model's call of that code

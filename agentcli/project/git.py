@@ -2,10 +2,11 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 from agentcli.base.errors import UsageError
 from agentcli.base.text import one_line
-from agentcli.project.files.gate import Gate
+from agentcli.project.files.gate import Gate, real_path
 from agentcli.project.programs import find_program
 
 SECONDS = 20
@@ -49,9 +50,15 @@ class Repository:
         options = f"-{MAX_COMMITS}", "--no-color", "--format=%h %as %an: %s"
         return self._run("log", *options, "--", self._path)
 
-    def _run(self, *arguments: str) -> str:
-        variables = {"GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_COUNT": str(len(self._settings))}
-        for number, (name, value) in enumerate(self._settings.items()):
+    def hooks_folder(self) -> Path:
+        settings = {name: value for name, value in self._settings.items() if "hooks" not in name}
+        named = self._run("rev-parse", "--git-path", "hooks", settings=settings).rstrip("\n")
+        return real_path(self._gate.root / named)
+
+    def _run(self, *arguments: str, settings: dict[str, str] | None = None) -> str:
+        settings = settings or self._settings
+        variables = {"GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_COUNT": str(len(settings))}
+        for number, (name, value) in enumerate(settings.items()):
             variables |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value}
         start = [self._program, "--literal-pathspecs", f"--work-tree={self._gate.root}"]
         try:

@@ -87,7 +87,7 @@ def test_half_a_rename_is_refused_and_the_whole_is_written(work, project):
     half = work(call("edit_file", path="shop/prices.py", old="net_price", new="before_tax"))
     assert not any(edit["written"] for edit in half["edits"])
     assert "shop/cart.py" in {finding["path"] for finding in half["findings"]}
-    whole = work(call("replace_all", old="net_price", new="before_tax"))
+    whole = work(call("replace_all", old="net_price", new="before_tax", path="shop"))
     assert [edit["written"] for edit in whole["edits"]] == [True, True]
     assert (project / "shop/cart.py").read_text().count("before_tax") == 2
 

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.support.files import write
+from tests.support.ollama import call
 
 pytestmark = [pytest.mark.live, pytest.mark.xdist_group("typescript")]
 KIT = {
@@ -112,3 +113,23 @@ def test_node_takes_no_names_from_commonjs_that_lists_none(check, project, code,
     write(project / "node_modules/old", files | {"index.d.ts": "export function chunk(): void;"})
     found = check(name, "import { chunk } from 'old'; chunk();")
     assert found == [("warning", "chunk")] * is_flagged
+
+
+@pytest.mark.parametrize(
+    ("use", "is_written"), [("load()[0].name", False), ("load() && new Error().name", True)]
+)
+def test_a_renamed_field_is_followed_by_its_type(agent, project, ollama, use, is_written):
+    write(
+        project,
+        {
+            "types.ts": "export interface User { name: string }",
+            "store.ts": "import { User } from './types'; export declare function load(): User[];",
+            "main.ts": f"import {{ load }} from './store';\n{use};",
+        },
+    )
+    ollama.will(call("edit_file", path="types.ts", old="name", new="title"), *["Done."] * 4)
+    done = agent("ask", "--edit", "--yes", "--json", "-m", "tiny:1b", "Go on.").json
+    assert done["edits"][0]["written"] == is_written
+    assert [(it["path"], it["line"]) for it in done["findings"]] == [("main.ts", 2)] * (
+        not is_written
+    )

@@ -79,6 +79,7 @@ class Result:
     leads: tuple[Source, ...] = ()  # pages that were found, but not read
     ok: bool = True
     data: dict[str, Any] | None = None  # the same as JSON, for another program
+    refusal: str = ""  # why a change of files was not drafted
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -96,7 +97,8 @@ class Tool:
     run: Callable[..., Result]
     is_available: Callable[[Context], bool] = lambda _: True
     is_advanced: bool = False  # A small model is not told of it.
-    changes_state: bool = False  # After it, an earlier call may have another result.
+    edits: bool = False
+    changes_state: bool = False  # Without being an edit, it may change an earlier call's result.
 
 
 def switched_off(what: str) -> UsageError:

@@ -15,7 +15,7 @@ def _run(context: Context, path: str, new: str, old: str = "") -> Result:
     text = drafts.read(target)
     if text.strip() and not old.strip():
         raise UsageError(f"{path} exists.", "Quote the lines to replace as `old`.")
-    whole = new.rstrip("\n") + "\n" if new else ""
+    whole = new.removesuffix("\n") + "\n" if new else ""
     changed = replaced(text, old, new) if old.strip() else whole
     if changed == text and drafts.exists(target):
         raise UsageError("That changes nothing.")
@@ -38,5 +38,5 @@ TOOL = Tool(
     ),
     _run,
     lambda context: context.may_edit,
-    changes_state=True,
+    edits=True,
 )

@@ -21,5 +21,5 @@ TOOL = Tool(
     _run,
     lambda context: context.may_edit,
     is_advanced=True,
-    changes_state=True,
+    edits=True,
 )

@@ -1,54 +1,77 @@
-"""The `replace_all` tool: replaces every occurrence of a name or a text, in many files at once."""
+"""The `replace_all` tool: replaces every occurrence of a name or a text, in the named files."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentcli.agent.tools.base import Context, Result, Tool
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Parameter, ToolSpec
 from agentcli.base.text import listed, plural
+from agentcli.project.editing.drafts import Drafts
 from agentcli.project.editing.slips import require_whole
+from agentcli.project.files.gate import real_path
 
-_HISTORY = re.compile(r"(?:^|/)(?:change(?:s|log)|history|news)\b[^/]*$|\.lock$", re.IGNORECASE)
+MAX_NAMES = 20
+# These tell of the past, or are written by a program. They change only if named one by one.
+_RECORDS = re.compile(
+    r"(?:change(?:s|log)|history|news)(?:\.(?:md|rst|txt|adoc))?|.*[.-]lock(?:\.json|\.yaml)?",
+    re.IGNORECASE,
+)
 
 
 def _run(context: Context, old: str, new: str, path: str = "") -> Result:
-    from agentcli.project.files.search import files_under
-
-    drafts, count = context.drafts, 0
-    changes: dict[Path, str] = {}
+    drafts = context.drafts
     start, end = (r"(?<!\w)" * old[0].isidentifier(), r"(?!\w)" * f"_{old[-1]}".isidentifier())
     pattern = re.compile(start + re.escape(old) + end)
-    for file in files_under(drafts, path):
-        name = drafts.name_of(file)
-        if old in drafts.text_or_empty(str(file)) and (name == path or not _HISTORY.search(name)):
-            with suppress(UsageError):  # It may not be written.
-                text, found = pattern.subn(
-                    lambda _: new, drafts.read(target := drafts.writable(name))
-                )
-                changes |= {target: text} if found else {}
-                count += found
-    if not changes or old == new:
-        raise UsageError("That changes nothing.", "Search for the exact text first.")
-    for target, text in changes.items():
-        require_whole(target.name, drafts.read(target), text)
-    drafts.put(changes)
-    names = listed(list(map(drafts.name_of, changes)), 10)
-    return Result(f"Replaced {plural(count, 'occurrence')} in {names}.")
+
+    def holders(files: Iterable[Path]) -> list[str]:
+        having = (file for file in files if pattern.search(drafts.text_or_empty(str(file))))
+        return list(dict.fromkeys(drafts.name_of(real_path(file)) for file in having))
+
+    everywhere = holders(_files_in(drafts, ""))
+    named = holders(_named_files(drafts, path))
+    if not named or old == new:
+        cause = "That changes nothing." if path else "Name the files to change, as `path`."
+        where = f"It is in {listed(everywhere, MAX_NAMES)}." if everywhere else "No file has it."
+        raise UsageError(cause, where)
+    texts, count = {}, 0
+    for name in named:
+        before = drafts.read(target := drafts.writable(str(drafts.root / name)))
+        texts[target], found = pattern.subn(lambda _: new, before)
+        require_whole(name, before, texts[target])
+        count += found
+    drafts.put(texts)
+    rest = [name for name in everywhere if name not in named]
+    left = f" It is still in {listed(rest, MAX_NAMES)}." if rest else ""
+    return Result(f"Replaced {plural(count, 'occurrence')} in {listed(named, MAX_NAMES)}.{left}")
+
+
+def _named_files(drafts: Drafts, path: str) -> Iterator[Path]:
+    is_one_name = "*" not in path and "," in path and drafts.exists(drafts.resolve(path))
+    for place in [path] if is_one_name else filter(None, map(str.strip, path.split(","))):
+        file = None if "*" in place else drafts.resolve(place)
+        is_file = file and drafts.exists(file) and not file.is_dir()
+        yield from [file] if file and is_file else _files_in(drafts, place)
+
+
+def _files_in(drafts: Drafts, place: str) -> Iterator[Path]:
+    from agentcli.project.files.search import files_under
+
+    return (file for file in files_under(drafts, place) if not _RECORDS.fullmatch(file.name))
 
 
 TOOL = Tool(
     ToolSpec(
         "replace_all",
-        "Rename: replace the whole word or text old with new, in all files.",
+        "Rename: replace the whole word or text old with new, in the files that you name.",
         (
             Parameter("old"),
             Parameter("new", may_be_empty=True),
-            Parameter("path", "A folder, file or glob", required=False, is_advanced=True),
+            Parameter("path", "Files or folders, with commas between", required=False),
         ),
     ),
     _run,
     lambda context: context.may_edit,
-    changes_state=True,
+    edits=True,
 )

@@ -27,8 +27,7 @@ def _run(context: Context, command: str) -> Result:
         drafted, outputs = context.sandbox.shared.draft_changes(bool(finished.stopped))
     except UsageError as error:
         refusal = f"None of the command's changes is kept. {error.message}"
-        context.feedback.notice(refusal)
-        return Result(f"{refusal}\n{text}".strip(), ok=False)
+        return Result(f"{refusal}\n{text}".strip(), ok=False, refusal=refusal)
     text += f"\nIt changed {listed(drafted, 10)}." if drafted else ""
     text += f"\nNot kept, since git ignores them: {listed(outputs, 3)}." if outputs else ""
     return Result(text.strip("\n") or "It printed nothing.", ok=not failure)

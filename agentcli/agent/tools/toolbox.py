@@ -60,13 +60,18 @@ class Toolbox:
             tool for tool in tools or (*TOOLS, *context.other_tools) if tool.is_available(context)
         )
         self._tools = {tool.spec.name: tool for tool in offered}
-        self.specs = [tool.spec for tool in self._tools.values()]
-        if context.is_model_small:
-            plain = (tool for tool in self._tools.values() if not tool.is_advanced)
-            self.specs = [tool.spec.simplified for tool in plain]
+        self.specs = [
+            replace(
+                tool.spec.simplified if context.is_model_small else tool.spec,
+                changes_state=self.changes_state(name),
+            )
+            for name, tool in self._tools.items()
+            if not (context.is_model_small and tool.is_advanced)
+        ]
 
-    def changes_state(self, call: ToolCall) -> bool:
-        return call.name in self._tools and self._tools[call.name].changes_state
+    def changes_state(self, name: str) -> bool:
+        tool = self._tools.get(name)
+        return tool is not None and (tool.edits or tool.changes_state)
 
     def run(self, call: ToolCall) -> Result:
         """Run the call. A failure is returned as a result that tells the model what went wrong."""
@@ -79,9 +84,9 @@ class Toolbox:
             result = tool.run(self._context, **arguments)
             text = self._context.project.files.hide_given(result.text, None)
         except AgentError as error:
-            return _failure(str(error))
+            return _failure(str(error), refusal=error.message if tool.edits else "")
         except OSError as error:
-            return _failure(f"{error.strerror}.")
+            return _failure(cause := f"{error.strerror}.", refusal=cause if tool.edits else "")
         self.allow_fetching(result.sources)
         note = f"\n({tool.spec.signature} ignored {', '.join(ignored)}.)" if ignored else ""
         return replace(result, text=printable(text + note))
@@ -92,8 +97,8 @@ class Toolbox:
             self._context.pages.supply(" ".join(source.location for source in sources))
 
 
-def _failure(reason: str) -> Result:
-    return Result(printable(f"Error: {reason}"), ok=False)
+def _failure(reason: str, refusal: str = "") -> Result:
+    return Result(printable(f"Error: {reason}"), ok=False, refusal=refusal)
 
 
 def _fit_arguments(given: dict[str, Any], spec: ToolSpec) -> tuple[dict[str, Any], list[str]]:

@@ -67,14 +67,14 @@ def ask(
             answer = dialogue.ask(asked, style, approval)
     if approval.has_failed:
         return Exit.USAGE
-    return strict_exit_code(answer) if strict else Exit.OK
+    return Exit.FINDING if approval.was_withheld else _exit_code(answer, strict)
 
 
-def strict_exit_code(answer: Answer) -> Exit:
-    """Return the exit code for --strict. An error counts for more than an unfinished check."""
-    if answer.is_wrong:
+def _exit_code(answer: Answer, strict: bool) -> Exit:
+    """A fault counts for more than an unfinished check."""
+    if answer.is_wrong or (strict and answer.has_warnings):
         return Exit.FINDING
-    return Exit.OK if answer.is_fully_checked else Exit.UNKNOWN
+    return Exit.UNKNOWN if strict and not answer.is_fully_checked else Exit.OK
 
 
 def _read_question(

@@ -58,7 +58,7 @@ Quiet = Annotated[bool, Option("-q", "--quiet", help="Show only the result and w
 Verbose = Annotated[bool, Option("-v", "--verbose", help="Show every detail.")]
 Strict = Annotated[bool, Option("--strict", help="Exit with 1 for a warning too.")]
 StrictAnswer = Annotated[
-    bool, Option("--strict", help="Exit with 1 if errors remain, or 3 if the check is incomplete.")
+    bool, Option("--strict", help="Exit with 1 for a warning too, or 3 if the check is incomplete.")
 ]
 Python = Annotated[
     Path | None,

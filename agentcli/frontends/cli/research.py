@@ -11,7 +11,6 @@ from typer import Argument, Option
 from agentcli.base.errors import Exit, UsageError
 from agentcli.base.text import printable
 from agentcli.frontends.cli import options
-from agentcli.frontends.cli.ask import strict_exit_code
 from agentcli.frontends.cli.output import confirm_write, write_confirmed
 from agentcli.frontends.ui.screen import Screen
 
@@ -38,7 +37,10 @@ def research(
     ] = None,
     db: options.Database = None,
     no_verify: options.NoVerify = False,
-    strict: options.StrictAnswer = False,
+    strict: Annotated[
+        bool,
+        Option("--strict", help="Exit with 1 if errors remain, or 3 if the check is incomplete."),
+    ] = False,
     yes: Annotated[
         bool, Option("-y", "--yes", help="Agree to downloads, and to replacing the -o file.")
     ] = False,
@@ -103,4 +105,6 @@ def research(
         transcript.footer(report, with_sources=False)
         if output:
             write_confirmed(output, report.text, screen)
-    return strict_exit_code(report) if strict else Exit.OK
+    if strict and report.is_wrong:
+        return Exit.FINDING
+    return Exit.UNKNOWN if strict and not report.is_fully_checked else Exit.OK

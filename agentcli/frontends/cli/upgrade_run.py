@@ -18,7 +18,7 @@ from agentcli.frontends.cli.check_options import FormatName, IgnoreOptions
 from agentcli.frontends.cli.check_run import exclusions_of
 from agentcli.frontends.cli.upgrade import UpgradeOptions
 from agentcli.frontends.ui import upgrades
-from agentcli.frontends.ui.approval import Approval, agrees_unsandboxed, show_diff
+from agentcli.frontends.ui.approval import FAILING_TESTS, Approval, agrees_unsandboxed, show_diff
 from agentcli.frontends.ui.ci_formats import show_for_ci
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.wiring.languages import open_languages
@@ -153,7 +153,7 @@ class UpgradeRun:
         # With no terminal to ask in, --fix itself approves what needed no model.
         approval, by_model = Approval(screen, is_result), outcome.has_model_edits
         fails = by_model and outcome.has_failed_tests
-        approval.offer(outcome.edits, not (screen.can_ask or by_model), fails)
+        approval.offer(outcome.edits, not (screen.can_ask or by_model), FAILING_TESTS * fails)
         outcome.written = approval.written
         return approval.has_failed
 

@@ -68,7 +68,7 @@ class Repl:
         approval, turns = Approval(self.screen, is_result=True), self.chat.session.turns
         last_before = turns[-1:]
         try:
-            self.dialogue.ask(question, "turn", approval, replaces)
+            answer = self.dialogue.ask(question, "turn", approval, replaces)
         except UnreachableError:
             self._is_server_lost = True
             raise
@@ -78,6 +78,8 @@ class Repl:
         self.originals = {e.before.path: e.before for e in approval.written} | self.originals
         if approval.has_failed:
             self.exit_codes.add(Exit.USAGE)
+        elif approval.was_withheld or answer.edit_errors or answer.refusals:
+            self.exit_codes.add(Exit.FINDING)
 
     def _declined_files(self, replaced: Turn | None) -> list[str]:
         """Return the files whose edits were declined in the last turn.

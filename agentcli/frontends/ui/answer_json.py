@@ -29,7 +29,7 @@ def answer_json(
             for step in answer.steps
         ],
         **report_json(report),
-        "findings": [finding.as_json() for finding in (*report.findings, *answer.edit_errors)],
+        "findings": [finding.as_json() for finding in (*report.findings, *answer.edit_findings)],
         "complete": answer.report is not None and answer.report.is_complete,
         "repairs": [
             {"from": repair.old, "to": repair.new, "reason": repair.reason}

@@ -11,9 +11,15 @@ def show_verdict(screen: Screen, answer: Answer, verbose: bool) -> None:
     """Show the result of checking an answer, and of running it if it was run."""
     _show_check(screen, answer, verbose)
     if answer.trial:
-        show_trial(screen, answer.trial, verbose)
+        commands = sum(step.call.name == "run_command" and step.has_run for step in answer.steps)
+        show_trial(screen, answer.trial, verbose, commands)
         if tests := [edit.name for edit in answer.edits if is_test(edit.name) and edit.before.data]:
             screen.notice(f"The edits change the tests themselves: {', '.join(tests)}.")
+    for doubt in () if answer.edit_errors else answer.edit_findings:
+        screen.alert(*finding_line(doubt, f"{doubt.path}:{doubt.line}"))
+    for reason in answer.refusals:
+        outcome = "One edit was refused." if answer.edits else "No file was changed."
+        screen.alert((f"✗ {outcome} ", "bold red"), reason)
 
 
 def _show_check(screen: Screen, answer: Answer, verbose: bool) -> None:

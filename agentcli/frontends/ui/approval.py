@@ -13,8 +13,8 @@ from agentcli.project.editing.saved import FileEdit
 from agentcli.project.editing.transaction import HalfMadeError
 from agentcli.project.editing.undo import UndoRecord
 
+FAILING_TESTS = "Your tests fail"
 _NO_TERMINAL_HINT = " With no terminal, that needs --yes."
-_FAILING_TESTS_HINT = " Your tests fail, so it must be approved in a terminal."
 
 
 class Approval:
@@ -27,6 +27,7 @@ class Approval:
     def __init__(self, screen: Screen, is_result: bool) -> None:
         self.written: list[FileEdit] = []
         self.has_failed = False  # A write that was approved could not be made.
+        self.was_withheld = False  # It needed the user's own yes, and there is no terminal.
         self._screen = screen
         self._is_result = is_result
 
@@ -41,29 +42,34 @@ class Approval:
         self,
         edits: Sequence[FileEdit],
         is_approved: bool = False,
-        fails: bool = False,
+        caution: str = "",
         record: UndoRecord | None = None,
     ) -> None:
         """Show the edits as one diff, and write all of them or none, since half a change is broken.
 
-        `fails` means that the edits fail the user's tests. --yes does not approve such edits, since
-        most of them do harm.
+        `caution` says why the edits may do harm. --yes does not approve such edits.
         """
         if not edits:
             return
         screen = self._screen
-        must_ask = (screen.can_ask if fails else screen.would_ask) and not is_approved
-        agrees = screen.ask_user if fails else screen.confirms
+        must_ask = (screen.can_ask if caution else screen.would_ask) and not is_approved
+        agrees = screen.ask_user if caution else screen.confirms
+        question = f"{caution}. {in_words(edits)} anyway?" if caution else f"{in_words(edits)}?"
         show_edits(screen, edits, self._is_result and not must_ask)
         try:
             for edit in edits:
                 edit.require_unchanged()
-            if is_approved or agrees(f"{in_words(edits)}{' anyway' if fails else ''}?"):
+            if is_approved or agrees(question):
                 self._write(edits, record or UndoRecord.named(project_root(Path.cwd())))
-            else:
-                hint = _FAILING_TESTS_HINT if fails else _NO_TERMINAL_HINT
-                files = f"{len(edits):,} files were" if edits[1:] else f"{edits[0].name} was"
-                screen.notice(f"{files} not written.{'' if must_ask else hint}")
+                return
+            self.was_withheld = bool(caution) and not must_ask
+            hint = (
+                f" {caution}, so it must be approved in a terminal."
+                if caution
+                else _NO_TERMINAL_HINT
+            )
+            files = f"{len(edits):,} files were" if edits[1:] else f"{edits[0].name} was"
+            screen.notice(f"{files} not written.{'' if must_ask else hint}")
         except UsageError as error:
             self.has_failed = True
             is_whole = edits[1:] and not isinstance(error, HalfMadeError)

@@ -3,7 +3,7 @@
 import re
 
 from agentcli.agent.events import Trial
-from agentcli.base.text import one_line
+from agentcli.base.text import one_line, plural
 from agentcli.frontends.ui.screen import Screen
 
 MAX_LINES = 10
@@ -22,11 +22,13 @@ def show_trial_step(screen: Screen, trial: Trial, verbose: bool) -> None:
         screen.detail(("✗ ", "red"), label, (f" → {cause}", "dim"))
 
 
-def show_trial(screen: Screen, trial: Trial, verbose: bool) -> None:
-    """Show the result of running the final answer, and its output where that helps."""
+def show_trial(screen: Screen, trial: Trial, verbose: bool, commands: int = 0) -> None:
+    """Show the result of running the final answer. The model itself ran `commands` before it."""
     match trial.status:
         case "passed":
             screen.detail(("✓ ", "green"), f"Passed your tests: {trial.command}")
+        case "skipped":
+            screen.notice(f"Your tests prove nothing of this. {trial.output}")
         case "ran":
             how = " on made-up values" if trial.example else ""
             screen.detail(("✓ ", "green"), f"Ran without an error{how}; no test judged the result.")
@@ -37,6 +39,9 @@ def show_trial(screen: Screen, trial: Trial, verbose: bool) -> None:
             screen.alert((f"✗ {label}", "bold red"))
         case "unfinished":
             screen.notice(f"The code could not be run to its end. {_cause(trial)}")
+        case "not-run" if commands:
+            ran = f"The model ran {plural(commands, 'command')}, but no test judged the result."
+            screen.notice(f"{ran} {trial.output}")
         case "not-run":
             screen.notice(f"Nothing was run. {trial.output}")
     if trial.status == "failed" or (trial.status == "ran" and not screen.quiet):

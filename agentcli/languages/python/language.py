@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from agentcli.base.errors import UsageError
+from agentcli.languages.protocol import OwnUses
 from agentcli.languages.python.docs.documentation import PythonDocumentation
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.registries.spec import Ecosystem
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from agentcli.base.language_names import LanguageName
     from agentcli.check.analyzer import Analyzer
     from agentcli.languages.protocol import Editor, Runtime, Tutor, Upgrader
+    from agentcli.project.code.versions import Versions
     from agentcli.project.project import Project
     from agentcli.registries.checker import PackageChecker
     from agentcli.registries.spec import PackageSpec
@@ -46,6 +48,15 @@ class Python:
 
         own = [spec for spec in pinned if spec.ecosystem is Ecosystem.PYPI]
         return PythonAnalyzer(self._project, self._libraries, self._packages, own, question)
+
+    def own_uses(self, versions: Versions) -> OwnUses:
+        from agentcli.languages.python.editing.importers import Importers
+
+        def is_library(name: str) -> bool:
+            package = self._libraries.owner_of(name)
+            return package is not None and package.is_published
+
+        return OwnUses(list(Importers(versions, is_library).broken()), self.suffixes)
 
     @cached_property
     def tutor(self) -> Tutor:

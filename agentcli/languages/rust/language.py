@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from agentcli.languages.protocol import OwnUses
+
 if TYPE_CHECKING:
     from agentcli.apis.releases import Releases
     from agentcli.apis.search.meaning import Meaning
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from agentcli.languages.protocol import Documentation, Runtime
     from agentcli.languages.rust.judge import Judge
     from agentcli.languages.rust.paths import Paths
+    from agentcli.project.code.versions import Versions
     from agentcli.project.project import Project
     from agentcli.registries.checker import PackageChecker
     from agentcli.registries.spec import PackageSpec
@@ -56,6 +59,9 @@ class Rust:
             return Judge(self._paths, self._packages, self._project.folder)
 
         return RustAnalyzer(start)
+
+    def own_uses(self, versions: Versions) -> OwnUses:
+        return OwnUses()
 
     @cached_property
     def runtime(self) -> Runtime:

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
+
+from agentcli.base.errors import ServiceError
+from agentcli.languages.protocol import OwnUses
 
 if TYPE_CHECKING:
     from agentcli.apis.releases import Releases
@@ -15,6 +19,7 @@ if TYPE_CHECKING:
     from agentcli.languages.protocol import Documentation, Runtime, Tutor, Upgrader
     from agentcli.languages.typescript.check.run import Run
     from agentcli.languages.typescript.libraries import NodeLibraries
+    from agentcli.project.code.versions import Versions
     from agentcli.project.project import Project
     from agentcli.registries.checker import PackageChecker
     from agentcli.registries.spec import PackageSpec
@@ -53,6 +58,15 @@ class TypeScript:
             return Run(self._libraries, self._packages, pinned, question)
 
         return ScriptAnalyzer(start)
+
+    def own_uses(self, versions: Versions) -> OwnUses:
+        from agentcli.languages.typescript.own_uses import broken_uses, is_script
+
+        if any(map(is_script, versions.changed)):
+            with suppress(ServiceError):  # With no compiler, the names are only compared.
+                typed = (".ts", ".tsx", ".mts", ".cts")
+                return OwnUses(list(broken_uses(self._libraries.server(), versions)), typed, typed)
+        return OwnUses()
 
     @cached_property
     def tutor(self) -> Tutor:

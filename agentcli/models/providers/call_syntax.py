@@ -33,6 +33,7 @@ _TAGGED_PAIR = re.compile(
     (.*?) </(?:parameter|arg_value)>""",
     re.VERBOSE | re.DOTALL,
 )
+_PAYLOAD_START = re.compile(r"[({]|<function=|<arg_key>")
 _TOKEN_QUOTED = re.compile(r'(<\|"\|>|<escape>)(.*?)\1', re.DOTALL)
 _UNREADABLE = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
@@ -46,6 +47,15 @@ def read_calls(text: str, tools: Mapping[str, ToolSpec]) -> tuple[list[ToolCall]
         calls.append(found[0])
         position = _skip_filler(text, found[1])
     return calls, text[position:]
+
+
+def is_unclosed(text: str) -> bool:
+    """Return whether the text ends before the call at its start does."""
+    if (start := _PAYLOAD_START.search(text)) is None:
+        return False
+    if start[0].startswith("<"):
+        return not re.search(r"</(?:function|tool_call)>", text)
+    return _bracketed(f"{text}\0", start.start()).endswith("\0")
 
 
 def as_arguments(value: Any) -> dict[str, Any]:
@@ -102,7 +112,7 @@ def _named_payload(
     arguments: Any = None
     if text.startswith("(", named.end()):
         source = _bracketed(text, position)
-        arguments = _python_arguments(source, tools.get(name))
+        arguments = _python_arguments(source, tools.get(name)) if source.endswith(")") else None
         position += len(source)
     elif text.startswith("{", position):
         source = _bracketed(text, position)
@@ -114,8 +124,11 @@ def _named_payload(
         position += len(line)
     else:
         while pair := _TAGGED_PAIR.match(text, position):
-            arguments = (arguments or {}) | {pair[1]: pair[2].strip("\n")}
-            position = pair.end()
+            value = pair[2].removeprefix("\n").removesuffix("\n")  # Those two belong to the tags.
+            arguments, position = (arguments or {}) | {pair[1]: value}, pair.end()
+        rest = text[position:].lstrip()
+        is_finished = rest.startswith(("</", "<tool_call>", "<function=")) or rest[:1].isalpha()
+        arguments = arguments if is_finished else None
     if not isinstance(arguments, dict):
         return None
     return ToolCall(name, as_arguments(arguments)), position

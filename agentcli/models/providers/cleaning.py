@@ -14,6 +14,7 @@ from agentcli.models.providers.base import (
     Text,
 )
 from agentcli.models.providers.call_syntax import unwrapped
+from agentcli.models.providers.quoting import is_prose, may_do_harm, open_fence
 from agentcli.models.providers.repetition import bounded_stream
 from agentcli.models.providers.text_calls import CallFinder
 from agentcli.models.providers.thinking import ThinkFilter
@@ -49,11 +50,21 @@ def clean_stream(provider: Provider, request: Request) -> ReplyStream:
             )
     yield from without_calls(thinking.finish())
     rest, written_calls = finder.finish(strict=not reply.calls)
+    calls = tuple(map(unwrapped, reply.calls)) or tuple(written_calls)
+    if may_do_harm(reply.calls, request.tools) and (fence := _example_fence("".join(prose) + rest)):
+        # The server took a call out of an example, so it goes back in.
+        rest, calls = "\n".join([rest, *map(str, calls), fence]), ()
     if rest:
         yield Text(rest)
     return replace(
         reply,
         text=("".join(prose) + rest).lstrip("\n").rstrip(),
-        calls=tuple(map(unwrapped, reply.calls)) or tuple(written_calls),
+        calls=calls,
         thought=reply.thought or thinking.thought,
     )
+
+
+def _example_fence(text: str) -> str:
+    """Return the fence of a block that the text leaves open after some prose, or ""."""
+    fence = open_fence(text)
+    return fence[1] if fence and is_prose(text[: fence.start()]) else ""

@@ -6,9 +6,11 @@ from itertools import islice
 
 from agentcli.base.messages import ToolCall, ToolSpec
 from agentcli.models.providers.base import BrokenCallError
-from agentcli.models.providers.call_syntax import ARGUMENT_KEYS, NAME_KEYS, read_calls
+from agentcli.models.providers.call_syntax import ARGUMENT_KEYS, NAME_KEYS, is_unclosed, read_calls
+from agentcli.models.providers.quoting import is_prose, is_set_off, may_do_harm, open_fence
 
 MAX_OPENINGS = 50
+MAX_NAME_DISTANCE = 120  # characters from the start of a call to its tool's name
 
 _RESULT = "Observation:"
 _MARKER = r"""
@@ -33,7 +35,7 @@ _UNDECIDED = re.compile(
 )
 _INVENTED_RESULT = re.compile(r"(?:Observation|Result|Output)\b", re.IGNORECASE)
 _CALL_IN_JSON = re.compile(r'\[?\s*\{\s*"(?:name|arguments)":.*[]}]', re.DOTALL)
-_BROKEN_CALL = re.compile(r"$|[^A-Za-z]|[\w.]+\s*(?:[({<]|$)")  # Else prose follows the marker.
+_BROKEN_CALL = re.compile(r"$|[^A-Za-z]|[\w.]+\s*(?:[({<>\[]|$)")  # Else prose follows the marker.
 
 
 class CallFinder:
@@ -68,25 +70,38 @@ class CallFinder:
         """
         if strict and self._text.startswith(_RESULT):
             raise BrokenCallError("The model made up a tool's result.", "Try again.")
-        openings = list(islice(self._opening.finditer(self._text, self._released), MAX_OPENINGS))
-        for opening in openings:
+        unread, quoted_until = [], 0
+        for opening in islice(self._opening.finditer(self._text, self._released), MAX_OPENINGS):
+            if opening.start() < quoted_until:
+                continue
             calls, after = read_calls(self._text[opening.start() :], self._tools)
-            if calls and self._is_real_call(opening, calls, after):
+            if not calls:
+                unread.append(opening)
+            elif self._is_real_call(opening, calls, after):
                 return self._release(opening.start()), calls
-        markers = (opening for opening in openings if opening["marker"] and not _is_quoted(opening))
-        marker = next(markers, None)
-        if marker is None:
-            if strict and self._is_broken_json():
-                raise BrokenCallError("The model's tool call cannot be read.", "Try again.")
+            else:
+                quoted_until = len(self._text) - len(after)
+        if strict and (self._is_broken_json() or any(map(self._is_unfinished, unread))):
+            raise BrokenCallError("The model's tool call cannot be read.", "Try again.")
+        markers = (each for each in unread if each["marker"] and not is_set_off(_before(each)))
+        if (marker := next(markers, None)) is None:
             return self._release(len(self._text)), []
         after = read_calls(self._text[marker.start() :], self._tools)[1]
-        if (
-            strict
-            and _BROKEN_CALL.match(after)
-            and (after or not self._text[: marker.start()].strip())
-        ):
+        if not _BROKEN_CALL.match(after):
+            return self._release(marker.start()) + after, []
+        if strict:
             raise BrokenCallError("The model's tool call cannot be read.", "Try again.")
-        return self._release(marker.start()) + ("" if _BROKEN_CALL.match(after) else after), []
+        return self._release(marker.start()), []
+
+    def _is_unfinished(self, opening: re.Match[str]) -> bool:
+        """Return whether the reply ends in the middle of a call of one of the tools."""
+        rest, before = self._text[opening.start() :], _before(opening)
+        is_in_fence = open_fence(before) or opening[0].lstrip().startswith("```")
+        if not any(name in rest[:MAX_NAME_DISTANCE] for name in self._tools):
+            return False
+        if is_in_fence:
+            return bool(open_fence(self._text)) and is_unclosed(rest)
+        return not is_set_off(before) and is_unclosed(rest)
 
     def _is_broken_json(self) -> bool:
         """Return whether the whole reply is the JSON of a call, though it could not be parsed."""
@@ -98,10 +113,12 @@ class CallFinder:
 
         An answer may only show a call, or define a function that has a tool's name.
         """
-        before = self._text[: opening.start()]
+        before = _before(opening)
         known = all(call.name in self._tools for call in calls)
+        if self._is_quoted(opening, calls, after):
+            return False
         if opening["marker"]:
-            return known or not _is_quoted(opening)
+            return known or not is_set_off(before)
         if opening["envelope"]:
             return known or not (before.strip() or after)
         return (
@@ -114,6 +131,26 @@ class CallFinder:
             )
         )
 
+    def _is_quoted(self, opening: re.Match[str], calls: list[ToolCall], after: str) -> bool:
+        """Return whether the words around the calls show them. In doubt, only a read is run.
+
+        Models do announce a call before they write it, and make up its result afterwards.
+        """
+        before = _before(opening)
+        is_fenced = is_set_off(before) or (not opening["marker"] and "```" in opening[0])
+        has_own_markup = bool(opening["marker"]) and not is_fenced
+        line = before.rpartition("\n")[2].rstrip()
+        is_in_sentence = is_prose(line) and not line.endswith(tuple(".!?"))
+        has_lead, has_sequel = (
+            is_prose(before),
+            is_prose(after) and not _INVENTED_RESULT.match(after),
+        )
+        if may_do_harm(calls, self._tools.values()):
+            if has_own_markup:
+                return has_lead and (has_sequel or (is_in_sentence and not line.endswith(":")))
+            return has_lead or (is_fenced and has_sequel)
+        return has_lead and has_sequel and (is_in_sentence or not has_own_markup)
+
     def _has_known_arguments(self, call: ToolCall) -> bool:
         parameters = self._tools[call.name].parameters
         return set(call.arguments) <= {parameter.name for parameter in parameters}
@@ -123,6 +160,5 @@ class CallFinder:
         return self._text[start:end]
 
 
-def _is_quoted(opening: re.Match[str]) -> bool:
-    """Return whether the match is inside a code block or a code span."""
-    return opening.string.count("`", 0, opening.start()) % 2 == 1
+def _before(opening: re.Match[str]) -> str:
+    return opening.string[: opening.start()]

@@ -13,11 +13,11 @@ from agentcli.base.grammars import syntax_tree, text_of
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_FUNCTION = re.compile(
+FUNCTION = re.compile(
     r"(?:generator_)?(?:function|method|singleton_method|constructor|macro)"
     r"(?:_definition|_declaration|_item|_expression)?|arrow_function"
 )
-_CONTAINER = re.compile(
+CONTAINER = re.compile(
     r"(?:abstract_)?(?:class|struct|enum|trait|interface|impl|record|union|type_alias|type)"
     r"(?:_definition|_declaration|_item|_specifier|_spec)|class"
 )
@@ -71,18 +71,18 @@ def _kind_and_name(node: Node) -> tuple[str, str]:
     if fields := _BINDINGS.get(node.type):
         name, value = map(node.child_by_field_name, fields)
         word = text_of(name).rpartition(".")[2]
-        if value and _FUNCTION.fullmatch(value.type):
+        if value and FUNCTION.fullmatch(value.type):
             return "function", word if word.replace("$", "_").isidentifier() else ""
         is_constant = node.type != "pair" and text_of(name).isidentifier()
         is_import = text_of(value).startswith("require(")
         return "value", word if is_constant and not is_import else ""
-    if _FUNCTION.fullmatch(node.type):
-        return "function", _name_of(node)
+    if FUNCTION.fullmatch(node.type):
+        return "function", name_of(node)
     has_body = not node.type.endswith("_specifier") or node.child_by_field_name("body")
-    return ("class", _name_of(node)) if has_body and _CONTAINER.fullmatch(node.type) else ("", "")
+    return ("class", name_of(node)) if has_body and CONTAINER.fullmatch(node.type) else ("", "")
 
 
-def _name_of(node: Node) -> str:
+def name_of(node: Node) -> str:
     """C wraps a function's name in declarators, and Rust's `impl` has only a type."""
     inner = node
     while declarator := inner.child_by_field_name("declarator"):

@@ -1,84 +1,82 @@
-"""Finds and replaces text that a model quotes, even if the quote's indentation is wrong."""
+"""Finds and replaces text that a model quotes.
+
+The quote may be indented wrongly. The new lines then get the same correction, if it is clear.
+"""
 
 import re
 from itertools import islice
 
 from agentcli.base.errors import UsageError
+from agentcli.project.editing.indentation import indented_for
 
-TAB_WIDTH = 4
+MAX_SHOWN_LINES = 5
 
 
 def replaced(text: str, old: str, new: str) -> str:
     """Return `text` with `old` replaced by `new`. Raise unless `old` fits exactly one place."""
     lines, quoted = text.split("\n"), old.strip("\n").split("\n")
-    needle = "\n" + "\n".join(line.strip() for line in quoted) + "\n"
-    stripped = "\n" + "\n".join(line.strip() for line in lines) + "\n"
-    by_line = _first_two_positions(stripped, needle)
+    places = _lines_at(lines, quoted, strip=True)
+    if places[1:] and old[0] in " \t":  # If they differ in indentation, an exact quote picks one.
+        places = _lines_at(lines, quoted, strip=False) or places
+    if len(places) == 1:
+        return "\n".join(_with_lines(lines, places[0], old, new))
     before = r"(?<!\w)" if old[0].isalnum() else ""
     after = r"(?!\w)" if old[-1].isalnum() else ""
     whole_words = before + re.escape(old) + after
     exact = [match.start() for match in islice(re.finditer(f"(?={whole_words})", text), 2)]
-    changes_only_blank_lines = old.strip("\n") == new.strip("\n") and len(exact) == 1
-    if len(by_line) == 1 and not changes_only_blank_lines:
-        first = stripped.count("\n", 0, by_line[0])
-        end = first + len(quoted)
-        written = _indented_as(lines[first:end], quoted, new.strip("\n").split("\n")) if new else []
-        return "\n".join([*lines[:first], *written, *lines[end:]])
-    # If several places differ only in indentation, an exactly indented quote picks one.
-    old_lines = "\n" + old.strip("\n") + "\n"
-    whole = _first_two_positions(f"\n{text}\n", old_lines) if old[0] in " \t" else []
-    if len(whole) == 1 and not changes_only_blank_lines:
-        return f"\n{text}\n".replace(old_lines, _as_lines(new), 1)[1:-1]
-    if len(by_line) > 1 or len(exact) > 1:
-        raise UsageError("`old` fits more than one place.", "Quote more lines, or use replace_all.")
-    if exact:
-        return text[: exact[0]] + new + text[exact[0] + len(old) :]
-    raise UsageError("`old` is not in the file.", _nearest_line_hint(lines, quoted))
+    if places or exact[1:]:
+        raise UsageError("`old` fits more than one place.", "Quote more lines.")
+    if not exact:
+        raise UsageError("`old` is not in the file.", _nearest_line_hint(lines, quoted))
+    head, tail = text[: exact[0]], text[exact[0] + len(old) :]
+    margin = head.rpartition("\n")[2]
+    if margin.isspace() and new and not old.startswith("\n"):  # It starts a line, in its margin.
+        found = (margin + old).split("\n")
+        new = "\n".join(_indented(found, old.split("\n"), new.split("\n")))
+        head = head.removesuffix(margin)
+    return head + new + tail
 
 
-def _first_two_positions(text: str, needle: str) -> list[int]:
-    """Return the positions of the first two matches, which may overlap."""
+def _lines_at(lines: list[str], quoted: list[str], strip: bool) -> list[int]:
+    """Return the first two places where the quote is a run of whole lines. They may overlap."""
+    text, needle = (
+        "\n" + "\n".join(map(str.strip, each) if strip else each) + "\n" for each in (lines, quoted)
+    )
     first = text.find(needle)
-    return [position for position in (first, text.find(needle, first + 1)) if position >= 0]
+    return [text.count("\n", 0, at) for at in (first, text.find(needle, first + 1)) if at >= 0]
 
 
-def _as_lines(new: str) -> str:
-    return "\n" + new.strip("\n") + "\n" if new else "\n"
+def _with_lines(lines: list[str], first: int, old: str, new: str) -> list[str]:
+    """Replace whole lines. Blank lines at either end of `old` and `new` count too."""
+    quoted, body = old.strip("\n").split("\n"), new.strip("\n")
+    end = first + len(quoted)
+    written = _indented(lines[first:end], quoted, body.split("\n")) if body else []
+    above = _added_blank_lines(_breaks_at_start(old), _breaks_at_start(new) if body else 0)
+    below = _added_blank_lines(_breaks_at_start(old[::-1]), _breaks_at_start(new[::-1]))
+    for _ in range(-above):
+        first -= lines[first - 1 : first] == [""]
+    for _ in range(-below):
+        end += lines[end:-1][:1] == [""]
+    return [*lines[:first], *[""] * above, *written, *[""] * below, *lines[end:]]
 
 
-def _indented_as(found: list[str], quoted: list[str], new: list[str]) -> list[str]:
-    """Indent the `new` lines for the file, by mapping the quote's indents to those `found`."""
-    line_pairs = zip(quoted, found, strict=True)
-    pairs = [(_margin(line), _margin(real)) for line, real in line_pairs if line]
-    if all(given == real for given, real in pairs):
-        return new
-    if _lacks_only_first_margin(pairs, new):
-        return [pairs[0][1] + new[0].lstrip(), *new[1:]]
-    if len(pairs) == 1 and _margin(new[0]) == pairs[0][1]:
-        return new
-    margins = {len(given.expandtabs(TAB_WIDTH)): real for given, real in reversed(pairs)}
-    has_tabs = any("\t" in real for real in margins.values())
-
-    def reindented(line: str) -> str:
-        depth = len(_margin(line).expandtabs(TAB_WIDTH))
-        known = max((level for level in margins if level <= depth), default=min(margins))
-        width = max(len(margins[known].expandtabs(TAB_WIDTH)) + depth - known, 0)
-        return ("\t" * (width // TAB_WIDTH) if has_tabs else " " * width) + line.lstrip()
-
-    return [reindented(line) if line.strip() else "" for line in new]
+def _breaks_at_start(text: str) -> int:
+    return len(text) - len(text.lstrip("\n"))
 
 
-def _lacks_only_first_margin(pairs: list[tuple[str, str]], new: list[str]) -> bool:
-    """Return whether the quote is indented exactly, except that its first line has no indent."""
-    if len(pairs) > 1:
-        return all(given == real for given, real in pairs[1:])
-    (given, real), later = pairs[0], [len(_margin(line)) for line in new[1:] if line.strip()]
-    opens_block = new[0].rstrip().endswith(tuple(":([{"))
-    return not given and min(later, default=-1) >= len(real) and later[0] >= len(real) + opens_block
+def _added_blank_lines(old_breaks: int, new_breaks: int) -> int:
+    """A line break that `new` lacks never joins two lines."""
+    return new_breaks - old_breaks if new_breaks else min(1 - old_breaks, 0)
 
 
-def _margin(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
+def _indented(found: list[str], quoted: list[str], new: list[str]) -> list[str]:
+    if (lines := indented_for(found, quoted, new)) is None:
+        shown = "\n".join(found[:MAX_SHOWN_LINES])
+        raise UsageError(
+            "`old` is not indented as in the file, so it is unclear how `new` should be.",
+            f"Give both with their real indentation. The file has:\n{shown}",
+        )
+    return lines
 
 
 def _nearest_line_hint(lines: list[str], quoted: list[str]) -> str:

@@ -134,10 +134,6 @@ class FileEdit:
     def is_deletion(self) -> bool:
         return self.after.content == NOTHING
 
-    @property
-    def is_text(self) -> bool:
-        return not (self.before.is_binary or self.after.is_binary)
-
     @cached_property
     def diff(self) -> str:
         """The change of the text as a unified diff, which is empty if it has none."""

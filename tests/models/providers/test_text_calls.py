@@ -1,5 +1,6 @@
 import contextlib
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,8 @@ from agentcli.agent.tools.toolbox import TOOLS
 from agentcli.base.messages import ToolCall
 from agentcli.models.providers.base import BrokenCallError
 from agentcli.models.providers.text_calls import CallFinder
-from tests.support.ollama import say
+from tests.support.files import write
+from tests.support.ollama import delta, done, lines, native_call, say
 
 ARGS = '{"name":"httpx"}'
 CALL = '{"name":"check_package","arguments":{"name":"httpx"}}'
@@ -70,7 +72,7 @@ ORDINARY = [
 
 
 def sift(text, chunk_size):
-    finder = CallFinder([tool.spec for tool in TOOLS])
+    finder = CallFinder([replace(tool.spec, changes_state=tool.edits) for tool in TOOLS])
     shown = "".join(
         finder.feed(text[at : at + chunk_size]) for at in range(0, len(text), chunk_size)
     )
@@ -97,6 +99,67 @@ def test_several_calls_in_a_row(text):
 def test_an_ordinary_answer_is_left_alone(answer):
     for chunk_size in (1, 5, 1000):
         assert sift(answer, chunk_size) == (answer, [])
+
+
+DELETIONS = [
+    shape.replace("check_package", "delete_file")
+    .replace('"name":"httpx"', '"path":"a.txt"')
+    .replace("name=", "path=")
+    for shape in SHAPES
+    if "```" not in shape
+]
+QUOTES = [
+    "This is only an example:\n```xml\n{}\n```",
+    "This is only an example:\n\n~~~\n{}\n~~~\nI will not run it.",
+    "```\n{}\n```\nThat is how a call looks.",
+    "1. An example:\n   ````json\n   {}\n   ````",
+    "You would write `{}` for that.",
+    "You would write {} for that.",
+    "The format is\n\n    {}\n",
+    "The page says:\n> {}",
+    "For example:\n{}\nBut I leave the file alone.",
+]
+
+
+@pytest.mark.parametrize("quote", QUOTES)
+def test_a_call_that_is_only_shown_is_not_run(quote):
+    for shape in DELETIONS:
+        if not shape.startswith(("Thought", "Action")):
+            assert sift(quote.format(shape), 3) == (quote.format(shape), []), shape
+
+
+def test_but_one_that_is_written_as_a_call_is():
+    for shape in DELETIONS:
+        assert sift(shape, 3)[1], shape
+    assert sift(f"I will delete it.\n{DELETIONS[0]}", 3)[1]
+
+
+def test_nor_is_one_that_the_server_took_out_of_an_example(agent, ollama, project):
+    write(project, {"a.txt": ""})
+    taken = native_call("delete_file", path="a.txt")
+    ollama.will(lines(delta(content="An example:\n```xml\n"), delta(tool_calls=[taken]), done()))
+    run = agent("ask", "--edit", "--yes", "How does a call look?")
+    assert (project / "a.txt").exists() and 'delete_file("a.txt")' in run.out
+
+
+@pytest.mark.parametrize("lead", ["", "Let me check.\n"])
+@pytest.mark.parametrize("shape", [shape for shape in SHAPES if "Input:" not in shape])
+def test_a_call_that_breaks_off_is_neither_run_nor_an_answer(shape, lead):
+    start = shape.index("httpx")
+    for end in range(start, start + len("httpx")):
+        if "check_package" in shape[:end]:
+            with pytest.raises(BrokenCallError):
+                sift(lead + shape[:end], 4)
+
+
+def test_nor_is_one_that_lacks_its_last_argument():
+    with pytest.raises(BrokenCallError):
+        sift("<function=edit_file>\n<parameter=path>\na\n</parameter>\n<parameter=new>\nx", 5)
+
+
+def test_a_tagged_argument_keeps_its_blank_lines():
+    [call] = sift("<function=edit_file>\n<parameter=new>\n\nx\n\n</parameter>\n</function>", 5)[1]
+    assert call.arguments == {"new": "\nx\n"}
 
 
 def test_prose_after_a_marker_is_the_answer():

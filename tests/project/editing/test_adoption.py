@@ -31,7 +31,7 @@ def answered(agent, ollama, project):
 
     def run(*codes):
         ollama.will(*(f"```python\n{code}\n```" for code in codes))
-        assert agent("ask", "--edit", "--yes", "Fix shapes.py and test_shapes.py").code == 0
+        agent("ask", "--edit", "--yes", "Fix shapes.py and test_shapes.py")
         assert not ollama.script and "assert 0" in (project / "test_shapes.py").read_text()
         return (project / "shapes.py").read_text()
 
@@ -85,3 +85,30 @@ def test_what_is_left_out_is_named(agent, ollama, project):
     write(project, {"a.py": "K = 2\ndef f(): return 0\n"})
     ollama.will("```python\nK = 3\ndef f(): return K\ndef g(): return 1\n```")
     assert "leaves out the answer's g, K" in agent("ask", "--edit", "Fix a.py").err
+
+
+@pytest.mark.parametrize("model", ["tiny:1b", "big:70b"])
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Explain Box.area in shapes.py. Do not change anything.",
+        "What does area in shapes.py return?",
+        "How would you simplify area in shapes.py?",
+        "Simplify area in shapes.py for me to read, but don't edit the file.",
+        "Explica Box.area en shapes.py.",
+        "shapes.py",
+    ],
+)
+def test_a_sketch_that_we_did_not_ask_for_is_no_edit(agent, ollama, project, model, question):
+    write(project, {"shapes.py": SHAPES})
+    ollama.add_model("big:70b")
+    ollama.will("In short:\n```python\ndef area(self):\n    return 1\n```")
+    run = agent("ask", "--edit", "--yes", "-m", model, question)
+    assert (project / "shapes.py").read_text() == SHAPES and "No file was changed" in run.err
+
+
+def test_nor_is_the_code_of_a_model_that_has_its_tools(agent, ollama, project):
+    write(project, {"shapes.py": SHAPES})
+    ollama.add_model("big:70b")
+    ollama.will("One way:\n```python\ndef area(self):\n    return 1\n```")
+    assert agent("ask", "--edit", "-m", "big:70b", "--json", "Fix shapes.py").json["edits"] == []

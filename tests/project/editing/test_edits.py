@@ -89,6 +89,50 @@ def test_a_difference_of_indentation_is_tolerated(edit, project, old, new):
     assert (project / "a.py").read_text() == expected
 
 
+LOOP = (
+    "def f(items):\n    if items:\n        for x in items:\n            pass\n        return x{}\n"
+)
+
+
+@pytest.mark.parametrize("comment", ["", "  # the last"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("return x", "    return -x"),
+        ("return x", "            return -x"),
+        ("return x", "\treturn -x"),
+        ("    return x", "return -x"),
+        ("    return x", "  y = 1\n    return y"),
+        ("return x", "x += 1\n    return x"),
+        ("for x in items:\npass", "for x in items:\nbreak"),
+    ],
+)
+def test_indentation_is_never_guessed(edit, project, old, new, comment):
+    write(project, {"a.py": LOOP.format(comment)})
+    told = refusal(edit(old=old, new=new))
+    assert "real indentation" in told and "The file has:\n        " in told
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("b\n", "B\n\n", "a\nB\n\n\nc\n"),
+        ("b", "\nB\n", "a\n\nB\n\n\nc\n"),
+        ("b\n\n", "B\n", "a\nB\nc\n"),
+        ("b\n", "B", "a\nB\n\nc\n"),
+        ("\n\nc", "\nc", "a\nb\nc\n"),
+        ("c\n", "c\n\n", "a\nb\n\nc\n\n"),
+    ],
+)
+def test_blank_lines_are_written_as_given(old, new, expected):
+    assert replaced("a\nb\n\nc\n", old, new) == expected
+
+
+def test_so_are_those_of_a_new_file(edit, project):
+    edit("b.txt", old="", new="x\n\n")
+    assert (project / "b.txt").read_text() == "x\n\n"
+
+
 @pytest.mark.parametrize(
     ("old", "cause"),
     [

@@ -88,7 +88,7 @@ def test_what_cannot_be_taken_whole_is_refused_whole(commands, project, settings
     run = commands(f"rm f0.txt; {line}", "cat f0.txt")
     refused, later = run.json["steps"]
     assert not refused["ok"] and reason in refused["result"] and reason in run.err
-    assert later["result"] == "0" and snapshot(project) == before
+    assert later["result"] == "0" and snapshot(project) == before and run.code == 1
 
 
 def test_caches_and_ignored_outputs_alone_are_no_edit(commands, project):

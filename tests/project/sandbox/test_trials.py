@@ -20,9 +20,9 @@ def last_said(ollama):
 
 @pytest.fixture
 def ask(agent, ollama):
-    def run(flags, *replies):
+    def run(flags, *replies, question="Help."):
         ollama.will(*replies)
-        done = agent("ask", "--json", *flags, "Help.")
+        done = agent("ask", "--json", *flags, question)
         assert not ollama.script
         return done
 
@@ -141,6 +141,40 @@ def test_passing_by_changing_the_tests_is_pointed_out(ask, bug):
     assert "change the tests themselves" in ask(["--edit", "--test", PLAIN], edit, "Done.").err
 
 
+SKIPPED = "import pytest\n\n\n@pytest.mark.skip\ndef test_more():\n    assert 0\n"
+
+
+@pytest.mark.parametrize("flags", ["", " -qq"])
+def test_a_new_test_that_is_skipped_has_not_passed(ask, bug, flags):
+    bug.write_text(FIX)
+    edit = call("edit_file", path="test_more.py", new=SKIPPED)
+    run = ask(["--edit", "--test", PYTEST + flags, "--strict"], edit, "Done.")
+    assert (run.json["run"]["status"], run.code) == ("skipped", 1) and "Passed" not in run.err
+
+
+def test_skipping_the_failing_test_is_no_fix(ask, bug):
+    skip = "import pytest\n@pytest.mark.skip\ndef"
+    edit = call("edit_file", path="test_maths.py", old="def", new=skip)
+    run = ask(["--edit", "--test", PYTEST, "--yes", "--effort", "quick"], edit, "Done.", "Done.")
+    assert (run.json["run"]["status"], run.json["edits"][0]["written"], run.code) == (
+        "failed",
+        False,
+        1,
+    )
+
+
+def test_the_models_own_runs_are_not_denied(ask, bug):
+    edit = call("edit_file", path="maths.py", old="+", new="*")
+    run = ask(["--edit", "--run"], call("run_command", command="false"), edit, "Done.")
+    assert "The model ran 1 command" in run.err and "Nothing was run" not in run.err
+
+
+def test_a_question_about_failing_tests_changes_nothing(agent, ollama, bug):
+    ollama.will(fenced(FIX), "double(1)")
+    agent("ask", "--edit", "--yes", "--test", PLAIN, "Why do my tests fail?")
+    assert bug.read_text() == BUG
+
+
 def test_a_broken_off_repair_keeps_the_answer(ask, ollama):
     run = ask(["--run"], fenced("1 / 0"), ollama.refuse(400, "no"))
     assert (run.json["answer"], run.json["run"]["status"]) == (fenced("1 / 0"), "failed")
@@ -165,7 +199,7 @@ def test_another_file_that_imports_answer_proves_nothing(ask, project):
 def test_a_refused_edit_has_not_passed(ask, bug):
     bug.write_text(FIX)
     wrong = fenced("def double(number):\n    number += 1\n    ...")
-    run = ask(["--edit", "--test", PLAIN, "-f", "maths.py"], *[wrong] * 4)
+    run = ask(["--edit", "--test", PLAIN, "-f", "maths.py"], *[wrong] * 4, question="Fix it.")
     assert (run.json["run"]["status"], run.json["edits"]) == ("not-run", [])
 
 

@@ -1,0 +1,129 @@
+"""Finds likely uses of the names that edits remove, in any language that has a grammar.
+
+With no types at hand, these are warnings.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from agentcli.base.grammars import has_grammar, syntax_tree, text_of
+from agentcli.check.findings import Finding, Span
+from agentcli.project.code.names import Declared, declared_in, is_declaration, leaves_of
+from agentcli.project.code.versions import Versions
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_ACCESS = (".", "?.", "optional_chain", "->", "::")
+_KEYS = (
+    "keyword_argument",
+    "pair",
+    "object",
+    "field_initializer",
+    "object_pattern",
+    "pair_pattern",
+)
+_SELVES = ("self", "this", "cls", "$this")
+
+
+class _Removed(NamedTuple):
+    name: str
+    owner: str  # its class, or ""
+    home: Path
+
+
+def stale_names(versions: Versions, is_judged: Callable[[Path, bool], bool]) -> list[Finding]:
+    """`is_judged` says whether a language has judged a file exactly, given whether for members."""
+    removed = [it for it in _removed(versions) if not is_judged(it.home, bool(it.owner))]
+    by_name: dict[str, list[_Removed]] = {}
+    for each in removed:
+        by_name.setdefault(each.name, []).append(each)
+    return [
+        finding
+        for path in (versions.holding(by_name, has_grammar) if by_name else ())
+        for finding in _uses_in(path, by_name, versions)
+    ]
+
+
+def _removed(versions: Versions) -> Iterator[_Removed]:
+    changed = list(filter(has_grammar, versions.changed))
+    now = {path: declared_in(path.name, versions.after.text(path)) for path in changed}
+    kept = {(it.owner, it.name) for names in now.values() for it in names}
+    for path in changed:
+        before = declared_in(path.name, versions.before.text(path))
+        owners_with_new_names = {it.owner for it in now[path] - before}
+        for each in sorted(before - now[path]):
+            # A removed method may be one that overrides, unless another takes its place.
+            may_be_inherited = each.inherits and each.owner not in owners_with_new_names
+            is_moved = (each.owner, each.name) in kept and not each.is_imported_by_path
+            if not (is_moved or may_be_inherited):
+                yield _Removed(each.name, each.owner, path)
+
+
+def _uses_in(
+    path: Path, removed: dict[str, list[_Removed]], versions: Versions
+) -> Iterator[Finding]:
+    text = versions.after.text(path)
+    means = cache(lambda each, receiver: _means(each, receiver, path, versions))
+    for leaf in leaves_of(syntax_tree(path, text.encode(errors="replace"))):
+        for each in removed.get(text_of(leaf), ()):
+            receiver = _receiver(leaf, each)
+            if receiver is not None and not is_declaration(leaf) and means(each, receiver):
+                line, title = leaf.start_point.row + 1, f"{each.owner}.{each.name}".lstrip(".")
+                message = f"The edits remove {title}, which seems to be used here."
+                span, name = Span(line, 0, line, 0), versions.name_of(path)
+                yield Finding(name, span, title, "missing-name", "warning", message)
+                break
+
+
+def _receiver(leaf: Node, removed: _Removed) -> str | None:
+    """Return what stands before the dot, "" for a use with none, or `None` if it is no use."""
+    before, parent = leaf.prev_sibling, leaf.parent
+    if before and before.type in _ACCESS:
+        receiver = text_of(before.prev_sibling)
+        return receiver if removed.owner or receiver == removed.home.stem else None
+    if not removed.owner:
+        return ""
+    if parent and parent.type in _KEYS and leaf.next_sibling:
+        for _ in range(3):  # as in `User(name=...)` or `const user: User = {name: ...}`
+            parent = parent.parent or parent
+        return removed.owner if _has_word(text_of(parent)[:200], removed.owner) else None
+    return None
+
+
+def _means(removed: _Removed, receiver: str, path: Path, versions: Versions) -> bool:
+    """Return whether this file is likely to mean the removed thing by that name."""
+    text, home = versions.after.text(path), removed.home
+    own = {it.owner for it in declared_in(path.name, text) if it.name == removed.name}
+    if not removed.owner:
+        imports = re.findall(r"(?:import|use|require)\b[^;]{0,2000}?(?:;|from .*|$)", text, re.M)
+        sources = [it for it in imports if _has_word(it, removed.name)]
+        is_near = path.parent == home.parent or _has_word(text, home.stem)
+        return is_near and "" not in own and all(_has_word(it, _module(home)) for it in sources)
+    owner, variable = re.escape(removed.owner), re.escape(receiver.rpartition(".")[2])
+    is_typed = re.search(rf"\b{variable}(?:\??: *&?| = (?:new )?){owner}\b", text)
+    if is_typed or re.match(rf"(?:new )?{owner}\b", receiver):
+        return True
+    if receiver in _SELVES:
+        return not own and _has_word(text, removed.owner)
+    namesakes: set[Declared] = declared_in(home.name, versions.after.text(home))
+    others = {it.owner for it in namesakes if it.name == removed.name and it.owner}
+    is_related = path == home or _has_word(text, removed.owner) or _has_word(text, _module(home))
+    uses = (each.count(f".{removed.name}") for each in (text, versions.before.text(path)))
+    was_gone_through = next(uses) < next(uses)  # so those that the model has left are others
+    is_ambiguous = own - {""} or any(_has_word(text, other) for other in others)
+    is_imported = re.search(rf"\bimport (?:\* as )?{re.escape(receiver.split('.')[0])}\b", text)
+    return is_related and not (is_ambiguous or was_gone_through or is_imported)
+
+
+def _module(path: Path) -> str:
+    return path.parent.name if path.stem in ("index", "mod", "__init__") else path.stem
+
+
+def _has_word(text: str, word: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text))

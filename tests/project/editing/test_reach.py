@@ -1,0 +1,94 @@
+"""An edit reaches only as far as it was meant to, and the exit code says what became of it."""
+
+import subprocess
+
+import pytest
+
+from tests.support.files import write
+from tests.support.ollama import call
+from tests.support.terminal import Terminal
+from tests.support.trees import snapshot
+
+RENAME = {"old": "colour", "new": "shade"}
+
+
+@pytest.fixture
+def work(agent, ollama):
+    def run(*calls, answer="Created."):
+        ollama.will(*calls, *[answer] * 4)
+        return agent("ask", "--edit", "--yes", "--json", "--offline", "Go on.")
+
+    return run
+
+
+@pytest.fixture
+def renamed(work, project):
+    names = "a.txt b.txt docs/history.py docs/news.ts docs/NEWS.md docs/uv.lock".split()
+    write(project, dict.fromkeys(names, "colour = 1\n"))
+
+    def run(**path):
+        done = work(call("replace_all", **RENAME, **path)).json
+        return [edit["path"] for edit in done["edits"]], done["steps"][0]["result"]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("path", "changed"),
+    [
+        ("a.txt", ["a.txt"]),
+        ("a.txt, docs/NEWS.md", ["a.txt", "docs/NEWS.md"]),
+        ("*.txt", ["a.txt", "b.txt"]),
+        ("docs", ["docs/history.py", "docs/news.ts"]),
+    ],
+)
+def test_a_replacement_reaches_the_named_files_and_tells_of_the_rest(renamed, path, changed):
+    edits, result = renamed(path=path)
+    assert edits == changed and "It is still in" in result
+
+
+def test_with_no_name_it_reaches_none(renamed):
+    edits, result = renamed()
+    assert edits == [] and "a.txt, b.txt" in result
+
+
+@pytest.mark.parametrize(
+    "path",
+    """.claude/settings.json sub/.Claude/hooks/a.sh .mcp.json .vscode/tasks.json .husky/pre-commit
+    .github/workflows/ci.yml .pre-commit-config.yaml .venv/lib/site-packages/a.pth env/bin/activate
+    node_modules/a/index.js sitecustomize.py tools/on-commit/pre-push shared/claude.json""".split(),
+)
+def test_yes_does_not_approve_what_runs_later(work, project, path):
+    subprocess.run("git init -q; git config core.hooksPath tools/on-commit", shell=True, check=True)
+    write(project, {"env/pyvenv.cfg": "", ".gemini/x": ""})
+    (project / ".gemini/settings.json").symlink_to("../shared/claude.json")
+    before = snapshot(project)
+    run = work(call("edit_file", path="a.txt", new="1"), call("edit_file", path=path, new="{}"))
+    assert run.code == 1 and "can make code run later" in run.err and snapshot(project) == before
+
+
+@pytest.mark.parametrize(("script", "is_written"), [("postinstall", False), ("build", True)])
+def test_nor_a_script_that_an_install_runs(work, project, script, is_written):
+    write(project, {"package.json": '{"scripts": {"test": "x"}}'})
+    run = work(call("edit_file", path="package.json", old='"test"', new=f'"{script}"'))
+    assert run.json["edits"][0]["written"] == is_written
+
+
+def test_the_user_can_approve_it(ollama, project):
+    ollama.will(call("edit_file", path=".mcp.json", new="{}"), "Done.")
+    terminal = Terminal("ask", "--edit", "--yes", "Go on.")
+    terminal.type("", until="Write .mcp.json anyway? [y/N]")
+    terminal.type("y\r", until="Wrote .mcp.json")
+    assert terminal.leave() == 0
+
+
+def test_a_refused_edit_is_told_whatever_the_model_says(work):
+    run = work(call("edit_file", path="../a.txt", new="1"))
+    assert run.code == 1 and "No file was changed. ../a.txt is outside the project" in run.err
+
+
+def test_one_that_the_model_then_corrects_or_repeats_is_not(work, project):
+    write(project, {"a.txt": "colour\n"})
+    edits = [call("edit_file", path=path, **RENAME) for path in ("b.txt", "a.txt", "./a.txt")]
+    run = work(*edits)
+    assert [step["ok"] for step in run.json["steps"]] == [False, True, False] and run.code == 0
