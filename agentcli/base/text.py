@@ -27,12 +27,12 @@ _URL_CREDENTIALS = re.compile(r"(?<=://)(?:[^/\s]+|[^/\s:]+:(?!\d+/)\S*)@")
 
 
 def decode(data: bytes, name: str) -> str:
-    """Decode a file in any common encoding, and convert its line ends to `\\n`."""
+    """Decode what a person saved or piped, in any common encoding, with `\\n` for line ends."""
     return with_plain_line_ends(data.decode(encoding_of(data, name), "replace"))
 
 
 def encoding_of(data: bytes, name: str) -> str:
-    """Guess the encoding of the bytes. Raise `UsageError` if they are not text."""
+    """Return the encoding that the bytes declare or suggest. Raise if they are not text."""
     from chardet import detect
 
     encoding = detect(data.translate(_LOG_CODES), max_bytes=MAX_FILE_BYTES)["encoding"]
@@ -47,10 +47,9 @@ def read_text(path: Path, name: str = "") -> str:
     return decode(read_bytes(path, name), name)
 
 
-def read_unicode(path: Path, name: str = "") -> str:
-    """Read a UTF-8, -16 or -32 file, such as settings or code. This saves `decode`'s 100 ms."""
-    data = read_bytes(path, name or str(path))
-    return with_plain_line_ends(data.decode(json.detect_encoding(data), "replace"))
+def read_utf8(path: Path) -> str:
+    """Read a file that no person saves, such as a package's metadata. Its format is UTF-8."""
+    return with_plain_line_ends(read_bytes(path, str(path)).decode("utf-8-sig", "replace"))
 
 
 def read_bytes(path: Path, name: str) -> bytes:
@@ -82,14 +81,14 @@ def with_plain_line_ends(text: str) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     import tomllib
 
-    text = read_unicode(path)
+    text = read_text(path)
     if re.search(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}", text):  # tomllib is quadratic in them.
         raise UsageError(f"{path} is nested too deeply.", "Flatten it.")
     return _parsed(tomllib.loads, text, path, "TOML")
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    document = _parsed(json.loads, read_unicode(path), path, "JSON")
+    document = _parsed(json.loads, read_text(path), path, "JSON")
     if not isinstance(document, dict):
         raise UsageError(f"{path} does not hold a JSON object.", "Check that it is the right file.")
     return document

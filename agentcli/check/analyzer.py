@@ -21,9 +21,6 @@ class Analyzer(Protocol):
     def suffixes(self) -> tuple[str, ...]:
         """The endings of the source files that it checks."""
 
-    def declared_encoding(self, data: bytes) -> str:
-        """Return the encoding that a source file declares in the language's own way, or ""."""
-
     def language_of(self, block: CodeBlock) -> str:
         """Return the language of a block, or "" if the block is not this analyzer's."""
 

@@ -17,7 +17,7 @@ import msgspec
 from agentcli.base.atomic import write_users_file
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import relative_name
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_text
 from agentcli.check.documents import Document
 from agentcli.check.references import Report
 
@@ -44,7 +44,7 @@ class Baseline:
         if not path.exists() and not may_be_new:
             raise UsageError(f"There is no baseline {path}.", "Add --write-baseline to make it.")
         root = path.parent.resolve()
-        text = read_unicode(path) if path.exists() else ""
+        text = read_text(path) if path.exists() else ""
         if may_be_new and not text.strip():
             return cls(root)
         counts = {

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from agentcli.base.errors import UsageError
 from agentcli.base.markdown import PROSE_LANGUAGES, CodeBlock
-from agentcli.base.text import check_size, decode, with_plain_line_ends
+from agentcli.base.text import check_size, with_plain_line_ends
 from agentcli.check.analyzer import Analyzer
 from agentcli.check.comments import may_have_ignore_comment
 from agentcli.check.documents import FORMATS, MAX_CHECKED_SIZE, TOO_LARGE, Document, Format
@@ -53,18 +52,6 @@ class Checker:
         if path.suffix.lower() in FORMATS or self._analyzer_of(path):
             return True
         return self._analyzer_of(path, first_line(path)) is not None
-
-    def decode(self, data: bytes, path: Path, name: str) -> str:
-        """Decode a file by its language's rule, or else as Unicode. Raise if it is not text."""
-        if b"\0" in data:  # It is UTF-16, UTF-32 or binary.
-            return decode(data, name)
-        is_source = path.suffix.lower() not in FORMATS
-        analyzer = self._analyzer_of(path) or self._analyzers[0]
-        encoding = (is_source and analyzer.declared_encoding(data)) or "utf-8-sig"
-        try:
-            return with_plain_line_ends(data.decode(encoding, "replace"))
-        except (LookupError, UnicodeError):
-            raise UsageError(f"{name} is not {encoding} text.", "Save it as UTF-8.") from None
 
     def document(self, name: str, text: str, path: Path | None = None) -> Document:
         """Make a document of a text. Its format comes from the path, or else from the text."""

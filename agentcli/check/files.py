@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import relative_name
-from agentcli.base.text import read_bytes
+from agentcli.base.text import read_text
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.references import WHOLE_FILE, Reference
@@ -142,7 +142,7 @@ def _require_checkable(checker: Checker, file: Path, shown: Path) -> None:
 
 
 def _read(checker: Checker, file: Path, name: str) -> Document:
-    text = checker.decode(read_bytes(file, name), file, name)
+    text = read_text(file, name)
     document = checker.document(name, text, Path(os.path.realpath(file)).with_name(file.name))
     document.require_valid()
     return document

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import structs
 
 from agentcli.base.feedback import Feedback
-from agentcli.base.text import read_bytes
+from agentcli.base.text import read_text
 from agentcli.check.applier import SAFE, UNSAFE, Applier, Fault, Fixed, Policy, fault_of, faults_of
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
@@ -129,7 +129,7 @@ class Fixer:
         checker = self._checker
         if not (checker.can_read(path) and self._gate.allows(path)):
             return None
-        document = checker.document(name, checker.decode(read_bytes(path, name), path, name), path)
+        document = checker.document(name, read_text(path, name), path)
         document.require_valid()
         return None if document.is_too_large else document
 

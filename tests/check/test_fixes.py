@@ -360,15 +360,15 @@ def test_fix_leaves_a_name_whose_advice_is_more_than_a_name(agent, project, site
     assert (project / "a.py").read_text() == text
 
 
-def test_fix_imports_in_the_block_that_needs_it_and_passes_over_a_legacy_file(agent, project):
+def test_fix_imports_in_the_block_that_needs_it_and_keeps_a_legacy_encoding(agent, project):
     text, legacy = (
         "```py\r\n1 + 1\n```\n```py\n{}acme.{}(1, 2)\r\n```\n",
         b"# caf\xe9\njson.dumps(1)",
     )
     write(project, {"a.py": legacy, "b.md": text.format("import acme\n", "in1d").encode()})
     write(project, {"c.md": text.format("", "isin").encode()})
-    assert "a.py is not Unicode" in agent("check", "--fix", ".").err
-    assert (project / "a.py").read_bytes() == legacy
+    agent("check", "--fix", ".")
+    assert (project / "a.py").read_bytes() == legacy.replace(b"json", b"import json\njson")
     assert (project / "b.md").read_bytes().decode() == text.format("import acme\n", "isin")
     assert (project / "c.md").read_bytes().decode() == text.format("import acme\n", "isin")
 

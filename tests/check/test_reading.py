@@ -42,7 +42,6 @@ def marked(agent, project):
         pytest.param("a.ipynb", "{\n<<<<<<< HEAD\n}", "merge conflict", id="conflict"),
         pytest.param("a.ipynb", " " * 11_000_000, "larger than 10 MB", id="large"),
         pytest.param("a.py", bytes(range(256)) * 4, "binary", id="binary"),
-        pytest.param("a.py", "# coding: hex\n", "not hex text", id="codec"),
     ],
 )
 def test_an_unreadable_file_hides_no_other(agent, project, name, content, said):

@@ -9,7 +9,7 @@ from pathlib import Path
 from agentcli.base.config.load import Config, load_config
 from agentcli.base.http import Http
 from agentcli.base.paths import relative_name
-from agentcli.base.text import printable, read_bytes, read_text, redact
+from agentcli.base.text import printable, read_text, redact
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.edits import added_errors, is_manifest
@@ -72,7 +72,7 @@ def _new_errors(
         return
     if not _is_excluded(path, config.settings.check.exclude, project):
         name = relative_name(path, project.folder)
-        text = checker.decode(read_bytes(path, name), path, name)
+        text = read_text(path, name)
         yield from added_errors(checker, path, name, edit.text_before(text), text, ())
 
 

@@ -15,9 +15,6 @@ class TreeAnalyzer:
     names: tuple[str, ...]
     suffixes: tuple[str, ...]
 
-    def declared_encoding(self, data: bytes) -> str:
-        return ""
-
     def parses(self, text: str) -> bool:
         return not syntax_tree(f"a{self.suffixes[0]}", text.encode(errors="replace")).has_error
 

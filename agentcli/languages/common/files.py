@@ -5,13 +5,13 @@ from pathlib import Path
 
 from agentcli.apis.entry import Entry
 from agentcli.base.errors import UsageError
-from agentcli.base.text import read_bytes, with_plain_line_ends
+from agentcli.base.text import read_utf8
 
 
 def source_text(file: Path) -> str:
     """Return "" if the file is unreadable or too large."""
     try:
-        return with_plain_line_ends(read_bytes(file, file.name).decode("utf-8-sig", "replace"))
+        return read_utf8(file)
     except UsageError:
         return ""
 

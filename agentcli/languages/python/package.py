@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from agentcli.apis.entry import Entry
 from agentcli.base.errors import UsageError
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_utf8
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.api.run_time_names import is_only_promised
 from agentcli.languages.python.api.search_path import editable_folders
@@ -45,7 +45,7 @@ class PythonPackage:
     def readme(self) -> str:
         """Return the description in an installed package's metadata, or "" if there is none."""
         with suppress(UsageError):
-            text = read_unicode(self.metadata / "METADATA") if self.metadata else ""
+            text = read_utf8(self.metadata / "METADATA") if self.metadata else ""
             return text.partition("\n\n")[2][:MAX_README_LENGTH]
         return ""
 
@@ -91,9 +91,9 @@ def installed_roots(distribution: Distribution) -> tuple[str, ...]:
     """Return the outermost public modules of an installed distribution, editable or not."""
     record, listed = distribution.info / "RECORD", distribution.info / "top_level.txt"
     if not record.is_file():  # Debian and setup.py installs have none.
-        names = read_unicode(listed).split() if listed.is_file() else [distribution.name]
+        names = read_utf8(listed).split() if listed.is_file() else [distribution.name]
         return tuple(name.replace("-", "_") for name in names)
-    paths = [line.partition(",")[0] for line in read_unicode(record).splitlines()]
+    paths = [line.partition(",")[0] for line in read_utf8(record).splitlines()]
     top_files = [path for path in paths if "/" not in path]
     for file in (path for path in top_files if path.endswith((".pth", "_finder.py"))):
         for folder in editable_folders(distribution.info.parent / file):

@@ -6,10 +6,10 @@ import re
 import sys
 import warnings
 from collections.abc import Callable
-from importlib.util import decode_source
 from typing import TYPE_CHECKING, Any
 
-from agentcli.base.text import MEGABYTE
+from agentcli.base.errors import UsageError
+from agentcli.base.text import MEGABYTE, decode
 from agentcli.languages.python.api.outline import Signature
 
 if TYPE_CHECKING:
@@ -58,8 +58,8 @@ def _parse_newer(
 ) -> ast.Module | SyntaxError | None:
     """Return the tree or the first fault of source that has newer syntax, and otherwise `None`."""
     try:
-        text = source if isinstance(source, str) else decode_source(source)
-    except (SyntaxError, UnicodeError, LookupError):
+        text = source if isinstance(source, str) else decode(source, "source")
+    except UsageError:
         return None
     if not (newer := _with_newer_syntax(text)):
         return None

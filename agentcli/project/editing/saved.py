@@ -1,9 +1,8 @@
 """Saved files, and edits of them that keep the encoding, line ends and mode."""
 
-import codecs
 import io
-import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +12,6 @@ from agentcli.base.text import encoding_of, with_plain_line_ends
 from agentcli.project.editing.content import NOTHING, Content, content_at
 from agentcli.project.editing.diffs import LineMatcher, hunks
 from agentcli.project.files.gate import real_path
-
-_BYTE_ORDERS = {codecs.BOM_UTF32_BE: "utf-32-be", codecs.BOM_UTF16_BE: "utf-16-be"}
-_LEGACY_CODING = re.compile(rb"(?i)(?:.*\n)?#.{0,80}coding[:=] *+(?!utf)")
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,7 @@ class SavedFile:
         return self.replaced(self.with_text(text))
 
     def with_text(self, text: str) -> Content:
-        return Content("file", self.encode(text), self.content.mode)
+        return Content("file", self._encode(text), self.content.mode)
 
     @cached_property
     def is_binary(self) -> bool:
@@ -63,14 +59,24 @@ class SavedFile:
 
     @cached_property
     def text(self) -> str:
-        return with_plain_line_ends(self._as_saved.removeprefix("\ufeff"))
+        return with_plain_line_ends(self._as_saved)
 
-    def encode(self, text: str) -> bytes:
-        """Encode new text the way this file is encoded.
+    def _encode(self, text: str) -> bytes:
+        """Encode new text the way this file is encoded."""
+        encoding = "utf-8" if self._encoding == "ascii" else self._encoding.lower()
+        # The codecs that write a byte order mark know only this machine's order.
+        forms = [("", encoding), ("\ufeff", f"{encoding}-be")]
+        # A legacy encoding may be a guess, so it is not trusted for new non-ASCII characters.
+        is_sure = encoding.startswith("utf") or "".join(set(text) - set(self.text)).isascii()
+        for mark, codec in forms if is_sure else ():
+            with suppress(UnicodeError, LookupError):
+                if (mark + self._as_saved).encode(codec) == (self.data or b""):
+                    return (mark + self._with_own_line_ends(text)).encode(codec)
+        raise UsageError(f"{self.name} cannot be written back as {encoding}.", "Save it as UTF-8.")
 
-        An existing line keeps its line end. An added line gets the file's most common one.
-        """
-        saved = _lines(self._as_saved.removeprefix("\ufeff"))
+    def _with_own_line_ends(self, text: str) -> str:
+        """An existing line keeps its line end. An added line gets the file's most common one."""
+        saved = _lines(self._as_saved)
         ends = Counter(map(_end_of, saved))
         end = max(("\n", "\r\n", "\r"), key=ends.__getitem__)
         lines = [line.replace("\n", end) for line in _lines(text)]
@@ -79,18 +85,7 @@ class SavedFile:
             for _, first, last, start, stop in matcher.get_opcodes():
                 for old, index in zip(saved[first:last], range(start, stop), strict=False):
                     lines[index] = lines[index].replace(end, _end_of(old) or end)
-        mark = "\ufeff" if self._as_saved.startswith("\ufeff") else ""
-        try:
-            if self.data and self._as_saved.encode(self._encoding) != self.data:
-                raise UnicodeError
-            # A legacy encoding is only a guess, so it is not trusted for new non-ASCII characters.
-            is_guess = not self._encoding.lower().startswith("utf")
-            if is_guess and not "".join(set(text) - set(self.text)).isascii():
-                raise UnicodeError
-            return (mark + "".join(lines)).encode(self._encoding)
-        except UnicodeError:
-            cause = f"{self.name} cannot be written back as {self._encoding}."
-            raise UsageError(cause, "Save it as UTF-8.") from None
+        return "".join(lines)
 
     @cached_property
     def _as_saved(self) -> str:
@@ -98,11 +93,7 @@ class SavedFile:
 
     @cached_property
     def _encoding(self) -> str:
-        data = self.data or b""
-        ordered = (name for mark, name in _BYTE_ORDERS.items() if data.startswith(mark))
-        encoding = next(ordered, "") or encoding_of(data, self.name)
-        is_plain_ascii = data.isascii() and b"\0" not in data and not _LEGACY_CODING.match(data)
-        return "utf-8" if is_plain_ascii else encoding
+        return encoding_of(self.data or b"", self.name)
 
 
 @dataclass(frozen=True)

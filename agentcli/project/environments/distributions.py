@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_utf8
 from agentcli.project.environments.python import PythonEnvironment
 
 _RECORD_FOLDER = re.compile(r"(.+?)(?:-(\d[^-]*))?(?:-py[\d.]+)?\.(?:dist|egg)-info")
@@ -23,7 +23,7 @@ class Distribution:
         if not (self.info / "direct_url.json").exists():
             return True
         try:  # Conda's packages record the folder that they were built in.
-            return read_unicode(self.info / "INSTALLER").strip() == "conda"
+            return read_utf8(self.info / "INSTALLER").strip() == "conda"
         except UsageError:
             return False
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import expanded
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_utf8
 from agentcli.project.programs import is_from_project
 
 PROBE_SECONDS = 10
@@ -177,7 +177,7 @@ def _sites_under(prefix: Path, version: str = "3.*") -> list[Path]:
 
 def _venv_settings(prefix: Path) -> dict[str, str]:
     file = prefix / "pyvenv.cfg"
-    lines = read_unicode(file).splitlines() if file.is_file() else []
+    lines = read_utf8(file).splitlines() if file.is_file() else []
     pairs = (line.partition("=") for line in lines)
     return {key.strip().lower(): value.strip() for key, _, value in pairs}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import holds_home
-from agentcli.base.text import read_json, read_unicode
+from agentcli.base.text import read_json, read_utf8
 from agentcli.project.environments.python import PythonEnvironment
 from agentcli.project.files.gate import Gate, real_path
 from agentcli.project.programs import is_from_project
@@ -53,6 +53,6 @@ def _editable_sources(environment: PythonEnvironment) -> Iterator[Path]:
                     yield folder
         for record in site.glob("*.egg-link"):  # `setup.py develop`
             with contextlib.suppress(UsageError, ValueError):
-                folder = real_path(site / read_unicode(record).partition("\n")[0])
+                folder = real_path(site / read_utf8(record).partition("\n")[0])
                 if any(folder.glob("*.egg-info")) and not holds_home(folder):
                     yield folder

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentcli.base.errors import UsageError
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_text
 from agentcli.project.files.git_index import git_folders, tracked_names
 
 if TYPE_CHECKING:
@@ -133,6 +133,6 @@ def _rules(folder: Path, file: Path) -> _Rules:
         if file.is_file():
             from agentcli.project.files.patterns import IgnoreFile
 
-            rules = IgnoreFile(read_unicode(file))
+            rules = IgnoreFile(read_text(file))
             return [(folder, rules)] if rules else []
     return []

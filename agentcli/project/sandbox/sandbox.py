@@ -13,7 +13,7 @@ from agentcli.base.errors import DeclinedError
 from agentcli.base.feedback import Feedback
 from agentcli.base.paths import expanded
 from agentcli.base.secrets import hide_secrets
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_utf8
 from agentcli.project.editing.content import NOTHING, Content
 from agentcli.project.project import Project
 from agentcli.project.sandbox.isolation import (
@@ -100,7 +100,7 @@ class Sandbox:
         )
         marker = layout.scratch / "tmp" / job.marker
         left_marker = marker.is_file() and not marker.is_symlink()
-        text = read_unicode(marker) if left_marker else ""
+        text = read_utf8(marker) if left_marker else ""
         output = hide_secrets(finished.output.replace(f"{working_folder}{os.sep}", ""))
         return replace(finished, output=output, left_marker=left_marker, marker_text=text)
 

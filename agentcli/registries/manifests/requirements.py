@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentcli.base.errors import UsageError
 from agentcli.base.secrets import hide_secrets
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_text
 from agentcli.project.files.gate import Gate
 from agentcli.registries.index import Index
 from agentcli.registries.manifests.shapes import NOT_FROM_A_REGISTRY, Manifest
@@ -74,7 +74,7 @@ class _Reader:
         if (path.resolve(), only_options) in self._seen:
             return
         self._seen.add((path.resolve(), only_options))
-        for number, line in _logical_lines(read_unicode(path)):
+        for number, line in _logical_lines(read_text(path)):
             if line.startswith("-"):
                 for option, value in _OPTION.findall(line) or [(line.split()[0][:20], "")]:
                     self._apply_option(option, value.strip("\"'"), path, depth)

@@ -7,14 +7,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from agentcli.base.errors import UsageError
-from agentcli.base.text import read_json, read_toml, read_unicode
+from agentcli.base.text import read_json, read_text, read_toml
 
 
 def uv_root(folder: Path) -> Path | None:
     """Return the nearest pyproject.toml with [tool.uv.workspace], in `folder` or above."""
     for file in (ancestor / "pyproject.toml" for ancestor in (folder, *folder.parents)):
         # A broken file above matters only if it may be the root.
-        if file.is_file() and "workspace" in read_unicode(file):
+        if file.is_file() and "workspace" in read_text(file):
             with contextlib.suppress(KeyError, TypeError):
                 if isinstance(read_toml(file)["tool"]["uv"]["workspace"], dict):
                     return file

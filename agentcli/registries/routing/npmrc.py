@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import nearest
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_text
 from agentcli.registries.index import Index, basic, public_index
 from agentcli.registries.manifests.workspaces import npm_root
 from agentcli.registries.routing.variables import expand, expand_address, expand_for
@@ -84,7 +84,7 @@ def _project_files(folder: Path) -> list[Path]:
 
 
 def _read(file: Path | None) -> dict[str, str]:
-    text = read_unicode(file) if file and file.is_file() else ""
+    text = read_text(file) if file and file.is_file() else ""
     return {key.lower(): "".join(value) for key, *value in _LINE.findall(text)}
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_text
 from agentcli.registries.routing.python_indexes import PythonIndexes, index_at
 
 _OPTIONS = ("index-url", "extra-index-url")
@@ -18,7 +18,7 @@ def pip_indexes(prefix: Path | None, start: Path) -> PythonIndexes:
     parser = configparser.RawConfigParser(strict=False)
     for file in filter(Path.is_file, _files(prefix)):
         try:
-            parser.read_string(read_unicode(file))
+            parser.read_string(read_text(file))
         except configparser.Error:  # Its message quotes the line, which may hold a password.
             raise UsageError(f"{file} is malformed.", "Run `pip config list` to see why.") from None
     values = {

@@ -10,7 +10,7 @@ from typing import Literal
 
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import relative_name
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_text
 from agentcli.check.references import Reference
 from agentcli.check.vendored import origin_of
 from agentcli.project.files.gate import Gate, real_path
@@ -62,7 +62,7 @@ def read_manifests(
         name, real = relative_name(path, gate.folder), real_path(path)
         try:
             gate.check(path, name)
-            manifest = found.get(real) or Manifest(real, name, kind, read_unicode(real, name))
+            manifest = found.get(real) or Manifest(real, name, kind, read_text(real, name))
         except UsageError as error:
             unreadable += [] if kind == "commands" else [Reference.failed(name, name, str(error))]
             continue

@@ -115,7 +115,7 @@ class Pins:
         try:
             require_writable(manifest.path, manifest.name)
             saved = self._saved(manifest.path)
-            saved.encode(manifest.text)
+            saved.with_text(manifest.text)
         except UsageError as error:
             return error.message.rstrip(".")
         is_same = manifest.path in self._drafts or saved.text == manifest.text

@@ -31,7 +31,7 @@ def test_an_ignored_file_comes_back_though_nothing_was_saved(agent, edit, projec
 
 
 def test_it_goes_back_one_change_at_a_time_through_fixes_too(agent, edit, project, site):
-    write(project, {"a.py": SLIP})
+    write(project, {"a.py": SLIP, "b.py": SLIP})
     first = snapshot(project)
     agent("check", "--fix", "--unsafe-fixes", ".")
     second = snapshot(project)

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_utf8
 from agentcli.languages.python.api.trees import FolderTree
 from agentcli.project.environments.python import PythonEnvironment
 from agentcli.project.environments.reach import reach_of
@@ -37,7 +37,7 @@ def package_folders(environment: PythonEnvironment, gate: Gate) -> list[FolderTr
 def editable_folders(file: Path) -> Iterator[FolderTree]:
     """Yield the folders that a `.pth` file, or a setuptools finder module, adds to the path."""
     with contextlib.suppress(UsageError, ValueError, SyntaxError, TypeError, AttributeError):
-        text = read_unicode(file)
+        text = read_utf8(file)
         if file.suffix == ".pth":
             lines = (line.strip() for line in text.splitlines())
             paths = (line for line in lines if line and not re.match(r"#|import\s", line))
@@ -63,7 +63,7 @@ def stdlib_folders(version: tuple[int, int], source: Path | None) -> list[Folder
     stubs = FolderTree(typeshed_folder())
     names, hidden = set(), set()
     version_ranges = re.findall(
-        r"^([\w.]+): 3\.(\d+)-(?:3\.(\d+))?", read_unicode(stubs.root / "VERSIONS"), re.M
+        r"^([\w.]+): 3\.(\d+)-(?:3\.(\d+))?", read_utf8(stubs.root / "VERSIONS"), re.M
     )
     for name, first, last in version_ranges:
         if int(first) <= version[1] <= int(last or 99):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import io
 import math
-import tokenize
 from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
@@ -51,12 +49,6 @@ class PythonAnalyzer:
         self._pinned = list(map(libraries.package, pinned))
         self._question = question
         self._unsaved: dict[Path, bytes] = {}
-
-    def declared_encoding(self, data: bytes) -> str:
-        try:
-            return tokenize.detect_encoding(io.BytesIO(data).readline)[0]
-        except SyntaxError:
-            return ""
 
     def language_of(self, block: CodeBlock) -> str:
         return "python" if is_python(block) else ""

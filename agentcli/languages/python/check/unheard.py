@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.base.text import MEGABYTE, listed, read_unicode
+from agentcli.base.text import MEGABYTE, listed, read_utf8
 from agentcli.check.findings import Finding
 from agentcli.check.references import Reference
 from agentcli.languages.python.api.search_path import typeshed_folder
@@ -89,11 +89,11 @@ def _files_of(packages: Sequence[PythonPackage], libraries: PythonLibraries) -> 
         if not (package.metadata and package.is_published):
             raise UsageError(f"{package.name} has no list of its files.")
         with suppress(UsageError):
-            needed = _NEEDED.findall(read_unicode(package.metadata / "METADATA"))
+            needed = _NEEDED.findall(read_utf8(package.metadata / "METADATA"))
             names = (name for name, rest in needed if package in packages or "extra" not in rest)
             found = filter(None, map(libraries.installed_package, names))
             waiting += (other for other in found if other not in waiting)
-        record, site = read_unicode(package.metadata / "RECORD"), package.metadata.parent
+        record, site = read_utf8(package.metadata / "RECORD"), package.metadata.parent
         paths = (line.partition(",")[0] for line in record.splitlines())
         wanted = (path for path in paths if path.endswith((*_CODE, ".json", ".json.gz")))
         files = (site / path for path in wanted if "/tests/" not in path and ".." not in path)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_utf8
 from agentcli.check.documents import Document
 from agentcli.check.references import Reference
 from agentcli.languages.python.api.search_path import typeshed_folder
@@ -16,7 +16,7 @@ from agentcli.registries.stdlib import python_modules
 @cache
 def oldest_described() -> tuple[int, int]:
     """typeshed drops a version's own names together with its tests of that version."""
-    stub = read_unicode(typeshed_folder() / "builtins.pyi")
+    stub = read_utf8(typeshed_folder() / "builtins.pyi")
     return 3, min(map(int, re.findall(r"version_info >= \(3, (\d+)", stub))) - 1
 
 

@@ -10,7 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from agentcli.apis.moves import Move
 from agentcli.base.errors import UsageError
-from agentcli.base.text import read_unicode
+from agentcli.base.text import read_utf8
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.releases.sdists import NoUsableArchiveError
 from agentcli.languages.python.syntax import dotted, parse
@@ -58,7 +58,7 @@ class Requirements:
         distribution = self._libraries.distributions.get(name)
         with suppress(UsageError, NoUsableArchiveError):
             if distribution and distribution.version == version:
-                return list(self._listed(read_unicode(distribution.info / "METADATA")))
+                return list(self._listed(read_utf8(distribution.info / "METADATA")))
             return self._of_release(name, version)
         return []
 
@@ -66,7 +66,7 @@ class Requirements:
         """Yield a newer version of each installed package that refuses the move."""
         for name, distribution in self._libraries.distributions.items():
             with suppress(UsageError):
-                metadata = read_unicode(distribution.info / "METADATA")
+                metadata = read_utf8(distribution.info / "METADATA")
                 own = (spec for spec in self._listed(metadata, move.name) if spec.key == move.name)
                 is_refused = any(
                     _fits(move.old, spec) and not _fits(move.new, spec) for spec in own
