@@ -1,6 +1,6 @@
 FROM python:3.12-slim
 
-COPY pyproject.toml README.md LICENSE /tmp/agentcli/
+COPY pyproject.toml README.md LICENSE config.example.toml /tmp/agentcli/
 COPY agentcli /tmp/agentcli/agentcli
 RUN pip install --no-cache-dir /tmp/agentcli \
     && useradd --create-home --uid 1000 agent \

@@ -67,6 +67,12 @@ class Config:
         return is_in_a_file and is_switched and is_anthropic and "claude" not in self.settings.model
 
 
+def example_settings() -> Path:
+    """Return the commented example. A wheel has it in the package, and a checkout at its top."""
+    places = (folder / "config.example.toml" for folder in Path(__file__).parents[2:4])
+    return next(filter(Path.exists, places))
+
+
 def user_settings_path(given: Path | None = None) -> Path:
     named = given or os.environ.get("AGENTCLI_CONFIG")
     return expanded(named) if named else config_dir() / "config.toml"

@@ -76,14 +76,12 @@ def path(config_file: options.ConfigFile = None, as_json: options.Json = False) 
 @app.command()
 def init(config_file: options.ConfigFile = None, as_json: options.Json = False) -> None:
     """Write a commented settings file, unless there is one."""
-    from importlib.resources import files
-
-    from agentcli.base.config.load import user_settings_path
+    from agentcli.base.config.load import example_settings, user_settings_path
 
     target = user_settings_path(config_file)
     if target.exists():
         raise UsageError(f"{target} already exists.", "Edit it, or move it away first.")
-    write_atomically(target, files("agentcli.base.config").joinpath("example.toml").read_bytes())
+    write_atomically(target, example_settings().read_bytes())
     _print_path(target, as_json)
 
 

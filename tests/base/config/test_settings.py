@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.files import saved_as, write
 
-EXAMPLE = Path(__file__).parents[3] / "agentcli/base/config/example.toml"
+EXAMPLE = Path(__file__).parents[3] / "config.example.toml"
 
 
 def shown(agent, key, *flags):
