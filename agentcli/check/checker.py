@@ -77,6 +77,9 @@ class Checker:
                 continue
             found = check_packages(self.packages, document, installed_in(document), is_install=True)
             found += self._other_languages(document)
+            for line in document.hidden_fences[:1]:
+                reason = f"The code at line {line} is nested too deeply."
+                found.append(Reference.failed(document.name, document.name, reason))
             found += (reference for stream in streams for reference in next(stream))
             found.sort(key=lambda reference: reference.span)
             ignores = self._ignores

@@ -1,5 +1,6 @@
 """The code in a Python file, a Markdown text or a notebook, on the lines where it stands."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +19,7 @@ MAX_CHECKED_LINES = 100_000
 TOO_LARGE = f"It is over {MAX_CHECKED_SIZE // MEGABYTE} MB or {MAX_CHECKED_LINES:,} lines."
 Format = Literal["source", "markdown", "notebook"]
 FORMATS: dict[str, Format] = {".md": "markdown", ".markdown": "markdown", ".ipynb": "notebook"}
+_DEEP_FENCE = re.compile(r"^[ \t>*+\d.)-]{20,}+(?:```|~~~)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,18 @@ class Document:
         if self.format != "notebook":
             return self.text.split("\n")
         return [line for block in self.blocks for line in block.code.split("\n")[:-1]]
+
+    @property
+    def hidden_fences(self) -> list[int]:
+        """Return the lines of a page's fences that lie too deep for the parser."""
+        if self.format != "markdown" or not _DEEP_FENCE.search(self.text):
+            return []
+        spans = (range(it.line - 1, it.line + it.code.count("\n") + 1) for it in self.blocks)
+        read = {number for span in spans for number in span}
+        numbered = enumerate(self.lines, 1)
+        return [
+            number for number, line in numbered if _DEEP_FENCE.match(line) and number not in read
+        ]
 
     def edited(self, edits: Collection[TextEdit]) -> "Document":
         """Return the document with these edits made in its `lines`."""

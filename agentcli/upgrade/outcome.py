@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 @dataclass
 class Outcome:
     plan: Plan
-    found: Report  # in the saved files
-    left: Report  # with the edits made
+    found: Report = field(default_factory=Report)  # in the saved files
+    left: Report = field(default_factory=Report)  # with the edits made
     mended: Sequence[Finding] = ()  # One without a fix was mended by the model.
     verdicts: Sequence[Verdict] = ()
     pins: PinPlan = field(default_factory=PinPlan)
@@ -54,17 +54,16 @@ class Outcome:
     @property
     def remaining(self) -> Report:
         """What is left once the edits are made, with what only the tests have shown."""
-        return self._with_tests(self.left)
+        return self._whole(self.left)
 
     @property
     def standing(self) -> Report:
         """What holds for the files as they are now saved."""
-        return (
-            self.remaining if len(self.written) == len(self.edits) else self._with_tests(self.found)
-        )
+        return self.remaining if len(self.written) == len(self.edits) else self._whole(self.found)
 
-    def _with_tests(self, report: Report) -> Report:
+    def _whole(self, report: Report) -> Report:
         shown = {(finding.path, finding.line) for finding in self.left.errors}
         failures = self.proof.findings if self.proof else []
         new = (finding for finding in failures if (finding.path, finding.line) not in shown)
-        return Report([*report.references, *map(Reference.of, new)])
+        left_out = (Reference.failed(name, name, why) for name, why in self.plan.left_out.items())
+        return Report([*left_out, *report.references, *map(Reference.of, new)])

@@ -1,7 +1,7 @@
 """Decides which packages move, and from which version to which."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -17,6 +17,7 @@ from agentcli.registries.checker import PackageChecker
 from agentcli.registries.manifests.declared import pinned
 from agentcli.registries.records import Release
 from agentcli.registries.spec import PackageSpec
+from agentcli.upgrade.pins import ranges
 
 MAX_UNASKED_BYTES = 100 * MEGABYTE
 _EXACT = re.compile(r"={0,3}v?(\d[\w.+!-]*)")
@@ -31,12 +32,16 @@ class Plan:
 
 @dataclass(frozen=True)
 class Planner:
-    """`starts` are the versions that the user says the project has."""
+    """`starts` are the versions that the user says the project has.
+
+    `pinned_anywhere` gives a package's pins in all of the project's files.
+    """
 
     project: Project
     upgrader: Upgrader
     packages: PackageChecker
     starts: Sequence[PackageSpec]
+    pinned_anywhere: Callable[[PackageSpec], list[PackageSpec]]
 
     def plan(self, targets: Sequence[PackageSpec]) -> Plan:
         """With no targets, move every direct dependency that is outdated."""
@@ -78,6 +83,13 @@ class Planner:
             return Move(target.ecosystem, target.key, _exact(start) if start else installed, new)
         release = self._release(target)
         old = self._release(start).version if start else self._present(target, installed, release)
+        if is_named and not start and old in ("", release.version):
+            old = self._left_behind(target, release) or old
+        if not old:
+            raise UsageError(
+                f"The project has no version of {target.name}: it is neither pinned nor installed.",
+                f"Give one with --from {target.name}==VERSION.",
+            )
         if not is_named and old != release.version and release.size > MAX_UNASKED_BYTES:
             hint = f"Run `agent upgrade {target.name}`."
             raise ServiceError(f"{target.name} is too large to fetch unasked.", hint)
@@ -93,12 +105,19 @@ class Planner:
             version = self._release(exact).version
             # After `--fix`, the pin is ahead of the environment, and work may be left.
             return installed or version if version == new.version else version
-        if installed or listed:
-            return installed or self._release(listed[0]).version
-        raise UsageError(
-            f"The project has no version of {target.name}: it is neither pinned nor installed.",
-            f"Give one with --from {target.name}==VERSION.",
-        )
+        return installed or (self._release(listed[0]).version if listed else "")
+
+    def _left_behind(self, target: PackageSpec, new: Release) -> str:
+        """Return the version of a pin in a further file, which the new one does not satisfy."""
+        pins = self.pinned_anywhere(target)
+        move = Move(target.ecosystem, target.key, "0", new.version)
+        for spec in pins:
+            wanted = spec.whole_constraint
+            if not (
+                ranges.admits(wanted, new.version, spec.ecosystem) or ranges.is_ahead(wanted, move)
+            ):
+                return self._release(spec).version
+        return new.version if pins else ""
 
     def _applies(self, spec: PackageSpec) -> bool:
         python = self.project.environments.python if spec.marker else None

@@ -1,7 +1,8 @@
 """Which files an upgrade looks at: all of the project's, since a new version reaches them all."""
 
+import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +13,10 @@ from agentcli.check.documents import Document
 from agentcli.check.exclusions import Exclusions
 from agentcli.check.files import Files, NothingToCheckError, read_files
 from agentcli.check.references import Reference
+from agentcli.project.files.gate import Gate
 from agentcli.project.files.walk import walk
 from agentcli.project.project import Project
+from agentcli.upgrade.unread import unread_users
 
 _MANIFESTS = "pyproject.toml requirements.txt setup.py setup.cfg Pipfile package.json".split()
 
@@ -30,11 +33,21 @@ class Scope:
         with suppress(NothingToCheckError):
             way_up = Path(relative_name(root, project.folder))
             found = read_files(checker, project.files, [way_up], exclusions)
-        files = list(walk(root))
-        for exclusion in exclusions:
-            files = exclusion.remaining(root, files)
         code = [document for document in found.documents if document.format != "markdown"]
-        return cls(files, code, found.unreadable)
+        return cls(files_of(project, exclusions), code, found.unreadable)
+
+    def gaps(self, imports: Mapping[str, re.Pattern[str]], gate: Gate) -> list[Reference]:
+        """Return the files that may use a moved package, and that were not checked."""
+        read = {document.path for document in self.documents}
+        others = (file for file in self.files if file not in read)
+        return [*self.unreadable, *unread_users(others, imports, gate)]
+
+
+def files_of(project: Project, exclusions: Sequence[Exclusions]) -> list[Path]:
+    files = list(walk(project.root))
+    for exclusion in exclusions:
+        files = exclusion.remaining(project.root, files)
+    return files
 
 
 def root_of(folder: Path) -> Path:

@@ -28,7 +28,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What is known of the moves. `report` leaves out packages that could not be looked up."""
+    """What is known of the moves."""
 
     moves: Sequence[Move]
     report: Report

@@ -74,3 +74,4 @@ def test_a_check_takes_a_path_and_a_wrong_argument_is_an_error(project):
     assert [each["path"] for each in checked.structured_content["findings"]] == ["src/a.py"]
     assert all(result.is_error for result in refused)
     assert [each["name"] for each in report.structured_content["findings"]] == ["cgi"]
+    assert report.structured_content["packages"][0]["status"] in report.content[0].text

@@ -77,6 +77,21 @@ def test_another_version_and_its_history_come_from_the_registry(agent, project):
     assert entry["signature"].startswith("createDraft<")
 
 
+def test_a_file_that_does_not_parse_is_not_checked(check, agent, project):
+    write(project, {"README.md": "```ts\nlet sketch = (;\n```", "a.ts": "let a = (;"})
+    assert check("tool", "#!/usr/bin/env node\nrequire('kit').nope()") == [("error", "nope")]
+    assert agent("check", "--exclude", "tool", ".").code == 3
+    assert agent("check", "README.md").code == 0
+
+
+def test_an_upgrade_names_a_vue_file_and_minds_peers(agent, project):
+    manifest = {"dependencies": {"preact": "10.0.0", "preact-render-to-string": "5.1.0"}}
+    write(project, {"package.json": json.dumps(manifest), "A.vue": "import { h } from 'preact'"})
+    run = agent("upgrade", "--json", "--fix", "preact==8.5.3")
+    assert [each["kind"] for each in run.json["findings"]] == ["package-conflict"]
+    assert "A.vue is not checked" in run.err and not run.json["edits"]
+
+
 def test_working_code_is_left_alone(check, project):
     """It inherits from Node, guards a name, uses a workspace, and has no equal successor."""
     types = "import { EventEmitter } from 'events'; export class Bus extends EventEmitter {}\n"

@@ -199,6 +199,14 @@ def test_the_start_is_the_pin_for_this_python(upgrade, project):
     assert upgrade("", "--json").json["packages"][0]["from"] == "1.0"
 
 
+@pytest.mark.parametrize("main", ["", "plugin==2.0"])
+def test_a_pin_in_a_further_file_is_a_start_too(agent, project, plugin, main):
+    plugin("six", "six")
+    write(project, {"a.py": "", "requirements.txt": main, "svc/constraints.txt": "plugin==1.0"})
+    assert agent("upgrade", "plugin", "--fix").code == 0
+    assert (project / "svc/constraints.txt").read_text() == "plugin==2.0"
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [

@@ -13,7 +13,7 @@ from agentcli.base.http import Http
 from agentcli.base.language_names import parse_language
 from agentcli.check.checker import Checker
 from agentcli.check.ignores import Ignores, ignored_kinds
-from agentcli.check.references import Reference, Report
+from agentcli.check.references import Report
 from agentcli.frontends.cli.check_options import FormatName, IgnoreOptions
 from agentcli.frontends.cli.check_run import exclusions_of
 from agentcli.frontends.cli.upgrade import UpgradeOptions
@@ -26,15 +26,14 @@ from agentcli.languages.protocol import Upgrader
 from agentcli.project.project import Project
 from agentcli.registries.fetcher import Fetcher
 from agentcli.registries.manifests.declared import dependencies
-from agentcli.registries.spec import ECOSYSTEMS, Ecosystem, parse_package
+from agentcli.registries.spec import ECOSYSTEMS, Ecosystem, PackageSpec, parse_package
 from agentcli.upgrade.outcome import Outcome
 from agentcli.upgrade.pins.conflicts import Conflicts
 from agentcli.upgrade.pins.locks import lock_command
 from agentcli.upgrade.pins.moving import Pins
 from agentcli.upgrade.pins.planning import PinPlan, plan_pins
-from agentcli.upgrade.planning import Planner
-from agentcli.upgrade.scope import Scope, root_of
-from agentcli.upgrade.unread import unread_users
+from agentcli.upgrade.planning import Plan, Planner
+from agentcli.upgrade.scope import Scope, files_of, root_of
 from agentcli.upgrade.upgrade import Upgrade
 from agentcli.upgrade.verdicts import Evidence
 
@@ -84,6 +83,7 @@ class UpgradeRun:
         self.project = Project.open(
             folder, config.settings.files.allow, options.project.python, root
         )
+        self._exclusions = exclusions_of(self.project, config, IgnoreOptions(options.exclude))
         fetcher = Fetcher(http, offline=options.project.offline)
         languages, self._packages = open_languages(self.project, config.settings, fetcher, screen)
         language = languages.of_ecosystem(self._ecosystem_of(names))
@@ -95,12 +95,12 @@ class UpgradeRun:
 
     def outcome(self) -> Outcome:
         """Compare, mend and test, as far as the options ask. Nothing is written."""
-        options, project = self._options, self.project
+        options, upgrader = self._options, self._upgrader
         self._screen.status("Looking up the versions")
-        plan = Planner(project, self._upgrader, self._packages, self._starts).plan(self._targets)
-        left_out = [Reference.failed(name, name, why) for name, why in plan.left_out.items()]
+        planner = Planner(self.project, upgrader, self._packages, self._starts, self._pins_of)
+        plan = planner.plan(self._targets)
         if not (moves := plan.moves or (plan.current if options.test else [])):
-            return Outcome(plan, Report(left_out), Report(left_out))
+            return Outcome(plan)
         if options.test and not all(map(self._is_in_place, moves)):
             action = "Download the new versions' wheels, to run your tests with them?"
             self._screen.require_consent(action, "Or leave out --test.")
@@ -112,36 +112,7 @@ class UpgradeRun:
             mender = self._mender(upgrade)
             mender.mend_errors()
         proof = self._prove(upgrade, mender) if options.test else None
-        left = upgrade.promises() if upgrade.edits else found
-        self._screen.status("Reading the pins")
-        pins = Pins(project, moves[0].ecosystem, scope.files, scope.documents, upgrade.edits)
-        may_fetch = options.may_fix or bool(options.test)
-        conflicts = Conflicts(project, pins, self._upgrader, self._packages, may_fetch)
-        packages = [move for move in plan.moves if not move.is_of_runtime]
-        besides = [*self._gaps(scope, moves), *pins.unreadable, *conflicts.of(packages)]
-        before, after = (
-            Evidence(
-                moves,
-                Report([*besides, *it.references]),
-                proof,
-                upgrade.mended,
-                options.fixes.dry_run,
-            )
-            for it in (found, left)
-        )
-        return Outcome(
-            plan,
-            Report([*left_out, *before.report.references]),
-            Report([*left_out, *after.report.references]),
-            upgrade.mended,
-            list(map(before.verdict, moves)),
-            plan_pins(plan.moves, pins, conflicts, after.obstacle)
-            if options.may_fix
-            else PinPlan(),
-            proof,
-            lock_command(project, plan.moves) if plan.moves else "",
-            {it.name: it.text.split("\n") for it in pins.manifests} | upgrade.lines,
-        )
+        return self._conclude(plan, upgrade, scope, found, proof)
 
     def offer(self, outcome: Outcome, is_result: bool) -> bool:
         """Show the one diff, and write it if it is approved. Return whether a write failed."""
@@ -180,16 +151,39 @@ class UpgradeRun:
             Checker([analyzer], self._packages, ignores)
             for analyzer in self._upgrader.analyzers(moves)
         )
-        exclusions = exclusions_of(project, self._config, IgnoreOptions(self._options.exclude))
-        scope = Scope.read(project, new, exclusions)
+        scope = Scope.read(project, new, self._exclusions)
         return Upgrade(moves, (old, new), scope.documents, project.files, self._screen), scope
 
-    def _gaps(self, scope: Scope, moves: Sequence[Move]) -> list[Reference]:
-        """Return the files that may use a moved package, and that were not checked."""
-        read = {document.path for document in scope.documents}
-        others = (file for file in scope.files if file not in read)
+    def _pins_of(self, package: PackageSpec) -> list[PackageSpec]:
+        files = files_of(self.project, self._exclusions)
+        return Pins(self.project, package.ecosystem, files, (), ()).specs_of(package)
+
+    def _conclude(
+        self, plan: Plan, upgrade: Upgrade, scope: Scope, found: Report, proof: "Proof | None"
+    ) -> Outcome:
+        """Judge each package by what was `found` at first, and its pins by what is left."""
+        options, project, moves = self._options, self.project, upgrade.moves
+        self._screen.status("Reading the pins")
+        pins = Pins(project, moves[0].ecosystem, scope.files, scope.documents, upgrade.edits)
+        may_fetch = options.may_fix or bool(options.test)
+        conflicts = Conflicts(project, pins, self._upgrader, self._packages, may_fetch)
         imports = {move.name: self._upgrader.import_pattern(move) for move in moves}
-        return [*scope.unreadable, *unread_users(others, imports, self.project.files)]
+        others = [*scope.gaps(imports, project.files), *pins.unreadable, *conflicts.of(plan.moves)]
+        left = upgrade.promises() if upgrade.edits else found
+        found, left = Report([*others, *found.references]), Report([*others, *left.references])
+        before = Evidence(moves, found, proof, upgrade.mended, options.fixes.dry_run)
+        obstacle = Evidence(moves, left, proof).obstacle
+        return Outcome(
+            plan,
+            found,
+            left,
+            upgrade.mended,
+            list(map(before.verdict, moves)),
+            plan_pins(plan.moves, pins, conflicts, obstacle) if options.may_fix else PinPlan(),
+            proof,
+            lock_command(project, plan.moves) if plan.moves else "",
+            {it.name: it.text.split("\n") for it in pins.manifests} | upgrade.lines,
+        )
 
     def _mender(self, upgrade: Upgrade) -> "Mender":
         from agentcli.frontends.wiring.answering import open_provider

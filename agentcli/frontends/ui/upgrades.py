@@ -55,7 +55,8 @@ def show_summary(screen: Screen, outcome: Outcome, was_fixing: bool, verbose: bo
         screen.notice(on_one_line(notice))
     if verbose:
         show_unchecked(screen, report)
-    errors, unseen = len(report.errors), list(report.reasons)
+    files = {failure.path for failure in report.failures}
+    errors, unseen = len(report.errors), [name for name in report.reasons if name not in files]
     examples = "" if verbose else f": {listed(unseen, 3)}{' (-v lists them)' * (len(unseen) > 3)}"
     counts = [
         outcome.has_failed_tests and "The tests fail",
@@ -78,11 +79,9 @@ def show_summary(screen: Screen, outcome: Outcome, was_fixing: bool, verbose: bo
 
 def verdict_lines(outcome: Outcome) -> list[str]:
     """Say in plain text what became of each package."""
-    current = (move for move in outcome.plan.current if not outcome.plan.moves)
-    return [
-        *(f"{it.move}: {it.status}. {_remark(it)}".strip() for it in outcome.verdicts),
-        *(f"{move.name} is at {move.new} already." for move in current),
-    ]
+    if not outcome.plan.moves:
+        return [f"{move.name} is at {move.new} already." for move in outcome.plan.current]
+    return [f"{it.move}: {it.status}, {_remark(it)}".rstrip(", ") for it in outcome.verdicts]
 
 
 def ci_remarks(outcome: Outcome) -> list[Remark]:

@@ -14,7 +14,6 @@ from agentcli.check.references import Reference
 from agentcli.languages.protocol import Upgrader
 from agentcli.project.project import Project
 from agentcli.registries.checker import PackageChecker
-from agentcli.registries.manifests.pyproject import standard_range
 from agentcli.registries.manifests.read import read_manifest
 from agentcli.registries.spec import Ecosystem, PackageSpec
 from agentcli.upgrade.pins import ranges
@@ -52,8 +51,9 @@ class Conflicts:
 
     def of(self, moves: Sequence[Move]) -> list[Reference]:
         """Return what stands in the way, if these packages move and all others stay."""
-        moving, found = {move.name: move for move in moves}, list[Reference]()
-        for move in moves:
+        moving = {move.name: move for move in moves if not move.is_of_runtime}
+        found: list[Reference] = []
+        for move in moving.values():
             found += self._excluded(move)
             for wanted in self._beside(move, moving, found):
                 try:
@@ -155,7 +155,7 @@ class Conflicts:
             is_package = pin.name in listed or manifest.kind not in ("toml", "json", "yaml")
             if pin.manifest is manifest and is_package and pin.range and not pin.why_apart:
                 with suppress(UsageError):
-                    found.append(_Wanted(_spec(ecosystem, pin.name, pin.range), name, pin.line))
+                    found.append(_Wanted(pin.spec(ecosystem), name, pin.line))
         return found
 
     def _listed(self, manifest: Manifest) -> list[str]:
@@ -164,13 +164,6 @@ class Conflicts:
                 specs = read_manifest(manifest.path, self._project.files).wanted
                 return [spec.key for spec in specs if not spec.marker]
         return []
-
-
-def _spec(ecosystem: Ecosystem, name: str, text: str) -> PackageSpec:
-    if ecosystem is Ecosystem.NPM:
-        return PackageSpec(ecosystem, name, text)
-    first, *others = map(standard_range, text.split("||"))
-    return PackageSpec(ecosystem, name, first, tuple(others))
 
 
 def _conflict(move: Move, path: str, line: int, message: str) -> Reference:

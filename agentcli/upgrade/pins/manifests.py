@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -40,6 +41,7 @@ _INCLUDE = re.compile(
     r"""|\bfile[ \t]*[:=][ \t\["']*([\w./-]+\.(?:txt|in))""",
     re.MULTILINE,
 )
+_PROSE = re.compile(r"(?:^|\s)#.*|^(?:\w*description|readme|license|version)\b.*", re.MULTILINE)
 
 
 @dataclass
@@ -49,6 +51,10 @@ class Manifest:
     kind: Kind
     text: str
     homes: set[Path] = field(default_factory=set)  # the folders that it is installed for
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(end.end() for end in re.finditer("\n", self.text))]
 
 
 def read_manifests(
@@ -87,7 +93,7 @@ def _home(path: Path) -> Path:
 
 
 def _included(manifest: Manifest) -> Iterable[Path]:
-    for names in _INCLUDE.findall(re.sub(r"(?m)(?:^|\s)#.*", "", manifest.text)):
+    for names in _INCLUDE.findall(_PROSE.sub("", manifest.text)):
         path = Path(os.path.normpath(manifest.path.parent / "".join(names)))
         is_list = manifest.kind == "requirements" or path.suffix in (".txt", ".in", ".pip")
         with suppress(OSError):

@@ -13,7 +13,7 @@ from agentcli.check.documents import Document
 from agentcli.project.editing.saved import FileEdit, SavedFile
 from agentcli.project.files.gate import real_path, require_writable
 from agentcli.project.project import Project
-from agentcli.registries.spec import Ecosystem
+from agentcli.registries.spec import Ecosystem, PackageSpec
 from agentcli.upgrade.pins import ranges
 from agentcli.upgrade.pins.locks import is_generated
 from agentcli.upgrade.pins.manifests import Manifest, read_manifests
@@ -57,6 +57,12 @@ class Pins:
         for manifest in self.manifests:
             for pin in pins_in(manifest, ecosystem, python):
                 self.by_name[pin.name].append(pin)
+
+    def specs_of(self, package: PackageSpec) -> list[PackageSpec]:
+        """Return the ranges that the project's manifests ask for."""
+        pins = (pin for pin in self.by_name[package.key] if pin.range and not pin.why_apart)
+        own = (pin for pin in pins if pin.manifest.kind not in ("commands", "script"))
+        return [pin.spec(package.ecosystem) for pin in own if not self.why_unused(pin.manifest)]
 
     def change(self, move: Move) -> Change:
         if move.is_of_runtime:  # A project may well go on supporting the old one.

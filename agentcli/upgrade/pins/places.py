@@ -1,12 +1,13 @@
 """Finds each place in a manifest's text that limits a package's version."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agentcli.registries import requires_python, semver
 from agentcli.registries.manifests.pyproject import standard_range
-from agentcli.registries.spec import MAX_LENGTH, Ecosystem
+from agentcli.registries.spec import MAX_LENGTH, Ecosystem, PackageSpec
 from agentcli.upgrade.pins.manifests import Manifest
 
 Python = tuple[int, int]
@@ -23,8 +24,11 @@ _REQUIREMENT, _CONDA_REQUIREMENT = (
 _EGG = re.compile(r"[#&]egg=(?P<name>[\w.-]+)")
 _STARTS_ENTRY = re.compile(r"""(?:^(?:\s*-)?|["'=:;,\[])\s*$""")
 _ENDS_ENTRY = re.compile(r"""\s*(?:$|["';,#\]\\=]|--)""")
-_INSTALLS = re.compile(r"\b(?:install|add|i)\b|--with\b")
-_SCRIPT_BLOCK = re.compile(r"^# /// script *\n(?:#.*\n)*?# /// *$", re.MULTILINE)
+_INSTALLS = re.compile(
+    r"\b(?:pip[\d.x]*|uv|poetry|pdm|pipenv|conda|\w*mamba|p?npm|yarn|bun)\b"
+    r".* (?:install|add|i) |--with\b"
+)
+_SCRIPT_BLOCK = re.compile(r"^# /// script *\n(?:#(?! ///).*\n)*+# /// *$", re.MULTILINE)
 _INLINE_TABLE = r"\{[^{}]*+\}"
 _TOML_ENTRY = re.compile(
     rf"""^[ \t]*+["']?(?P<name>[\w.-]++)["']?[ \t]*=[ \t]*"""
@@ -62,7 +66,13 @@ class Pin:
 
     @property
     def line(self) -> int:
-        return self.manifest.text.count("\n", 0, self.start) + 1
+        return bisect(self.manifest.line_starts, self.start)
+
+    def spec(self, ecosystem: Ecosystem) -> PackageSpec:
+        if ecosystem is Ecosystem.NPM:
+            return PackageSpec(ecosystem, self.name, self.range)
+        first, *others = map(standard_range, self.range.split("||"))
+        return PackageSpec(ecosystem, self.name, first, tuple(others))
 
     @property
     def place(self) -> str:

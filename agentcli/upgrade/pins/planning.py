@@ -49,6 +49,5 @@ def _held_by_others(
         for one, other in ((move.name, move.needed_by), (move.needed_by, move.name)):
             if one in names and other not in names:
                 held[one] = f"it moves only with {other}"
-    packages = [move for move in moving if not move.is_of_runtime]
-    blocked = (package_of(each) for each in conflicts.of(packages) if each.finding)
+    blocked = (package_of(each) for each in conflicts.of(moving) if each.finding)
     return dict.fromkeys(blocked, "it does not fit a package that stays") | held

@@ -31,19 +31,23 @@ class Server:
 
     def __init__(self, program: Path) -> None:
         command = [str(program), "--api", "--async", "--cwd", str(program.parent)]
+        hint = f"Delete {program.parent.parent}, and it is fetched again."
         try:
             self._process = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
             )
         except OSError as error:
             cause = f"TypeScript's compiler does not start: {error.strerror}."
-            raise ServiceError(cause, f"Delete {program.parent.parent}.") from error
+            raise ServiceError(cause, hint) from error
         self.unused: list[int] = []  # snapshots whose memory may be freed
         self._lock = threading.Lock()
         self._asked_at: list[float] = []  # empty while no request waits
         weakref.finalize(self, _stop, self._process)
         threading.Thread(target=_watch, args=(self._process, self._asked_at), daemon=True).start()
-        self.call("initialize", object)
+        try:
+            self.call("initialize", object)
+        except ServiceError as error:
+            raise ServiceError("TypeScript's compiler is damaged.", hint) from error
 
     def call(self, method: str, shape: type[T], **parameters: Any) -> T:
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters or None}
