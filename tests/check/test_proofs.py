@@ -197,6 +197,13 @@ WORKS = {
         "class Session: ...",
         "from unittest import mock\nwith mock.patch('kit.Session'): kit.Session.assert_called()",
     ),
+    "the stub demands more than the class": ("", "import ast\nast.Assign(targets=[])"),
+    "the stub omits what is private": ("", "import _frozen_importlib as it\nit._ModuleLock"),
+    "a metaclass uses its new class": (
+        "",
+        "class Meta(type):\n  def __new__(cls, *a): type.__new__(cls, *a).register_fields()",
+    ),
+    "it is for Python 2": ("", "if str is bytes: unicode"),
     "the stub omits it": ("", "OSError().characters_written"),
     "it is for another platform": ("", "import signal, ctypes\nsignal.SIGBREAK, ctypes.windll"),
 }

@@ -90,3 +90,26 @@ def test_a_library_adds_a_built_in(errors, site, files):
 def test_a_kept_result_follows_the_built_ins(errors):
     assert errors({"a.py": "log()", "b.py": "import builtins\nbuiltins.log = print"}) == []
     assert errors({"b.py": "import builtins"}) == ["log"]
+
+
+@pytest.mark.parametrize(
+    "fill",
+    [
+        "copy_names(socket, globals())",
+        "locals()['AF_INET'] = 2",
+        "def fill():\n  names = globals()\n  for name in dir(socket): names[name] = 1",
+        "for name in dir(socket): setattr(sys.modules[__name__], name, 1)",
+    ],
+)
+def test_a_module_fills_its_own_globals(errors, fill):
+    code = f"import socket, sys\nfrom tools import copy_names\n{fill}\nAF_INET, json.dumps(1)"
+    assert errors({"a.py": code, "tools.py": ""}) == ["json"]
+
+
+def test_a_module_that_only_reads_its_globals_is_held_to_them(errors):
+    assert errors({"a.py": "print(eval('1', globals()), __name__)\nmissing"}) == ["missing"]
+
+
+def test_a_package_has_the_submodules_that_it_imports_from(errors):
+    files = {"pkg/__init__.py": "from .loader import load\nloader, missing", "pkg/loader.py": ""}
+    assert errors(files) == ["missing"]

@@ -5,6 +5,7 @@ import inspect
 import re
 import sys
 import warnings
+from collections.abc import Iterator
 from functools import cache, reduce
 from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import find_spec
@@ -31,13 +32,22 @@ def compiled_doc(node: Node) -> str:
 
 def own_python_has(node: Node, name: str) -> bool:
     """Return whether a compiled class or module of our own standard library has a member."""
+    return any(hasattr(owner, name) for owner in _own_objects(node))
+
+
+def own_python_inherits(method: Node) -> bool:
+    """Return whether a compiled class only inherits a method that its stub spells out."""
+    owners = (owner for owner in _own_objects(method.parent) if isinstance(owner, type))
+    return any(vars(owner).keys().isdisjoint((method.name, "__new__")) for owner in owners)
+
+
+def _own_objects(node: Node) -> Iterator[object]:
     top = node.module.path.partition(".")[0]
     parts = list(filter(None, node.path.removeprefix(node.module.path).split(".")))
     for module in filter(None, map(_import_compiled_stdlib, (top, f"_{top}"))):
         owner = reduce(lambda outer, part: getattr(outer, part, None), parts, module)
-        if owner is not None and hasattr(owner, name):
-            return True
-    return False
+        if owner is not None:
+            yield owner
 
 
 @cache

@@ -9,19 +9,21 @@ from collections.abc import Iterator
 from agentcli.languages.python.api.outline import Definition
 from agentcli.languages.python.syntax import callee, dotted
 
-SIGNS = (b"dir(", b"vars(", b"getmembers(", b"globals()", b"global_enum", b", __name__)")
+SIGNS = (b"dir(", b"vars(", b"getmembers(", b"globals()", b"global_enum", b", __name__")
 _LISTERS = ("dir", "vars", "getmembers", "getmembers_static")
 _LISTS = ("__dict__", "__all__", "__members__")
+_READERS = frozenset(
+    """
+    Timer __import__ debug dict dir eval format format_map get_type_hints getattr getmembers hasattr
+    info len list print repeat set sorted timeit vars
+    """.split()
+)
 _NAMESPACES = ("globals", "locals", "vars")
 
 
 def add_lenders(tree: ast.Module, top: Definition) -> None:
     """Record the lenders of a module and of its classes on their definitions."""
-    namespaces = {
-        dotted(part.targets[0])
-        for part in tree.body
-        if isinstance(part, ast.Assign) and _is_own_namespace(part.value, set())
-    }
+    namespaces = _names_for_namespace(tree)
     for statement in tree.body:
         nodes = list(ast.walk(statement))
         listed = list(_listed_in(nodes))
@@ -32,6 +34,17 @@ def add_lenders(tree: ast.Module, top: Definition) -> None:
             if (owner := top.members.get(name)) and owner.kind == "class":
                 # An instance's `__dict__` holds only data, which the proofs allow for anyway.
                 owner.lenders = [*owner.lenders, *_listed_in(nodes, has_methods=True)]
+
+
+def fills_own_globals(tree: ast.Module) -> bool:
+    """Return whether a module may add to its globals in another way than by binding names."""
+    namespaces = _names_for_namespace(tree)
+    return any(_fills_module(part, list(ast.walk(part)), namespaces) for part in tree.body)
+
+
+def _names_for_namespace(tree: ast.Module) -> set[str]:
+    assignments = (node for node in ast.walk(tree) if isinstance(node, ast.Assign))
+    return {dotted(it.targets[0]) for it in assignments if _is_own_namespace(it.value, set(), True)}
 
 
 def _listed_in(nodes: list[ast.AST], has_methods: bool = False) -> Iterator[str]:
@@ -67,23 +80,26 @@ def _handed_over(statement: ast.stmt, nodes: list[ast.AST]) -> Iterator[str]:
 def _fills_module(statement: ast.stmt, nodes: list[ast.AST], namespaces: set[str]) -> bool:
     match statement:
         case ast.ClassDef(decorator_list=decorators):
-            return any(dotted(each).endswith("global_enum") for each in decorators)
-        case ast.Expr(ast.Call(_, arguments)) if "__name__" in map(dotted, arguments):
-            return True
+            if any(dotted(each).endswith("global_enum") for each in decorators):
+                return True
+        case ast.Expr(ast.Call(function, [_, _, *_] as given)) if not _only_reads(function):
+            if "__name__" in map(dotted, given):
+                return True
+    is_inner = isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+    targets: list[ast.expr] = []
     for node in nodes:
         match node:
-            case ast.Subscript(target, _, ast.Store()):
-                targets = [target]
+            case ast.Subscript(target, _, ast.Store()) | ast.Attribute(target, _, ast.Store()):
+                targets.append(target)
             case ast.Call(ast.Attribute(target, "update" | "setdefault")):
-                targets = [target]
-            case ast.Call(function, [_, _, *_] as given) if dotted(function) != "getattr":
-                targets = given
-            case _:
-                continue
-        is_in_function = isinstance(statement, ast.FunctionDef)
-        if any(_is_own_namespace(each, namespaces, is_in_function) for each in targets):
-            return True
-    return False
+                targets.append(target)
+            case ast.Call(function, given, keywords) if not _only_reads(function):
+                targets += [*given, *(keyword.value for keyword in keywords if keyword.arg)]
+    return any(_is_own_namespace(target, namespaces, is_inner) for target in targets)
+
+
+def _only_reads(function: ast.expr) -> bool:
+    return dotted(function).rpartition(".")[2] in _READERS
 
 
 def _is_own_namespace(node: ast.expr, names: set[str], is_in_function: bool = False) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.api.compiled_docs import own_python_inherits
 from agentcli.languages.python.api.resolver import Node
 from agentcli.languages.python.check.evidence import Evidence, text_of
 from agentcli.languages.python.check.own_names import OwnNames
@@ -60,6 +61,8 @@ class KeywordProofs:
         if target.is_wrapped or self._decorators(target):
             return _DECORATED
         if function.module.file.is_stub and not self._evidence.is_stdlib(function):
+            return _ONLY_A_STUB
+        if function.name == "__init__" and own_python_inherits(function):
             return _ONLY_A_STUB
         if target.certainty < Certainty.RETURNED or self._overrides(target) != []:
             return _OVERRIDDEN

@@ -38,10 +38,9 @@ def module_proof(module: Symbol, name: str, fate: Fate, evidence: Evidence, own:
     if any(_spells(maker, name) for maker in unread if not maker.file.is_stub):
         return Proof(Level.NONE)
     is_described = last.file.is_stub and not last.is_open
-    if evidence.is_stdlib(node):  # Its stubs are tested against every platform.
-        return Proof(
-            Level.PROVEN if is_described and not own_python_has(last, name) else Level.NONE
-        )
+    if evidence.is_stdlib(node):  # Its stubs' public names are tested against every platform.
+        is_absent = is_described and not (name.startswith("_") or own_python_has(last, name))
+        return Proof(Level.PROVEN if is_absent else Level.NONE)
     compiled = [maker for maker in unread if maker.file.is_stub or not maker.file.is_text]
     if any(evidence.is_in_binaries(maker, name) for maker in compiled):
         return Proof(Level.IF_GONE if node.file.is_text else Level.NONE)

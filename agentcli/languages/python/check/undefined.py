@@ -11,6 +11,7 @@ from agentcli.check.findings import Finding, Fix
 from agentcli.check.references import Reference
 from agentcli.languages.python.aliases import ALIASES
 from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.api.lenders import fills_own_globals
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.hosts import names_from_host
 from agentcli.languages.python.check.own_names import OwnNames
@@ -23,9 +24,7 @@ from agentcli.languages.python.inference.guards import Guards
 from agentcli.registries.import_names import distribution_of
 
 _USUAL_HOMES = ("typing", "pathlib", "collections", "dataclasses", "functools", "io", "enum")
-_MAKES_GLOBALS = re.compile(
-    r"\b(?:globals|locals|vars)\(\)(?:\[.*\] ?= |\.update\()|^\s*exec\(", re.MULTILINE
-)
+_RUNS_CODE = re.compile(r"^\s*exec\(", re.MULTILINE)
 _NOT_DEFINED = "It is not defined here."
 
 
@@ -50,7 +49,7 @@ class UndefinedNames:
 
     def check(self, node: ast.Name, active: Guards) -> None:
         name, program = node.id, self._program
-        if name.startswith("__") or name in self._from_host:
+        if name.startswith("__") or name in self._from_host or self._is_submodule(name):
             return
         if guards.NAME in active:
             self._recorder.guarded(node, name)
@@ -63,7 +62,7 @@ class UndefinedNames:
         if is_left_to_reader and requested_function(self._question)[0]:
             # A whole function was asked for, so only what the user speaks of is given.
             is_left_to_reader = name in re.findall(r"\w+", prose_of(self._question))
-        if is_left_to_reader or (not line and self._may_be_injected(name)):
+        if is_left_to_reader or self._may_be_injected(name, line):
             self._recorder.unknown(node, name, _NOT_DEFINED)
             return
         is_harmless = (program.is_fragment and not line) or guards.NEVER_RUN in active
@@ -79,16 +78,34 @@ class UndefinedNames:
         )
         self._recorder.references.append(Reference.of(finding))
 
-    def _may_be_injected(self, name: str) -> bool:
-        """Return whether code may put the name among the globals or the built-ins."""
-        if self._makes_globals or name == "_" or self._own.provides(ANY):
+    def _is_submodule(self, name: str) -> bool:
+        """Importing a submodule, from anywhere, binds its name in its package's `__init__.py`."""
+        path = self._program.document.path
+        if not path or path.name != "__init__.py":
+            return False
+        return bool(self._api.module(f"{self._evidence.project.package_of(path.parent)}.{name}"))
+
+    def _may_be_injected(self, name: str, forgotten_import: str) -> bool:
+        """Return whether code may put the name among the globals or the built-ins.
+
+        Code that copies names in bulk seldom brings in a whole module without spelling it.
+        """
+        if self._fills_globals or self._own.provides(ANY):
+            return not forgotten_import.startswith("import ") or self._own.quotes(name)
+        if forgotten_import:
+            return False
+        if name == "_" or self._runs_code:
             return True
         # In a fragment it is only a warning, which is not worth reading whole libraries for.
         return not self._program.is_fragment and name in self._evidence.built_ins_of(self._imported)
 
     @cached_property
-    def _makes_globals(self) -> bool:
-        return bool(_MAKES_GLOBALS.search(self._program.text))
+    def _fills_globals(self) -> bool:
+        return fills_own_globals(self._program.tree)
+
+    @cached_property
+    def _runs_code(self) -> bool:
+        return bool(_RUNS_CODE.search(self._program.text))
 
     @cached_property
     def _from_host(self) -> set[str]:

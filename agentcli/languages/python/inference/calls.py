@@ -119,7 +119,7 @@ class Calls:
 
     def _returned(self, function: Function, arguments: Arguments | None) -> Value:
         views = function_views(function.symbol)
-        if not views:
+        if not views or views[0].name == "__new__":  # Its argument says which class it makes.
             return None
         annotated = [view for view in views if view.definition.signatures[-1].returns]
         node = annotated[-1] if annotated else views[0]

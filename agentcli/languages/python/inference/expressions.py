@@ -292,7 +292,9 @@ class ExpressionWalker:
 
     def _comparison(self, node: ast.Compare | ast.UnaryOp) -> Value:
         parts = [node.left, *node.comparators] if isinstance(node, ast.Compare) else [node.operand]
-        return _FLAG if _FLAG in [self.value(part) for part in parts] else None
+        values = [self.value(part) for part in parts]
+        is_python_2_test = {*map(dotted, parts)} == {"str", "bytes"}
+        return _FLAG if _FLAG in values or is_python_2_test else None
 
     def _tuple(self, node: ast.Tuple) -> Value:
         items = tuple(self.value(item) for item in node.elts)
