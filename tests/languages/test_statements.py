@@ -165,3 +165,36 @@ def test_a_stubs_promise_for_one_locale_is_not_taught(agent, docs, site, ollama)
     assert (
         "fakes 1.0: fakes.Fake.name" in titles and "fakes 1.0: fakes.Fake.full_name" not in titles
     )
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "@deprecate_dims\ndef run(a, b=0): ...",
+        "@ignore_deprecation_warnings\ndef run(a, b=0): ...",
+        "def run(a, b=0):\n  _deprecate_dtypes('acme.run', a)",
+        "def run(a, b=0):\n  deprecate('IM image format', 15)",
+        "def run(a, b=0):\n  _warn_deprecated_python()",
+    ],
+)
+def test_a_word_on_something_else_deprecates_no_function(acme, outcome, source):
+    acme(source)
+    assert outcome("acme.run(1)") == []
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        ("def run(b=0):\n  deprecate('acme.run', 4, 'concat')", "Use concat instead."),
+        ("def run(b=0):\n  _deprecation_warning(module, 'run', remove=4)", ""),
+        ("@deprecated(because='concat')\ndef run(b=0): ...", ""),
+        ("def _run(b=0): ...\nrun = deprecated(_run)", ""),
+        ("@deprecated_args(['b', 'c'])\ndef run(b=0, c=0): ...", ""),
+        ("@deprecated_param('b', 'ignored')\ndef run(b=0): ...", ""),
+        ("@renamed_kwarg(new='c', old='b')\ndef run(c=0): ...", "Use c instead."),
+    ],
+)
+def test_a_successor_is_named_only_if_the_library_names_one(acme, outcome, source, advice):
+    acme(source + "\ndef renamed_kwarg(**names): return other")
+    [(_, message)] = outcome("acme.run(b=1)")
+    assert message.endswith(f"is deprecated in acme 3.0. {advice}".strip())

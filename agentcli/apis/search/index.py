@@ -63,7 +63,7 @@ class SearchIndex:
     """A cached full-text index. It calls `contents` only when it must be built or rebuilt."""
 
     def __init__(self, name: str, key: object, contents: Callable[[], Contents]) -> None:
-        path = Cache("api-5").path(key)
+        path = Cache("api-6").path(key)
         name = re.sub(r"[^A-Za-z0-9.]+", "-", name)[:100]
         self._path = path.with_name(f"{name}-{path.name[:12]}.sqlite")
         self._contents = contents

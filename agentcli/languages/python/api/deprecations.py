@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from agentcli.base.text import one_line
 from agentcli.languages.python.api.conditions import Defaults, defaults_of, passed_if
+from agentcli.languages.python.bindings import parameters_of
 from agentcli.languages.python.syntax import Function, callee, dotted, strings
 
 MAX_NOTE_LENGTH = 600
@@ -21,9 +22,17 @@ _ADVISES = re.compile(
 _REWORDED = re.compile(r"(?:^|\. )(?:Use (?:\S+ ){1,4}instead\.|Deprecated(?:\.| since))")
 _ANNOUNCES_REMOVAL = re.compile(r"deprecat|(?:will be|been|was|is) (?:removed|renamed|moved)", re.I)
 _WARNS = re.compile(r"(?:^|\.)_*(?!maybe|check)(?:warn|deprecat|[a-z]\w*_warning$)\w*$")
-_MARKS = re.compile(r"deprecat(?:ed?|ion)", re.I)
+_MARKS = re.compile(r"(\w*?)deprecat(ed?|ion)(\w*)", re.I)
+# What follows the verb says what is deprecated: `deprecate_dims` is not about the function.
+_WHOLE_DEFINITION = re.compile(
+    r"(?:_|\d|alias|api|attr(?:ibute)?|call(?:able)?|class|cls|decorator|func(?:tion)?|fn|method"
+    r"|module|name|note|notice|privatize|property|warn(?:ing)?|with|replacement|wrapper)*",
+    re.I,
+)
 _ABOUT_KEYWORDS = re.compile(r"kw|arg|param|keyword|positional|option|instance|named", re.I)
-_NAMES_SUCCESSOR = re.compile(r"alternat|replace|new|instead|use|successor", re.I)
+_ONLY_HANDLES = re.compile(r"ignore|suppress|silence|filter|check|maybe|^_*(?:is|get|no)_", re.I)
+_NAMES_SUCCESSOR = re.compile(r"(?:^|_)(?:alternat|replace|successor|(?:new|instead|use)(?:_|$))")
+_NAMES = re.compile(r"[A-Za-z_][\w.]*(?:\(\))?(?: (?:or|and) [\w.]+(?:\(\))?)?")
 _DIRECTIVE = re.compile(
     r"^( *)(?:\.\. deprecated ?::|!!! \w+ \"Deprecated\"|Deprecated[:.])(.*(?:\n+\1 +\S.*)*)", re.M
 )
@@ -39,7 +48,8 @@ def of_definition(node: Function | ast.ClassDef | ast.Module, doc: str) -> str:
     """Return the deprecation note of a function, class or module, or "" if it has none."""
     decorators = list(filter(is_marker, getattr(node, "decorator_list", [])))
     name = getattr(node, "name", "")
-    notes = [*_warnings(node.body, name), *map(of_call, decorators)]
+    is_warner = isinstance(node, Function) and re.search(r"(?:^|_)(?:warn|deprecat)", name)
+    notes = [*_warnings([] if is_warner else node.body, name), *map(of_call, decorators)]
     directives = [match for match in _DIRECTIVE.finditer(doc) if not match[1]]
     notes += [
         _directive_note(match)
@@ -52,25 +62,40 @@ def of_definition(node: Function | ast.ClassDef | ast.Module, doc: str) -> str:
 def is_marker(node: ast.expr) -> bool:
     """Return whether a decorator or call deprecates a whole definition, not only a parameter."""
     name = callee(node).rpartition(".")[2]
-    return bool(_MARKS.search(name)) and not _ABOUT_KEYWORDS.search(name)
+    if not (found := _MARKS.fullmatch(name)) or _ABOUT_KEYWORDS.search(name):
+        return False
+    before, ending, after = found.groups()
+    is_whole = ending == "ed" or _WHOLE_DEFINITION.fullmatch(after)
+    return bool(is_whole) and not _ONLY_HANDLES.search(before)
 
 
-def of_call(node: ast.expr, own_name: str = "") -> str:
-    """Return a note in sentences for a call such as `deprecated("1.2", alternative="new")`."""
+def of_call(node: ast.expr, own_name: str = "", is_assigned: bool = False) -> str:
+    """Return a note in sentences for a call such as `deprecated("1.2", alternative="new")`.
+
+    An argument names the successor if its keyword says so, if it comes after the old name, or if
+    it is the function that an assigned name wraps.
+    """
     if not isinstance(node, ast.Call):
         return "Deprecated."
-    sentences = []
+    sentences, follows_own = [], False
     arguments = [("", value) for value in node.args]
     arguments += [(argument.arg or "", argument.value) for argument in node.keywords]
-    for keyword, value in arguments:
+    for index, (keyword, value) in enumerate(arguments):
+        is_text = isinstance(value, ast.Constant | ast.JoinedStr)
         text = " ".join(strings(value)) or dotted(value)
-        is_successor = _NAMES_SUCCESSOR.search(keyword) or (
-            own_name and not keyword and own_name not in text
-        )
-        if is_successor and text != own_name and not text[:1].isdigit() and text.count(" ") < 4:
-            sentences.append(f"Use {text} instead." if text and "Warning" not in text else "")
+        is_own = bool(own_name) and text.removesuffix("()").rpartition(".")[2] == own_name
+        if keyword:
+            is_successor = bool(_NAMES_SUCCESSOR.search(keyword)) and text.count(" ") < 4
+        elif is_text:
+            is_successor = follows_own and bool(_NAMES.fullmatch(text))
+        else:
+            is_successor = is_assigned and (follows_own or not index) and _is_public_name(value)
+        is_sentence = " " in text and _ADVISES.search(text)
+        if is_successor and text and not (text[0].isdigit() or text == own_name or is_sentence):
+            sentences.append(f"Use {text} instead.")
         elif " " in text.strip():
             sentences.append(text)
+        follows_own |= is_own and not keyword
     return _join_notes(sentences) or "Deprecated."
 
 
@@ -101,7 +126,8 @@ def of_getattr(function: Function) -> Iterator[tuple[str, str, bool]]:
     for branch in (node for node in ast.walk(function) if isinstance(node, ast.If)):
         texts = [text for statement in branch.body for text in strings(statement) if " " in text]
         is_served = not isinstance(branch.body[-1], ast.Raise)
-        if texts and isinstance(branch.test, ast.Compare):
+        operators = branch.test.ops if isinstance(branch.test, ast.Compare) else []
+        if texts and operators and isinstance(operators[0], ast.Eq | ast.In):
             for name in filter(_NAME.fullmatch, strings(branch.test)):
                 note = re.sub(r"\{(?:name|attr)\w*\}", name, _join_notes(texts))
                 yield name.replace(":", "."), note, is_served
@@ -117,7 +143,7 @@ def of_table(table: ast.Dict, is_consulted: bool) -> Iterator[tuple[str, str]]:
         texts = strings(value) or [dotted(value)]
         advice = [text for text in texts if " " in text and (is_consulted or _ADVISES.search(text))]
         new = [text.replace(":", ".") for text in texts if _NAME.fullmatch(text)]
-        if is_consulted and new and not advice:  # Several are the parts of one name.
+        if is_consulted and 0 < len(new) <= 2 and not advice:  # A pair is a module and its name.
             advice = [f"Use {'.'.join(dict.fromkeys(new))} instead."]
         if key and (names := strings(key)):
             yield names[0].replace(":", "."), _join_notes(advice)
@@ -138,12 +164,32 @@ def _warnings(body: list[ast.stmt], own_name: str = "") -> Iterator[str]:
             case ast.Expr(ast.Call() as call) if _WARNS.search(callee(call)):
                 names = [node.id for node in ast.walk(call) if isinstance(node, ast.Name)]
                 text = " ".join(part for name in names for part in variables.get(name, []))
+                text = text if " " in text else ""
                 subject = own_name if is_marker(call) else ""
                 text = text or of_call(call, subject).removesuffix("Deprecated.")
-                if _ANNOUNCES_REMOVAL.search(" ".join([callee(call), text, *names])):
+                is_announced = _ANNOUNCES_REMOVAL.search(" ".join([callee(call), text, *names]))
+                if is_announced and _is_about_caller(call, text, own_name):
                     yield text or "Deprecated."
             case ast.If() if any(isinstance(node, ast.Return) for node in ast.walk(statement)):
                 return
+
+
+def _is_about_caller(call: ast.Call, text: str, own_name: str) -> bool:
+    """Return whether a warning's call deprecates the code that makes it.
+
+    Without a sentence, it may be about a file format, or only test the values that it is given.
+    """
+    if _ANNOUNCES_REMOVAL.search(text) or text.count(" ") > 3 or not _MARKS.search(callee(call)):
+        return True
+    subjects = [it for value in call.args[:1] for it in strings(value) if not it[:1].isdigit()]
+    is_named = own_name.startswith("__") or all(own_name in subject for subject in subjects)
+    found = _MARKS.fullmatch(callee(call).rpartition(".")[2])
+    return is_named and bool(found and _WHOLE_DEFINITION.fullmatch(found[3]))
+
+
+def _is_public_name(node: ast.expr) -> bool:
+    leaf = dotted(node).rpartition(".")[2]
+    return bool(leaf) and not (leaf.startswith("_") or leaf.isupper() or "Warning" in leaf)
 
 
 def _decorated_keywords(function: Function) -> Iterator[tuple[str, str]]:
@@ -154,11 +200,16 @@ def _decorated_keywords(function: Function) -> Iterator[tuple[str, str]]:
             continue
         if "keyword" in name or "positional" in name:  # Only the way to pass it changes.
             continue
-        values = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg)]
-        texts = (text for value in values for text in strings(value))
-        old, *new = list(filter(str.isidentifier, texts)) or [""]
-        if old:
-            yield old, f"Use {new[0]} instead." if new else "Deprecated."
+        keywords = sorted(call.keywords, key=lambda each: "new" in (each.arg or ""))
+        values = [*call.args, *(keyword.value for keyword in keywords if keyword.arg)]
+        found = [text for value in values for text in strings(value) if text.isidentifier()]
+        own = {parameter.arg for parameter in parameters_of(function.args)}
+        is_list = name.endswith("s") and "renam" not in name and own.issuperset(found[:1])
+        if is_list:
+            yield from ((old, "Deprecated.") for old in found if old in own)
+        elif found:
+            has_successor = found[1:] and (found[1] in own or "renam" in name)
+            yield found[0], f"Use {found[1]} instead." if has_successor else "Deprecated."
 
 
 def _guarded_keywords(body: list[ast.stmt], defaults: Defaults) -> Iterator[tuple[str, str]]:

@@ -236,18 +236,19 @@ class _Outliner:
     def _bind(self, name: str, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
         """Define `name` in `scope` as the value or alias that an assignment gives it."""
         new, value = Definition("value", node.lineno), node.value
+        is_global = scope is self._outline.top.members
         if isinstance(value, ast.Call):
             new.type = callee(value)
             new.argument = next(filter(None, map(dotted, reversed(value.args))), "")
             if deprecations.is_marker(value):
-                new.deprecated = deprecations.of_call(value, name)
+                new.deprecated = deprecations.of_call(value, name, is_assigned=True)
         elif isinstance(value, ast.Name | ast.Attribute):
             new.target = dotted(value)
         elif isinstance(value, ast.Subscript):  # `int8 = integer[_8Bit]` has that class's members.
             new.type, new.alias = dotted(value), source_of(value)
         elif isinstance(value, ast.BinOp) and isinstance(value.op, ast.BitOr):
             new.alias = source_of(value)
-        elif isinstance(value, ast.Dict) and deprecations.SIGN.search(name):
+        elif isinstance(value, ast.Dict) and is_global and deprecations.SIGN.search(name):
             for old, note in deprecations.of_table(value, _is_consulted(name, self._tree)):
                 self._add_note(old, note, node.lineno, is_served=False)
         if isinstance(node, ast.AnnAssign) and not dotted(node.annotation).endswith("TypeAlias"):
@@ -309,7 +310,9 @@ class _Outliner:
 def _is_consulted(table: str, tree: ast.Module) -> bool:
     """Return whether a module's `__getattr__`, or a function that makes one, reads a table."""
     getters = (part for part in tree.body if "getattr" in "".join(names_bound_by(part)))
-    return any(dotted(node) == table for getter in getters for node in ast.walk(getter))
+    nodes = [node for getter in getters for node in ast.walk(getter)]
+    served = [node.value for node in nodes if isinstance(node, ast.Return)]
+    return any(dotted(node) == table and node not in served for node in nodes)
 
 
 def _mark_type_checking(statement: ast.If, scope: Scope) -> None:
