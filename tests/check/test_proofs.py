@@ -46,6 +46,12 @@ WORKS = {
         "class Table:\n  def __getattr__(self, column): return 1\ndef load() -> Table: ...",
         "class Map(kit.Table):\n  def draw(self): ...\nkit.load().draw()",
     ),
+    "a decorator gives the metaclass": (
+        "class Meta(type):\n  def __getattr__(cls, name): ...\ndef add_metaclass(meta): ...\n"
+        "@add_metaclass(Meta)\nclass Run: ...",
+        "kit.Run.kill",
+    ),
+    "a module hands its globals over": ("inject(\n  'http.server',\n  globals(),\n)", "kit.Server"),
     "a metaclass adds a field": (
         "class Meta(type): ...\nclass Row(metaclass=Meta): ...",
         "kit.Row.objects, kit.Row().id",
@@ -520,3 +526,9 @@ def test_a_definition_that_a_condition_chooses(site, findings, choice):
 def test_the_only_branch_that_can_run_is_held_to(site, findings, choice):
     install(site, "kit", "2.0", BACKENDS | {"kit/__init__.py": choice})
     assert findings("import kit\nkit.Route().drop()") == [(2, "kit.Route.drop", "error")]
+
+
+def test_a_submodule_takes_the_place_of_an_imported_namesake(site, findings):
+    files = {"kit/__init__.py": "from .plugins import tap", "kit/tap.py": "SIZE = 1"}
+    install(site, "kit", "2.0", files | {"kit/plugins/__init__.py": "", "kit/plugins/tap.py": ""})
+    assert findings("import kit.tap\nkit.tap.SIZE") == []

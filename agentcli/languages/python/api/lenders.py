@@ -28,7 +28,7 @@ def add_lenders(tree: ast.Module, top: Definition) -> None:
         nodes = list(ast.walk(statement))
         listed = list(_listed_in(nodes))
         if _fills_module(statement, nodes, namespaces):
-            top.lenders = [*top.lenders, *listed]
+            top.lenders = [*top.lenders, *listed, *[""] * _hands_globals_over(statement)]
             top.possible_lenders = [*top.possible_lenders, *_handed_over(statement, nodes)]
         for name in _classes_filled(statement, nodes) if listed else ():
             if (owner := top.members.get(name)) and owner.kind == "class":
@@ -96,6 +96,14 @@ def _fills_module(statement: ast.stmt, nodes: list[ast.AST], namespaces: set[str
             case ast.Call(function, given, keywords) if not _only_reads(function):
                 targets += [*given, *(keyword.value for keyword in keywords if keyword.arg)]
     return any(_is_own_namespace(target, namespaces, is_inner) for target in targets)
+
+
+def _hands_globals_over(statement: ast.stmt) -> bool:
+    """Return whether a function may put anything in the module, as `inject(a, globals())` may."""
+    match statement:
+        case ast.Expr(ast.Call(function, [_, _, *_] as given)) if not _only_reads(function):
+            return any(isinstance(each, ast.Call) and callee(each) == "globals" for each in given)
+    return False
 
 
 def _only_reads(function: ast.expr) -> bool:

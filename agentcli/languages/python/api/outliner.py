@@ -91,6 +91,7 @@ class _Outliner:
         self._block(tree.body, top.members)
         if self._may_copy:
             lenders.add_lenders(tree, top)
+            self._outline.sets_globals |= bool(top.lenders)
         self._outline.is_dynamic = self._outline.sets_globals or "__getattr__" in top.members
         return self._outline
 
@@ -202,9 +203,7 @@ class _Outliner:
         new.generic_bases = [
             source_of(base) for base in node.bases if isinstance(base, ast.Subscript)
         ]
-        new.metaclass = next(
-            (dotted(keyword.value) for keyword in node.keywords if keyword.arg == "metaclass"), ""
-        )
+        new.metaclass = _metaclass(node)
         self._block(node.body, new.members)
         if self._may_be_deprecated(node):
             constructors = filter(None, map(new.members.get, ("__init__", "__new__")))
@@ -334,6 +333,15 @@ def _add_attributes(body: list[ast.stmt], members: Scope) -> None:
                     members.setdefault(name, Definition("value", statement.lineno))
         if isinstance(statement, ast.If | ast.Try | ast.With):
             _add_attributes([*statement.body, *getattr(statement, "orelse", [])], members)
+
+
+def _metaclass(node: ast.ClassDef) -> str:
+    """Code that also ran on Python 2 names it in a decorator."""
+    named = [keyword.value for keyword in node.keywords if keyword.arg == "metaclass"]
+    for decorator in node.decorator_list:
+        if isinstance(decorator, ast.Call) and callee(decorator).endswith("metaclass"):
+            named += decorator.args
+    return dotted(named[0]) if named else ""
 
 
 def _decorator_names(node: Function | ast.ClassDef) -> list[str]:

@@ -83,6 +83,8 @@ class Members:
         ) or availability.describes_platform(symbol.name):
             return Marker.FLAG
         match node.definition.kind:
+            case "module" if node.path != symbol.name and self._is_shadowed(symbol):
+                return None
             case "module":
                 return Module(symbol)
             case _ if all(view.definition.has_rival for view in symbol.nodes):
@@ -133,6 +135,11 @@ class Members:
             found = self.api.module(module.path)
             self._module_symbols[module] = found or Symbol(module.path, (module,))
         return self._module_symbols[module]
+
+    def _is_shadowed(self, imported: Symbol) -> bool:
+        """Return whether a submodule of the same name takes its place, once that is imported."""
+        submodule = self.api.module(imported.name)
+        return bool(submodule and not submodule.nodes[0].module.file.is_stub)
 
     def _start(self, start: str, module: ModuleNode, receiver: Receiver) -> Value:
         if start == terms.SELF:
