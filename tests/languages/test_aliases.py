@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentcli.languages.typescript.check.aliases import is_alias
+from agentcli.languages.typescript.check.aliases import Aliases
 from agentcli.project.project import Project
 from tests.support.files import write
 
@@ -23,7 +23,7 @@ SETTINGS = [
 
 
 def claims(project, module):
-    return is_alias(module, [project], Project.open(project).files)
+    return module in Aliases([project], Project.open(project).files)
 
 
 @pytest.mark.parametrize(("name", "text"), SETTINGS)

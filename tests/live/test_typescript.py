@@ -54,9 +54,10 @@ def test_an_alias_in_tsconfig_is_no_package(check, project):
 
 
 def test_an_alias_of_a_bundler_is_no_package(check, project):
-    alias = "{ '@parts': './lib/parts', 'kit/shim': './lib/shim.js' }"
+    alias = "{ '@parts': './lib/parts', 'kit/shim': './lib/shim.js', constants: './lib/sizes' }"
     write(project, {"vite.config.js": f"export default {{ resolve: {{ alias: {alias} }} }};"})
     code = "import a from '@parts/a'; import b from 'kit/shim'; import c from 'kit/c';"
+    code += "import { WIDTH } from 'constants'; import * as sizes from 'constants'; sizes.HEIGHT;"
     assert check("src/a.js", code) == [("error", "kit/c")]
 
 

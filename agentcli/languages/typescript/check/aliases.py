@@ -32,15 +32,19 @@ _PARTS = """
 _PLAIN_START = re.compile(r"[\^(]*((?:[\w@~#$/-]|\\[^\w])*)")
 
 
-def is_alias(module: str, folders: list[Path], files: ProjectFiles) -> bool:
-    """Return whether the settings in one of these folders claim a module, or a folder above it."""
-    homes = (home for folder in folders for name in _FOLDERS if (home := folder / name).is_dir())
-    paths = (path for home in homes for path in home.iterdir() if _SETTINGS.fullmatch(path.name))
-    return any(
-        f"{module}/".startswith(f"{alias}/")
-        for path in paths
-        for alias in _aliases_in(path.name, files.text_or_empty(str(path)))
-    )
+class Aliases:
+    """Those of the settings in some folders. `module in aliases` also holds below an alias."""
+
+    def __init__(self, folders: list[Path], files: ProjectFiles) -> None:
+        homes = (home for each in folders for name in _FOLDERS if (home := each / name).is_dir())
+        paths = (
+            path for home in homes for path in home.glob("*") if _SETTINGS.fullmatch(path.name)
+        )
+        found = (_aliases_in(path.name, files.text_or_empty(str(path))) for path in paths)
+        self._prefixes = tuple(f"{alias}/" for aliases in found for alias in aliases if alias)
+
+    def __contains__(self, module: str) -> bool:
+        return f"{module}/".startswith(self._prefixes)
 
 
 @lru_cache(maxsize=256)

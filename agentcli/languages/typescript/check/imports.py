@@ -10,7 +10,7 @@ from agentcli.base.errors import UsageError
 from agentcli.check.findings import Finding
 from agentcli.check.packages import check_packages
 from agentcli.check.references import Reference, Report
-from agentcli.languages.typescript.check.aliases import is_alias
+from agentcli.languages.typescript.check.aliases import Aliases
 from agentcli.languages.typescript.check.unit import Unit
 from agentcli.languages.typescript.compiler.program import Symbol
 from agentcli.languages.typescript.libraries import NodeLibraries
@@ -20,6 +20,8 @@ from agentcli.registries.checker import PackageChecker
 from agentcli.registries.manifests.workspaces import npm_member_names
 from agentcli.registries.spec import Ecosystem, PackageSpec
 from agentcli.registries.stdlib import is_built_in
+
+ALIAS = "It is an alias in the settings of a build tool."
 
 
 class ImportJudge:
@@ -41,8 +43,8 @@ class ImportJudge:
                     yield Reference(self._path, span, source.module, "ok", library.origin)
             elif is_built_in(spec, (0, 0)):
                 yield self._unknown(source, "Install @types/node to check Node's own modules.")
-            elif self._is_alias(source.module):
-                yield self._unknown(source, "It is an alias in the settings of a build tool.")
+            elif source.module in self._aliases:
+                yield self._unknown(source, ALIAS)
             elif package:
                 yield self._untyped(source, package)
             elif name in self._libraries.declared:
@@ -54,6 +56,10 @@ class ImportJudge:
                 yield from verdicts
                 if not Report(verdicts).errors:
                     yield self._unknown(source, "It is not installed.")
+
+    def is_shadowed(self, module: str) -> bool:
+        """Return whether an alias hides a module that is no dependency, such as `constants`."""
+        return package_name(module) not in self._libraries.declared and module in self._aliases
 
     def _untyped(self, source: Import, package: NodePackage) -> Reference:
         span = self._unit.script.span_of(source.node)
@@ -92,8 +98,9 @@ class ImportJudge:
         root = self._libraries.project.root
         return [each for each in self._unit.file.parents if each.is_relative_to(root)]
 
-    def _is_alias(self, module: str) -> bool:
-        return is_alias(module, self._homes, self._libraries.project.files)
+    @cached_property
+    def _aliases(self) -> Aliases:
+        return Aliases(self._homes, self._libraries.project.files)
 
     def _is_own(self, name: str) -> bool:
         """Return whether a bundler may find the name in the project, so it stays private."""

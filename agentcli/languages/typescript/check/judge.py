@@ -13,7 +13,7 @@ from agentcli.check.references import Reference
 from agentcli.languages.typescript.check.commonjs import beyond_node
 from agentcli.languages.typescript.check.fixes import advised_name, fits, moving, renaming
 from agentcli.languages.typescript.check.history import History, Removal
-from agentcli.languages.typescript.check.imports import ImportJudge
+from agentcli.languages.typescript.check.imports import ALIAS, ImportJudge
 from agentcli.languages.typescript.check.proofs import proof_of
 from agentcli.languages.typescript.check.unit import Absence, Unit
 from agentcli.languages.typescript.compiler.program import Symbol
@@ -125,6 +125,8 @@ class Judge:
         if not (library := library or unit.owner_of(choices.values()) or direct):
             return None
         name, span = self._name(node, absence.owner or library.name), script.span_of(node)
+        if self._imports.is_shadowed(source.module if source else module):
+            return Reference(self._path, span, name, "unknown", reason=ALIAS)
         if source and node == source.default:
             message = f"{source.module} has no default export in {library.origin}."
             help = "Import the names that you need, in braces."
