@@ -59,6 +59,9 @@ def main():
     hook = ["agent", "hook", "claude-code"]
     print("An edit, to ty:", ratio((hook, json.dumps(edit)), (["ty", "check", file], "")))
     print("Another event, to --help:", ratio((hook, json.dumps(other)), (["agent", "--help"], "")))
+    for name, line in (("commands", "pip list | cat\n"), ("here-documents", "pip list <<a\n")):
+        events = (other | {"tool_input": {"command": line * count}} for count in (4000, 1000))
+        print(f"Four times the {name}:", ratio(*((hook, json.dumps(it)) for it in events), 3))
     report, check = ["agent", "upgrade", target], ["agent", "check", "."]
     print("A report, to a check:", ratio((report, ""), (check, ""), 3))
 

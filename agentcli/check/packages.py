@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from agentcli.base.errors import UsageError
-from agentcli.base.language_names import LanguageName
 from agentcli.base.markdown import CodeBlock
 from agentcli.base.threads import in_parallel
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding, Fix, Span
 from agentcli.check.references import Reference
 from agentcli.registries.checker import PackageChecker
+from agentcli.registries.commands.installers import INSTALLERS
+from agentcli.registries.commands.reading import read_install
 from agentcli.registries.spec import PackageSpec, parse_spec
 from agentcli.registries.verdict import Status, Verdict
 
@@ -21,29 +22,17 @@ PACKAGES_AT_ONCE = 8
 MAX_PACKAGES = 500  # that are looked up for one file
 TOO_MANY_PACKAGES = f"Only its first {MAX_PACKAGES} packages are looked up."
 MAX_INSTALL_LENGTH = 20_000  # shlex is quadratic in the length of a word.
-_INSTALLERS: dict[LanguageName, str] = {
-    "python": r"pip[\d.x]* install|uv add|uv tool install|poetry add|pdm add|pipenv install",
-    "javascript": r"npm (?:install|i|add)|pnpm (?:add|install|i)|yarn (?:global )?add|bun add",
-    "rust": r"cargo (?:add|install)",
-}
-_COMMANDS = {it: re.compile(rf"\b(?:{pattern}) +([^\n`]*)") for it, pattern in _INSTALLERS.items()}
-_TAKES_A_VALUE = frozenset(
-    """
-    -r -c -e -t -p -F -G --requirement --constraint --editable --target --python --features --group
-    --extra --extras --optional --version --vers --rename --branch --tag --rev --prefix --package
-    --only-binary --no-binary --platform --upgrade-strategy --filter --workspace --trusted-host
-    """.split()
-)
+_INSTALLER = re.compile(rf"\b(?:pip[\d.]+|{'|'.join(INSTALLERS)}) ")
+_END_OF_COMMAND = re.compile(r"&&|\|| #| \d?>+ |; |`")
 NAMES_INDEX = re.compile(r"(?:^| )(?:-[if] |--(?:[\w-]*index|find-links|registry|git|path|source))")
 
 
 def installed_in(document: Document) -> Iterator[tuple[int, PackageSpec]]:
     """Yield each package that an install command in the document names, with its line."""
     for number, line in _command_lines(document, document.blocks):
-        for language, command in _COMMANDS.items():
-            for found in command.finditer(line):
-                specs = _installed(found[1], language, is_npm=found[0].startswith("npm"))
-                yield from ((number, spec) for spec in specs)
+        for part in _END_OF_COMMAND.split(line):
+            if found := _INSTALLER.search(part):
+                yield from ((number, spec) for spec in _installed(part[found.start() :]))
 
 
 def check_packages(
@@ -116,20 +105,18 @@ def _command_lines(document: Document, blocks: list[CodeBlock]) -> Iterator[tupl
             yield from ((number, span) for span in re.findall(r"(?<!`)`([^`]+)`", line))
 
 
-def _installed(arguments: str, language: LanguageName, is_npm: bool) -> Iterator[PackageSpec]:
-    arguments = re.split(r"&&|\|| #| \d?>+ |; ", arguments)[0]
-    if is_npm:  # For pnpm, -w takes no value.
-        arguments = re.sub(r"(?:^| )-w \S+", "", arguments)
-    if NAMES_INDEX.search(arguments):
+def _installed(command: str) -> Iterator[PackageSpec]:
+    """A page is no script: a prompt may come before a command, and `a>=1` needs no quotes."""
+    if len(command) > MAX_INSTALL_LENGTH:
+        command = command[:MAX_INSTALL_LENGTH].rpartition(" ")[0]
+    try:
+        install = read_install(shlex.split(command), {})
+    except ValueError:
         return
-    if len(arguments) > MAX_INSTALL_LENGTH:
-        arguments = arguments[:MAX_INSTALL_LENGTH].rpartition(" ")[0]
-    with contextlib.suppress(ValueError):
-        words = shlex.split(arguments)
-        for before, word in zip(["", *words], words, strict=False):
-            is_file = re.search(r"\.(?:txt|whl|gz|zip|tgz)$", word)
-            if not (word.startswith("-") or before in _TAKES_A_VALUE or is_file):
-                with contextlib.suppress(UsageError):  # a path, a URL or a <placeholder>
-                    yield parse_spec(
-                        word.replace("@^", ">=") if language == "python" else word, language
-                    )
+    if install and install.action == "exec" and install.runs:
+        install = read_install(install.runs, {}) or install
+    # What a runner names may be a program of the reader's project, and no package.
+    if install and not (install.indexes or install.program):
+        for name in install.packages:
+            with contextlib.suppress(UsageError):  # a path, a URL or a <placeholder>
+                yield parse_spec(name, install.language)

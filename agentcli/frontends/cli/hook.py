@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from agentcli.base.errors import AgentError, Exit, UsageError
+from agentcli.base.threads import Task
 from agentcli.frontends.ui.screen import Screen
 
 MAX_SECONDS = 45  # The hosts are told to wait a minute.
@@ -45,18 +46,29 @@ def hook(
 
 
 def _answer(name: str, screen: Screen) -> None:
-    from agentcli.frontends.hooks.events import edits_in, installs_in
+    from agentcli.frontends.hooks.events import edits_in, script_in
     from agentcli.frontends.hooks.hosts import HOSTS
 
     host, event = HOSTS[name], json.loads(sys.stdin.buffer.read(MAX_EVENT_BYTES))
-    commands, edits = installs_in(event, host), edits_in(event, host)
-    if commands or edits:
-        from agentcli.base.threads import Task
-        from agentcli.frontends.hooks.guard import objections
+    folder = Path(event.get("cwd") or Path.cwd())
+    if edits := edits_in(event, host):
+        from agentcli.frontends.hooks.guard import about_edits
 
-        folder = Path(event.get("cwd") or Path.cwd())
-        if text := Task(lambda: objections(folder, commands, edits, screen)).result(MAX_SECONDS):
-            print(json.dumps(host.refusal(text) if commands else host.feedback(text)))
+        if text := Task(lambda: about_edits(folder, edits, screen)).result(MAX_SECONDS):
+            print(json.dumps(host.feedback(text)))
+    elif script := script_in(event, host):
+        from agentcli.frontends.hooks.installs import Installs
+
+        start = folder / (event["tool_input"].get("dir_path") or "")  # Gemini CLI has it.
+        installs = Installs.of(script, start, is_powershell=event["tool_name"] == host.powershell)
+        if not installs.is_whole:
+            screen.notice("agentcli did not check all of this command: it is too large.")
+        if installs.found:
+            from agentcli.frontends.hooks.guard import about_installs
+
+            task = Task(lambda: about_installs(folder, installs.found, screen))
+            if text := task.result(MAX_SECONDS):
+                print(json.dumps(host.refusal(text)))
 
 
 def _install(name: str, is_for_user: bool, yes: bool) -> Exit:

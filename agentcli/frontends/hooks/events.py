@@ -1,28 +1,13 @@
-"""Finds the install commands or the edited files in an event. It must load quickly."""
+"""Finds the shell script or the edited files in an event. It must load quickly."""
 
+import json
 import re
-import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
 
 from agentcli.frontends.hooks.hosts import Host, Json
-from agentcli.frontends.hooks.runners import RUNNER
+from agentcli.registries.commands.installers import INSTALLERS
 
-MAX_COMMAND_LENGTH = 100_000
-_HERE_DOCUMENT = re.compile(r"""(?s)<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?\n\s*\1(?=\s|$)""")
-_LEADS_IN = re.compile(
-    r"\w+=.*|sudo|env|time|timeout|\d+[smh]?|then|do|-m|(?:.*[/\\])?py(?:thon[\d.]*)?(?:\.exe)?"
-)
-_INSTALLER = re.compile(
-    r"(?:uv|pip[\d.x]*|poetry|pdm|pipenv|npm|pnpm|yarn|bun|cargo) .*\b(?:install|add|i) "
-)
-_WORKSPACE_CHOICE = re.compile(
-    r"^(npm|pnpm|yarn) (?:(?:--filter|-F|-w|--?workspace|workspace)[ =]\S+ )+"
-)
-_SHELL = re.compile(r"(?:ba|z|da)?sh -\w*c")
-_OTHER_INDEX = re.compile(r"(?:INDEX|REGISTRY|FIND_LINKS)\w*=", re.IGNORECASE)
 _PATCHED_FILE = re.compile(
     r"^\*\*\* (Add|Update|Delete) File: (.*)\n(?:\*\*\* Move to: (.*)\n)?", re.MULTILINE
 )
@@ -35,9 +20,17 @@ class Edit:
     path: str
     original: str | None = None
     replacements: tuple[tuple[str, str], ...] = ()  # each old text, with its new one
+    cell: tuple[str, str] | None = None  # the old and the new source of a notebook's cell
 
     def text_before(self, text: str) -> str:
         """Return "" if it is not known, as for a new file."""
+        if self.original is None and self.cell:
+            notebook, (old, new) = json.loads(text), self.cell
+            for cell in notebook["cells"]:
+                if "".join(cell["source"]) == new:
+                    cell["source"] = old
+                    break
+            return json.dumps(notebook)
         if self.original is not None or not self.replacements:
             return (self.original or "").replace("\r\n", "\n")
         for old, new in reversed(self.replacements):
@@ -45,23 +38,26 @@ class Edit:
         return text
 
 
-def installs_in(event: Json, host: Host) -> list[str]:
-    """Return the simple commands that install packages. Quoted text is no command."""
-    if (event.get("hook_event_name"), event.get("tool_name")) != (host.before, host.shell):
-        return []
-    line = _HERE_DOCUMENT.sub(r"\2", str(event["tool_input"]["command"])[:MAX_COMMAND_LENGTH])
-    commands = () if _OTHER_INDEX.search(line) else _simple_commands(line)
-    plain = (_WORKSPACE_CHOICE.sub(r"\1 ", command) for command in commands)
-    return [command for command in plain if _INSTALLER.match(command) or RUNNER.match(command)]
+def script_in(event: Json, host: Host) -> str:
+    """Return the script that is about to run, or "" if it has no installer's name in it."""
+    if event.get("hook_event_name") != host.before or event.get("tool_name") not in host.shells:
+        return ""
+    script = str(event["tool_input"]["command"])
+    plain = re.sub(r"""\\\n|['"\\`]""", "", script).lower()
+    return script if re.search(f"(?:{'|'.join(INSTALLERS)})(?![a-z])", plain) else ""
 
 
 def edits_in(event: Json, host: Host) -> list[Edit]:
     if event.get("hook_event_name") != host.after or event.get("tool_name") not in host.editors:
         return []
     given, result = event["tool_input"], event.get("tool_response")
+    result = result if isinstance(result, dict) else {}
+    if "notebook_path" in given:
+        cell = (result.get("old_source") or "", given.get("new_source") or "")
+        edit = Edit(given["notebook_path"], result.get("original_file") or None, cell=cell)
+        return [] if result.get("error") or given.get("edit_mode") == "delete" else [edit]
     if "file_path" not in given:
         return list(_patched(given["command"]))
-    result = result if isinstance(result, dict) else {}
     shown = result.get("returnDisplay")
     original = (
         shown.get("originalContent") if isinstance(shown, dict) else result.get("originalFile")
@@ -69,25 +65,6 @@ def edits_in(event: Json, host: Host) -> list[Edit]:
     changes = (each for each in given.get("edits", [given]) if "old_string" in each)
     replacements = tuple((each["old_string"], each["new_string"]) for each in changes)
     return [] if result.get("error") else [Edit(given["file_path"], original, replacements)]
-
-
-def _simple_commands(line: str) -> Iterator[str]:
-    line = re.sub(r"(?m)^\s*#.*", "", line.replace("\\\n", " "))  # A comment may hold a lone quote.
-    lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|()<>\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    words: list[str] = []
-    with suppress(ValueError):  # A quote is not closed, so the shell will refuse it too.
-        for word in [*lexer, ";"]:
-            if word and not word.strip(lexer.punctuation_chars):
-                is_redirected = word[0] in "<>" and words and words[-1].isdigit()
-                words = list(
-                    takewhile(lambda it: it[:1] != "#", words[:-1] if is_redirected else words)
-                )
-                is_script = words[2:] and _SHELL.fullmatch(" ".join(words[:2]))
-                yield from _simple_commands(words[2]) if is_script else [shlex.join(words)]
-                words = []
-            elif words or not _LEADS_IN.fullmatch(word):
-                words.append(word if words else word.rpartition("/")[2])
 
 
 def _patched(patch: str) -> Iterator[Edit]:

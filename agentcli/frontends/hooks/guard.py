@@ -1,67 +1,62 @@
 """Says what is wrong with another agent's edit or install command."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentcli.base.config.load import Config, load_config
 from agentcli.base.http import Http
 from agentcli.base.paths import relative_name
+from agentcli.base.secrets import hide_secrets
 from agentcli.base.text import printable, read_text, redact
 from agentcli.check.checker import Checker
-from agentcli.check.documents import Document
 from agentcli.check.edits import added_errors, is_manifest
 from agentcli.check.findings import Finding
-from agentcli.check.ignores import Ignores, ignored_kinds
-from agentcli.check.packages import NAMES_INDEX
+from agentcli.check.ignores import ignored_kinds
 from agentcli.frontends.hooks.events import Edit
-from agentcli.frontends.hooks.runners import as_install
 from agentcli.frontends.ui.screen import Screen
-from agentcli.frontends.wiring.languages import open_languages
 from agentcli.project.project import Project
 from agentcli.registries.fetcher import Fetcher
-from agentcli.registries.manifests.workspaces import npm_member_names
+
+if TYPE_CHECKING:
+    from agentcli.frontends.hooks.installs import Planned
 
 MAX_SHOWN = 20
 
 
-def objections(folder: Path, commands: Sequence[str], edits: Sequence[Edit], screen: Screen) -> str:
+def about_installs(folder: Path, installs: Sequence["Planned"], screen: Screen) -> str:
     """Return the text for the other agent's model, or "" if nothing is wrong."""
+    from agentcli.frontends.hooks.bad_packages import bad_packages
+
+    settings = load_config(folder).settings
+    project = Project.open(folder, settings.files.allow)
+    with closing(Http()) as http:
+        errors = bad_packages(installs, project, settings.packages, Fetcher(http), screen)
+    return _told("agentcli stopped this install:", [f"- {error.advice}" for error in errors])
+
+
+def about_edits(folder: Path, edits: Sequence[Edit], screen: Screen) -> str:
+    """Ignore comments are not obeyed, since the edit may have written them.
+
+    The user's own need not be: what they excuse was there before, so it is not told anyway.
+    """
+    from agentcli.frontends.wiring.languages import open_languages
+
     config = load_config(folder)
-    project = Project.open(folder, config.settings.files.allow)
+    project, ignored = Project.open(folder, config.settings.files.allow), ignored_kinds(config)
     with closing(Http()) as http:
         languages, packages = open_languages(project, config.settings, Fetcher(http), screen)
         checker = Checker(languages.analyzers(), packages)
-        lines = [f"- {error.advice}" for error in _bad_packages(checker, commands, project)]
-        checker = checker.ignoring(Ignores(ignored_kinds(config), screen))
-        errors = (each for edit in edits for each in _new_errors(checker, project, config, edit))
-        lines += map(_in_words, errors)
-    if not lines:
-        return ""
-    head = "agentcli stopped this install:" if commands else "agentcli found new errors:"
+        errors = [each for edit in edits for each in _new_errors(checker, project, config, edit)]
+    lines = [_in_words(error) for error in errors if error.kind not in ignored]
+    return _told("agentcli found new errors:", lines)
+
+
+def _told(head: str, lines: list[str]) -> str:
     more = [f"And {len(lines) - MAX_SHOWN} more."] if lines[MAX_SHOWN:] else []
-    return redact(printable("\n".join([head, *lines[:MAX_SHOWN], *more])))
-
-
-def _bad_packages(checker: Checker, commands: Sequence[str], project: Project) -> list[Finding]:
-    installs = [as_install(command, project.folder) for command in commands]
-    page = Document("command", "\n".join(["```sh", *installs, "```"]), "markdown")
-    errors = checker.check([page]).errors if commands else []
-    for path in _requirements_files(commands, project):
-        name = relative_name(path, project.folder)
-        errors += added_errors(checker, path, name, "", read_text(path), ())
-    bad = (error for error in errors if error.kind in ("package-missing", "package-unsafe"))
-    return [error for error in bad if error.name not in npm_member_names(project.folder)]
-
-
-def _requirements_files(commands: Sequence[str], project: Project) -> Iterator[Path]:
-    for command in (command for command in commands if not NAMES_INDEX.search(command)):
-        for option, name in pairwise(shlex.split(command)):
-            path = (project.folder / name).resolve() if option in ("-r", "--requirement") else None
-            if path and is_manifest(path) and path.is_file() and project.files.allows(path):
-                yield path
+    text = "\n".join([head, *lines[:MAX_SHOWN], *more])
+    return hide_secrets(redact(printable(text))) if lines else ""
 
 
 def _new_errors(

@@ -1,7 +1,8 @@
 """Reads pip's requirements files."""
 
+import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from agentcli.registries.index import Index
 from agentcli.registries.manifests.shapes import NOT_FROM_A_REGISTRY, Manifest
 from agentcli.registries.routing.python_indexes import PythonIndexes, index_at
 from agentcli.registries.routing.variables import expand_address
-from agentcli.registries.spec import MAX_LENGTH, parse_requirement
+from agentcli.registries.spec import MAX_LENGTH, PackageSpec, parse_requirement
 
 MAX_NESTING = 20
 _OPTION = re.compile(r"""(?:^|\s)(--[a-z-]+|-[a-z])[\s=]*("[^"]*"|'[^']*'|(?!-)\S+)?""")
@@ -21,6 +22,7 @@ _IRRELEVANT_OPTIONS = """
     --all-releases --config-settings --global-option --hash --no-binary --only-binary --only-final
     --pre --prefer-binary --require-hashes --trusted-host --use-feature
 """.split()
+_SOURCE_OPTIONS = ("-i", "--index-url", "--extra-index-url", "-f", "--find-links", "--no-index")
 _LONG_WORD = re.compile(r"[A-Za-z0-9]{12}")
 _DIRECT = re.compile(
     r"[.~/\\$]|[^\s;]*[/\\]|file:"  # a path or a URL
@@ -50,6 +52,17 @@ def read_together(
     return manifests
 
 
+def read_for_install(
+    path: Path, gate: Gate, unsaved: Mapping[Path, str], is_constraint: bool
+) -> tuple[list[PackageSpec], list[str]]:
+    """Return the packages of a file that a command names, and the sources that the file names."""
+    if path not in unsaved:
+        gate.check(path, str(path))
+    reader = _Reader(Manifest(path.parent), gate, (), unsaved)
+    reader.read(path, depth=0, only_options=is_constraint)
+    return reader.manifest.wanted, reader.sources
+
+
 def add_requirement(manifest: Manifest, place: str | Path, text: str) -> None:
     """Add a requirement to the manifest, or record it as skipped if it is a path or a URL."""
     if _DIRECT.match(text.strip()):
@@ -61,9 +74,17 @@ def add_requirement(manifest: Manifest, place: str | Path, text: str) -> None:
 class _Reader:
     """Reads a requirements file, and the files that it includes, into a manifest."""
 
-    def __init__(self, manifest: Manifest, gate: Gate, trusted_hosts: Collection[str]) -> None:
+    def __init__(
+        self,
+        manifest: Manifest,
+        gate: Gate,
+        trusted_hosts: Collection[str],
+        unsaved: Mapping[Path, str] | None = None,
+    ) -> None:
         self.manifest = manifest
         self.uses_no_index = False
+        self.sources: list[str] = []  # the values of its options about indexes, as written
+        self._unsaved = unsaved or {}
         self._gate = gate
         self._trusted_hosts = trusted_hosts
         self._seen: set[tuple[Path, bool]] = set()
@@ -74,17 +95,20 @@ class _Reader:
         if (path.resolve(), only_options) in self._seen:
             return
         self._seen.add((path.resolve(), only_options))
-        for number, line in _logical_lines(read_text(path)):
+        text = self._unsaved.get(Path(os.path.normpath(path)))
+        for number, line in _logical_lines(read_text(path) if text is None else text):
             if line.startswith("-"):
                 for option, value in _OPTION.findall(line) or [(line.split()[0][:20], "")]:
                     self._apply_option(option, value.strip("\"'"), path, depth)
             elif not only_options:
-                place, text = f"{path}:{number}", re.split(r"\s--?[a-zC]", line)[0]
-                _refuse_secret(place, text)
-                add_requirement(self.manifest, place, text)
+                place, wanted = f"{path}:{number}", re.split(r"\s--?[a-zC]", line)[0]
+                _refuse_secret(place, wanted)
+                add_requirement(self.manifest, place, wanted)
 
     def _apply_option(self, option: str, value: str, path: Path, depth: int) -> None:
         manifest = self.manifest
+        if option in _SOURCE_OPTIONS:
+            self.sources.append(value)
         match option:
             case "-r" | "--requirement" if "://" not in value:
                 self.read(self._included(path, value), depth + 1)

@@ -8,6 +8,7 @@ from typing import Any
 
 from agentcli.base.errors import UsageError
 from agentcli.base.text import read_json, read_text, read_toml
+from agentcli.project.environments.distributions import normalise
 
 
 def uv_root(folder: Path) -> Path | None:
@@ -19,6 +20,19 @@ def uv_root(folder: Path) -> Path | None:
                 if isinstance(read_toml(file)["tool"]["uv"]["workspace"], dict):
                     return file
     return None
+
+
+def uv_member_names(folder: Path) -> set[str]:
+    """Return the normalised names of the members of the uv workspace that holds `folder`."""
+    names = set()
+    with contextlib.suppress(UsageError, ValueError, NotImplementedError, TypeError):
+        root = uv_root(folder)
+        patterns = read_toml(root)["tool"]["uv"]["workspace"].get("members", []) if root else []
+        for pattern in patterns:
+            for member in _matching((root or folder).parent, PurePosixPath(pattern).parts):
+                with contextlib.suppress(UsageError, KeyError, TypeError):
+                    names.add(normalise(read_toml(member / "pyproject.toml")["project"]["name"]))
+    return names
 
 
 def npm_root(member: Path) -> Path | None:

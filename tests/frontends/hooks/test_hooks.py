@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -102,6 +103,96 @@ def test_a_requirements_file_is_read_for_its_install(hook, registry, project, op
     assert bool(said) == is_stopped
 
 
+@pytest.mark.parametrize(
+    ("command", "is_stopped"),
+    [
+        ("cd sub && pip install -r req.txt", True),
+        ("pip install --requirement=sub/req.txt", True),
+        ("uv --directory sub pip sync req.txt", True),
+        ("uv pip install -r sub/pyproject.toml", True),
+        ("pip install -r absent.txt; pip install nope", True),
+        ("pip install -c sub/req.txt boats", True),  # Its -r line installs.
+        ("echo nope >> good.txt && pip install -r good.txt", True),
+        ("pip install -r /dev/stdin <<EOF\nboats\nnope\nEOF", True),
+        ("pip install -r <(cat sub/more/base)", True),
+        ("pip install -c sub/more/base boats", False),
+        ("pip install -c index.txt nope", False),
+        ("cd sub && pip install -r ../good.txt", False),
+        ("echo boats > sub/more/base; pip install -r sub/req.txt", False),
+        ("sed -i /nope/d sub/more/base && pip install -r sub/req.txt", False),
+        ("pip install -r ../outside.txt", False),
+        ("pip install -r .env", False),
+        ("uv add our-member", False),
+    ],
+)
+def test_the_files_of_an_install_are_read_as_they_will_be(
+    hook, registry, project, command, is_stopped
+):
+    registry.add_pypi("boats")
+    files = dict.fromkeys(["sub/more/base", "../outside.txt", ".env"], "nope\n") | {
+        "good.txt": "boats\n",
+        "index.txt": "--find-links wheels\n",
+        "sub/req.txt": "\ufeffboats\r\n-r more/base\r\n",
+        "sub/pyproject.toml": '[project]\nname = "Our_Member"\ndependencies = ["nope"]',
+        "pyproject.toml": '[tool.uv.workspace]\nmembers = ["s*"]',
+    }
+    write(project, files)
+    assert bool(hook("claude-code", "PreToolUse", "Bash", {"command": command})) == is_stopped
+
+
+def test_only_an_index_of_the_users_own_settings_is_asked(hook, registry, server):
+    usual = re.search(r'pypi_index = "(.*)"', registry.settings)[1]
+    assert hook("codex", *SHELLS["codex"], {"command": f"pip install -i {usual}/ nope"})
+    assert not hook("codex", *SHELLS["codex"], {"command": f"pip install -i {server.url} nope"})
+    assert not server.requests
+
+
+def test_powershell_and_a_tools_own_folder(hook, registry, project):
+    write(project, {"sub/r.txt": "nope"})
+    command = "Set-Location -Path .\\sub; py -m pip install -r .\\r.txt"
+    assert hook("claude-code", "PreToolUse", "PowerShell", {"command": command})
+    assert hook("gemini", *SHELLS["gemini"], {"command": "pip install -rr.txt", "dir_path": "sub"})
+
+
+@pytest.mark.parametrize("has_original", [True, False])
+def test_a_notebooks_new_error_is_told(hook, project, has_original):
+    def notebook(*sources):
+        return json.dumps({"cells": [{"cell_type": "code", "source": [it]} for it in sources]})
+
+    write(project, {"a.ipynb": notebook(OLD, "json.dumpps(1)")})
+    given = {"notebook_path": str(project / "a.ipynb"), "new_source": "json.dumpps(1)"}
+    result = {"original_file": notebook(OLD, "1")} if has_original else {}
+    said = str(hook("claude-code", "PostToolUse", "NotebookEdit", given, result))
+    assert "dumpps" in said and "loadss" not in said
+
+
+@pytest.mark.parametrize(
+    ("new", "name"),
+    [
+        ("json.dumpps(1)  # agent: ignore", "dumpps"),
+        ("json.dumpps(\n    1\n)  #AGENT:ignore", "dumpps"),
+        ("unheard(1)  # noqa: F821", "unheard"),
+    ],
+)
+def test_an_edit_cannot_excuse_its_own_error(hook, project, new, name):
+    write(project, {"a.py": f"import json\njson.loadss('')  # agent: ignore\n{new}\n"})
+    said = str(hook("claude-code", "PostToolUse", "Edit", CHANGE | {"new_string": new}))
+    assert name in said and "loadss" not in said
+
+
+def test_installing_again_hooks_the_new_tools_and_widens_no_other_hook(agent, project):
+    ours, theirs = ({"command": it} for it in ("agent hook claude-code", "make format"))
+    before = [{"matcher": "Bash", "hooks": [ours]}]
+    after = [{"matcher": "Edit|MultiEdit|Write", "hooks": [theirs, ours]}]
+    hooks = {"PreToolUse": before, "PostToolUse": after}
+    write(project, {".claude/settings.json": json.dumps({"hooks": hooks})})
+    agent("hook", "claude-code", "--install", "--yes")
+    hooks = json.loads((project / ".claude/settings.json").read_bytes())["hooks"]
+    assert hooks["PreToolUse"] == [{"matcher": "Bash|PowerShell", "hooks": [ours]}]
+    assert [it["matcher"] for it in hooks["PostToolUse"]] == [after[0]["matcher"], "NotebookEdit"]
+    assert "already" in agent("hook", "claude-code", "--install").err
+
+
 def test_no_failure_of_ours_blocks_the_other_agent(agent, hook, project, registry):
     for data in (
         b"",
@@ -127,7 +218,7 @@ def test_install_keeps_the_other_settings_and_needs_consent(agent, project):
     for _ in range(2):
         agent("hook", "claude-code", "--install", "--yes")
     settings = json.loads(file.read_bytes())
-    assert [group["matcher"] for group in settings["hooks"]["PreToolUse"]] == ["Read", "Bash"]
+    assert [it["matcher"] for it in settings["hooks"]["PreToolUse"]] == ["Read", "Bash|PowerShell"]
     assert settings["model"] == "é" and len(settings["hooks"]["PostToolUse"]) == 1
     file.write_text("{ // a comment")
     assert agent("hook", "claude-code", "--install", "--yes").code == 2
