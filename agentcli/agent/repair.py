@@ -131,10 +131,9 @@ class Repairer:
         self, last: Candidate, findings: list[Finding]
     ) -> Generator[Event, None, Candidate | None]:
         """Make the findings' fixes, without asking the model."""
-        applier = Applier(self._checker, FRESH_ANSWER)
-        if not any(map(applier.can_fix, findings)):
+        if not any(map(FRESH_ANSWER.allows, findings)):
             return None
-        fixed = applier.apply(_document(last.text), findings)
+        fixed = Applier(self._checker, FRESH_ANSWER).apply(_document(last.text), findings)
         if not fixed.mended:
             return None
         yield Revised(fixed.document.text)

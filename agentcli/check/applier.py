@@ -27,6 +27,10 @@ class Policy:
     levels: tuple[Safety, ...]
     may_add_packages: bool = False  # The new name may be in a package that is not installed.
 
+    def allows(self, finding: Finding) -> bool:
+        fix = finding.fix
+        return bool(fix and fix.safety in self.levels and (self.may_add_packages or not fix.needs))
+
 
 SAFE = Policy(("safe",))
 UNSAFE = Policy(("safe", "unsafe"))
@@ -64,12 +68,6 @@ class Applier:
         self._accepts = accepts
         self._trials_left = MAX_TRIALS
 
-    def can_fix(self, finding: Finding) -> bool:
-        fix, policy = finding.fix, self._policy
-        if fix is None or (fix.needs and not policy.may_add_packages):
-            return False
-        return fix.safety in policy.levels
-
     def apply(self, document: Document, findings: Sequence[Finding]) -> Fixed:
         """Fix these findings, and any that fixing them uncovers."""
         return self._apply(self.check(document), findings, MAX_PASSES)
@@ -83,8 +81,8 @@ class Applier:
 
     def _apply(self, start: Fixed, findings: Sequence[Finding], passes: int) -> Fixed:
         """Try the fixes together. Where that fails, try each half, to find the ones at fault."""
-        vetted = self._vet(start.document, list(filter(self.can_fix, findings)))
-        wanted = list(filter(self.can_fix, vetted))
+        vetted = self._vet(start.document, list(filter(self._policy.allows, findings)))
+        wanted = list(filter(self._policy.allows, vetted))
         # The uses of one name stand together, since they tend to fail together.
         changes = sorted((each for each in wanted if not _adds_import(each)), key=fault_of)
         waiting = [  # The last is tried first.

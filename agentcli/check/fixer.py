@@ -1,12 +1,12 @@
 """Makes a project's fixes in memory. `--fix`, and every count of fixes, come from here."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from agentcli.base.feedback import Feedback
 from agentcli.base.text import read_text
@@ -15,20 +15,21 @@ from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding, Safety, Span
 from agentcli.check.neighbours import Neighbours
-from agentcli.check.references import Report
+from agentcli.check.references import Reference, Report
+from agentcli.check.trial_cache import TrialCache
 from agentcli.project.files.gate import Gate
 
 _HARMLESS = ("deprecated", "changed-default")  # They show only once a name is found.
 _Place = tuple[str, Span, Fault]
 
 
-@dataclass(frozen=True)
-class Mended:
+class Mended(Struct):
     """A document's new text."""
 
     text: str
     findings: list[Finding]  # those of the report that it mends
     uncovered: list[Finding]  # those that showed only on the way, and are mended too
+    faults: list[Fault]  # that it still has
 
 
 class Fixer:
@@ -48,25 +49,25 @@ class Fixer:
         self._gate = gate
         self._documents = {document.name: document for document in documents}
         self._report = report
-        self._may_rewrite = cache(may_rewrite)
+        self._may_rewrite = may_rewrite
         self._feedback = feedback
         self._may_add_packages = may_add_packages
         self._neighbours = Neighbours(gate, documents, self._read)
-        self._checked = cache(Applier(checker, SAFE).check)
-        self._findings: defaultdict[str, list[Finding]] = defaultdict(list)
-        for finding in report.findings:
-            self._findings[finding.path].append(finding)
+        self._references: defaultdict[str, list[Reference]] = defaultdict(list)
+        for reference in report.references:
+            self._references[reference.path].append(reference)
 
     def fix(self, unsafe: bool) -> dict[str, Mended]:
-        """Return each document that changes, by its name."""
-        return self._fix(UNSAFE if unsafe else SAFE, self._documents)
+        """Return each document that changes, by its name. What is to be written is tried anew."""
+        return self._fix(UNSAFE if unsafe else SAFE, self._documents, TrialCache(None))
 
     def promises(self) -> Report:
         """Return the report with only those fixes that `fix` makes, each at its true level."""
         levels: dict[_Place, Safety] = {}
         for policy in (SAFE, UNSAFE):
             unmade = (each for each in self._report.findings if _place(each) not in levels)
-            for mended in self._fix(policy, {each.path for each in unmade if each.fix}).values():
+            names = {each.path for each in unmade if each.fix and each.fix.has_evidence}
+            for mended in self._fix(policy, names, TrialCache(self._gate.root)).values():
                 for finding in mended.findings:
                     levels.setdefault(_place(finding), policy.levels[-1])
 
@@ -80,50 +81,76 @@ class Fixer:
             for each in self._report.references
         )
 
-    def _fix(self, policy: Policy, names: Container[str]) -> dict[str, Mended]:
+    def _fix(self, policy: Policy, names: Container[str], cache: TrialCache) -> dict[str, Mended]:
         policy = replace(policy, may_add_packages=self._may_add_packages)
-        fixed = self._fix_each(policy, names, is_wary=False)
-        if self._harms_others(fixed):  # That is rare, so only now is each fix tried on them.
-            fixed = self._fix_each(policy, names, is_wary=True)
-        return {name: _mended(each, self._findings[name]) for name, each in fixed.items()}
+        mended: dict[str, Mended] = {}
+        for name, document in self._documents.items():
+            if name in names and (wanted := self._wanted(document, policy)):
+                inputs = document.text, self._references[name], wanted
+                work = partial(self._mend, document, policy, None)
+                if (result := cache.get((name, policy), inputs, Mended, work)).findings:
+                    mended[name] = result
+        if not (users := self._users_of(mended)):
+            return mended
+        seen = mended, [(user.text, self._references[user.name]) for user in users]
+        return cache.get(policy, seen, dict[str, Mended], partial(self._harmless, mended, policy))
 
-    def _fix_each(self, policy: Policy, names: Container[str], is_wary: bool) -> dict[str, Fixed]:
-        fixed: dict[str, Fixed] = {}
+    def _wanted(self, document: Document, policy: Policy) -> Sequence[Finding]:
+        findings = list(filter(policy.allows, Report(self._references[document.name]).findings))
+        may_fix = findings and self._may_rewrite(document)
+        return list(filter(policy.allows, self._vet(document, findings))) if may_fix else []
+
+    def _mend(
+        self, document: Document, policy: Policy, beside: Mapping[str, Mended] | None
+    ) -> Mended:
+        """With the changes `beside` it, each fix is also tried on the files that use it."""
+        findings = Report(self._references[document.name]).findings
 
         def accepts(trial: Fixed) -> bool:
-            return not (is_wary and self._harms_others(fixed | {trial.document.name: trial}))
+            own = {document.name: _mended(trial, findings)}
+            return beside is None or not self._harms_others({**beside, **own})
 
-        for name, document in self._documents.items():
-            applier = Applier(self._checker, policy, self._vet, accepts)
-            findings = self._findings[name] if name in names else []
-            if any(map(applier.can_fix, findings)) and self._may_rewrite(document):
-                self._feedback.status(f"Trying the fixes of {name}")
-                result = applier.apply(document, findings)
-                if result.document.text != document.text:
-                    fixed[name] = result
-        return fixed
+        self._feedback.status(f"Trying the fixes of {document.name}")
+        applier = Applier(self._checker, policy, self._vet, accepts)
+        return _mended(applier.apply(document, findings), findings)
+
+    def _harmless(self, mended: dict[str, Mended], policy: Policy) -> dict[str, Mended]:
+        """Leave out the fixes that harm other files. That is rare, so all are tried together."""
+        if not self._harms_others(mended):
+            return mended
+        kept: dict[str, Mended] = {}
+        for name in mended:
+            if (result := self._mend(self._documents[name], policy, kept)).findings:
+                kept[name] = result
+        return kept
+
+    def _harms_others(self, mended: Mapping[str, Mended]) -> bool:
+        """Return whether the fixes add a finding to any file that uses a changed one."""
+        if not (users := self._users_of(mended)):
+            return False
+        checker = self._checker.seeing([self._edited(name, mended) for name in mended])
+        for user, references in zip(users, checker.references(users), strict=True):
+            if faults := faults_of(Report(references)):
+                own = mended.get(user.name)
+                before = Counter(own.faults) if own else faults_of(self._checker.check([user]))
+                if any(kind not in _HARMLESS for kind, _ in faults - before):
+                    return True
+        return False
+
+    def _users_of(self, mended: Mapping[str, Mended]) -> list[Document]:
+        """Return the files that use a changed one, with their own changes."""
+        users = {
+            user.name: self._edited(user.name, mended) if user.name in mended else user
+            for name in mended
+            for user in self._neighbours.users_of(self._documents[name], self._edited(name, mended))
+        }
+        return [users[name] for name in sorted(users)]
+
+    def _edited(self, name: str, mended: Mapping[str, Mended]) -> Document:
+        return replace(self._documents[name], text=mended[name].text)
 
     def _vet(self, document: Document, findings: Sequence[Finding]) -> Sequence[Finding]:
         return self._checker.vetted(document, findings, self._neighbours)
-
-    def _harms_others(self, fixed: Mapping[str, Fixed]) -> bool:
-        """Return whether the fixes add a finding to any file that uses a changed one."""
-        users = {
-            user.name: fixed[user.name].document if user.name in fixed else user
-            for name, each in fixed.items()
-            for user in self._neighbours.users_of(self._documents[name], each.document)
-        }
-        if not users:
-            return False
-        checker = self._checker.seeing([each.document for each in fixed.values()])
-        # TypeScript's compiler reads a changed file from the documents that it is given.
-        documents = [*({name: each.document for name, each in fixed.items()} | users).values()]
-        for document, references in zip(documents, checker.references(documents), strict=True):
-            faults = faults_of(Report(references))
-            before = faults and (fixed.get(document.name) or self._checked(document)).faults
-            if any(kind not in _HARMLESS for kind, _ in faults - before):
-                return True
-        return False
 
     def _read(self, path: Path, name: str) -> Document | None:
         checker = self._checker
@@ -147,7 +174,8 @@ def _mended(fixed: Fixed, findings: Sequence[Finding]) -> Mended:
             found.append(same)
         else:
             uncovered.append(finding)
-    return Mended(fixed.document.text, sorted(found, key=_place), uncovered)
+    faults = sorted(fixed.faults.elements())
+    return Mended(fixed.document.text, sorted(found, key=_place), uncovered, faults)
 
 
 def _place(finding: Finding) -> _Place:

@@ -61,11 +61,11 @@ def test_an_alias_of_a_bundler_is_no_package(check, project):
     assert check("src/a.js", code) == [("error", "kit/c")]
 
 
-def test_renamed_and_moved_exports_are_fixed(check, project):
+def test_an_advised_export_is_fixed_and_a_namesake_only_suggested(check, agent, project):
     code = "import { start, moved } from 'kit';\nstart({ mode: `${moved}` });\n"
-    assert check("a.ts", code, "--fix", "--unsafe-fixes") == []
-    text = (project / "a.ts").read_text()
-    assert "import { moved } from 'kit/extra';" in text and "\nopen({" in text
+    assert check("a.ts", code, "--fix", "--unsafe-fixes") == [("error", "moved")]
+    assert (project / "a.ts").read_text() == code.replace("start", "open")
+    assert "Import it from kit/extra." in agent("check", "a.ts").out
 
 
 def test_another_version_and_its_history_come_from_the_registry(agent, project):
@@ -91,6 +91,17 @@ def test_an_upgrade_names_a_vue_file_and_minds_peers(agent, project):
     run = agent("upgrade", "--json", "--fix", "preact==8.5.3")
     assert [each["kind"] for each in run.json["findings"]] == ["package-conflict"]
     assert "A.vue is not checked" in run.err and not run.json["edits"]
+
+
+def test_a_method_that_a_subclass_overrides_keeps_its_name(check, project):
+    types = "export class User { dump(): string;\n"
+    types += "/** @deprecated Renamed to `dump`. */ dict(): string; }"
+    write(project / "node_modules/kit", {"a.d.ts": types})
+    code = "import { User } from 'kit'; export const show = (user: User) => user.dict();"
+    write(project, {"b.ts": "import * as k from 'kit'; class Shy extends k.User { dict() {} }"})
+    assert check("a.ts", code, "--fix", "--unsafe-fixes") == [("warning", "dict")]
+    write(project, {"b.ts": "import { show } from './a'; show;"})
+    assert check("a.ts", code, "--fix") == []
 
 
 def test_working_code_is_left_alone(check, project):

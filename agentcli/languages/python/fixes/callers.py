@@ -56,7 +56,8 @@ def _classes_with(member: str, project: Neighbours) -> list[tuple[Document, ast.
             dotted(each) == f"self.{member}" for each in stored
         )
 
-    documents = _matching(rf"def {member}\b|\b{member}\b *(?::|=[^=])", member, project)
+    binding = rf"(?m)def {member}\b|(?:^|[:;=]|self\.)[ \t]*{member} *(?::|=[^=])"
+    documents = _matching(binding, member, project)
     return [(each, node) for each in documents for node in _classes(each) if has_member(node)]
 
 
@@ -110,7 +111,8 @@ def _is_patched(name: str, module: str, project: Neighbours) -> bool:
     """
     if _matching(rf"\.{name}\.(?:{_OF_A_MOCK})", name, project):
         return True
-    for document in _matching(rf"""\b{name}["']|\.{name} *=[^=]""", name, project):
+    patch = rf"""(?:patch|setattr|spy)[^)]{{0,300}}\b{name}["']|\.{name} *=[^=]"""
+    for document in _matching(patch, name, project):
         for node in ast.walk(_tree(document)):
             if isinstance(node, ast.Call) and _PATCHES.search(callee(node)):
                 parts = [dotted(each) or "".join(strings(each)) for each in node.args[:2]]

@@ -10,6 +10,7 @@ from agentcli.check.documents import Document
 from agentcli.check.findings import Argument, Finding, Fix, Span, TextEdit
 from agentcli.languages.python.fixes.backport_edits import backport_edits
 from agentcli.languages.python.fixes.expression_edits import expression_edits
+from agentcli.languages.python.fixes.hollowing import hollowed
 from agentcli.languages.python.fixes.layout import Layout
 from agentcli.languages.python.fixes.moved_imports import (
     NewImport,
@@ -38,8 +39,10 @@ def edits_for(document: Document, findings: Sequence[Finding]) -> dict[Finding, 
             others.append((finding, fix))
     if not others or len(document.lines) > MAX_PARSED_LINES:
         return edits
+    is_source = document.format == "source"
+    text = hollowed(document, [finding for finding, _ in others]) if is_source else ""
     try:
-        return edits | _Editor(_layout_of(document)).edits(others)
+        return edits | _Editor(_layout_of(document, text)).edits(others)
     except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
         return edits
 

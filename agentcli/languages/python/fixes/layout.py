@@ -22,10 +22,11 @@ _SET_UP = re.compile(
 class Layout:
     """Places are the document's own, where a quote mark or a prompt may come before the code."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, text: str = "") -> None:
+        """`text` is parsed in place of a source file's own, with which it shares its places."""
         self.document = document
         self._code = document.lines if document.format == "source" else Program(document).lines
-        self.module = cst.parse_module("\n".join(self._code) + "\n")
+        self.module = cst.parse_module((text or "\n".join(self._code)) + "\n")
         wrapper = metadata.MetadataWrapper(self.module, unsafe_skip_copy=True)
         self._wrapper = wrapper
         self._positions = wrapper.resolve(metadata.PositionProvider)

@@ -200,7 +200,10 @@ def _search(
     """Search the versions before and after the package's own, each given the nearest first."""
 
     def has(version: str) -> bool:
-        return _find_symbol(api(version), missing) is not None
+        found = _find_symbol(api(version), missing)
+        # A base class that takes `**kwargs` today may still read its old keyword from there.
+        base = package.api.find(found.name) if found and found.name != missing.name else None
+        return bool(found) and not (base and any(it.takes_any_keyword for it in base.signatures))
 
     def may_have(release: Api) -> bool:
         return _getattr_may_provide(release, missing) or is_unreadable(release, missing)

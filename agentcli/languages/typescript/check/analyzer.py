@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, Self
 
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
@@ -24,6 +26,7 @@ class ScriptAnalyzer(TreeAnalyzer):
 
     def __init__(self, start: "Callable[[], Run]") -> None:
         self._start = start
+        self._unsaved: Sequence[Document] = ()
 
     def language_of(self, block: CodeBlock) -> str:
         if block.language in self.names:
@@ -34,7 +37,16 @@ class ScriptAnalyzer(TreeAnalyzer):
         blocks = [list(filter(self.language_of, document.blocks)) for document in documents]
         if not any(blocks):  # So a check of Python loads nothing more.
             return iter([] for _ in documents)
-        return self._run.references(documents, blocks)
+        names = {document.name for document in documents}
+        # The compiler reads the scripts that it is given in place of their files.
+        others = [it for it in self._unsaved if it.name not in names and it.language in self.names]
+        blocks += (document.blocks for document in others)
+        return islice(self._run.references([*documents, *others], blocks), len(documents))
+
+    def seeing(self, unsaved: Sequence[Document]) -> Self:
+        other = copy(self)
+        other._unsaved = unsaved
+        return other
 
     def vetted(self, document: Document, finding: Finding, project: Neighbours) -> Fix | None:
         from agentcli.languages.typescript.check.fixes import vetted
