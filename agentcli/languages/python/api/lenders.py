@@ -24,7 +24,7 @@ _NAMESPACES = ("globals", "locals", "vars")
 def add_lenders(tree: ast.Module, top: Definition) -> None:
     """Record the lenders of a module and of its classes on their definitions."""
     namespaces = _names_for_namespace(tree)
-    for statement in tree.body:
+    for statement in _unbranched(tree.body):
         nodes = list(ast.walk(statement))
         listed = list(_listed_in(nodes))
         if _fills_module(statement, nodes, namespaces):
@@ -40,6 +40,15 @@ def fills_own_globals(tree: ast.Module) -> bool:
     """Return whether a module may add to its globals in another way than by binding names."""
     namespaces = _names_for_namespace(tree)
     return any(_fills_module(part, list(ast.walk(part)), namespaces) for part in tree.body)
+
+
+def _unbranched(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """A whole module may stand under one `if`, and its statements have no more in common for it."""
+    for statement in body:
+        if isinstance(statement, ast.If):
+            yield from _unbranched(statement.body + statement.orelse)
+        else:
+            yield statement
 
 
 def _names_for_namespace(tree: ast.Module) -> set[str]:
