@@ -137,6 +137,11 @@ WORKS = {
         "@cache\ndef load(): ...",
         "kit.load(refresh=True)",
     ),
+    "an import is decorated": ("from shlex import quote\nquote = inject(quote)", "kit.quote()"),
+    "a method is replaced after its class": (
+        "class Store:\n  def get(self, db): ...\nStore.get = inject(Store.get)",
+        "kit.Store().get()",
+    ),
     "a decorator changes a constructor": (
         "def inject(cls):\n  cls.__init__ = given(cls.__init__)\n  return cls\n"
         "@inject\nclass Store:\n  def __init__(self, db): ...",
@@ -532,3 +537,16 @@ def test_a_submodule_takes_the_place_of_an_imported_namesake(site, findings):
     files = {"kit/__init__.py": "from .plugins import tap", "kit/tap.py": "SIZE = 1"}
     install(site, "kit", "2.0", files | {"kit/plugins/__init__.py": "", "kit/plugins/tap.py": ""})
     assert findings("import kit.tap\nkit.tap.SIZE") == []
+
+
+def test_exports_that_are_split_from_one_string(site, findings):
+    parts = "__all__ = 'Box Line'.split()\nBox = Line = Hidden = 1"
+    install(site, "kit", "2.0", {"kit/__init__.py": "from .parts import *", "kit/parts.py": parts})
+    assert findings("from kit import Box, Line, Hidden") == [(1, "kit.Hidden", "error")]
+
+
+def test_a_stand_in_for_a_submodule_does_not_hide_its_source(site, findings):
+    top = "try: import kit.font\nexcept ImportError: font = Missing()"
+    files = {"kit/__init__.py": top, "kit/__init__.pyi": "from . import font as font"}
+    install(site, "kit", "2.0", files | {"kit/font.py": "SIZE = 1", "kit/font.pyi": ""})
+    assert findings("import kit\nkit.font.SIZE") == []

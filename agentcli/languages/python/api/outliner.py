@@ -230,7 +230,9 @@ class _Outliner:
                     if name == "__doc__" and isinstance(node.value, ast.Constant):
                         scope[owner].doc = _clean_doc(str(node.value.value))
                     elif scope[owner].kind == "class":
-                        scope[owner].members.setdefault(name, Definition("value", node.lineno))
+                        new = Definition("value", node.lineno)
+                        known = scope[owner].members.setdefault(name, new)
+                        known.has_rival |= known.kind == "function"
 
     def _bind(self, name: str, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
         """Define `name` in `scope` as the value or alias that an assignment gives it."""
@@ -255,6 +257,7 @@ class _Outliner:
             new.is_annotated = True
         if name in scope and name == new.argument:  # `f = wrap(f)` is f with a decorator.
             scope[name].decorators = [*scope[name].decorators, new.type.rpartition(".")[2]]
+            scope[name].has_rival |= scope[name].kind == "import"
         elif not (name in scope and name == new.target):
             scope[name] = new
 
@@ -288,7 +291,8 @@ class _Outliner:
 
     def _export(self, value: ast.expr) -> None:
         outline = self._outline
-        outline.exports = [*(outline.exports or []), *filter(str.isidentifier, strings(value))]
+        names = " ".join(strings(value)).replace(",", " ").split()  # It may be split as it runs.
+        outline.exports = [*(outline.exports or []), *filter(str.isidentifier, names)]
         outline.exports_more |= any(isinstance(node, ast.Name) for node in ast.walk(value))
 
     def _add_note(self, name: str, note: str, line: int, is_served: bool) -> None:

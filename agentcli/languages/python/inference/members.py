@@ -83,10 +83,10 @@ class Members:
         ) or availability.describes_platform(symbol.name):
             return Marker.FLAG
         match node.definition.kind:
-            case "module" if node.path != symbol.name and self._is_shadowed(symbol):
-                return None
+            case "module" if node.path == symbol.name:  # The source may only show a stand-in.
+                return Module(self.api.module(symbol.name) or symbol)
             case "module":
-                return Module(symbol)
+                return None if self._is_shadowed(symbol) else Module(symbol)
             case _ if all(view.definition.has_rival for view in symbol.nodes):
                 return None
             case "class" if receiver and node.parent.definition.kind != "class":

@@ -21,6 +21,7 @@ from agentcli.registries.manifests.workspaces import npm_member_names
 from agentcli.registries.spec import Ecosystem, PackageSpec
 from agentcli.registries.stdlib import is_built_in
 
+_OWN_SUFFIXES = (".js", ".jsx", ".ts", ".tsx", ".vue")
 ALIAS = "It is an alias in the settings of a build tool."
 
 
@@ -108,7 +109,7 @@ class ImportJudge:
         first = name.lstrip("@").partition("/")[0]
         return any(name in npm_member_names(home) for home in homes) or any(
             (home / folder / first).is_dir()
-            or (home / folder / f"{first}.js").exists()
+            or any((home / folder / f"{first}{suffix}").exists() for suffix in _OWN_SUFFIXES)
             or name in (*(own := NodePackage("", home)).dependencies, own.manifest.get("name"))
             for home in homes
             for folder in (".", "src")
