@@ -51,6 +51,7 @@ def test_a_plain_module_has_no_host(errors):
             "def test(patcher):\n  patcher.setattr(builtins, 'log', 1)\n"
             "  patcher.patch('builtins.json')",
             "exec(open('a.py').read(), {'log': 1, 'json': 2})",
+            "ns = {'log': 1}\nns['json'] = 2\nexec(code := '', ns)\nother = {'missing': 1}",
             "runpy.run_path('a.py', init_globals=dict(log=1, json=2))",
         )
     ]

@@ -4,12 +4,14 @@ Such names are spelt only where the other object, the lender, is defined.
 """
 
 import ast
+import re
 from collections.abc import Iterator
 
 from agentcli.languages.python.api.outline import Definition
 from agentcli.languages.python.syntax import callee, dotted
 
-SIGNS = (b"dir(", b"vars(", b"getmembers(", b"globals()", b"global_enum", b", __name__")
+_SIGNS = (b"globals()", b"locals()", b"vars()", b"[__name__]", b"global_enum", b", __name__")
+_LISTING = re.compile(rb"\b(?:dir|vars|getmembers\w*)\(|\.__(?:dict|members)__")
 _LISTERS = ("dir", "vars", "getmembers", "getmembers_static")
 _LISTS = ("__dict__", "__all__", "__members__")
 _READERS = frozenset(
@@ -19,6 +21,13 @@ _READERS = frozenset(
     """.split()
 )
 _NAMESPACES = ("globals", "locals", "vars")
+
+
+def may_have_lenders(source: bytes) -> bool:
+    """Search the plain text, since walking all of a module's tree is slow."""
+    return any(sign in source for sign in _SIGNS) or bool(
+        b"setattr(" in source and _LISTING.search(source)
+    )
 
 
 def add_lenders(tree: ast.Module, top: Definition) -> None:

@@ -69,11 +69,11 @@ class _Outliner:
     def __init__(self, source: bytes, package: str, version: tuple[int, int]) -> None:
         self._package = package
         self._version = version
-        self._tree = ast.Module([], [])
+        self._consulted: set[str] = set()  # the names that the module's `__getattr__` reads
         self._outline = Outline(Definition("module", 1))
         may_make_names = any(word in source for word in _NAMESPACES)  # far quicker than the regex
         self._outline.sets_globals = may_make_names and bool(_MAKES_NAMES.search(source))
-        self._may_copy = self._outline.sets_globals or any(sign in source for sign in lenders.SIGNS)
+        self._may_copy = lenders.may_have_lenders(source)
         self._outline.exports_more = bool(_EXPORTS_A_VARIABLE.search(source))
         # Few functions are deprecated, and walking the bodies of the rest would triple the time.
         self._deprecation_lines = [
@@ -87,7 +87,7 @@ class _Outliner:
         top.doc = _doc(tree)
         if self._deprecation_lines:
             top.deprecated = deprecations.of_definition(tree, top.doc)
-        self._tree = tree
+        self._consulted = _consulted_by_getters(tree)
         self._block(tree.body, top.members)
         if self._may_copy:
             lenders.add_lenders(tree, top)
@@ -250,7 +250,7 @@ class _Outliner:
         elif isinstance(value, ast.BinOp) and isinstance(value.op, ast.BitOr):
             new.alias = source_of(value)
         elif isinstance(value, ast.Dict) and is_global and deprecations.SIGN.search(name):
-            for old, note in deprecations.of_table(value, _is_consulted(name, self._tree)):
+            for old, note in deprecations.of_table(value, name in self._consulted):
                 self._add_note(old, note, node.lineno, is_served=False)
         if isinstance(node, ast.AnnAssign) and not dotted(node.annotation).endswith("TypeAlias"):
             new.type, new.target, new.alias = source_of(node.annotation), "", ""
@@ -310,12 +310,12 @@ class _Outliner:
         return index < len(self._deprecation_lines) and self._deprecation_lines[index] <= last
 
 
-def _is_consulted(table: str, tree: ast.Module) -> bool:
-    """Return whether a module's `__getattr__`, or a function that makes one, reads a table."""
+def _consulted_by_getters(tree: ast.Module) -> set[str]:
+    """Return the names that a module's `__getattr__`, or a function that makes one, looks into."""
     getters = (part for part in tree.body if "getattr" in "".join(names_bound_by(part)))
     nodes = [node for getter in getters for node in ast.walk(getter)]
-    served = [node.value for node in nodes if isinstance(node, ast.Return)]
-    return any(dotted(node) == table and node not in served for node in nodes)
+    served = {node.value for node in nodes if isinstance(node, ast.Return)}
+    return {node.id for node in nodes if isinstance(node, ast.Name) and node not in served}
 
 
 def _mark_type_checking(statement: ast.If, scope: Scope) -> None:

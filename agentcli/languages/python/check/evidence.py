@@ -225,7 +225,7 @@ class Evidence:
 
 
 def _cached(key: object, stamp: str, texts: Iterator[tuple[str, str]]) -> Vocabulary:
-    cache = Cache("vocabularies-6")
+    cache = Cache("vocabularies-7")
     cached = cache.load(key, tuple[str, Vocabulary])
     if not cached or cached[0] != stamp:
         cache.store(key, cached := (stamp, vocabulary_of(texts)))

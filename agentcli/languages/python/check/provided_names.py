@@ -2,61 +2,85 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
 from agentcli.languages.python.bindings import imported_names
 from agentcli.languages.python.syntax import callee, dotted, parse, strings
 
 ANY = "*"  # among the names, if some are computed
 _MODULE_NAMES = ("builtins", "__builtins__", "__builtin__")
-_MAY_WRITE = re.compile(  # Parsing is slow, and most files that name the module only read it.
+# Parsing is slow, and most files that name the module only read it.
+_MAY_ADD_BUILT_INS = re.compile(
     r"""builtins?(?:__)?(?: as \w|['"]?[\])]*(?:[\[,]|\.__dict__|\.update\(|\.\w.{0,200} = ))"""
     r"""|['"]builtins\.|\binstall\("""
 )
-_RUNS_CODE = re.compile(r"\bexec\(.*,|\bexec\($|init_globals", re.MULTILINE)
-_KEY = re.compile(r"""["'](\w+)["'](?::|\] = )""")
-_KEYWORDS = re.compile(r"\bdict\(([^)]{0,1000})")
+_MAY_RUN_CODE = re.compile(r"\bexec\(|init_globals")
 
 
-def built_ins_added_by(text: str) -> set[str]:
-    """Return the names that a module's text may put into `builtins`."""
-    is_candidate = ("builtin" in text or "gettext" in text) and _MAY_WRITE.search(text)
-    if not is_candidate or isinstance(tree := parse(text), SyntaxError):
-        return set()
+def provided_by(text: str) -> tuple[set[str], set[str]]:
+    """Return the names that a module may put into `builtins`, and those it gives to `exec`."""
+    may_add = ("builtin" in text or "gettext" in text) and _MAY_ADD_BUILT_INS.search(text)
+    may_run = ("exec(" in text or "init_globals" in text) and _MAY_RUN_CODE.search(text)
+    if (may_add or may_run) and isinstance(tree := parse(text), ast.Module):
+        with suppress(RecursionError):
+            return _built_ins_added(tree), _globals_given(tree)
+    return set(), set()
+
+
+def _built_ins_added(tree: ast.Module) -> set[str]:
     imports = imported_names(tree).items()
     aliases = {name for name, full in imports if full.rpartition(".")[2] in _MODULE_NAMES}
-    nodes = list(ast.walk(tree))
-    names = {name for node in nodes for name in _added(node, nodes, {*aliases, *_MODULE_NAMES})}
-    return names | set(
-        filter(str.isidentifier, re.findall(r"""["'](\w+)["']""", text) if ANY in names else ())
-    )
+    aliases.update(_MODULE_NAMES)
+    names = {name for holder, name in _writes(tree) if _is_built_ins(holder, aliases)}
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        if callee(call).endswith("install"):  # as in `gettext.install(domain, names=["ngettext"])`
+            names.update(name for name in strings(call) if name.endswith("gettext"))
+        elif callee(call).endswith(("patch", "setattr")) and call.args:
+            found = (re.fullmatch(r"builtins\.(\w+)", text) for text in strings(call.args[0]))
+            names.update(match[1] for match in found if match)
+    return names | set(filter(str.isidentifier, strings(tree))) if ANY in names else names
 
 
-def globals_given_by(text: str) -> set[str]:
-    """Return the names in the namespaces in which a module may run other files, as with `exec`."""
-    if not (("exec(" in text or "init_globals" in text) and _RUNS_CODE.search(text)):
-        return set()
-    return {*_KEY.findall(text), *re.findall(r"(\w+)=", " ".join(_KEYWORDS.findall(text)))}
+def _globals_given(tree: ast.Module) -> set[str]:
+    namespaces, tables = [], []
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Name("exec"), [_, *given]):
+                namespaces += given
+            case ast.keyword("init_globals", value):
+                namespaces.append(value)
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                tables.append((dotted(target), value))
+    variables = set(map(dotted, namespaces)) - {""}
+    namespaces += (value for name, value in tables if name in variables)
+    names = {name for namespace in namespaces for name in _keys_of(namespace)}
+    return (names | {name for holder, name in _writes(tree) if dotted(holder) in variables}) - {ANY}
 
 
-def _added(node: ast.AST, nodes: list[ast.AST], aliases: set[str]) -> Iterator[str]:
-    match node:
-        case ast.Attribute(owner, name, ast.Store()) if _is_built_ins(owner, aliases):
-            yield name
-        case ast.Subscript(owner, key, ast.Store()) if _is_built_ins(owner, aliases):
-            yield from _values_of(key, nodes)
-        case ast.Call(ast.Attribute(owner, "update" | "setdefault"), given, keywords):
-            if _is_built_ins(owner, aliases):
-                yield from (keyword.arg or ANY for keyword in keywords)
-                yield from (name for first in given[:1] for name in _values_of(first, nodes))
-        case ast.Call(_, given, keywords) if callee(node).endswith("install"):
-            values = (*given, *(keyword.value for keyword in keywords))
-            yield from (name for value in values for name in strings(value) if "gettext" in name)
-        case ast.Call(_, [first, *rest]) if callee(node).endswith(("setattr", "patch", "object")):
-            if rest and _is_built_ins(first, aliases):
-                yield from _values_of(rest[0], nodes)
-            elif isinstance(first, ast.Constant) and str(first.value).startswith("builtins."):
-                yield str(first.value).removeprefix("builtins.")
+def _writes(tree: ast.Module) -> Iterator[tuple[ast.expr, str]]:
+    """Yield each object that gets an attribute or a key, with that name."""
+    looped: dict[str, set[str]] = defaultdict(set)  # what each variable of a loop may be
+    for node in ast.walk(tree):
+        names: set[str] = set()
+        key: ast.expr | None = None
+        match node:
+            case ast.For(ast.Name(variable), values):
+                looped[variable].update(_keys_of(values))
+                continue
+            case ast.Attribute(holder, name, ast.Store()):
+                names = {name}
+            case ast.Subscript(holder, key, ast.Store()):
+                pass
+            case ast.Call(ast.Attribute(holder, "update" | "setdefault"), given, keywords):
+                names, key = {keyword.arg or ANY for keyword in keywords}, next(iter(given), None)
+            case ast.Call(_, [holder, key, *_]) if callee(node).endswith(("setattr", ".object")):
+                pass
+            case _:
+                continue
+        names.update((looped.get(dotted(key)) or _keys_of(key)) if key else ())
+        yield from ((holder, name) for name in names)
 
 
 def _is_built_ins(node: ast.expr, aliases: set[str]) -> bool:
@@ -69,15 +93,13 @@ def _is_built_ins(node: ast.expr, aliases: set[str]) -> bool:
     return dotted(node).rpartition(".")[2] in aliases
 
 
-def _values_of(key: ast.expr, nodes: list[ast.AST]) -> list[str]:
+def _keys_of(node: ast.expr) -> list[str]:
     """Return the names that a key or a table of them stands for, with `ANY` for a computed one."""
-    match key:
+    match node:
         case ast.Constant(value):
             return [str(value)]
         case ast.Dict(items) | ast.List(items) | ast.Tuple(items) | ast.Set(items):
-            return [name for item in items for name in (_values_of(item, []) if item else [ANY])]
-        case ast.Name(variable):
-            loops = (node for node in nodes if isinstance(node, ast.For))
-            sources = [loop.iter for loop in loops if dotted(loop.target) == variable]
-            return [name for source in sources for name in _values_of(source, [])] or [ANY]
+            return [name for item in items for name in (_keys_of(item) if item else [ANY])]
+        case ast.Call(ast.Name("dict"), given, keywords):
+            return [*(keyword.arg or ANY for keyword in keywords), *[ANY] * len(given)]
     return [ANY]

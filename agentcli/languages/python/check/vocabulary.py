@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
-from agentcli.languages.python.check.provided_names import built_ins_added_by, globals_given_by
+from agentcli.languages.python.check.provided_names import provided_by
 from agentcli.languages.python.inference.expressions import PATCHED
 
 _STORED = re.compile(r"(\w*)[\])]?\.(\w+)(?=(?:, [\w.]+)* = )")
@@ -73,8 +73,9 @@ def vocabulary_of(sources: Iterable[tuple[str, str]]) -> Vocabulary:
         found.quoted.update(_QUOTED.findall(text), _DECLARED.findall(text))
         found.bases.update(re.findall(r"\w+", " ".join(_BASES.findall(text))))
         keywords.update(set(_KEYWORD.findall(text)))
-        found.built_ins |= built_ins_added_by(text)
-        found.given_globals |= globals_given_by(text)
+        built_ins, given_globals = provided_by(text)
+        found.built_ins |= built_ins
+        found.given_globals |= given_globals
         if "install(" in text:
             found.installers.update(map("".join, _INSTALLER.findall(text)))
         if "setattr(" in text or "patch" in text:

@@ -20,6 +20,8 @@ class DecoratorBody:
         self._given = {parameter.arg for parameter in parameters_of(function.args)} - {"self"}
         self._inner: dict[str, list[Function]] = defaultdict(list)
         self._assigned: dict[str, list[ast.expr]] = defaultdict(list)
+        self._effects: dict[str, Effect] = {}  # of returning each name
+        self._decorators: dict[str, Effect | None] = {}
         for statement in statements:
             if isinstance(statement, Function):
                 self._inner[statement.name].append(statement)
@@ -39,40 +41,45 @@ class DecoratorBody:
             if isinstance(value, ast.Name) and (made := self._as_decorator(value.id)) is not None:
                 factories.append(made)
                 if made is Effect.REPLACES:  # It may be a wrapper after all.
-                    results.append(self._of(value, frozenset()))
+                    results.append(self._of(value))
             elif self._is_own_partial(value):
                 is_partial = True
             else:
-                results.append(self._of(value, frozenset()))
+                results.append(self._of(value))
         plain = max(results, default=Effect.REPLACES)
         if any(name.rpartition(".")[2] in _PARTS_OF_A_SIGNATURE for name in self._assigned):
             plain = max(plain, Effect.WRAPS)
         return plain, max(factories, default=plain if is_partial else Effect.REPLACES)
 
-    def _of(self, value: ast.expr | None, seen: frozenset[str]) -> Effect:
+    def _of(self, value: ast.expr | None) -> Effect:
         """Return the effect of giving back this value in place of the decorated function."""
         match value:
             case ast.Name(name):
-                effects = [self._of_wrapper(wrapper) for wrapper in self._inner.get(name, ())]
-                effects += [Effect.KEEPS] * (name in self._given)
-                later = () if name in seen else self._assigned.get(name, ())
-                effects += (self._of(other, seen | {name}) for other in later)
-                return max(effects, default=Effect.REPLACES)
+                return self._effects[name] if name in self._effects else self._of_variable(name)
             case ast.Call(function, [first, *rest]):
                 name = callee(function)
                 if name.rpartition(".")[2] in _KEEP_THE_FUNCTION:
-                    return self._of(rest[0] if rest and name.endswith("cast") else first, seen)
+                    return self._of(rest[0] if rest and name.endswith("cast") else first)
                 if (made := self._as_decorator(name)) is not None:
-                    return max(made, self._of(first, seen))
+                    return max(made, self._of(first))
         return Effect.REPLACES
+
+    def _of_variable(self, name: str) -> Effect:
+        effects = [self._of_wrapper(wrapper) for wrapper in self._inner.get(name, ())]
+        effects += [Effect.KEEPS] * (name in self._given)
+        self._effects[name] = max(effects, default=Effect.REPLACES)  # for `f = wraps(g)(f)`
+        effects += map(self._of, self._assigned.get(name, ()))
+        self._effects[name] = max(effects, default=Effect.REPLACES)
+        return self._effects[name]
 
     def _as_decorator(self, name: str) -> Effect | None:
         """Return the effect of an inner function that decorates, or `None` for any other name."""
-        inner = self._inner.get(name)
-        if not inner or not all(map(self._is_decorator, inner)):
-            return None
-        bodies = (DecoratorBody(each, list(statements_in(each.body))) for each in inner)
-        return max(body.effects()[0] for body in bodies)
+        if name not in self._decorators:
+            inner = self._inner.get(name, [])
+            bodies = (DecoratorBody(each, list(statements_in(each.body))) for each in inner)
+            is_decorator = inner and all(map(self._is_decorator, inner))
+            self._decorators[name] = max(it.effects()[0] for it in bodies) if is_decorator else None
+        return self._decorators[name]
 
     def _is_decorator(self, inner: Function) -> bool:
         """Tell a decorator from a wrapper, which stands in for a function that it was not given."""
