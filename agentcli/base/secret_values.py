@@ -21,6 +21,12 @@ _LOGIN = re.compile(
     r"(?P<header>[\w~.+/-]{8,8000}+=*+)(?![(\[])"
     r"""|curl [^\n]{0,300}?(?<= )(?:-u ?|--user[ =])["']?[^\s:"']{0,99}:(?P<curl>[^\s"']{1,200})"""
 )
+_MARKED = re.compile(
+    r"\b(?P<prefixed>sk-[\w-]{20,400}+)|Bearer (?P<bearer>[\w~.+/-]{16,8000}+=*+)"
+    r"|[Cc]ookie: [\w-]{1,99}=(?P<cookie>[^\s\"']{1,4000}+(?:(?<=;) [^\s\"']{1,4000}){0,50})"
+    r"|<(?i:password|secret|token)>(?P<element>[^<\s]{1,200})<"
+    r"|mysql(?:dump)? [^\n]{0,200}?(?<= )-p(?P<option>[^\s\"']{1,200})"
+)
 _SECRET_WORD = (
     r"pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd?)|secret|token"
     r"|(?:api|access|secret|private|signing|encryption|master)[_-]?key"
@@ -78,6 +84,9 @@ def passwords(text: str) -> Iterator[Span]:
         is_header = part == "header"
         if _is_mixed(value) if is_header else not _STOCK_PASSWORD.fullmatch(value):
             yield from () if _TEMPLATE.fullmatch(value) else [found.span(part)]
+    for found in _MARKED.finditer(text):
+        if _is_random(value := found[part := found.lastgroup or 0]) and _is_mixed(value):
+            yield found.span(part)
     for found in _SETTING.finditer(text):
         if _is_password(found):
             yield found.span("quoted" if found["quote"] else "bare")
@@ -106,17 +115,21 @@ def _is_password(setting: re.Match[str]) -> bool:
     if _TEMPLATE.fullmatch(value) or _STOCK_PASSWORD.fullmatch(value) or is_colour or name == "PWD":
         return False
     is_password = name.lower().startswith(("pass", "pw")) and name.lower() != "pass"
+    is_token = len(value) >= 20 and _is_mixed(value) and _is_random(value)
     if setting["quote"]:
         is_variable = name.isupper() and is_password and "pass" not in value.lower()
         is_text = " " in value or value.isupper() or not value.isascii()
+        if name.isupper() and setting["sign"] == "=":  # a variable of the environment
+            return not value.isupper()
         return (_is_mixed(value) and " " not in value) or (is_variable and not is_text)
-    if name.isupper() and setting["sign"] == "=":  # a variable of the environment
-        return not _CODE.fullmatch(value)
+    if name.isupper() and setting["sign"] == "=":
+        return not _CODE.fullmatch(value) or (_is_random(value) and value[-1] not in "()[]{},")
     if name.isupper() and setting["sign"] == ": " and value.islower():  # the same in YAML
         return not _CODE.fullmatch(value)
     value = value.partition(";")[0]
     is_name = re.fullmatch(r"(?i)[a-z_]*(?:pass\w*|pwd?|bytes)\d{1,2}", value)
-    return is_password and _is_mixed(value) and not (is_name or _CODE.fullmatch(value))
+    is_likely = _is_mixed(value) if is_password else is_token and "_" not in value
+    return is_likely and not (is_name or _CODE.fullmatch(value))
 
 
 def _is_mixed(value: str) -> bool:

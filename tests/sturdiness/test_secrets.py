@@ -43,6 +43,13 @@ SECRETS = [  # a text, and what must go from it
     ("mysql --password={} shop", "Tr0ub4dor"),
     ("> Authorization: Bearer {}", key(30)),
     ('headers = {{"Authorization": "Basic {}"}}', "YWxpY2U6aHVudGVyMg=="),
+    ("My key is {}", f"sk-{key(40)}"),
+    ("Cookie: lang=en; session={}", key(24)),
+    ("<password>{}</password>", "Tr0ub4dor"),
+    ("mysql -u app -p{} shop", "Tr0ub4dor"),
+    ("export DB_PASSWORD='{}'", "open sesame"),
+    ("DB_PASSWORD={}", "p(4ss[w0rd"),
+    ("aws_secret_access_key = {}", "wJalr/K7MDENG/bPxRfiCYzzqq12KEY"),
     ("curl -s -u alice:{} https://shop.example", "swordfish"),
     ('password = "{0}"\nlogin("{0}")', "Tr0ub4dor"),
     (f"+{BEGIN}\n+{key(64)}\n+{{}}\n+{END}", "c2hvcnQ="),
@@ -166,6 +173,21 @@ def test_the_python_api_sends_no_secret(ollama, project, leaks):
     ollama.will("Ok")
     assert agentcli.ask(f"Is {OTHER} the same?", files=".env").text == "Ok"
     assert TOKEN not in leaks() and OTHER not in leaks()
+
+
+def test_research_sends_no_secret(agent, ollama, project, site, leaks):
+    write(project, {"keys.md": f"We deploy with {OTHER} on Tuesdays."})
+    ollama.will(call("read_file", path="keys.md"), "Notes.", "We deploy on Tuesdays. [1]")
+    assert agent("research", f"When do we deploy with {TOKEN}?").code == 0
+    assert "Tuesdays" in leaks() and TOKEN not in leaks() and OTHER not in leaks()
+
+
+def test_a_providers_own_key_is_not_sent_in_a_message(agent, openai, settings, monkeypatch):
+    settings('api_key_env = "SHOP_KEY"')
+    monkeypatch.setenv("SHOP_KEY", value := "plain-0123456789")
+    openai.will("Ok")
+    agent("ask", f"Is {value} right?")
+    assert "Is HIDDEN_SECRET_" in str(openai.chats) and value not in str(openai.chats)
 
 
 def test_a_secret_from_any_other_source_is_stopped_on_its_way_out(agent, ollama, leaks):

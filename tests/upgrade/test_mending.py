@@ -159,6 +159,15 @@ def test_a_rewrite_that_hides_or_breaks_is_refused(upgrade, ollama, reply):
     assert "was refused" in ollama.chats[1]["messages"][-2]["content"]
 
 
+def test_a_password_is_kept_from_the_model_and_the_diff_but_stays_in_the_file(upgrade, ollama):
+    code = "def f(x):\n    print('pg://app:hunter2@db')\n    return acme.gone(x)"
+    mended = code.replace("acme.gone(x)", "x * 3")
+    ollama.will(*(mended.replace("hunter2", f"HIDDEN_SECRET_{number}_") for number in (2, 1)))
+    run = upgrade(code, "--edit", "--yes")
+    assert run.text == mended and "app:***@db" in run.out
+    assert "hunter2" not in str(ollama.chats) + run.out + run.err
+
+
 def test_a_models_edit_needs_approval(upgrade, ollama):
     ollama.will("def twice(x):\n    y = x\n    return y * 3")
     run = upgrade(CALLER, "--edit")
