@@ -152,6 +152,34 @@ def test_a_class_is_followed_only_to_where_it_is_the_same(level, moved, expected
     assert level(LIMITED, "", "print(kit.Limited.low)", modules={"kit/v1.py": moved}) == expected
 
 
+CUT = "def cut(rows, start={}): return rows[start:]\n"
+
+
+@pytest.mark.parametrize("call", ["old([1, 2])", "old([1, 2], 1)", "old(rows=[1, 2])"])
+@pytest.mark.parametrize(
+    "old", ["old = cut", "def old(rows, start=0): return cut(rows, start)"], ids=["alias", "call"]
+)
+def test_a_default_that_the_successor_has_lost_is_spelt_out(level, old, call):
+    assert level(CUT.format(0) + old, CUT.format(1), f"print(kit.{call})") == SAFE
+
+
+def test_a_default_that_the_old_function_relied_on_is_spelt_out(level):
+    old = CUT.format(0) + "def old(rows): return cut(rows)"
+    assert level(old, CUT.format(1), "print(kit.old([1, 2]))") == SAFE
+
+
+def test_an_alias_is_not_followed_to_what_has_become_a_method(level):
+    old = "class Door:\n    @property\n    def shut(self): return False\n    closed = shut\n"
+    new = "class Door:\n    def shut(self): return False\n"
+    assert level(old, new, "print(bool(kit.Door().closed))") == LEFT
+
+
+def test_a_copy_does_not_hide_the_use_of_a_lost_member(level):
+    old = "class Pen:\n    def rgb(self): return 1\n"
+    old += "def old(pen):\n    colour = pen.rgb()\n    return colour\n"
+    assert level(old, "class Pen: ...", "print(kit.old(kit.Pen()))") == LEFT
+
+
 LOAD = "def load(rows, skip=False):\n    if skip:\n        rows = rows[1:]\n    return rows\n"
 WARNS = "def load(rows, skip=False):\n    if {}:\n        warn('skip is deprecated.')\n"
 WARNS += "    return flat(rows[skip:])\n"

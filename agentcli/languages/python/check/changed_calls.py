@@ -14,7 +14,7 @@ from agentcli.languages.python.check.missing import HISTORY_SECONDS
 from agentcli.languages.python.check.recorder import Recorder
 from agentcli.languages.python.check.targets import Target
 from agentcli.languages.python.fixes.arguments import SignatureChange, keyword_fix, positional_fix
-from agentcli.languages.python.fixes.forwarding import is_literal
+from agentcli.languages.python.fixes.drift import defaults_differ
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.languages.python.inference.values import Class
 from agentcli.languages.python.releases.history import MissingName
@@ -104,7 +104,7 @@ class ChangedCalls:
         changes = [
             f"{name}={change.new[name].default} (it was {old.default})"
             for name, old in change.old.items()
-            if name in change.new and name not in given and _differ(old, change.new[name])
+            if name in change.new and name not in given and defaults_differ(old, change.new[name])
         ]
         if changes and (package := target.package):
             name = target.symbol.name
@@ -144,13 +144,3 @@ def _is_tolerated(moved: list[int], target: Target, change: SignatureChange) -> 
     order = list(change.new)
     is_in_order = all(order[index : index + 1] == [change.old_places[index]] for index in moved)
     return is_in_order and any(map(_IS_LENIENT.search, decorators))
-
-
-def _differ(old: Parameter, new: Parameter) -> bool:
-    """Compare two defaults. `None` or a marker often stands for the other value."""
-    texts = str(old.default), str(new.default)
-    if not all(map(is_literal, texts)):
-        return False
-    before, now = map(ast.literal_eval, texts)
-    is_marker = not {str(before), str(now)}.isdisjoint(("warn", "deprecated", "Ellipsis"))
-    return before != now and None not in (before, now) and not is_marker and bool(before or now)

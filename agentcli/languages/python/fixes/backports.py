@@ -49,9 +49,9 @@ def backport_of(absence: Absence, libraries: PythonLibraries) -> Backport:
         succession = succession_of(gone, libraries)
         is_value = any(form and form.kind == "value" for form in succession.forms[:1])
         is_same = succession.is_same or (is_value and not succession.body)
-        return succession.new if is_same and not succession.is_apart else ""
+        return succession.new if is_same and not (succession.forward or succession.is_apart) else ""
 
-    cache, key = Cache("backports-2"), (package.name, package.version, name, version)
+    cache, key = Cache("backports-3"), (package.name, package.version, name, version)
     if (found := cache.load(key, Backport)) is None:
         try:
             old_api = libraries.history.api_at(package, version, old_code.READING_SECONDS)
@@ -99,9 +99,19 @@ class _Copier:
         if node.path not in self._copied:
             if len(self._copied) == MAX_DEFINITIONS:
                 raise LookupError(name)
+            self._require_members(statement, node)
             hole = self._copied[node.path] = self._hole(name, "")
             self._definitions.append(self._portable(statement, node, hole))
         return self._copied[node.path]
+
+    def _require_members(self, statement: ast.stmt, node: Node) -> None:
+        """A check cannot see that a copy uses a lost member of a class from its old module."""
+        used = {each.attr for each in ast.walk(statement) if isinstance(each, ast.Attribute)}
+        members = node.module.definition.members
+        for name in (name for name in members if members[name].kind == "class"):
+            old, new = (api.find(f"{node.module.path}.{name}") for api in (self._old, self._new))
+            if old and new and used.intersection(old.names()).difference(new.names()):
+                raise LookupError(name)
 
     def _source_of(self, name: str) -> tuple[Node, ast.stmt]:
         symbol = self._old.find(name)

@@ -13,6 +13,7 @@ from agentcli.languages.python.api.outline import Signature
 from agentcli.languages.python.bindings import parameters_of
 from agentcli.languages.python.fixes import old_code
 from agentcli.languages.python.fixes.decorators import acting_decorators
+from agentcli.languages.python.fixes.drift import has_changed_kind, with_old_defaults
 from agentcli.languages.python.fixes.fit import Form, form_of
 from agentcli.languages.python.fixes.forwarding import Forward, is_literal, signature_of
 from agentcli.languages.python.fixes.inlining import Expression, portable
@@ -21,6 +22,8 @@ from agentcli.languages.python.fixes.old_copies import is_in_old_copy
 from agentcli.languages.python.fixes.stripping import bare
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.releases.absence import Absence
+from agentcli.languages.python.releases.history import NameHistory
+from agentcli.languages.python.releases.successors import successor
 from agentcli.languages.python.syntax import Function, dotted, signature
 
 _SAYS_SAME = re.compile(r"\b(?:alias|renamed|moved)\b", re.IGNORECASE)
@@ -45,7 +48,7 @@ def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
     package, version, new = absence.package, absence.history.last_seen, absence.replacement
     if not version:
         return _by_note(absence)
-    cache = Cache("successions-7")
+    cache = Cache("successions-8")
     key = package.name, package.version, str(absence.missing), version, new
     if (found := cache.load(key, Succession)) is None:
         try:
@@ -95,14 +98,28 @@ class _Comparison:
             taken = self._old.implementation
             return Succession(advised, signature=taken.parameters if taken else None)
         found = self._successor(advised)
-        if new := _find(self._api, found.new):
-            found.forms = form_of(self._old), form_of(new)
-            found.is_wider = bool(old_code.wrapped_class(old_code.statement_of(self._node)))
-            is_own = self._old.kind != "module" and self._package.owns(new.name)
-            found.is_apart = is_own and is_in_old_copy(
-                new.name, self._old.name, self._api, self._old_api
-            )
+        if not (new := _find(self._api, found.new)):
+            return found
+        old, now = found.forms = form_of(self._old), form_of(new)
+        found.is_wider = bool(old_code.wrapped_class(old_code.statement_of(self._node)))
+        if self._old.kind != "module" and self._package.owns(new.name):
+            found.is_apart = is_in_old_copy(new.name, self._old.name, self._api, self._old_api)
+        if found.is_same or found.forward:
+            earlier = self._old_api.find(new.name) if found.forward else None
+            then = form_of(earlier) if earlier else now if found.forward else old
+            if has_changed_kind(then, now):
+                return Succession(found.new, forms=found.forms)
+            found.forward = with_old_defaults(found.forward, then, now)
+        elif not self._is_advised:
+            found.is_only_namesake = True
         return found
+
+    @property
+    def _is_advised(self) -> bool:
+        """Whether a note names the replacement, which may also be a namesake that is now nearby."""
+        absence = self._absence
+        notes = [absence.note, absence.history.note]
+        return bool(successor(self._package, absence.missing, notes, NameHistory()))
 
     def _successor(self, advised: str) -> Succession:
         if self._new and self._was_alias(self._new):
@@ -155,12 +172,9 @@ class _Comparison:
         if len({symbol.main.path for symbol in found}) != 1:
             return Succession("")
         new = found[0]
-        if self._was_alias(new):
-            return Succession(new.name, is_same=True)
-        if not self._is_same(statement, new):
-            return Succession("")
-        is_copy = _has_same_code(statement, old_code.statement_of(new.nodes[0]))
-        return Succession(new.name, is_copy, is_only_namesake=not is_copy)
+        is_same = self._was_alias(new) or self._is_same(statement, new)
+        is_alike = self._old.kind == new.kind != "value" and self._has_same_signature(new)
+        return Succession(new.name if is_same or is_alike else "", is_same)
 
     def _body(self, function: Function) -> Expression | None:
         value = old_code.forwarded_value(function)
@@ -224,16 +238,17 @@ class _Comparison:
         return old_ones == new_ones
 
     def _does_the_same(self, old: Function | ast.ClassDef, new: Symbol) -> bool:
-        """Return whether the old code has only moved, is unchanged, or shows no work of its own."""
-        is_in_package = self._package.owns(new.name)
-        if old.name == new.main.name and is_in_package and not self._old_api.find(new.name):
-            return True
+        """Return whether the old code has only moved, or is unchanged, or both are compiled."""
+        is_new = self._package.owns(new.name) and not self._old_api.find(new.name)
         today = old_code.statement_of(new.nodes[0])
+        if is_new and old.name == new.main.name:
+            return bool(_SAYS_SAME.search(self._absence.note)) or _has_same_code(old, today)
         if isinstance(old, ast.ClassDef):
             return isinstance(today, ast.ClassDef) and _code(old.body) == _code(today.body)
         work = old_code.real_work(old)
-        is_copy = isinstance(today, Function) and _code(work) == _code(old_code.real_work(today))
-        return not work or is_copy
+        return _code(work) == _code(
+            old_code.real_work(today) if isinstance(today, Function) else []
+        )
 
     def _forwarded(self, function: Function) -> Succession | None:
         """Return the succession of a function that only warned and called another."""
@@ -322,7 +337,7 @@ def _find(api: Api, name: str) -> Symbol | None:
 def _has_same_code(old: ast.stmt | None, new: ast.stmt | None) -> bool:
     if isinstance(old, Function | ast.ClassDef) and isinstance(new, Function | ast.ClassDef):
         return _code(bare(old).body) == _code(bare(new).body)
-    return True  # `_is_same` has compared the values.
+    return False
 
 
 def _names_any(overload: Signature) -> bool:
