@@ -63,7 +63,8 @@ def agent(root, *arguments):
 def measure(name, root, arguments, test, environment_for):
     """Fix the project in `root`, and test it on both sides. Print and return its counts."""
     old_code, report = code_of(root), agent(root, *arguments)
-    counts = Counter(promised=sum(bool(finding["fix"]) for finding in report["findings"]))
+    findings = report["findings"]
+    counts = Counter(findings=len(findings), promised=sum(bool(each["fix"]) for each in findings))
     agent(root, *arguments, *FIX)
     changed = {file: data for file, data in code_of(root).items() if data != old_code[file]}
     if changed:

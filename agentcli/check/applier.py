@@ -138,7 +138,11 @@ class Applier:
             if self._doubts(each) and each.span not in mended
         )
         judged = {edit for each, own in made.items() if self._needs_proof(each) for edit in own}
-        return judged.intersection(written - carried_over)
+        # A word that leads into the project's own code may get no outcome at all.
+        references = trial.report.references
+        seen = {edited.writer_of(each.span) for each in references if each.origin}
+        words = (own[0] for each, own in made.items() if _only_changes_a_word(each))
+        return judged.intersection(written - carried_over) | (set(words) - seen)
 
     def _doubts(self, reference: Reference) -> bool:
         is_deprecated = reference.finding is not None and reference.finding.kind == "deprecated"
@@ -189,6 +193,11 @@ def _sole_owners(edits: set[TextEdit], made: Edits) -> set[Finding]:
 
 def _adds_import(finding: Finding) -> bool:
     return finding.fix is not None and finding.fix.action == "import"
+
+
+def _only_changes_a_word(finding: Finding) -> bool:
+    fix = finding.fix
+    return fix is not None and fix.action in ("rename", "keyword") and not fix.module
 
 
 def _is_safe(finding: Finding) -> bool:

@@ -110,9 +110,17 @@ def test_a_name_that_others_import_through_a_module_stays_bound(level, program):
     assert level("trapz = area", "", program, others, ("check", "two.py")) == SAFE
 
 
-def test_an_import_that_only_others_use_is_not_dropped(level):
-    others = {"two.py": "from kit import ITEMS\n"}
-    assert level("ITEMS = [1]", "", "from two import ITEMS\nprint(ITEMS)", others) == LEFT
+@pytest.mark.parametrize("name", ["ITEMS", "THINGS"])
+def test_an_import_that_only_others_use_is_not_dropped(level, name):
+    others = {"two.py": f"from kit import ITEMS as {name}\n"}
+    assert level("ITEMS = [1]", "", f"from two import {name}\nprint({name})", others) == LEFT
+
+
+def test_a_name_that_is_reached_through_the_projects_module_is_not_renamed(level):
+    others = {"two.py": "from kit import later\n"}
+    assert (
+        level(LATER, LATER, "import two\nprint(two.later(1))", others, ("check", "main.py")) == LEFT
+    )
 
 
 def test_a_fix_that_adds_a_finding_to_another_file_is_dropped(level, project):

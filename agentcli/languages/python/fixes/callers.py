@@ -31,7 +31,8 @@ def vetted(document: Document, finding: Finding, project: Neighbours, api: Api) 
     symbol = api.find(owner)
     if symbol and symbol.kind == "class":
         return _minding_classes(fix, symbol, name, project, api)
-    if _is_imported_from(document, name, project):
+    bound = (word for word, full in _imports(document).items() if f".{full}".endswith(f".{name}"))
+    if any(_is_imported_from(document, word, project) for word in bound):
         return None if fix.action == "drop" else replace(fix, keeps_name=True)
     return fix
 
@@ -128,8 +129,6 @@ def _is_patched(name: str, module: str, project: Neighbours) -> bool:
 @lru_cache(maxsize=256)
 def _is_imported_from(document: Document, name: str, project: Neighbours) -> bool:
     """Return whether other code may reach a name that the document imports."""
-    if name not in _imports(document):
-        return False
     if any(re.search(rf"\b{name}(?:\(|$)", text) for text in strings(_tree(document))):
         return True  # in a doctest, an annotation or a look-up by name
     module = _module_name(document)

@@ -43,7 +43,8 @@ def new_import(
     name = leaf if is_free and not (must_keep or alias.asname) else old
     imports.claim(name, target)
     earlier = imports.earlier(uses[0] if uses else alias)
-    is_there = (name, fix.module) == (leaf, "builtins") or any(
+    is_built_in = (name, fix.module) == (leaf, "builtins") and not fix.keeps_name
+    is_there = is_built_in or any(
         (found.name, found.target) == (name, target)
         and layout.scope(found.statement) is layout.scope(alias)
         for found in earlier
