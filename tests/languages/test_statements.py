@@ -148,11 +148,13 @@ def test_a_name_that_never_existed_is_not_cited(agent, acme, ollama):
     assert [source["title"] for source in sources] == ["acme 3.0", "acme 3.0 lacks acme.scale"]
 
 
-def test_a_stubs_promise_for_one_locale_is_not_taught(agent, docs, site, ollama):
+@pytest.mark.parametrize("locale", ["en", "uk"])
+def test_a_stubs_promise_for_another_locale_is_not_taught(agent, docs, site, ollama, locale):
     files = {
         "fakes/__init__.py": "class Fake:\n  def __getattr__(self, name): ...",
         "fakes/__init__.pyi": "class Fake:\n  def name(self): 'A name.'\n"
         "  def full_name(self): 'A full name.'",
+        "fakes/config.py": f"DEFAULT_LOCALE = '{locale}'",
         "fakes/base.py": "class Provider:\n  def name(self): ...",
         "fakes/uk.py": "from . import base\nclass Provider(base.Provider):\n"
         "  def full_name(self): ...",
@@ -162,9 +164,8 @@ def test_a_stubs_promise_for_one_locale_is_not_taught(agent, docs, site, ollama)
     ollama.will(*["```python\nimport fakes\ndef person(): return fakes.nope()\n```"] * 20)
     run = agent("ask", "--json", "Using fakes, write person() that returns a full name")
     titles = [source["title"] for source in run.json["sources"]]
-    assert (
-        "fakes 1.0: fakes.Fake.name" in titles and "fakes 1.0: fakes.Fake.full_name" not in titles
-    )
+    assert "fakes 1.0: fakes.Fake.name" in titles or locale == "uk"
+    assert ("fakes 1.0: fakes.Fake.full_name" in titles) == (locale == "uk")
 
 
 @pytest.mark.parametrize(

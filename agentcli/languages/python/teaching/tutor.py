@@ -8,13 +8,13 @@ from agentcli.apis.entry import Entry
 from agentcli.check.findings import Finding
 from agentcli.languages.protocol import Function
 from agentcli.languages.python.aliases import ALIASES
-from agentcli.languages.python.api.run_time_names import is_only_promised
 from agentcli.languages.python.docs.lookup import search_in
 from agentcli.languages.python.docs.mentions import meant_packages, subjects_of
 from agentcli.languages.python.docs.questions import requested_function, topic_of
 from agentcli.languages.python.docs.usage import everyday_calls
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
+from agentcli.languages.python.teaching.variants import is_for_other_variants
 
 if TYPE_CHECKING:
     from agentcli.languages.python.teaching.lessons import Lesson
@@ -39,7 +39,7 @@ class PythonTutor:
         found = search_in(self._libraries, question, scope) if scope else ()
         given = subjects_of(question, self._libraries).values()  # The user has these already.
         new = (api for api in found if api.signature and api.name not in given)
-        return _usable(filterfalse(self._is_only_in_variants, new), MAX_APIS)
+        return _usable(filterfalse(self._is_for_other_variants, new), MAX_APIS)
 
     def lesson(self, apis: Sequence[Entry], question: str) -> str:
         return self._lesson_on(apis).in_full(topic_of(question))
@@ -62,11 +62,11 @@ class PythonTutor:
         owner = package.api.find(owner_name) if package else None
         if not (package and owner and owner.kind == "class"):
             callables = (api for api in found if api.signature)
-            return _usable(filterfalse(self._is_only_in_variants, callables), MAX_ALTERNATIVES)
+            return _usable(filterfalse(self._is_for_other_variants, callables), MAX_ALTERNATIVES)
         names = chain(map(_leaf, finding.suggestions[:2]), (_leaf(api.name) for api in found))
         members = filter(None, map(owner.member, chain(names, owner.names())))
         entries = map(package.entry, members)
-        return _usable(filterfalse(self._is_only_in_variants, entries), MAX_ALTERNATIVES)
+        return _usable(filterfalse(self._is_for_other_variants, entries), MAX_ALTERNATIVES)
 
     def comment(self, text: str, apis: Sequence[Entry], question: str) -> str:
         lines = [*text.split("\n"), *self._lesson_on(apis).in_brief(topic_of(question))]
@@ -85,21 +85,8 @@ class PythonTutor:
 
         return Lesson(apis, self._libraries)
 
-    def _is_only_in_variants(self, api: Entry) -> bool:
-        """Return whether a proxy's stub lists a method that only some backends or locales define.
-
-        Such a variant is a class that is named like its own base. The usual one may lack it.
-        """
-        package = self._libraries.owner_of(api.name)
-        symbol = package.api.find(api.name) if package else None
-        if not (package and symbol and is_only_promised(symbol, package.api)):
-            return False
-        namesakes = self._libraries.index_of(package).named(_leaf(api.name))
-        found = filter(None, (package.api.find(entry.name) for _, entry in namesakes))
-        owners = [it.nodes[0].parent for it in found if not it.nodes[0].module.file.is_stub]
-        return bool(owners) and all(
-            owner.name in (base.name for base in owner.lineage[1:]) for owner in owners
-        )
+    def _is_for_other_variants(self, api: Entry) -> bool:
+        return is_for_other_variants(api.name, self._libraries)
 
     def _packages(self, question: str) -> list[PythonPackage]:
         return meant_packages(self._libraries, question)[:MAX_PACKAGES]
