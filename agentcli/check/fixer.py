@@ -88,7 +88,8 @@ class Fixer:
             if name in names and (wanted := self._wanted(document, policy)):
                 inputs = document.text, self._references[name], wanted
                 work = partial(self._mend, document, policy, None)
-                if (result := cache.get((name, policy), inputs, Mended, work)).findings:
+                result = cache.get((name, policy), inputs, Mended, work)
+                if result.findings and self._may_rewrite(replace(document, text=result.text)):
                     mended[name] = result
         if not (users := self._users_of(mended)):
             return mended

@@ -18,25 +18,28 @@ class Rewritable:
         self.files: dict[str, SavedFile] = {}  # by the document's name
         self._gate = gate
         self._feedback = feedback
-        self._refusals: dict[str, str] = {}
 
     def allows(self, document: Document) -> bool:
-        name = document.name
-        if name not in self.files and name not in self._refusals:
-            try:
-                file = file_to_rewrite(document, self._gate)
-                if any(other.path == file.path for other in self.files.values()):
-                    self._refusals[name] = ""  # A link leads to it too.
-                else:
-                    self.files[name] = file
-            except UsageError as error:
-                self._refusals[name] = str(error)
-        return name in self.files
+        return not self._refusal(document)
 
     def allows_or_says_why(self, document: Document) -> bool:
-        if not self.allows(document) and (reason := self._refusals[document.name]):
+        if reason := self._refusal(document):
             self._feedback.notice(reason, once=True)
-        return document.name in self.files
+        return not reason
+
+    def _refusal(self, document: Document) -> str:
+        """A document is first asked about as it is saved, and later with its new text."""
+        name = document.name
+        try:
+            if name not in self.files:
+                file = file_to_rewrite(document, self._gate)
+                if twin := next((it for it in self.files.values() if it.path == file.path), None):
+                    return f"{name} is the same file as {twin.name}, and is fixed with it."
+                self.files[name] = file
+            self.files[name].with_text(document.text)  # Its encoding may lack a character.
+        except UsageError as error:
+            return str(error)
+        return ""
 
 
 def file_to_rewrite(document: Document, gate: Gate) -> SavedFile:

@@ -333,6 +333,16 @@ def test_the_promised_count_is_the_count_that_is_made(agent, project, site):
     assert "3 repaired" in run.err and "can mend" not in run.err
 
 
+def test_a_fix_that_a_files_encoding_cannot_hold_leaves_the_others(agent, project, site):
+    arrow = "def old():\n    warn('old is deprecated. Use area.', DeprecationWarning)\n"
+    install(site, "kit", "2.0", {"kit.py": f"{BOTH}{LATER}{arrow}    return area('→')\n"})
+    legacy = "# coding: latin-1\nimport kit\nkit.old()  # é\n".encode("latin-1")
+    write(project, {"a.py": legacy, "b.py": "import kit\nkit.old()\n"})
+    assert "--fix can mend 1 finding." in agent("check", "--offline", ".").err
+    assert "1 repaired" in agent("check", "--offline", "--fix", ".").err
+    assert (project / "a.py").read_bytes() == legacy
+
+
 def test_all_files_are_written_together_or_not_at_all(agent, project, site, monkeypatch):
     install(site, "kit", "2.0", {"kit.py": BOTH + LATER})
     cells = {"cells": [{"cell_type": "code", "source": "import kit\nkit.later(1)"}]}
