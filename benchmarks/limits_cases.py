@@ -167,10 +167,10 @@ CASES = [
     ),
     check("blank lines", filled("\n", LINES, after="x = 1"), file="script"),
     check("brackets", text("(" * DEEP), 1, "not valid Python"),
-    check("a sum of 900", text("x = 1" + " + 1" * 900)),
+    check("a sum of 900", text("x = 1" + " + 1" * 900), 3, "nested too deeply"),
     check("a sum of 100,000", text("x = 1" + " + 1" * DEEP), 1, "nested too deeply"),
-    check("2,000 dots", text("import os\nos" + ".a" * 2000), 0, "1 unchecked"),
-    check("deep guard", text("if 1" + " + 1" * 900 + ":\n import nosuch"), 0, "1 unchecked"),
+    check("2,000 dots", text("import os\nos" + ".a" * 2000), 3, "nested too deeply"),
+    check("deep guard", text("if 1" + " + 1" * 900 + ":\n import nosuch"), 3, "nested too deeply"),
     Case(
         "check: wildcards",
         ["check", "."],
@@ -186,7 +186,9 @@ CASES = [
     check("quotes", filled(">", CODE), file="a.md"),
     check("blank lines", filled("\n", LINES, "```\n", "a b\n```"), file="a.md"),
     check("continued lines", filled("a" * 20 + " \\\n", CODE, "```sh\n", "\n```"), file="a.md"),
-    check("one install line", filled("a", CODE, "```sh\npip install ", "\n```"), file="a.md"),
+    check(
+        "one install line", filled("a", CODE, "```sh\npip install ", "\n```"), 3, "too long", "a.md"
+    ),
     check("9 MB of output", notebook("x = 1", output=9 * MB), file="a.ipynb"),
     check("20,000 cells", notebook("x = 1", 20_000), file="a.ipynb"),
     check("nested", text("[" * DEEP), 2, "not a valid notebook", "a.ipynb"),

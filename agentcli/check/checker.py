@@ -17,7 +17,7 @@ from agentcli.check.documents import FORMATS, MAX_CHECKED_SIZE, TOO_LARGE, Docum
 from agentcli.check.findings import Finding, Span, TextEdit
 from agentcli.check.ignores import Ignores
 from agentcli.check.neighbours import Neighbours
-from agentcli.check.packages import check_packages, installed_in
+from agentcli.check.packages import check_packages, installed_in, overlong_installs
 from agentcli.check.references import Reference, Report
 from agentcli.check.scripts import first_line, script_suffix
 from agentcli.registries.checker import PackageChecker
@@ -77,9 +77,7 @@ class Checker:
                 continue
             found = check_packages(self.packages, document, installed_in(document), is_install=True)
             found += self._other_languages(document)
-            for line in document.hidden_fences[:1]:
-                reason = f"The code at line {line} is nested too deeply."
-                found.append(Reference.failed(document.name, document.name, reason))
+            found += _unread_parts(document)
             found += (reference for stream in streams for reference in next(stream))
             found.sort(key=lambda reference: reference.span)
             ignores = self._ignores
@@ -146,3 +144,9 @@ class Checker:
                 yield Reference(
                     document.name, span, name, "unknown", reason="That language is not checked."
                 )
+
+
+def _unread_parts(document: Document) -> Iterator[Reference]:
+    reasons = [f"The code at line {it} is nested too deeply." for it in document.hidden_fences[:1]]
+    reasons += (f"The command at line {it} is too long." for it in overlong_installs(document))
+    return (Reference.failed(document.name, document.name, reason) for reason in reasons)

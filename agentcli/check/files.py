@@ -28,7 +28,7 @@ _ADVICE = "Give Python, TypeScript, JavaScript, Rust, Markdown or notebook files
 _OTHER_CODE = frozenset(
     """
     .astro .c .cc .cjs .cpp .cs .cts .cu .dart .ex .go .hs .java .jl .js .jsx .kt .lua .mdx .mjs
-    .mts .php .pl .pyx .qmd .r .rb .rmd .rs .scala .svelte .swift .ts .tsx .vue .zig
+    .mts .php .pl .pyi .pyx .qmd .r .rb .rmd .rs .scala .svelte .swift .ts .tsx .vue .wsgi .zig
     """.split()
 )
 

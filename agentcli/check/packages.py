@@ -35,6 +35,13 @@ def installed_in(document: Document) -> Iterator[tuple[int, PackageSpec]]:
                 yield from ((number, spec) for spec in _installed(part[found.start() :]))
 
 
+def overlong_installs(document: Document) -> Iterator[int]:
+    """Yield the lines of the install commands whose ends are not read."""
+    for number, line in _command_lines(document, document.blocks):
+        if len(line) > MAX_INSTALL_LENGTH and _INSTALLER.search(line):
+            yield number
+
+
 def check_packages(
     packages: PackageChecker,
     document: Document,

@@ -43,6 +43,7 @@ def test_a_script_needs_a_compiler_that_works(unchecked, project, name, compiler
         pytest.param("a.js", "1;" * 1_100_000, id="large"),
         pytest.param("a.py", "import json\nx = json" + ".a()" * 900, id="deep"),
         pytest.param("a.md", "".join(f"{'> ' * 25}{it}\n" for it in ("```py", "a")), id="quotes"),
+        pytest.param("a.md", f"`pip install {'-q ' * 7000}late`", id="install"),
         pytest.param("a.rs", "use std::{io,, fs;\nfn main() {}", id="rust"),
         pytest.param("a.ts", bytes(range(256)) * 4, id="binary"),
     ],

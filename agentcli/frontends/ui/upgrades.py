@@ -57,6 +57,7 @@ def show_summary(screen: Screen, outcome: Outcome, was_fixing: bool, verbose: bo
         show_unchecked(screen, report)
     files = {failure.path for failure in report.failures}
     errors, unseen = len(report.errors), [name for name in report.reasons if name not in files]
+    unseen.sort(key=lambda name: not name.lower().startswith(plan.moves[0].name))
     examples = "" if verbose else f": {listed(unseen, 3)}{' (-v lists them)' * (len(unseen) > 3)}"
     counts = [
         outcome.has_failed_tests and "The tests fail",
