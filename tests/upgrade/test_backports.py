@@ -111,3 +111,11 @@ def test_what_a_copy_or_a_new_name_would_only_hide_is_left(agent, project, code)
 def test_a_required_parameter_with_a_new_name_is_no_changed_binding(agent, project):
     write(project, {"a.py": "import kit\nkit.use('agg')\n"})
     assert agent("upgrade", "kit").code == 0
+
+
+def test_a_file_of_one_line_with_no_line_break_is_checked(agent, project, site, registry):
+    install(site, "kit", "2.0", {"kit.py": ""})
+    old = "import math\ndef turn(x):\n    y = x * 2\n    return y * math.pi"
+    publish(registry, "kit", {"1.0": {"kit.py": old}})
+    write(project, {"a.py": "import kit; kit.turn(1)"})
+    assert "it left in 2.0" in agent("check", "a.py").out

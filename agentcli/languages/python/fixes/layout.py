@@ -38,6 +38,8 @@ class Layout:
 
     def margin(self, line: int) -> str:
         """Return what the document has on a line before the code."""
+        if line > len(self._code):  # A last statement ends after the line break that we added.
+            return ""
         written = self.document.lines[line - 1]
         return written[: max(len(written) - len(self._code[line - 1]), 0)]
 
