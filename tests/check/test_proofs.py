@@ -550,3 +550,17 @@ def test_a_stand_in_for_a_submodule_does_not_hide_its_source(site, findings):
     files = {"kit/__init__.py": top, "kit/__init__.pyi": "from . import font as font"}
     install(site, "kit", "2.0", files | {"kit/font.py": "SIZE = 1", "kit/font.pyi": ""})
     assert findings("import kit\nkit.font.SIZE") == []
+
+
+@pytest.mark.parametrize(("decorator", "severity"), [("Traced", "error"), ("command", "warning")])
+def test_an_object_in_a_functions_place_may_take_its_own_keywords(
+    site, findings, decorator, severity
+):
+    files = {
+        "kit/__init__.py": f"from .marks import *\n@{decorator}\ndef run(): ...",
+        "kit/marks.py": "from .core import Command\nclass Traced: ...\n"
+        "def command(f): return Command(f)",
+        "kit/core.py": "class Command:\n  def __call__(self, alone=True): ...",
+    }
+    install(site, "kit", "2.0", files)
+    assert findings("import kit\nkit.run(alone=False)") == [(2, "kit.run(alone=)", severity)]

@@ -116,10 +116,12 @@ class KeywordProofs:
         # A stub or an annotation describes the function as it is after its decorators.
         if decorator.keeps_result or target.functions[-1].module.file.is_stub:
             return None
-        is_replaced = decorator.effect is Effect.REPLACES and not is_stdlib(node)
-        may_take = decorator.effect is Effect.SWALLOWS or (
-            is_replaced and self._is_spelt_by_library(node, keyword)
-        )
+        if node.definition.kind == "class":  # The call reaches one of its instances.
+            may_take = any(_spells(base, keyword) for base in node.lineage if not is_stdlib(base))
+        elif decorator.effect is Effect.REPLACES:
+            may_take = not is_stdlib(node) and self._is_spelt_by_library(node, keyword)
+        else:
+            may_take = decorator.effect is Effect.SWALLOWS
         return Proof(Level.LIKELY, _DECORATED) if may_take else None
 
     def _stub_may_omit(self, target: Target, keyword: str) -> bool:
