@@ -114,8 +114,8 @@ def test_a_required_parameter_with_a_new_name_is_no_changed_binding(agent, proje
 
 
 def test_a_file_of_one_line_with_no_line_break_is_checked(agent, project, site, registry):
-    install(site, "kit", "2.0", {"kit.py": ""})
+    install(site, "gear", "2.0", {"gear.py": ""})
     old = "import math\ndef turn(x):\n    y = x * 2\n    return y * math.pi"
-    publish(registry, "kit", {"1.0": {"kit.py": old}})
-    write(project, {"a.py": "import kit; kit.turn(1)"})
+    publish(registry, "gear", {"1.0": {"gear.py": old}})
+    write(project, {"a.py": "import gear; gear.turn(1)"})
     assert "it left in 2.0" in agent("check", "a.py").out
