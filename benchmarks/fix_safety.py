@@ -4,7 +4,8 @@ Usage: python -m benchmarks.fix_safety FOLDER tuning|held-out|upgrades [NAME...]
 
 The projects of `check_projects` are fixed by `agent check` in their own environments. Those of
 `upgrade_projects` are fixed by `agent upgrade`, and tested with the new versions on both sides.
-Tests run in bubblewrap, with no network, and only if the fixes change the project's code.
+Tests run in bubblewrap, with no network, and only if the fixes change the project's code. They
+run on the fixed code first. Those that fail there are then run on the code as it was.
 """
 
 import argparse
@@ -72,12 +73,12 @@ def measure(name, root, arguments, test, environment_for):
         after = passing_tests(root, environment, test)
         for file in changed:
             file.write_bytes(old_code[file])
-        before = passing_tests(root, environment, test)
+        only_failed = " --last-failed --last-failed-no-failures=none" if after else ""
+        before = passing_tests(root, environment, test + only_failed)
         for broken in sorted(before - after):
             print(f"  {name}: {broken} broke")
         counts.update({"projects changed": 1, "files changed": len(changed)})
-        counts.update({"pass before": len(before), "pass after": len(after)})
-        counts["broken"] = len(before - after)
+        counts.update({"tests pass": len(after), "broken": len(before - after)})
     print(f"{name}: {in_words(counts)}", flush=True)
     return counts
 

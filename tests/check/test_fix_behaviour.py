@@ -194,6 +194,18 @@ WARNS += "    return flat(rows[skip:])\n"
 HANDS_ON = "def load(rows, start=1, skip=None):\n    if skip is not None:\n"
 HANDS_ON += "        warn('skip is deprecated. Use `start` instead.')\n        start = {}\n"
 HANDS_ON += "    return rows[start:]\n"
+PLAIN = "def load(rows): return rows"
+CHOOSES = "def load(rows, skip=False):\n    if skip: {}\n    else: {}\n    return {}"
+IMPORTS = "from builtins import min as pick", "from builtins import list as pick"
+SKIPS = "def skips(function): return lambda rows, skip=False: function(rows[skip:])\n"
+REBINDS = """\
+def load(rows, skip=MISSING):
+    if skip is not MISSING:
+        warn("The skip keyword is deprecated.", DeprecationWarning)
+    else:
+        skip = False
+    return rows[skip:]
+"""
 STARTS = "def load(rows, start=1): return rows[start:]"
 ADVISES = (
     "def load(rows, start=0, skip=0):\n    if skip:\n        warn('skip is deprecated. Use {}.')\n"
@@ -212,6 +224,10 @@ ADVISES += "    return rows[max(start, skip):]\n"
         (LOAD, "def load(rows):\n    rows = rows[1:]\n    return rows", "skip=True", SAFE),
         (WARNS.format("skip"), "def load(rows): return flat(rows)", "skip=False", UNSAFE),
         (WARNS.format("not skip"), "def load(rows): return flat(rows[1:])", "skip=False", LEFT),
+        (REBINDS, REBINDS, "skip=True", LEFT),
+        (CHOOSES.format("start = 1", "start = 0", "rows[start:]"), PLAIN, "skip=True", LEFT),
+        (CHOOSES.format(*IMPORTS, "pick(rows)"), PLAIN, "skip=True", LEFT),
+        (f"{SKIPS}@skips\ndef load(rows, skip=False): return rows", PLAIN, "skip=True", LEFT),
         (LOAD, LOAD.replace("skip", "headless"), "skip=True", SAFE),
         (LOAD, "def load(rows, sort=False): return sorted(rows)", "skip=True", LEFT),
         (LOAD, "def load(rows, skips=False): return rows * skips", "skip=True", LEFT),

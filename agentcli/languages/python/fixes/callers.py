@@ -17,7 +17,7 @@ from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.syntax import callee, dotted, strings
 
 _PATCHES = re.compile(r"(?:^|\.)(?:patch(?:\.object|\.multiple)?|setattr|spy)$")
-_OF_A_MOCK = r"assert_|return_value|side_effect|called|call_"
+_OF_A_MOCK = r"assert_\w*(?:call|await)|return_value|side_effect|called\b|call_(?:args|count)"
 
 
 def vetted(document: Document, finding: Finding, project: Neighbours, api: Api) -> Fix | None:

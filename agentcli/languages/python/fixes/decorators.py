@@ -9,13 +9,13 @@ from agentcli.languages.python.fixes import old_code
 from agentcli.languages.python.syntax import Function, callee, dotted
 
 _ONLY_WARNS = re.compile(r"deprecat|function_dispatch", re.IGNORECASE)
-_BINDS = frozenset({"staticmethod", "classmethod", "property"})
+BINDS = frozenset({"staticmethod", "classmethod", "property"})
 
 
 def acting_decorators(definition: Function | ast.ClassDef, module: Node) -> set[str]:
     """Return the names of the decorators that may change what a call of the definition does."""
     acting = (each for each in definition.decorator_list if not is_spare(each, module))
-    return {callee(each).rpartition(".")[2] for each in acting} - _BINDS - {"wraps", "final"}
+    return {callee(each).rpartition(".")[2] for each in acting} - BINDS - {"wraps", "final"}
 
 
 def is_spare(decorator: ast.expr, module: Node) -> bool:

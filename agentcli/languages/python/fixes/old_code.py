@@ -20,6 +20,7 @@ from agentcli.languages.python.syntax import Function, callee, dotted, parse, so
 
 READING_SECONDS = 10.0
 WARNS = re.compile(r"warn|deprecat", re.IGNORECASE)
+_OF_A_CHANGE = re.compile(r"deprecat|remov|future|renamed|moved|instead|no longer", re.IGNORECASE)
 _parsed = lru_cache(maxsize=8)(parse)
 
 
@@ -59,8 +60,18 @@ def inner_definitions(function: Function) -> list[str]:
 
 def real_work(function: Function) -> list[ast.stmt]:
     """Return a function's statements, without its docstring, imports and warnings."""
-    parameters = {parameter.arg for parameter in parameters_of(function.args)}
-    return [line for line in function.body if not only_warns(line, parameters)]
+    needed = needed_names(function)
+    lines = (line for line in function.body if not isinstance(line, ast.Import | ast.ImportFrom))
+    return [line for line in lines if not only_warns(line, needed)]
+
+
+def needed_names(function: Function) -> set[str]:
+    """Return a function's parameters, and the names that it reads for more than a warning."""
+    lines = statements_in(function.body)
+    spare = {node for line in filter(is_warning, lines) for node in ast.walk(line)}
+    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
+    read = {node.id for node in names if isinstance(node.ctx, ast.Load) and node not in spare}
+    return read | {parameter.arg for parameter in parameters_of(function.args)}
 
 
 def forwarded_value(function: Function) -> ast.expr | None:
@@ -152,20 +163,22 @@ def converts(decorator: ast.expr, old: str) -> bool:
 
 
 def is_warning(line: ast.stmt) -> bool:
+    """Recognise a warning of deprecation. One that says something else is part of the work."""
     match line:
-        case ast.Expr(ast.Call() as call):
-            return bool(WARNS.search(callee(call)))
+        case ast.Expr(ast.Call() as call) if WARNS.search(callee(call)):
+            is_spelt_out = any(" " in text for text in strings(call))
+            return not is_spelt_out or bool(_OF_A_CHANGE.search(source_of(call)))
     return False
 
 
-def only_warns(line: ast.stmt, parameters: set[str]) -> bool:
+def only_warns(line: ast.stmt, needed: set[str]) -> bool:
     match line:
         case ast.Import() | ast.ImportFrom():
-            return True
+            return needed.isdisjoint(names_bound_by(line))
         case ast.Assign([ast.Name(name)], message):
-            return name not in parameters and _is_message(message)
+            return name not in needed and _is_message(message)
         case ast.If(_, body, orelse):
-            return all(only_warns(inner, parameters) for inner in body + orelse)
+            return all(only_warns(inner, needed) for inner in body + orelse)
     return is_warning(line) or _is_filler(line)
 
 

@@ -5,16 +5,18 @@ A like spelling, the same position or the old default shows nothing. The code mu
 
 import ast
 from collections.abc import Iterator
-from copy import deepcopy
+from copy import copy, deepcopy
 from typing import NamedTuple
 
 from agentcli.check.findings import Safety
 from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.api.deprecations import SIGN
 from agentcli.languages.python.bindings import parameters_of, statements_in
 from agentcli.languages.python.fixes import old_code
+from agentcli.languages.python.fixes.decorators import BINDS, is_spare
 from agentcli.languages.python.fixes.forwarding import is_literal, signature_of
 from agentcli.languages.python.fixes.specialising import outcome, specialised
-from agentcli.languages.python.syntax import Function, dotted, signature, source_of
+from agentcli.languages.python.syntax import Function, callee, dotted, signature, source_of
 
 
 class Rename(NamedTuple):
@@ -23,15 +25,26 @@ class Rename(NamedTuple):
 
 
 def code_of(symbol: Symbol | None) -> list[Function]:
-    """Return the function that a call runs. A class also has the constructors of its ancestors."""
+    """Return the function that a call runs. A class also has the constructors of its ancestors.
+
+    Decorators that only document it are left out.
+    """
     if not symbol:
         return []
     nodes = symbol.nodes[:1]
     if symbol.kind == "class":
         owners = (each for each in nodes[0].lineage if "__init__" in each.definition.members)
         nodes = tuple(filter(None, (owner.member("__init__") for owner in owners)))
-    statements = map(old_code.statement_of, nodes)
-    return [statement for statement in statements if isinstance(statement, Function)]
+    functions = []
+    for node in nodes:
+        if isinstance(function := copy(old_code.statement_of(node)), Function):
+            function.decorator_list = [
+                decorator
+                for decorator in function.decorator_list
+                if SIGN.search(callee(decorator)) or not is_spare(decorator, node.module)
+            ]
+            functions.append(function)
+    return functions
 
 
 class LostParameter:
@@ -64,17 +77,18 @@ class LostParameter:
         work = old_code.real_work(old)
         is_plain = is_literal(text) or isinstance(value, ast.Name)  # Evaluating it does nothing.
         is_abstract = all(isinstance(line, ast.Raise) for line in work)
-        if is_plain and not (is_abstract or any(old_code.mentions(line, name) for line in work)):
+        is_read = _wrappers(old) or any(old_code.mentions(line, name) for line in work)
+        if is_plain and not (is_abstract or is_read):
             return "safe", "it had no effect"
-        if not is_literal(text) or is_abstract:
+        if is_abstract or not (is_literal(text) and (then := specialised(old, name, text))):
             return None
-        then, default = specialised(old, name, text), _defaults(old)[name]
         if self._is_called_directly and self._new and _work(then) == _work(self._new[0]):
-            return "safe", "the new version does that anyway"
-        if not default:
+            is_gone = name not in self._new_defaults and _wrappers(old) == _wrappers(self._new[0])
+            return ("safe", "the new version does that anyway") if is_gone else None
+        default = _defaults(old)[name]
+        if not (default and (omitted := specialised(old, name, default))):
             return None
         # A library that warns only those who pass it tells the others that nothing changes.
-        omitted = specialised(old, name, default)
         was_promised = _warnings(omitted) < _warnings(old) and not _warns_outright(omitted)
         is_same = _work(then) == _work(omitted)
         return ("unsafe", "it was the default") if was_promised and is_same else None
@@ -97,7 +111,9 @@ class LostParameter:
         name = self._name
         uses = [line for line in old_code.real_work(old) if old_code.mentions(line, name)]
         steps = [line for line in statements_in(uses) if not isinstance(line, ast.If | ast.Raise)]
-        steps = [line for line in steps if not old_code.only_warns(line, set(_defaults(old)))]
+        steps = [
+            line for line in steps if not old_code.only_warns(line, old_code.needed_names(old))
+        ]
         if not any(isinstance(it, ast.Assign) and dotted(it.targets[0]) == new for it in steps):
             return None
         if set(map(source_of, steps)) != {f"{new} = {name}"}:  # It may convert the value.
@@ -151,15 +167,20 @@ def _warns_outright(function: Function) -> bool:
     return any(map(old_code.is_warning, function.body))
 
 
+def _wrappers(function: Function) -> set[str]:
+    """Return the decorators that may read the arguments too."""
+    return {name for name in map(callee, function.decorator_list) if not SIGN.search(name)} - BINDS
+
+
 def _reads_own_variables(function: Function) -> bool:
     return any(old_code.mentions(function, word) for word in ("locals", "vars"))
 
 
 def _renamed(function: Function, old: str, new: str) -> Function:
-    copy = deepcopy(function)
-    for node in _reads(copy, old):
+    renamed = deepcopy(function)
+    for node in _reads(renamed, old):
         node.id = new
-    return copy
+    return renamed
 
 
 def _reads(function: Function, name: str) -> Iterator[ast.Name]:

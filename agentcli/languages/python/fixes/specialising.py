@@ -17,15 +17,15 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
 }
 
 
-def specialised(function: Function, name: str, value: str) -> Function:
+def specialised(function: Function, name: str, value: str) -> Function | None:
     """Return the function with a value in place of a parameter, and without the dead branches.
 
-    The value is a literal, or the name of a marker such as `MISSING`. A parameter that is bound
-    again stays as it is.
+    The value is a literal, or the name of a marker such as `MISSING`. Return `None` if the
+    parameter is bound again.
     """
     for node in ast.walk(function):
         if isinstance(node, ast.Name) and node.id == name and not isinstance(node.ctx, ast.Load):
-            return function
+            return None
     copy = deepcopy(function)
     _Specialiser(name, value).generic_visit(copy)
     return copy

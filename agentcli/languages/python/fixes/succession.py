@@ -48,7 +48,7 @@ def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
     package, version, new = absence.package, absence.history.last_seen, absence.replacement
     if not version:
         return _by_note(absence)
-    cache = Cache("successions-8")
+    cache = Cache("successions-9")
     key = package.name, package.version, str(absence.missing), version, new
     if (found := cache.load(key, Succession)) is None:
         try:
