@@ -224,6 +224,7 @@ ADVISES += "    return rows[max(start, skip):]\n"
         (LOAD, "def load(rows):\n    rows = rows[1:]\n    return rows", "skip=True", SAFE),
         (WARNS.format("skip"), "def load(rows): return flat(rows)", "skip=False", UNSAFE),
         (WARNS.format("not skip"), "def load(rows): return flat(rows[1:])", "skip=False", LEFT),
+        (WARNS.format("skip"), "def load(rows): return flat(rows[True:])", "skip=False", LEFT),
         (REBINDS, REBINDS, "skip=True", LEFT),
         (CHOOSES.format("start = 1", "start = 0", "rows[start:]"), PLAIN, "skip=True", LEFT),
         (CHOOSES.format(*IMPORTS, "pick(rows)"), PLAIN, "skip=True", LEFT),

@@ -18,6 +18,8 @@ from agentcli.languages.python.fixes.forwarding import is_literal, signature_of
 from agentcli.languages.python.fixes.specialising import outcome, specialised
 from agentcli.languages.python.syntax import Function, callee, dotted, signature, source_of
 
+_OPPOSITES = {"True": "False", "False": "True"}
+
 
 class Rename(NamedTuple):
     new: str
@@ -82,9 +84,11 @@ class LostParameter:
             return "safe", "it had no effect"
         if is_abstract or not (is_literal(text) and (then := specialised(old, name, text))):
             return None
-        if self._is_called_directly and self._new and _work(then) == _work(self._new[0]):
+        if self._does_today(then):
             is_gone = name not in self._new_defaults and _wrappers(old) == _wrappers(self._new[0])
             return ("safe", "the new version does that anyway") if is_gone else None
+        if text in _OPPOSITES and self._does_today(specialised(old, name, _OPPOSITES[text])):
+            return None
         default = _defaults(old)[name]
         if not (default and (omitted := specialised(old, name, default))):
             return None
@@ -96,6 +100,10 @@ class LostParameter:
     @property
     def _new_defaults(self) -> dict[str, str]:
         return {name: text for each in self._new[::-1] for name, text in _defaults(each).items()}
+
+    def _does_today(self, function: Function | None) -> bool:
+        today = self._new[:1] if self._is_called_directly else []
+        return function is not None and [_work(function)] == list(map(_work, today))
 
     def _names_it(self, decorator: ast.expr) -> bool:
         return old_code.renamed_by(decorator, self._name) != ""
