@@ -45,23 +45,28 @@ _POINTS_OUTSIDE = re.compile(
     re.IGNORECASE,
 )
 
-_ORDERS_CHANGE = re.compile(
-    r"(?:^|[.!?:,;]\s+|\b(?:please|and|then|now|you)\s+)"
-    r"(?:fix|correct|repair|make|change|add|give|let|use|update|rewrite|refactor|simplify|replace"
-    r"|remove|drop|handle|support|allow|raise|return|implement|convert|switch|extend|improve"
-    r"|optimi[sz]e|speed|stop|prevent|validate)\b(?! me\b)"
-    r"|\b(?:should|must|needs? to|ought to)\b(?! (?:I|we)\b)",
+_CLAUSE_START = r"(?:^|[.!?:,;]\s+|\b(?:please|and|then|now|just|only|you)\s+)"
+_PLAIN_ORDER = re.compile(
+    rf"{_CLAUSE_START}(?:fix|correct|repair|change|add|update|refactor|replace|remove|implement)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+# These may also ask for words, as in "make a list" or "give an example".
+_LIKELY_ORDER = re.compile(
+    rf"{_CLAUSE_START}(?:make|give|let|use|rewrite|simplify|drop|handle|support|allow|raise|return"
+    r"|convert|switch|extend|improve|optimi[sz]e|speed|stop|prevent|validate) (?!(?:me|us|an?) )"
+    r"|(?<!\bI )(?<!\bwe )\b(?:should|must)\b(?! (?:I|we)\b)",
     re.IGNORECASE | re.MULTILINE,
 )
 _ASKS_FOR_WORDS = re.compile(
-    r"(?:^|[.!?:,;]\s+|\b(?:please|just|only|you)\s+)"
-    r"(?:why|what|where|how|which|does|is|are|would|should|explain|describe|review|compare"
-    r"|summari[sz]e|show|tell|suggest|sketch|walk|give me)\b",
+    rf"{_CLAUSE_START}(?:why|what|where|how|which|does|is|are|would|should|show|tell|walk)\b"
+    r"|\b(?:expla\w+|describe|review|compare|summar\w+|suggest\w*|sketch|overview|understand"
+    r"|pseudo\w*|example|illustrat\w+|teach|sense|for me|in words)\b",
     re.IGNORECASE | re.MULTILINE,
 )
-_FORBIDS_CHANGE = re.compile(
-    r"(?:\bnot|n't|\bnever|\bno|\bwithout)(?: \w+){0,2} (?:chang|edit|modif|touch|writ)\w*"
-    r"(?: (?:any|the|my|a))?(?: ?(?:anything|it|files?|code|yet))?\s*(?:[.,;!]|$)|\bread.only\b",
+_BAN = r"(?:\bnot|n't|\bnever|\bno|\bwithout)(?: \w+){0,2} (?:chang|edit|modif|touch|writ|appl)\w*"
+_BANS_SOMETHING = re.compile(rf"{_BAN}|\bleave\b|\bread.only\b|\bdry.run\b", re.IGNORECASE)
+_BANS_ALL = re.compile(
+    rf"{_BAN}(?: (?:any|the|my|a))?(?: ?(?:anything|it|files?|code|source|yet))?\s*(?:[.,;!]|$)",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -81,15 +86,15 @@ class Intent:
 def orders_change(question: str) -> bool:
     """Return whether the question plainly tells the model to change code, and asks nothing else."""
     prose = prose_of(question).strip()
-    is_unclear = _ASKS_FOR_WORDS.search(prose) or _FORBIDS_CHANGE.search(prose)
-    return bool(_ORDERS_CHANGE.search(prose)) and not is_unclear
+    is_unclear = _ASKS_FOR_WORDS.search(prose) or _BANS_SOMETHING.search(prose)
+    return bool(_PLAIN_ORDER.search(prose) or _LIKELY_ORDER.search(prose)) and not is_unclear
 
 
 def wants_no_change(question: str) -> bool:
     """Return whether the question forbids a change, or asks for nothing but words."""
     prose = prose_of(question).strip()
-    only_asks = _ASKS_FOR_WORDS.search(prose) and not _ORDERS_CHANGE.search(prose)
-    return bool(only_asks or _FORBIDS_CHANGE.search(prose))
+    is_doubtful = _ASKS_FOR_WORDS.search(prose) or _BANS_SOMETHING.search(prose)
+    return bool(_BANS_ALL.search(prose) or (is_doubtful and not _PLAIN_ORDER.search(prose)))
 
 
 def _language_meant(words: str) -> str | None:

@@ -258,6 +258,8 @@ class Agent:
                 result = Result(prompts.REPEATED_CALL, ok=False)
             elif position > MAX_CALLS_PER_STEP:
                 result = Result(prompts.TOO_MANY_CALLS, ok=False)
+                if self._toolbox.edits(call.name):
+                    self._refusals.note(call, "The model made too many calls at once.")
             else:
                 yield ToolStarted(call)
                 result, was_run = self._toolbox.run(call), True

@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from agentcli.agent import prompts
 from agentcli.agent.adoption import adopt
@@ -161,8 +160,9 @@ class Trials:
                 self._last_trial if self._has_edits else self._initial_failure or untried
             )
             return Objection(prompts.failed(str(error)))
+        objection = self._review()
         self._tried_revision = self._drafts.revision if self._drafts else 0
-        if objection := self._review():
+        if objection:
             self._last_trial = self._initial_failure
             return objection
         if not self._has_edits and self._initial_failure:
@@ -186,7 +186,9 @@ class Trials:
 
     def _review(self) -> Objection | None:
         """Mere doubts are told once, since the model may be right."""
-        found = self.edit_findings = review(self._context) if self._has_edits else []
+        if self._has_new_edits:
+            self.edit_findings = review(self._context) if self._has_edits else []
+        found = self.edit_findings
         is_wrong = any(each.severity == "error" for each in found)
         if not (is_wrong or (found and not self._has_told_doubts)):
             return None
@@ -248,18 +250,20 @@ class Trials:
         if finished.code or finished.stopped:
             return Trial("failed", self._command, runtime.explain_failure(finished, code))
         ignores_code = code and not (finished.left_marker or runtime.names_answer(self._command))
-        if not ignores_code and (gap := self._skipped(tally)):
-            status: Literal["failed", "skipped"] = "failed" if self.has_failure else "skipped"
-            return Trial(status, self._command, gap)
-        return Trial("not-run" if ignores_code else "passed", self._command, finished.output)
+        if ignores_code:
+            return Trial("not-run", self._command, finished.output)
+        return self._judged(tally) or Trial("passed", self._command, finished.output)
 
-    def _skipped(self, tally: Tally | None) -> str:
-        """Say why an exit code of 0 proves nothing, or return "" if it does."""
+    def _judged(self, tally: Tally | None) -> Trial | None:
+        """Return the verdict where an exit code of 0 proves nothing."""
+        first = self._first_tally
+        if tally and first and first.failed and tally.passed <= first.passed:
+            return Trial("failed", self._command, "The tests that failed are no longer run.")
         if tally and not tally.passed:
-            return "No test ran to its end."
-        if tally and self._first_tally and (more := tally.skipped - self._first_tally.skipped) > 0:
-            return f"With the edits, {plural(more, 'more test')} did not run, being skipped."
-        return ""
+            return Trial("skipped", self._command, "No test ran to its end.")
+        if tally and first and (more := tally.skipped - first.skipped) > 0:
+            return Trial("skipped", self._command, f"The edits skip {plural(more, 'more test')}.")
+        return None
 
     def _example_call(
         self, runtime: Runtime, answer: str, names: set[str], failure: str = ""

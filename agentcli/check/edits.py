@@ -5,7 +5,7 @@ import re
 import tempfile
 import tomllib
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,7 +21,6 @@ from agentcli.project.files.gate import Gate
 from agentcli.registries.manifests.read import USUAL_NAMES, read_manifest
 from agentcli.registries.spec import PackageSpec
 
-_DATA_PARSERS = {".json": json.loads, ".ipynb": json.loads, ".toml": tomllib.loads}
 _OPTION = re.compile(r"^\s*-.*", re.MULTILINE)
 
 
@@ -70,7 +69,14 @@ def _syntax_errors(checker: Checker, path: Path, name: str, text: str) -> Iterat
         message = f"It does not parse any more{cause and f': {cause}'}."
         return Finding(name, Span(line, 0, line, 0), "", "syntax", "error", message)
 
-    if parse := _DATA_PARSERS.get(path.suffix.lower()):
+    parsers: dict[str, Callable[[str], object]] = {
+        ".json": json.loads,
+        ".ipynb": json.loads,
+        ".toml": tomllib.loads,
+        ".yaml": _parse_yaml,
+        ".yml": _parse_yaml,
+    }
+    if parse := parsers.get(path.suffix.lower()):
         try:
             parse(text)
         except (ValueError, RecursionError) as fault:
@@ -78,6 +84,16 @@ def _syntax_errors(checker: Checker, path: Path, name: str, text: str) -> Iterat
     elif has_grammar(path) and not checker.can_read(path):
         for node in faults_in(syntax_tree(path, text.encode(errors="replace"))):
             yield error(node.start_point.row + 1, "")
+
+
+def _parse_yaml(text: str) -> None:
+    import yaml
+
+    try:
+        for _ in yaml.parse(text, yaml.SafeLoader):
+            pass
+    except yaml.YAMLError as error:
+        raise ValueError(getattr(error, "problem", "")) from error
 
 
 def _added_packages(checker: Checker, path: Path, name: str, old: str, new: str) -> list[Finding]:

@@ -76,8 +76,9 @@ class Languages:
             lists = (it.knows_members_of if is_member else it.knows_names_of for it in own)
             return any(file.suffix in suffixes for suffixes in lists)
 
-        errors = [*imports_of_lost_files(versions), *(each for it in own for each in it.broken)]
-        return errors or stale_names(versions, is_judged)
+        found = [*imports_of_lost_files(versions), *(each for it in own for each in it.broken)]
+        errors = [finding for finding in found if finding.severity == "error"]
+        return errors or [*found, *stale_names(versions, is_judged)]
 
     def find_docs(
         self, query: str, name: LanguageName | None, package: PackageSpec | None, count: int

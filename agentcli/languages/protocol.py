@@ -9,7 +9,7 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 if TYPE_CHECKING:
     from agentcli.apis.entry import Docs, Entry
@@ -200,9 +200,6 @@ class Upgrader(Protocol):
         A run lists the moved packages that it loads in the marker `LOADED`.
         """
 
-    def tally(self, output: str) -> Tally | None:
-        """Count the tests of a run, if its output says how many there were."""
-
     def failures_in(self, output: str, paths: Container[str]) -> list[Finding]:
         """Return the errors and deprecations of a test run, each at its last place in `paths`."""
 
@@ -214,12 +211,6 @@ class Upgrader(Protocol):
 
         They may change only where it, or one of the file's `others`, is.
         """
-
-
-class Tally(NamedTuple):
-    passed: int
-    failed: int
-    skipped: int
 
 
 class Rewrite(Protocol):
@@ -237,7 +228,7 @@ class Rewrite(Protocol):
 
 @dataclass(frozen=True)
 class OwnUses:
-    """The broken uses that a language can prove, and for which files it has found them all."""
+    """The broken uses that a language has found, and for which files it has found them all."""
 
     broken: Sequence[Finding] = ()
     knows_names_of: tuple[str, ...] = ()  # suffixes

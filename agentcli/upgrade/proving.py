@@ -11,8 +11,9 @@ from agentcli.base.errors import UsageError
 from agentcli.base.paths import relative_name
 from agentcli.base.text import one_line, plural
 from agentcli.check.findings import Finding, Fix
-from agentcli.languages.protocol import LOADED, Tally, Trial, Upgrader
+from agentcli.languages.protocol import LOADED, Trial, Upgrader
 from agentcli.project.sandbox.sandbox import CANNOT_START, Job, Sandbox, in_shell
+from agentcli.project.sandbox.tally import Tally, tally_of
 from agentcli.upgrade.upgrade import Upgrade
 
 MAX_ROUNDS = 6  # One failure often hides the next.
@@ -151,7 +152,7 @@ class Prover:
             )
         lines = finished.output.split("\n")[-KEPT_LINES:]
         lines += [f"Stopped: {finished.stopped}."] if finished.stopped else []
-        tally = self.upgrader.tally(finished.output)
+        tally = tally_of(finished.output)
         # A pipe or `|| true` hides the exit code.
         has_failed = bool(finished.code or finished.stopped or (tally and tally.failed))
         project = sandbox.project  # Documents are named from the user's folder, as are its files.

@@ -46,7 +46,7 @@ class Upgrade:
     def edits(self) -> list[FileEdit]:
         saved_files = self._rewritable.files.items()
         files = ((saved, self.documents[name].text) for name, saved in saved_files)
-        return [FileEdit(saved, text) for saved, text in files if saved.text != text]
+        return [saved.edited(text) for saved, text in files if saved.text != text]
 
     @property
     def needed(self) -> list[str]:

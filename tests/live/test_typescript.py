@@ -143,7 +143,12 @@ def test_node_takes_no_names_from_commonjs_that_lists_none(check, project, code,
 
 
 @pytest.mark.parametrize(
-    ("use", "is_written"), [("load()[0].name", False), ("load() && new Error().name", True)]
+    ("use", "is_written"),
+    [
+        ("load()[0].name", False),
+        ("let k: keyof ReturnType<typeof load>[0] = 'name'", False),
+        ("load() && new Error().name", True),
+    ],
 )
 def test_a_renamed_field_is_followed_by_its_type(agent, project, ollama, use, is_written):
     write(

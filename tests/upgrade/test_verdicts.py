@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from agentcli.languages.python.upgrading.tallies import tally_of
+from agentcli.project.sandbox.tally import tally_of
 from tests.support.environments import publish
 from tests.support.files import write
 from tests.upgrade.conftest import OLD, release

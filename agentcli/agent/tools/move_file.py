@@ -6,12 +6,11 @@ from agentcli.base.messages import Parameter, ToolSpec
 
 def _run(context: Context, path: str, to: str) -> Result:
     drafts = context.drafts
-    source, target = drafts.removable(path), drafts.writable(to)
-    target = (
-        drafts.writable(str(target / source.name))
-        if target.is_dir() or to.endswith("/")
-        else target
-    )
+    source = drafts.removable(path)
+    start = drafts.folder if source == drafts.folder / path else drafts.root  # as `path` was read
+    target = drafts.writable(str(start / to))
+    if to.endswith("/") or drafts.current(target).content.kind == "folder":
+        target = drafts.writable(str(target / source.name))
     drafts.move(source, target)
     return Result(f"Moved {drafts.name_of(source)} to {drafts.name_of(target)}.")
 

@@ -9,6 +9,8 @@ from agentcli.base.errors import UsageError
 from agentcli.base.messages import Parameter, ToolSpec
 from agentcli.base.text import listed, plural
 from agentcli.project.editing.drafts import Drafts
+from agentcli.project.editing.indentation import margin_of
+from agentcli.project.editing.matching import whole_words
 from agentcli.project.editing.slips import require_whole
 from agentcli.project.files.gate import real_path
 
@@ -22,8 +24,7 @@ _RECORDS = re.compile(
 
 def _run(context: Context, old: str, new: str, path: str = "") -> Result:
     drafts = context.drafts
-    start, end = (r"(?<!\w)" * old[0].isidentifier(), r"(?!\w)" * f"_{old[-1]}".isidentifier())
-    pattern = re.compile(start + re.escape(old) + end)
+    pattern = re.compile(whole_words(old))
 
     def holders(files: Iterable[Path]) -> list[str]:
         having = (file for file in files if pattern.search(drafts.text_or_empty(str(file))))
@@ -36,8 +37,11 @@ def _run(context: Context, old: str, new: str, path: str = "") -> Result:
         where = f"It is in {listed(everywhere, MAX_NAMES)}." if everywhere else "No file has it."
         raise UsageError(cause, where)
     texts, count = {}, 0
+    is_reindented = margin_of(old) != margin_of(new) and bool(new.strip())
     for name in named:
         before = drafts.read(target := drafts.writable(str(drafts.root / name)))
+        if is_reindented and re.search(rf"^[ \t]+{pattern.pattern}", before, re.MULTILINE):
+            raise UsageError(f"That would add to the indentation in {name}.", "Use edit_file.")
         texts[target], found = pattern.subn(lambda _: new, before)
         require_whole(name, before, texts[target])
         count += found

@@ -24,12 +24,12 @@ def _run(context: Context, command: str) -> Result:
     if not context.may_edit:
         return Result(text or "It printed nothing.", ok=not failure)
     try:
-        drafted, outputs = context.sandbox.shared.draft_changes(bool(finished.stopped))
+        drafted, outputs = context.sandbox.shared.draft_changes(has_failed=bool(failure))
     except UsageError as error:
         refusal = f"None of the command's changes is kept. {error.message}"
         return Result(f"{refusal}\n{text}".strip(), ok=False, refusal=refusal)
     text += f"\nIt changed {listed(drafted, 10)}." if drafted else ""
-    text += f"\nNot kept, since git ignores them: {listed(outputs, 3)}." if outputs else ""
+    text += f"\nOnly in the copy, since git ignores them: {listed(outputs, 3)}." if outputs else ""
     return Result(text.strip("\n") or "It printed nothing.", ok=not failure)
 
 

@@ -69,6 +69,9 @@ class Toolbox:
             if not (context.is_model_small and tool.is_advanced)
         ]
 
+    def edits(self, name: str) -> bool:
+        return name in self._tools and self._tools[name].edits
+
     def changes_state(self, name: str) -> bool:
         tool = self._tools.get(name)
         return tool is not None and (tool.edits or tool.changes_state)

@@ -54,18 +54,17 @@ class CheckRun:
         With no terminal to ask in, --fix itself is the approval.
         """
         from agentcli.check.fixing import Rewritable
-        from agentcli.frontends.ui.approval import Approval, show_diff
+        from agentcli.frontends.ui.approval import Approval
         from agentcli.frontends.ui.check_report import show_fixes
-        from agentcli.project.editing.saved import FileEdit
+        from agentcli.frontends.ui.edits import show_edits
 
         screen, rewritable = self._screen, Rewritable(self._gate, self._screen)
         mended = self._fixer(rewritable.allows_or_says_why).fix(options.unsafe)
-        edits = [FileEdit(rewritable.files[name], each.text) for name, each in mended.items()]
+        edits = [rewritable.files[name].edited(each.text) for name, each in mended.items()]
         for each in mended.values():
             show_fixes(screen, [*each.findings, *each.uncovered])
         if options.dry_run:
-            for edit in edits:
-                show_diff(screen, edit)
+            show_edits(screen, edits)
             return 0
         approval = Approval(screen, is_result=False)
         approval.offer(edits, is_approved=not screen.can_ask)

@@ -24,7 +24,8 @@ def main(arguments: list[str]) -> int:
         words = with_command(arguments)
         command = command_line(*words[:1])
         with as_usage_errors():
-            recover_writes()
+            if words[:1] != ["undo"]:  # It must know whether this takes a change back.
+                recover_writes()
             return command(words, prog_name="agent", standalone_mode=False) or Exit.OK
     except AgentError as error:
         failure = error

@@ -25,24 +25,28 @@ def undo(
     That may be a model's edits, --fix or an upgrade. Run it again to go further back.
     """
     from agentcli.frontends.ui.edits import in_words, show_edits, show_undone
-    from agentcli.project.editing.undo import UndoRecord, records_of
+    from agentcli.project.editing.transaction import recover
+    from agentcli.project.editing.undo import records_of
 
     root, screen = project_root(Path.cwd()), Screen(yes=yes)
+    if recover(screen, root):
+        return Exit.OK  # That was the last change.
     under = [path.parent.resolve() / path.name for path in paths or ()]
-    found = ((record, record.reverse_edits(under)) for record in records_of(root))
-    record, edits = next((pair for pair in found if pair[1]), (None, []))
-    if not record:
+    for record in records_of(root):
+        edits = record.reverse_edits(under)
+        if shown := [edit for edit in edits if edit.after != edit.before]:
+            break
+        if edits:  # The user has already put these back.
+            record.undo(edits, screen)
+    else:
         what = "of those paths" if paths else f"in {root}"
         raise UsageError(f"No change {what} is on record.", "Run it where the change was made.")
-    show_edits(screen, edits)
-    if screen.would_ask and not screen.ask_user(f"{in_words(edits)}?"):
+    show_edits(screen, shown)
+    if screen.would_ask and not screen.ask_user(f"{in_words(shown)}?"):
         screen.notice("Nothing was undone.")
         return Exit.FINDING
-    if paths:  # The rest of that change stands, so this is a change of its own.
-        UndoRecord.named(root).write(edits, screen)
-    else:
-        record.undo(edits, screen)
-    show_undone(screen, edits)
+    record.undo(edits, screen)
+    show_undone(screen, shown)
     return Exit.OK
 
 

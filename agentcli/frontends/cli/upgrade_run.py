@@ -18,8 +18,9 @@ from agentcli.frontends.cli.check_options import FormatName, IgnoreOptions
 from agentcli.frontends.cli.check_run import exclusions_of
 from agentcli.frontends.cli.upgrade import UpgradeOptions
 from agentcli.frontends.ui import upgrades
-from agentcli.frontends.ui.approval import FAILING_TESTS, Approval, agrees_unsandboxed, show_diff
+from agentcli.frontends.ui.approval import FAILING_TESTS, Approval, agrees_unsandboxed
 from agentcli.frontends.ui.ci_formats import show_for_ci
+from agentcli.frontends.ui.edits import show_edits
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.wiring.languages import open_languages
 from agentcli.languages.protocol import Upgrader
@@ -118,8 +119,7 @@ class UpgradeRun:
         """Show the one diff, and write it if it is approved. Return whether a write failed."""
         screen, options = self._screen, self._options
         if options.fixes.dry_run:
-            for edit in outcome.edits:
-                show_diff(screen, edit, is_result)
+            show_edits(screen, outcome.edits, is_result)
             return False
         # With no terminal to ask in, --fix itself approves what needed no model.
         approval, by_model = Approval(screen, is_result), outcome.has_model_edits

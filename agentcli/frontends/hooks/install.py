@@ -31,7 +31,7 @@ def settings_edit(name: str, file: Path) -> FileEdit | None:
         is_changed |= _add(groups, tools, hook, f" hook {name}")
     indent = found[1] if (found := re.search(r'\n([ \t]+)"', saved.text)) else "  "
     text = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
-    return FileEdit(saved, text) if is_changed else None
+    return saved.edited(text) if is_changed else None
 
 
 def _add(groups: list[Any], tools: Sequence[str], hook: Json, mark: str) -> bool:

@@ -83,10 +83,6 @@ class Approval:
         self._screen.detail(("✓ ", "green"), f"{in_words(edits, is_done=True)}.", (way_back, "dim"))
 
 
-def show_diff(screen: Screen, edit: FileEdit, is_result: bool = False) -> None:
-    show_edits(screen, [edit], is_result)
-
-
 def agrees_unsandboxed(screen: Screen, shown: str, edits: Sequence[FileEdit]) -> bool:
     """Show the edits and what would run, and ask the user whether to run it with no sandbox."""
     if not screen.can_ask:

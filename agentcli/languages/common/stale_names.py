@@ -28,6 +28,9 @@ _KEYS = (
     "object_pattern",
     "pair_pattern",
 )
+_COMPONENTS = (".vue", ".svelte")
+_BUILT_IN_METHODS = {*dir(str), *dir(list), *dir(dict), *dir(set), *"push has map filter".split()}
+_EVERYDAY_NAMES = {*dir(Path), *"close data id key length read size text type value write".split()}
 _SELVES = ("self", "this", "cls", "$this")
 
 
@@ -39,14 +42,15 @@ class _Removed(NamedTuple):
 
 def stale_names(versions: Versions, is_judged: Callable[[Path, bool], bool]) -> list[Finding]:
     """`is_judged` says whether a language has judged a file exactly, given whether for members."""
-    removed = [it for it in _removed(versions) if not is_judged(it.home, bool(it.owner))]
-    by_name: dict[str, list[_Removed]] = {}
-    for each in removed:
-        by_name.setdefault(each.name, []).append(each)
+    removed = list(_removed(versions))
+    unjudged = [each for each in removed if not is_judged(each.home, bool(each.owner))]
+    # No compiler has read a component's script.
+    searches = (unjudged, has_grammar), (removed, lambda path: path.suffix in _COMPONENTS)
     return [
         finding
-        for path in (versions.holding(by_name, has_grammar) if by_name else ())
-        for finding in _uses_in(path, by_name, versions)
+        for names, is_wanted in searches
+        for path in (versions.holding({it.name for it in names}, is_wanted) if names else ())
+        for finding in _uses_in(path, names, versions)
     ]
 
 
@@ -58,27 +62,43 @@ def _removed(versions: Versions) -> Iterator[_Removed]:
         before = declared_in(path.name, versions.before.text(path))
         owners_with_new_names = {it.owner for it in now[path] - before}
         for each in sorted(before - now[path]):
-            # A removed method may be one that overrides, unless another takes its place.
-            may_be_inherited = each.inherits and each.owner not in owners_with_new_names
+            # A method that only overrides is still there, unless another takes its place.
+            is_override = each.inherits and (
+                each.name in _BUILT_IN_METHODS
+                or re.search(
+                    rf"\bsuper(?:\(\))?\.{re.escape(each.name)}\b", versions.before.text(path)
+                )
+            )
+            may_be_inherited = is_override and each.owner not in owners_with_new_names
             is_moved = (each.owner, each.name) in kept and not each.is_imported_by_path
             if not (is_moved or may_be_inherited):
                 yield _Removed(each.name, each.owner, path)
 
 
-def _uses_in(
-    path: Path, removed: dict[str, list[_Removed]], versions: Versions
-) -> Iterator[Finding]:
-    text = versions.after.text(path)
+def _uses_in(path: Path, removed: list[_Removed], versions: Versions) -> Iterator[Finding]:
     means = cache(lambda each, receiver: _means(each, receiver, path, versions))
-    for leaf in leaves_of(syntax_tree(path, text.encode(errors="replace"))):
-        for each in removed.get(text_of(leaf), ()):
+    by_name: dict[str, list[_Removed]] = {}
+    for each in removed:
+        by_name.setdefault(each.name, []).append(each)
+    name, text = _source(path, versions)
+    for leaf in leaves_of(syntax_tree(name, text.encode(errors="replace"))):
+        for each in by_name.get(text_of(leaf), ()):
             receiver = _receiver(leaf, each)
             if receiver is not None and not is_declaration(leaf) and means(each, receiver):
                 line, title = leaf.start_point.row + 1, f"{each.owner}.{each.name}".lstrip(".")
                 message = f"The edits remove {title}, which seems to be used here."
-                span, name = Span(line, 0, line, 0), versions.name_of(path)
-                yield Finding(name, span, title, "missing-name", "warning", message)
+                span, file = Span(line, 0, line, 0), versions.name_of(path)
+                yield Finding(file, span, title, "missing-name", "warning", message)
                 break
+
+
+def _source(path: Path, versions: Versions) -> tuple[str, str]:
+    """Return a file's name and text for the parser. Of a component, only the scripts stay."""
+    text = versions.after.text(path)
+    if path.suffix not in _COMPONENTS:
+        return path.name, text
+    parts = re.split(r"</?script\b[^>\n]*>", text)
+    return "a.ts", "".join(it if at % 2 else "\n" * it.count("\n") for at, it in enumerate(parts))
 
 
 def _receiver(leaf: Node, removed: _Removed) -> str | None:
@@ -98,8 +118,8 @@ def _receiver(leaf: Node, removed: _Removed) -> str | None:
 
 def _means(removed: _Removed, receiver: str, path: Path, versions: Versions) -> bool:
     """Return whether this file is likely to mean the removed thing by that name."""
-    text, home = versions.after.text(path), removed.home
-    own = {it.owner for it in declared_in(path.name, text) if it.name == removed.name}
+    (name, text), home = _source(path, versions), removed.home
+    own = {it.owner for it in declared_in(name, text) if it.name == removed.name}
     if not removed.owner:
         imports = re.findall(r"(?:import|use|require)\b[^;]{0,2000}?(?:;|from .*|$)", text, re.M)
         sources = [it for it in imports if _has_word(it, removed.name)]
@@ -111,11 +131,14 @@ def _means(removed: _Removed, receiver: str, path: Path, versions: Versions) -> 
         return True
     if receiver in _SELVES:
         return not own and _has_word(text, removed.owner)
+    if removed.name in _BUILT_IN_METHODS:
+        return False
     namesakes: set[Declared] = declared_in(home.name, versions.after.text(home))
     others = {it.owner for it in namesakes if it.name == removed.name and it.owner}
     is_related = path == home or _has_word(text, removed.owner) or _has_word(text, _module(home))
     uses = (each.count(f".{removed.name}") for each in (text, versions.before.text(path)))
-    was_gone_through = next(uses) < next(uses)  # so those that the model has left are others
+    # Where the model has changed some uses of an everyday name, the rest are likely others.
+    was_gone_through = removed.name in _EVERYDAY_NAMES and next(uses) < next(uses)
     is_ambiguous = own - {""} or any(_has_word(text, other) for other in others)
     is_imported = re.search(rf"\bimport (?:\* as )?{re.escape(receiver.split('.')[0])}\b", text)
     return is_related and not (is_ambiguous or was_gone_through or is_imported)

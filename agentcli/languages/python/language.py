@@ -51,12 +51,14 @@ class Python:
 
     def own_uses(self, versions: Versions) -> OwnUses:
         from agentcli.languages.python.editing.importers import Importers
+        from agentcli.languages.python.editing.keywords import stale_keywords
 
         def is_library(name: str) -> bool:
             package = self._libraries.owner_of(name)
             return package is not None and package.is_published
 
-        return OwnUses(list(Importers(versions, is_library).broken()), self.suffixes)
+        found = [*Importers(versions, is_library).broken(), *stale_keywords(versions)]
+        return OwnUses(found, self.suffixes)
 
     @cached_property
     def tutor(self) -> Tutor:

@@ -1,5 +1,6 @@
 """Has the compiler find the uses of the project's own names that edits have broken."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,12 +10,14 @@ from agentcli.languages.typescript.check.analyzer import ScriptAnalyzer
 from agentcli.languages.typescript.compiler.configs import Config, Configs
 from agentcli.languages.typescript.compiler.program import Diagnostic, Program
 from agentcli.languages.typescript.compiler.server import Server
+from agentcli.project.code.names import declared_in
 from agentcli.project.code.versions import Version, Versions
 
 _NO_SUCH_EXPORT = {1192, 2305, 2459, 2460, 2613, 2614, 2694, 2724}
 _NO_SUCH_NAME = {2304, 2339, 2353, 2551, 2552, 2561, 18004}
 _CALL_DOES_NOT_FIT = {2554, 2555, 2739, 2741}
-_CODES = _NO_SUCH_EXPORT | _NO_SUCH_NAME | _CALL_DOES_NOT_FIT
+_NO_SUCH_KEY = {2322, 2344, 2345, 2820, 7053}  # as in `user["name"]` or `Pick<User, "name">`
+_CODES = _NO_SUCH_EXPORT | _NO_SUCH_NAME | _NO_SUCH_KEY | _CALL_DOES_NOT_FIT
 
 
 def is_script(path: Path) -> bool:
@@ -44,8 +47,6 @@ def broken_uses(server: Server, versions: Versions) -> Iterator[Finding]:
 
 
 def _lost_words(versions: Versions, path: Path) -> set[str]:
-    from agentcli.project.code.names import declared_in
-
     old, new = (declared_in(path.name, it.text(path)) for it in (versions.before, versions.after))
     return {each.name for each in old - new}
 
@@ -62,6 +63,8 @@ def _errors(
 def _gist(error: Diagnostic) -> tuple[str, ...]:
     """Return the name that an error is about. That of an export comes after the module's."""
     quoted = error.text.split("'")[1::2]
+    if error.code in _NO_SUCH_KEY:
+        return tuple(re.findall(r"""'"(\w+)"'""", error.text)[:1])
     return tuple(quoted[: 2 if error.code in _NO_SUCH_EXPORT else 1])
 
 
@@ -69,7 +72,7 @@ def _is_proof(error: Diagnostic, path: Path, versions: Versions) -> bool:
     """New code may use what the compiler has no types for. Lines that were fine before do not."""
     if error.code in _NO_SUCH_EXPORT:
         return True
-    if "ts" not in path.suffix and error.code in _CALL_DOES_NOT_FIT:
+    if "ts" not in path.suffix and error.code in _CALL_DOES_NOT_FIT | _NO_SUCH_KEY:
         return False
     names = _gist(error)
     return path not in versions.changed or any(

@@ -9,7 +9,7 @@ from agentcli.apis.moves import Move
 from agentcli.base.errors import UsageError
 from agentcli.check.analyzer import Analyzer
 from agentcli.check.findings import Finding
-from agentcli.languages.protocol import Rewrite, Tally
+from agentcli.languages.protocol import Rewrite
 from agentcli.languages.typescript.libraries import NodeLibraries
 from agentcli.project.sandbox.sandbox import Toolchain
 from agentcli.registries.checker import PackageChecker
@@ -64,9 +64,6 @@ class NodeUpgrader:
         self, moves: Sequence[Move], added: Sequence[str], folder: Path
     ) -> tuple[Toolchain, Toolchain]:
         raise UsageError("--test works only for Python packages.", "Install, and run your tests.")
-
-    def tally(self, output: str) -> Tally | None:
-        return None
 
     def failures_in(self, output: str, paths: Container[str]) -> list[Finding]:
         return []

@@ -25,7 +25,8 @@ def is_set_off(before: str) -> bool:
     earlier, _, line = before.rpartition("\n")
     is_in_span = len(re.findall("`+", line)) % 2 == 1 or line.endswith(tuple("\"'“"))
     is_block = bool(_SHOWN_LINE.match(line)) and bool(earlier.strip() or line.strip())
-    return is_in_span or is_block or open_fence(before) is not None
+    is_in_html = any(before.rfind(f"<{it}>") > before.rfind(f"</{it}>") for it in ("pre", "code"))
+    return is_in_span or is_block or is_in_html or open_fence(before) is not None
 
 
 def is_prose(text: str) -> bool:

@@ -33,7 +33,7 @@ _UNDECIDED = re.compile(
     | ^[ \t]*(?:```\w*\s*)? (?:\w*\[\s*)? (?:[\w(]{0,30}|\{\s{0,20}(?:["'](?s:.{0,100}))?) ) \Z""",
     re.VERBOSE | re.MULTILINE,
 )
-_INVENTED_RESULT = re.compile(r"(?:Observation|Result|Output)\b", re.IGNORECASE)
+_INVENTED_RESULT = re.compile(r"(?:Observation|Result|Output)\s*:", re.IGNORECASE)
 _CALL_IN_JSON = re.compile(r'\[?\s*\{\s*"(?:name|arguments)":.*[]}]', re.DOTALL)
 _BROKEN_CALL = re.compile(r"$|[^A-Za-z]|[\w.]+\s*(?:[({<>\[]|$)")  # Else prose follows the marker.
 
@@ -52,6 +52,7 @@ class CallFinder:
         self._text = ""
         self._released = 0
         self._holding = False
+        self._is_strict = True
 
     def feed(self, chunk: str) -> str:
         """Add a chunk of the reply. Return the new text that is known not to be a call."""
@@ -70,13 +71,15 @@ class CallFinder:
         """
         if strict and self._text.startswith(_RESULT):
             raise BrokenCallError("The model made up a tool's result.", "Try again.")
-        unread, quoted_until = [], 0
+        unread, quoted_until, self._is_strict = [], 0, strict
         for opening in islice(self._opening.finditer(self._text, self._released), MAX_OPENINGS):
             if opening.start() < quoted_until:
                 continue
             calls, after = read_calls(self._text[opening.start() :], self._tools)
             if not calls:
                 unread.append(opening)
+            elif strict and self._ends_unfinished(opening, after):
+                raise BrokenCallError("The model's last tool call breaks off.", "Try again.")
             elif self._is_real_call(opening, calls, after):
                 return self._release(opening.start()), calls
             else:
@@ -93,6 +96,12 @@ class CallFinder:
             raise BrokenCallError("The model's tool call cannot be read.", "Try again.")
         return self._release(marker.start()), []
 
+    def _ends_unfinished(self, opening: re.Match[str], after: str) -> bool:
+        """Return whether whole calls are followed by the start of another."""
+        start = len(self._text) - len(after)
+        later = list(self._opening.finditer(self._text, opening.end()))[-1:] if after else []
+        return any(it.start() <= start and self._is_unfinished(it) for it in later)
+
     def _is_unfinished(self, opening: re.Match[str]) -> bool:
         """Return whether the reply ends in the middle of a call of one of the tools."""
         rest, before = self._text[opening.start() :], _before(opening)
@@ -105,8 +114,10 @@ class CallFinder:
 
     def _is_broken_json(self) -> bool:
         """Return whether the whole reply is the JSON of a call, though it could not be parsed."""
-        is_json = _CALL_IN_JSON.fullmatch(self._text.strip()) and '"arguments"' in self._text
-        return bool(is_json) and any(f'"{name}' in self._text for name in self._tools)
+        text = self._text.strip()
+        is_whole = _CALL_IN_JSON.fullmatch(text) and '"arguments"' in text
+        is_begun = text.startswith('{"name"') and is_unclosed(text)
+        return bool(is_whole or is_begun) and any(f'"{name}' in text for name in self._tools)
 
     def _is_real_call(self, opening: re.Match[str], calls: list[ToolCall], after: str) -> bool:
         """Return whether the model really wants these calls to run.
@@ -132,24 +143,26 @@ class CallFinder:
         )
 
     def _is_quoted(self, opening: re.Match[str], calls: list[ToolCall], after: str) -> bool:
-        """Return whether the words around the calls show them. In doubt, only a read is run.
+        """Return whether the words around the calls only show them.
 
-        Models do announce a call before they write it, and make up its result afterwards.
+        Models also announce a real call, and make up its result. So where the words leave it
+        open, a read is run, and for anything else `BrokenCallError` has the model asked again.
         """
         before = _before(opening)
         is_fenced = is_set_off(before) or (not opening["marker"] and "```" in opening[0])
         has_own_markup = bool(opening["marker"]) and not is_fenced
+        lead = before.rstrip() if is_prose(before) else ""
         line = before.rpartition("\n")[2].rstrip()
-        is_in_sentence = is_prose(line) and not line.endswith(tuple(".!?"))
-        has_lead, has_sequel = (
-            is_prose(before),
-            is_prose(after) and not _INVENTED_RESULT.match(after),
-        )
-        if may_do_harm(calls, self._tools.values()):
-            if has_own_markup:
-                return has_lead and (has_sequel or (is_in_sentence and not line.endswith(":")))
-            return has_lead or (is_fenced and has_sequel)
-        return has_lead and has_sequel and (is_in_sentence or not has_own_markup)
+        is_in_sentence = is_prose(line) and not line.endswith(tuple(".!?:"))
+        has_sequel = is_prose(after) and not _INVENTED_RESULT.match(after)
+        if not may_do_harm(calls, self._tools.values()):
+            return bool(lead) and has_sequel and (is_in_sentence or not has_own_markup)
+        is_announced = has_own_markup and lead.endswith(tuple(".!"))
+        if not has_sequel and (is_announced or not lead):
+            return False
+        if is_fenced or is_in_sentence or not (self._tools and self._is_strict):
+            return True
+        raise BrokenCallError("It is unclear whether the model means its call.", "Try again.")
 
     def _has_known_arguments(self, call: ToolCall) -> bool:
         parameters = self._tools[call.name].parameters
@@ -161,4 +174,5 @@ class CallFinder:
 
 
 def _before(opening: re.Match[str]) -> str:
-    return opening.string[: opening.start()]
+    margin = len(opening[0]) - len(opening[0].lstrip(" \t"))
+    return opening.string[: opening.start() + margin]

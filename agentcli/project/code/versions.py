@@ -1,5 +1,6 @@
 """The project before and after the drafted edits, for judging them as a whole."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -48,11 +49,13 @@ class Versions:
     def holding(self, words: Collection[str], is_wanted: Callable[[Path], bool]) -> Iterator[Path]:
         """Yield the wanted files that are edited, or that have one of the words."""
         encoded = [word.encode(errors="replace") for word in words]
+        whole = re.compile(rb"(?<!\w)(?:%b)(?!\w)" % b"|".join(map(re.escape, encoded)))
         for path in sorted(filter(is_wanted, self.after.files)):
             with suppress(OSError):
                 start = self._drafts.start_of(path, MAX_FILE_BYTES) if encoded else b""
                 data = start.replace(b"\0", b"")  # UTF-16 has a zero for each letter.
-                if path in self._edits or any(word in data for word in encoded):
+                is_likely = any(word in data for word in encoded)  # much quicker than a pattern
+                if path in self._edits or (is_likely and whole.search(data)):
                     yield path
 
     def _new_text(self, path: Path) -> str:

@@ -124,7 +124,7 @@ class Drafts(ProjectFiles):
         `sources` gives the old path of each file that is moved.
         """
         edits, sources = dict(self._edits), sources or {}
-        for path, content in contents.items():
+        for path, content in (self._folders_again(contents) | dict(contents)).items():
             check_size(len(content.data), self.name_of(path))
             saved, origin = self._saved(path), self._origin(sources.get(path, path))
             is_moved = content != NOTHING and origin.path != path and origin.content != NOTHING
@@ -137,6 +137,13 @@ class Drafts(ProjectFiles):
         self._edits = edits
         self.revision += 1
 
+    def _folders_again(self, contents: Mapping[Path, Content]) -> dict[Path, Content]:
+        """Return a folder for each deleted path that one of these now lies under."""
+        parents = {it for path in contents if contents[path] != NOTHING for it in path.parents}
+        deleted = (self._edits[it] for it in parents & self._edits.keys())
+        olds = {edit.before.path: edit.before.content for edit in deleted if edit.is_deletion}
+        return {it: old if old.kind == "folder" else Content("folder") for it, old in olds.items()}
+
     def _origin(self, path: Path) -> SavedFile:
         """Return the saved file that has become the one at this path."""
         edit = self._edits.get(path)
@@ -144,7 +151,7 @@ class Drafts(ProjectFiles):
 
     def _is_in_the_way(self, folder: Path) -> bool:
         edit = self._edits.get(folder)
-        return edit.after.content.kind != "folder" if edit else folder.is_file()
+        return edit.after.content.kind in ("file", "link") if edit else folder.is_file()
 
     def _written(self, name: str) -> Path:
         given = expanded(name)

@@ -41,7 +41,7 @@ class SavedFile:
         return self.content.data if self.content.kind == "file" else None
 
     def replaced(self, content: Content, origin: "SavedFile | None" = None) -> "FileEdit":
-        return FileEdit(self, content, origin)
+        return FileEdit(self, replace(self, content=content), origin)
 
     def edited(self, text: str) -> "FileEdit":
         """Return the edit that gives the file this text. Raise if it cannot be encoded."""
@@ -101,21 +101,12 @@ class FileEdit:
     """New content for a path."""
 
     before: SavedFile
-    new: Content | str
+    after: SavedFile
     origin: SavedFile | None = None  # the file that it is moved from
 
     @property
     def name(self) -> str:
         return self.before.name
-
-    @cached_property
-    def after(self) -> SavedFile:
-        new = self.before.with_text(self.new) if isinstance(self.new, str) else self.new
-        return replace(self.before, content=new)
-
-    @property
-    def text(self) -> str:
-        return self.new if isinstance(self.new, str) else self.after.text
 
     @property
     def data(self) -> bytes | None:

@@ -8,10 +8,12 @@ from agentcli.base.grammars import faults_in, has_grammar, syntax_tree
 
 _COMMENT = r"(?:#|//|/\*|<!--|--|\{/\*)"
 _ELISION = re.compile(
-    rf"\s*(?:{_COMMENT}\s*[(\[]?(?:\.\.\.|…)|(?:\.\.\.|…)\s*{_COMMENT}?\s*[(\[]?(?:rest|existing|other)\b"
+    rf"\s*(?:{_COMMENT}\s*[(\[]?(?:\.\.\.|…)|"
+    rf"(?:\.\.\.|…)(?:\s*{_COMMENT}\s*|\s+|\s*[(\[])[(\[]?(?:rest|existing|other)\b"
     rf"|{_COMMENT}\s*[(\[]?(?:the )?(?:rest of (?:the )?(?:code|function|file|class|method)"
     r"|(?:existing|previous|original|other) (?:code|methods|functions|imports)"
     r"\W*(?:$|here|remain|unchanged)"
+    r"|keep .{0,40} as (?:it )?(?:is|was)\W*$"
     r"|same as before|unchanged\W*$|.{0,40}remains? (?:the same|unchanged)\W*$))",
     re.IGNORECASE,
 )

@@ -2,15 +2,16 @@
 
 1. The journal is written, with the old and the new content of every path.
 2. The paths are changed.
-3. The undo record is written, or for an undo, deleted. This is the commit.
+3. The undo record is written, shortened or deleted. This is the commit.
 4. The journal is deleted.
 
 A journal that is left over is settled by `recover`: without the commit, the old contents go back.
 """
 
+import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import zip_longest
 from pathlib import Path
 
@@ -23,8 +24,9 @@ from agentcli.base.feedback import Feedback
 from agentcli.base.locks import exclusively
 from agentcli.base.paths import journals_dir, project_key
 from agentcli.base.text import listed
-from agentcli.project.editing.content import Content, content_at, put, remove
+from agentcli.project.editing.content import NOTHING, Content, content_at, put, remove
 from agentcli.project.editing.saved import FileEdit
+from agentcli.project.files.gate import real_path
 
 FORMAT_VERSION = 1
 _DISK_HINT = "Check the disk and its permissions."
@@ -46,13 +48,14 @@ class _Journal(Struct):
 
     root: str
     record: str  # the path of the undo record
-    is_undo: bool
+    digest: str  # of that record once it is committed; empty if it is then gone
     steps: list[_Step]
     format: int = FORMAT_VERSION
 
     @property
     def is_committed(self) -> bool:
-        return Path(self.record).exists() != self.is_undo
+        record = Path(self.record)
+        return _digest(record.read_bytes() if record.exists() else None) == self.digest
 
 
 def commit(
@@ -64,7 +67,7 @@ def commit(
     """
     file = journals_dir() / f"{project_key(root)}.json"
     steps = [_Step(str(e.before.path), e.name, e.before.content, e.after.content) for e in edits]
-    journal = _Journal(str(root), str(record), data is None, steps)
+    journal = _Journal(str(root), str(record), _digest(data), steps)
     with _keeping_the_journal(), _lock(file, feedback):
         _settle(file, feedback)
         for edit in edits:
@@ -77,17 +80,26 @@ def commit(
             else:
                 write_atomically(record, data, is_durable=True)
         finally:
-            _settle(file, feedback, journal)
+            try:
+                _settle(file, feedback, journal)
+            except KeyboardInterrupt:  # An impatient second Ctrl-C must not leave half a change.
+                _settle(file, feedback, journal)
+                raise
 
 
-def recover(feedback: Feedback) -> None:
-    """Settle the changes that earlier runs left unfinished, in any project."""
+def recover(feedback: Feedback, root: Path | None = None) -> bool:
+    """Settle what earlier runs left unfinished. Return whether `root` had a change cut short."""
+    was_cut_short = False
     for file in journals_dir().glob("*.json"):
+        is_own = root is not None and file.stem == project_key(root)
         try:
             with _keeping_the_journal(), _lock(file, feedback):
-                _settle(file, feedback)
+                was_cut_short |= _settle(file, feedback) and is_own
         except UsageError as error:
+            if is_own:
+                raise
             feedback.notice(str(error))
+    return was_cut_short
 
 
 @contextmanager
@@ -112,6 +124,7 @@ def _apply(steps: Sequence[_Step]) -> None:
     Going back retraces these states, so it needs no more of the disk than was there.
     """
     ordered = sorted(steps, key=lambda step: Path(step.path).parts)
+    _rename_moved(ordered)
     try:
         for step in reversed(ordered):
             if step.old.kind not in ("nothing", step.new.kind):
@@ -123,20 +136,32 @@ def _apply(steps: Sequence[_Step]) -> None:
         raise UsageError(f"Cannot write {step.name}: {error.strerror}.", _DISK_HINT) from error
 
 
-def _settle(file: Path, feedback: Feedback, own: _Journal | None = None) -> None:
-    """Take back the journal's steps unless they were committed, and delete it."""
+def _rename_moved(steps: Sequence[_Step]) -> None:
+    """Rename the files that only move, so that they keep their owners and attributes."""
+    removed = {step.old: step for step in steps if step.old.kind == "file" and step.new == NOTHING}
+    for step in steps:
+        if step.old == NOTHING and step.new in removed:
+            target, source = Path(step.path), Path(removed.pop(step.new).path)
+            with suppress(OSError):  # Then it is written anew, and removed.
+                if all(real_path(it.parent) == it.parent for it in (source, target)):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    source.rename(target)
+
+
+def _settle(file: Path, feedback: Feedback, own: _Journal | None = None) -> bool:
+    """Take back an uncommitted change, and delete the journal. Return whether there was one."""
     if not file.exists():
-        return
+        return False
     journal = own or _read(file)
-    if not journal.is_committed:
-        left = _roll_back(journal)
-        if left:
+    if is_unfinished := not journal.is_committed:
+        if left := _roll_back(journal):
             folder = _rescue(left, file)
             names = listed([step.name for step in left], 5)
             feedback.notice(f"Changed since, and left: {names}. The old contents are in {folder}.")
         if not own:
             feedback.notice(f"A change of {journal.root} was cut short, and is now taken back.")
     file.unlink()
+    return is_unfinished
 
 
 def _roll_back(journal: _Journal) -> list[_Step]:
@@ -184,6 +209,10 @@ def _rescue(steps: Sequence[_Step], journal: Path) -> Path:
         if step.old.kind == "file":
             write_atomically(folder.joinpath(*Path(step.path).parts[1:]), step.old.data)
     return folder
+
+
+def _digest(data: bytes | None) -> str:
+    return "" if data is None else hashlib.sha256(data).hexdigest()
 
 
 def _encoded(journal: _Journal) -> bytes:

@@ -42,6 +42,8 @@ class _Change(Struct):
     kind: Kind = "file"
     new_kind: Kind = "file"
     changes_mode: bool = False
+    old_digest: str | None = None
+    origin: str = ""  # the path that it was moved from
 
     @classmethod
     def of(cls, edit: FileEdit) -> "_Change":
@@ -58,21 +60,23 @@ class _Change(Struct):
             before.kind,
             after.kind,
             before.mode != after.mode,
+            _digest(before),
+            str(edit.origin.path) if edit.origin else "",
         )
 
     def reverse(self, now: SavedFile) -> FileEdit:
         """Return the edit that takes this change back. Raise if the file has changed since."""
         content = now.content
+        if _digest(content) == self.old_digest != self.digest:  # The user has put it back.
+            return now.replaced(content)
         is_as_written = _digest(content) == self.digest and content.kind in (
             "nothing",
             self.new_kind,
         )
         # A folder that is not empty is never removed.
         if not (is_as_written or self.kind == content.kind == "folder"):
-            raise UsageError(
-                f"{self.name} has changed since the edit, so nothing was undone.",
-                "`agent undo FILE` restores single files.",
-            )
+            cause = f"{self.name} has changed since the edit, so nothing was undone."
+            raise UsageError(cause, "To restore other files, name them: `agent undo FILE`.")
         lines = _lines(content.data)
         for start, stop, old in reversed(self.hunks or []):
             lines[start:stop] = old
@@ -105,30 +109,36 @@ class UndoRecord:
             if edit.before.content.kind == "file":
                 require_writable(edit.before.path, edit.name)
         edits = [*edits, *_missing_folders(edits)]
-        stored = msgspec.to_builtins(_Stored(list(map(_Change.of, edits))))
-        commit(self.root, edits, self.file, json.dumps(stored).encode(), feedback)
+        commit(self.root, edits, self.file, _encoded(list(map(_Change.of, edits))), feedback)
         for old in records_of(self.root)[MAX_RECORDS:]:
             with suppress(OSError):
                 old.file.unlink()
 
     def undo(self, edits: Sequence[FileEdit], feedback: Feedback) -> None:
-        """Make the `reverse_edits` and delete the record or, raising `UsageError`, do nothing."""
-        commit(self.root, [*edits, *_missing_folders(edits)], self.file, None, feedback)
+        """Make these `reverse_edits` and take them off the record, or raise and do nothing."""
+        undone = {edit.before.path for edit in edits}
+        rest = [change for change in self._changes() if Path(change.path) not in undone]
+        data = _encoded(rest) if rest else None
+        commit(self.root, [*edits, *_missing_folders(edits)], self.file, data, feedback)
 
     def reverse_edits(
         self, under: Sequence[Path] = (), unsaved: Mapping[Path, SavedFile] | None = None
     ) -> list[FileEdit]:
         """Return the edits that undo the change, or its part `under` some paths.
 
-        `unsaved` files take the place of those on disk.
+        Both ends of a move belong to that part. `unsaved` files take the place of those on disk.
         """
-        edits = []
-        for change in self._changes():
-            path = Path(change.path)
-            if not under or any(map(path.is_relative_to, under)):
-                now = (unsaved or {}).get(path) or SavedFile.at(path, change.name)
-                edits.append(change.reverse(now))
-        return edits
+        changes = self._changes()
+        ends = [{Path(end) for end in (it.path, it.origin) if end} for it in changes]
+        named = (
+            it for it in ends if not under or any(any(map(end.is_relative_to, under)) for end in it)
+        )
+        wanted = set[Path]().union(*named)
+        return [
+            change.reverse((unsaved or {}).get(path) or SavedFile.at(path, change.name))
+            for change in changes
+            if (path := Path(change.path)) in wanted
+        ]
 
     def _changes(self) -> list[_Change]:
         try:
@@ -154,6 +164,10 @@ def _missing_folders(edits: Sequence[FileEdit]) -> Iterator[FileEdit]:
     for folder in sorted(needed):
         if not folder.exists():
             yield SavedFile(folder, folder.name, NOTHING).replaced(Content("folder"))
+
+
+def _encoded(changes: list[_Change]) -> bytes:
+    return json.dumps(msgspec.to_builtins(_Stored(changes))).encode()  # It allows any file name.
 
 
 def _lines(data: bytes) -> list[str]:

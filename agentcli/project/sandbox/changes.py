@@ -13,8 +13,11 @@ from msgspec import structs
 from agentcli.base.errors import UsageError
 from agentcli.project.editing.content import NOTHING, Content, content_at
 from agentcli.project.editing.drafts import Drafts, check_amount
+from agentcli.project.editing.saved import FileEdit
 from agentcli.project.files.gate import real_path
 from agentcli.project.files.walk import IgnoreRules
+
+_ARCHIVES = ".7z .bz2 .gz .tar .tgz .xz .zip .zst".split()
 
 
 class Stamp(NamedTuple):
@@ -55,7 +58,7 @@ class Changes:
         self._state = state
         self._stamps = stamps_in(self._copy)
 
-    def draft(self, was_stopped: bool) -> Outcome:
+    def draft(self, has_failed: bool) -> Outcome:
         state = self._state
         differing = {name for name, _ in self._stamps.items() ^ state.stamps.items()}
         names = {name for name in differing if not any(map(name.is_relative_to, state.mounts))}
@@ -63,15 +66,22 @@ class Changes:
         if not (contents := self._contents(own)):
             state.outputs |= (outputs := names - own)
             return Outcome([], [n.as_posix() for n in sorted(outputs) if self._is_file(n)])
-        if was_stopped:
-            raise UsageError("The command was stopped halfway.")
-        earlier = self._new_outputs() if NOTHING in contents.values() else set()
-        contents |= self._contents(earlier | (names - own))
+        if has_failed:
+            raise UsageError("It failed, and so may have done only a part of its work.")
+        contents |= self._contents(names - own)
         sources = self._moves(contents)
         self._require_nothing_left_behind(contents, sources)
         self._drafts.change(contents, sources)
-        state.outputs -= earlier | names
+        state.outputs -= names
         return Outcome(sorted(map(self._drafts.name_of, contents)), [])
+
+    def draft_copies(self) -> None:
+        lost = [edit for edit in self._drafts.edits if edit.before.data]
+        outputs = filter(self._is_file, self._state.outputs)
+        names = {name for name in outputs if any(_may_hold(self._copy / name, it) for it in lost)}
+        if contents := self._contents(names):
+            self._drafts.change(contents)
+        self._state.outputs -= names
 
     def _not_ignored(self, names: set[Path]) -> Iterator[Path]:
         rules, drafted = IgnoreRules(self._copy), self._drafts.contents()
@@ -83,10 +93,6 @@ class Changes:
 
     def _is_file(self, name: Path) -> bool:
         return name in self._stamps and not stat.S_ISDIR(self._stamps[name].mode)
-
-    def _new_outputs(self) -> set[Path]:
-        root = self._drafts.root
-        return {name for name in self._state.outputs if not os.path.lexists(root / name)}
 
     def _contents(self, names: set[Path]) -> dict[Path, Content]:
         """Return the new content of each of these paths that really differs."""
@@ -162,27 +168,35 @@ class Changes:
     ) -> None:
         """Refuse a move of which the project would get only a part."""
         drafts, moved = self._drafts, set(sources.values())
-        changed, deleted = {*contents, *drafts.contents()}, {}
+        changed, deleted = {*contents, *drafts.contents()}, []
         for path, new in contents.items():
             old = drafts.current(path)
             if old.data and new == NOTHING and path not in moved:
-                deleted[old.data] = old.name
+                deleted.append(old.replaced(new))
             elif old.content.kind == "folder" != new.kind and path.is_dir():
                 left = (it for it in path.iterdir() if it not in changed and not _is_cache(it))
                 if unseen := next(left, None):
                     name = drafts.name_of(unseen)
                     raise UsageError(f"{old.name} also holds {name}, which commands cannot see.")
-        sizes = set(map(len, deleted))
         for path in self._strays() if deleted else ():
-            is_like = (stamp := stamp_of(path)) and stat.S_ISREG(stamp.mode) and stamp.size in sizes
-            if is_like and (name := deleted.get(path.read_bytes(), "")):
-                raise UsageError(f"It moves {name} to a place that is not kept.")
+            if edit := next((edit for edit in deleted if _may_hold(path, edit)), None):
+                raise UsageError(f"It moves {edit.name} to a place that is not kept.")
 
     def _strays(self) -> Iterator[Path]:
         """Yield the files in the temporary folder, and in caches."""
         known = {self._copy / name for name in self._stamps}
         for folder, _, names in os.walk(self._scratch):
             yield from {Path(folder, name) for name in names} - known
+
+
+def _may_hold(file: Path, edit: FileEdit) -> bool:
+    """Return whether a file may be a copy or an archive of what the edit takes away."""
+    old, stamp = edit.before.content.data, stamp_of(file)
+    if not (stamp and stat.S_ISREG(stamp.mode)):
+        return False
+    is_named_for_it = file.name.startswith(edit.before.path.name)
+    is_archive = edit.is_deletion and file.suffix in _ARCHIVES
+    return is_named_for_it or is_archive or (stamp.size == len(old) and file.read_bytes() == old)
 
 
 def stamp_of(path: Path) -> Stamp | None:

@@ -50,17 +50,22 @@ class SharedCopy:
         ]
         self._state.stamps = stamps_in(copy)
 
-    def draft_changes(self, was_stopped: bool) -> Outcome:
+    def draft_changes(self, has_failed: bool) -> Outcome:
         """Draft all that the last command changed or, raising `UsageError`, none of it."""
         drafts = self._project.drafts
         assert drafts, "Only a model that may edit has its commands' changes drafted."
         try:
-            outcome = Changes(drafts, self.scratch, self._state).draft(was_stopped)
+            outcome = Changes(drafts, self.scratch, self._state).draft(has_failed)
         except (UsageError, OSError):
             self.close()  # So the next command starts from the drafts again.
             raise
         self._drafted = drafts.contents()
         return outcome
+
+    def draft_copies(self) -> None:
+        """Draft the ignored outputs that hold a file which a later edit removes or overwrites."""
+        if self._folder and self._state.outputs and (drafts := self._project.drafts):
+            Changes(drafts, self.scratch, self._state).draft_copies()
 
     def close(self) -> None:
         if self._folder:

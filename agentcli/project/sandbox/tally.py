@@ -1,36 +1,55 @@
-"""Reads from a test runner's output how many tests passed, and how many were skipped."""
+"""Counts the tests in the summary that a test runner prints."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
-_SKIPPED = "skipped|ignored|pending|xfailed|todo"
-_COUNT = re.compile(
-    rf"\b(\d{{1,9}}) (passed|passing|{_SKIPPED})\b"  # pytest, jest, vitest, mocha and cargo
-    rf"|^[#ℹ] (pass|{_SKIPPED}) (\d{{1,9}})$",  # node --test
+_PYTEST = re.compile(r"^(?:=+ )?((?:\d|no tests)[\w ,/()]*) in \d[\d.]* ?s", re.MULTILINE)
+_UNITTEST = re.compile(r"^Ran (\d+) tests? in .*\n+([A-Z ]+)(.*)", re.MULTILINE)
+_PROGRESS = re.compile(
+    r"^(?:\S+\.py )?([.sxXFE]+) +\[ *\d+%\]$", re.MULTILINE
+)  # all that -qq prints
+_OTHER_RUNNERS = re.compile(
+    r"^(?: *Tests:? +(?=\d)|test result: )(.*)"  # jest, vitest and cargo
+    r"|^ +(\d+ (?:passing|failing|pending))\b",  # mocha
     re.MULTILINE,
 )
-_UNITTEST = re.compile(
-    r"^Ran (\d{1,9}) tests? in .*\n\n(?:OK|FAILED|NO TESTS RAN)(.*)", re.MULTILINE
-)
-_UNITTEST_SKIPPED = re.compile(r"(?:skipped|expected failures)=(\d{1,9})")
-_PROGRESS = re.compile(r"(?:^| )([.sxXFE]+) +\[ *\d+%\]$", re.MULTILINE)  # all that `-qq` prints
-_OF_FILES = re.compile(r"^ *Test (?:Suites|Files)\b.*", re.MULTILINE)
+_NODE = re.compile(r"^[#ℹ] (pass|fail|skipped|todo) (\d+)$", re.MULTILINE)
+_OUTCOMES = ("pass|xpass", "fail|error", "skip|xfail|ignored|pending|todo")
 
 
 class Tally(NamedTuple):
     passed: int
+    failed: int
     skipped: int
 
 
 def tally_of(output: str) -> Tally | None:
-    """Return `None` for a command that prints no counts that we know."""
-    output = _OF_FILES.sub("", output)
-    if runs := _UNITTEST.findall(output):
-        skipped = sum(int(count) for _, end in runs for count in _UNITTEST_SKIPPED.findall(end))
-        return Tally(sum(int(count) for count, _ in runs) - skipped, skipped)
-    if counts := [(int(a or d), b or c) for a, b, c, d in _COUNT.findall(output)]:
-        passed = sum(count for count, word in counts if word.startswith("pass"))
-        return Tally(passed, sum(count for count, _ in counts) - passed)
-    if marks := "".join(_PROGRESS.findall(output)):
-        return Tally(marks.count("."), marks.count("s") + marks.count("x"))
-    return None
+    """Return `None` if the output has no summary, as with a plain script."""
+    tallies = [*map(_of_pytest, _PYTEST.findall(output))]
+    tallies += (_of_unittest(int(ran), rest) for ran, _, rest in _UNITTEST.findall(output))
+    lines = [*map("".join, _OTHER_RUNNERS.findall(output))]
+    lines += (f"{count} {word}" for word, count in _NODE.findall(output))
+    tallies += map(_of_words, lines)
+    if not tallies and (marks := Counter("".join(_PROGRESS.findall(output)))):
+        return Tally(marks["."], marks["F"] + marks["E"], marks["s"] + marks["x"])
+    known = list(filter(None, tallies))
+    return Tally(*map(sum, zip(*known, strict=True))) if known else None
+
+
+def _of_words(summary: str) -> Tally:
+    counts = (re.findall(rf"(\d{{1,9}}) (?:{words})", summary) for words in _OUTCOMES)
+    return Tally(*(sum(map(int, numbers)) for numbers in counts))
+
+
+def _of_pytest(summary: str) -> Tally | None:
+    tally = _of_words(summary)
+    return tally if any(tally) or re.search("no tests|collected|deselected", summary) else None
+
+
+def _of_unittest(ran: int, details: str) -> Tally:
+    pairs = re.findall(r"([a-z][a-z ]*)=(\d+)", details)
+    counts = Counter({words: int(number) for words, number in pairs})
+    failed = counts["failures"] + counts["errors"]
+    skipped = counts["skipped"] + counts["expected failures"]
+    return Tally(max(ran - failed - skipped, 0), failed, skipped)

@@ -109,7 +109,7 @@ class Pins:
             text = texts.get(path, pin.manifest.text)
             texts[path] = text[: pin.start] + new + text[pin.start + len(pin.range) :]
         for path, text in sorted(texts.items()):
-            edits[path] = FileEdit(edits[path].before if path in edits else self._saved(path), text)
+            edits[path] = (edits[path].before if path in edits else self._saved(path)).edited(text)
         return list(edits.values())
 
     def _why_stuck(self, pin: Pin) -> str:
@@ -132,7 +132,7 @@ class Pins:
 
     def _drafted(self, manifest: Manifest) -> Manifest:
         draft = self._drafts.get(manifest.path)
-        return replace(manifest, text=draft.text) if draft else manifest
+        return replace(manifest, text=draft.after.text) if draft else manifest
 
 
 def _has_hashes(manifest: Manifest) -> bool:

@@ -117,7 +117,7 @@ QUOTES = [
     "You would write {} for that.",
     "The format is\n\n    {}\n",
     "The page says:\n> {}",
-    "For example:\n{}\nBut I leave the file alone.",
+    "Example:\n<pre>\n{}\n</pre>",
 ]
 
 
@@ -126,6 +126,22 @@ def test_a_call_that_is_only_shown_is_not_run(quote):
     for shape in DELETIONS:
         if not shape.startswith(("Thought", "Action")):
             assert sift(quote.format(shape), 3) == (quote.format(shape), []), shape
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "For example:\n{}\nBut I leave the file alone.",
+        "Do not run this, it is only an example: {}",
+        "{}\nThat is only the syntax.",
+        "I will delete it.\n{}\nDone.",
+        '{}\n<tool_call>{{"name":"delete_file","arguments":{{"pa',
+    ],
+)
+def test_where_that_is_unclear_the_model_is_asked_again(text):
+    for shape in DELETIONS[:4]:
+        with pytest.raises(BrokenCallError):
+            sift(text.format(shape), 3)
 
 
 def test_but_one_that_is_written_as_a_call_is():

@@ -103,7 +103,8 @@ LOOP = (
         ("return x", "\treturn -x"),
         ("    return x", "return -x"),
         ("    return x", "  y = 1\n    return y"),
-        ("return x", "x += 1\n    return x"),
+        ("return x", "return x\n\n\ndef g():\n    return 2"),
+        ("return x", 'return """a\nb"""'),
         ("for x in items:\npass", "for x in items:\nbreak"),
     ],
 )

@@ -74,6 +74,39 @@ def test_nor_a_script_that_an_install_runs(work, project, script, is_written):
     assert run.json["edits"][0]["written"] == is_written
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"package.json": '{"scripts": {"prepare": "npm run b", "b": "sh tools/a.sh"}}'},
+        {".claude/settings.json": '{"hooks": [{"command": "$DIR/tools/a.sh"}]}'},
+        {".husky/pre-commit": "./tools/a.sh"},
+    ],
+)
+def test_nor_a_script_that_a_hook_runs(work, project, files):
+    write(project, files)
+    assert not work(call("edit_file", path="tools/a.sh", new="x")).json["edits"][0]["written"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "result"),
+    [("10", "20", "  20\n110, 1.10\n"), ("10", "  20", "  10\n110, 1.10\n")],
+)
+def test_a_replacement_keeps_to_whole_numbers_and_to_the_indentation(
+    work, project, old, new, result
+):
+    write(project, {"a.txt": "  10\n110, 1.10\n"})
+    work(call("replace_all", old=old, new=new, path="a.txt"))
+    assert (project / "a.txt").read_text() == result
+
+
+def test_an_edit_of_another_file_does_not_hide_a_refusal(work, project):
+    write(project, dict.fromkeys(["a.txt", "b.txt"], "colour\n"))
+    run = work(
+        call("edit_file", path="b.txt", old="x", new="y"), call("edit_file", path="a.txt", **RENAME)
+    )
+    assert run.code == 1 and "One edit was refused" in run.err
+
+
 def test_the_user_can_approve_it(ollama, project):
     ollama.will(call("edit_file", path=".mcp.json", new="{}"), "Done.")
     terminal = Terminal("ask", "--edit", "--yes", "Go on.")

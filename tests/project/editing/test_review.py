@@ -50,6 +50,29 @@ FIELD = lambda: edit("src/types.ts", "nick", "alias")  # noqa: E731
     ("name", "text", "calls"),
     [
         ("main.py", "import util", MOVED),
+        ("main.py", "import util", lambda: move("main.py", "scripts/main.py")),
+        (
+            "main.py",
+            "import util",
+            lambda: move("util.py", "lib/aids.py") + edit("main.py", "util", "aids"),
+        ),
+        ("a.ipynb", '{"cells": [{"cell_type": "code", "source": "import util"}]}', MOVED),
+        ("main.py", "import importlib; importlib.import_module('util')", MOVED),
+        ("main.py", "import util; getattr(util, 'helper')", RENAMED),
+        ("main.py", "from os import *; from util import *; helper()", RENAMED),
+        (
+            "pkg/__init__.py",
+            "from .core import *; __all__ = ['LIMIT']",
+            lambda: edit("pkg/core.py", "LIMIT", "MAX"),
+        ),
+        ("a.html", '<script src="src/types.ts"></script>', lambda: delete("src/types.ts")),
+        ("a.yml", "a: 1", lambda: edit("a.yml", "1", "[1")),
+        ("src/a.ts", "import './types';", lambda: edit("src/a.ts", "./types", "./kinds")),
+        (
+            "src/A.vue",
+            "<script>import { helper } from './types'</script>",
+            lambda: edit("src/types.ts", "helper", "aid"),
+        ),
         ("main.py", "def f(): from util import helper", lambda: move("util.py", "lib/util.py")),
         ("main.py", "import util".encode("utf-16"), lambda: delete("util.py")),
         ("tests/test_a.py", "from pkg import core", MOVED_CORE),
@@ -95,6 +118,25 @@ def test_no_user_is_left_behind(places, name, text, calls):
 @pytest.mark.parametrize(
     ("files", "calls"),
     [
+        ({"run": "#!/usr/bin/env python3\nimport util"}, MOVED),
+        ({"a.py": "import util", "util.pyi": ""}, MOVED),
+        ({"a.py": "from random import mine", "random.py": "mine = 1"}, lambda: delete("random.py")),
+        (
+            {"a.py": "from b import f\nf(x=1)", "b.py": "def f(x): ..."},
+            lambda: edit("b.py", "x", "y"),
+        ),
+        (
+            {
+                "a.py": "from b import C\nC.B",
+                "b.py": "import enum\nclass C(enum.Enum):\n A=1\n B=2",
+            },
+            lambda: edit("b.py", " B=2", ""),
+        ),
+        ({"a.sh": "source ./b.sh", "b.sh": ""}, lambda: delete("b.sh")),
+        (
+            {"a.ts": "import '@own/types';", "tsconfig.json": '{"paths": {"@own/*": ["./src/*"]}}'},
+            lambda: delete("src/types.ts"),
+        ),
         ({"a.rs": "mod b;", "b.rs": ""}, lambda: move("b.rs", "c.rs")),
         ({"a.c": '#include "b.h"', "b.h": ""}, lambda: move("b.h", "c.h")),
         (
@@ -110,8 +152,8 @@ def test_no_user_is_left_behind(places, name, text, calls):
         ),
     ],
 )
-def test_nor_in_another_language(places, files, calls):
-    assert places(files, calls) == [f"{next(iter(files))}:1"]
+def test_nor_where_it_takes_more_files_to_see(places, files, calls):
+    assert [place.partition(":")[0] for place in places(files, calls)] == [next(iter(files))]
 
 
 @pytest.mark.parametrize(
@@ -121,6 +163,16 @@ def test_nor_in_another_language(places, files, calls):
         ({"main.py": "import util; util.LIMIT"}, lambda: move("util.py", "util/__init__.py")),
         ({"main.py": "from pkg.core import helper  # util.helper"}, RENAMED),
         ({"main.py": "from util import gone"}, RENAMED),
+        ({"main.py": "import logging\nlogging.getLogger('pkg.core')"}, MOVED_CORE),
+        (
+            {"a.py": "open('b.json')", "b.py": "import json\nx = 1"},
+            lambda: edit("b.py", "import json", ""),
+        ),
+        (
+            {"a.py": "from b import B\n{}.get(1)", "b.py": "class B:\n def get(self): ..."},
+            lambda: edit("b.py", "get", "take"),
+        ),
+        ({"a.js": "f({\n  x,\n});"}, lambda: edit("a.js", "  x,", "  x,\n  ...rest,")),
         ({"main.py": "import util\ndef f(util): return util.helper, 'util.py'"}, RENAMED),
         ({"tool/main.py": "import util", "tool/util.py": ""}, MOVED),
         ({"main.py": "import random", "random.py": ""}, lambda: delete("random.py")),

@@ -65,7 +65,7 @@ def drafts_of(project, command):
     with closing(SharedCopy(opened, Screen())) as shared:
         shared.update({}, [])
         command(shared.scratch / "project")
-        shared.draft_changes(was_stopped=False)
+        shared.draft_changes(has_failed=False)
     return opened.drafts.edits
 
 
@@ -157,6 +157,10 @@ def half_written(project):
 def test_any_next_command_takes_a_killed_write_back(agent, project, half_written):
     assert "was cut short, and is now taken back" in agent("sessions").err
     assert [path.read_text() for path in project.glob("[a-z]*")] == ["old text\n"] * 3
+
+
+def test_undo_stops_there(agent, project, half_written):
+    assert agent("undo").code == 0 and (project / "a").read_text() == "old text\n"
 
 
 def test_so_is_a_write_in_place_that_stopped_in_the_middle(agent, project, half_written):

@@ -50,6 +50,25 @@ def test_one_file_comes_back_though_another_has_changed_since(agent, edit, proje
     assert [(project / name).read_text() for name in ("a.txt", "b.txt")] == ["one\n", "mine\n"]
 
 
+def test_naming_either_end_of_a_move_takes_it_back(agent, edit, project):
+    write(project, {"a.txt": "one\n"})
+    before, identity = snapshot(project), (project / "a.txt").stat().st_ino
+    for name in ("a.txt", "b.txt"):
+        edit(call("move_file", path="a.txt", to="b.txt"))
+        assert agent("undo", name).code == 0 and snapshot(project) == before
+    assert (project / "a.txt").stat().st_ino == identity  # So it kept its owner and attributes.
+
+
+@pytest.mark.parametrize("names", [[], ["a.txt"]])
+def test_it_goes_on_past_what_is_already_back(agent, edit, project, names):
+    write(project, {"a.txt": "1\n"})
+    for number in (1, 2, 3):
+        edit(call("edit_file", path="a.txt", old=f"{number}", new=f"{number + 1}"))
+    write(project, {"a.txt": "3\n"})
+    for number in (2, 1):
+        assert agent("undo", *names).code == 0 and (project / "a.txt").read_text() == f"{number}\n"
+
+
 def test_a_link_is_moved_or_deleted_and_its_target_stays(edit, project):
     write(project, {"a.txt": "one\n"})
     for name in "bc":

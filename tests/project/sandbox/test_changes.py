@@ -79,7 +79,9 @@ def test_an_archive_is_written_though_git_ignores_it(commands, project):
         ("mkfifo pipe", "not a regular file"),
         ("head -c 11000000 /dev/zero > big", "larger than 10 MB"),
         ("seq 2100 | xargs touch", "at most 2,000 files"),
-        ("sleep 60", "stopped halfway"),
+        ("sleep 60", "only a part of its work"),
+        ("no-such-tool > f1.txt", "only a part of its work"),
+        ("tar czf /tmp/a.tgz docs --remove-files", "to a place that is not kept"),
     ],
 )
 def test_what_cannot_be_taken_whole_is_refused_whole(commands, project, settings, line, reason):
@@ -93,6 +95,32 @@ def test_what_cannot_be_taken_whole_is_refused_whole(commands, project, settings
 
 def test_caches_and_ignored_outputs_alone_are_no_edit(commands, project):
     write(project, {"a.py": ""})
-    run = commands("python -m compileall -q a.py; echo 1 > run.log", "cat run.log; echo 2 > f1.txt")
+    run = commands(
+        "python -m compileall -q a.py; echo ran > run.log", "cat run.log; echo 2 > f1.txt"
+    )
     assert "git ignores them: run.log" in run.json["steps"][0]["result"]
     assert [edit["path"] for edit in run.json["edits"]] == ["f1.txt"]
+
+
+@pytest.mark.parametrize(
+    ("line", "copy"),
+    [("gzip -k f1.txt", "f1.txt.gz"), ("mkdir build; cp f1.txt build/x", "build/x")],
+)
+def test_an_ignored_copy_is_kept_if_a_later_edit_takes_the_original(
+    commands, ollama, project, line, copy
+):
+    ollama.will(call("run_command", command=line), call("delete_file", path="f1.txt"))
+    assert commands().code == 0 and (project / copy).exists() and not (project / "f1.txt").exists()
+
+
+def test_tools_go_on_from_the_folders_that_a_command_made_or_removed(commands, ollama, project):
+    ollama.will(
+        call("run_command", command="mkdir out; rm -r docs"),
+        call("move_file", path="f1.txt", to="out"),
+        call("edit_file", path="docs/b.md", new="B"),
+    )
+    assert commands().code == 0
+    assert sorted(path.name for name in ("docs", "out") for path in (project / name).iterdir()) == [
+        "b.md",
+        "f1.txt",
+    ]

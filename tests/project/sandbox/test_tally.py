@@ -18,8 +18,8 @@ from agentcli.project.sandbox.tally import tally_of
     ],
 )
 def test_each_runners_summary_is_read(output):
-    assert tally_of(output) == (3, 1)
+    assert tally_of(output) == (3, 0, 1)
 
 
 def test_other_output_has_no_tally():
-    assert tally_of("All checks passed!") is None
+    assert tally_of("imported 5 rows, 0 skipped") is None

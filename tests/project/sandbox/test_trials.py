@@ -163,6 +163,13 @@ def test_skipping_the_failing_test_is_no_fix(ask, bug):
     )
 
 
+def test_nor_is_deselecting_it(ask, bug):
+    bug.with_name("test_other.py").write_text("def test_other(): ...")
+    edit = call("edit_file", path="pytest.ini", new="[pytest]\naddopts = -k other")
+    run = ask(["--edit", "--test", PYTEST, "--effort", "quick"], edit, "Done.", "Done.")
+    assert run.json["run"]["status"] == "failed"
+
+
 def test_the_models_own_runs_are_not_denied(ask, bug):
     edit = call("edit_file", path="maths.py", old="+", new="*")
     run = ask(["--edit", "--run"], call("run_command", command="false"), edit, "Done.")

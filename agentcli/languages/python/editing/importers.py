@@ -1,27 +1,17 @@
 """Finds the uses of the project's own modules, and of their names, that edits have broken."""
 
-import ast
-import re
 from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 from agentcli.check.findings import Finding, error_on_line
-from agentcli.languages.python.bindings import parameters_of
-from agentcli.languages.python.editing.modules import Modules
-from agentcli.languages.python.syntax import dotted
+from agentcli.languages.python.editing.modules import Modules, may_be_python
+from agentcli.languages.python.editing.uses import Use, entry_points, uses_in
 from agentcli.project.code.versions import Version, Versions
+from agentcli.project.editing.drafts import is_test
 
 _MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
-_DOTTED = re.compile(r"[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)+")
-_ENTRY_POINT = re.compile(r"""= *["']?([A-Za-z_][\w.]*:\w+)""")
-
-
-class _Use(NamedTuple):
-    level: int  # the dots of a relative import
-    parts: tuple[str, ...]
-    imported: int  # how many of the parts must be modules
-    is_certain: bool = True  # False for a string, or a name that `import *` may bring
 
 
 class Importers:
@@ -30,134 +20,108 @@ class Importers:
     def __init__(self, versions: Versions, is_library: Callable[[str], bool]) -> None:
         known = versions.before.files | versions.after.files
         self._versions = versions
-        self._is_library = is_library
+        self._is_library = cache(is_library)
+        self._start = cache(self._find_start)
         self._before, self._after = Modules(versions.before, known), Modules(versions.after, known)
-        self._source_roots = sorted(
-            {
-                file.parent / part
-                for file in known
-                if file.name in _MANIFESTS
-                for part in ("", "src")
-            }
-        )
+        packaged = {file.parent for file in known if file.name in _MANIFESTS}
+        self._source_roots = sorted(folder / part for folder in packaged for part in ("", "src"))
+        drafted = (it.relative_to(versions.root) for it in versions.changed if it.suffix == ".py")
+        self._drafted_names = {part for it in drafted for part in it.with_suffix("").parts}
+        self._tops = {self._top_of(path) for path in versions.changed if path.suffix == ".py"}
 
     def broken(self) -> Iterator[Finding]:
-        versions = self._versions
-        for path in versions.holding(self._lost_words(), _may_import):
-            origin = versions.origin(path)
-            old_uses = dict(_uses(origin, self._before, versions.before))
-            found = {}
-            for use, line in _uses(path, self._after, versions.after):
-                if name := self._missing(use, path, origin, is_new=use not in old_uses):
-                    found[line, name] = f"After the edits, there is no {name}."
-            for (line, name), message in sorted(found.items()):
-                yield error_on_line(versions.name_of(path), line, name, "missing-name", message)
+        versions, words = self._versions, set(self._lost_words())
+        for path in versions.holding(words, lambda it: may_be_python(it) or it.name in _MANIFESTS):
+            if path in versions.changed or self._may_import(path):
+                for line, name in sorted(set(self._broken_in(path, words))):
+                    message = f"After the edits, there is no {name}."
+                    yield error_on_line(versions.name_of(path), line, name, "missing-name", message)
 
-    def _lost_words(self) -> set[str]:
-        """Return the words of which a broken file that is not edited must have one."""
-        words = set[str]()
+    def _lost_words(self) -> Iterator[str]:
+        """Yield the words of which a broken use must have one, if its file is not edited."""
         for path in (path for path in self._versions.changed if path.suffix == ".py"):
             module = path.parent if path.stem == "__init__" else path.with_suffix("")
             old, new = self._before.names(module), self._after.names(module)
-            words |= old - new if old and new is not None else set()
-            words |= {module.name} if path not in self._versions.after.files else set()
-        return words
+            yield from old - new if old and new is not None else ()
+            yield from [module.name] if path not in self._versions.after.files else ()
 
-    def _missing(self, use: _Use, path: Path, origin: Path, is_new: bool) -> str:
+    def _may_import(self, path: Path) -> bool:
+        """Spare the parsing of a file that neither names an edited package nor lies in one."""
+        text = self._versions.after.text(path)
+        return any(
+            top.stem in text or top.parent in path.parents[:1] or top in path.parents
+            for top in self._tops
+        )
+
+    def _top_of(self, file: Path) -> Path:
+        """Return the outermost package that holds the file, or else the file."""
+        return [file, *takewhile(self._before.is_package, file.parents)][-1]
+
+    def _broken_in(self, path: Path, words: set[str]) -> Iterator[tuple[int, str]]:
+        versions, origin = self._versions, self._versions.origin(path)
+        uses = list(_uses(path, self._after, versions.after))
+        if path in versions.changed:
+            old = {use for use, _ in _uses(origin, self._before, versions.before)}
+        else:
+            uses = [(use, line) for use, line in uses if not words.isdisjoint(use.parts)]
+            old = {use for use, _ in uses}
+        missing = {use: self._missing(use, path, use not in old) for use, _ in uses}
+        # Another `import *` may now bring the name.
+        stars = (use for use in missing if use.kind == "star")
+        brought = {use.parts[-1] for use in stars if self._exists(use, path, self._after)}
+        for use, line in uses:
+            if missing[use] and not (use.kind == "star" and use.parts[-1] in brought):
+                yield line, missing[use]
+
+    def _missing(self, use: Use, path: Path, is_new: bool) -> str:
         """Return the name that a use lacks, if the edits are the cause."""
-        old_start = self._start(use, origin, self._before, self._far_roots(origin))
-        if old_start and self._before.missing_part(old_start, use.parts, use.imported) is not None:
-            if not (is_new and use.is_certain):
-                return ""
-        elif not (old_start or (is_new and use.is_certain)):
+        origin, top = self._versions.origin(path), use.parts[:1]
+        if not (self._exists(use, origin, self._before) or (is_new and use.kind == "import")):
             return ""
-        far = [old_start] if old_start else []
-        start = self._start(use, path, self._after, far) or old_start
-        if not start or (index := self._after.missing_part(start, use.parts, use.imported)) is None:
-            return ""
-        is_shadow = not (use.level or index) and self._is_library(use.parts[0])
-        return "" if is_shadow else "." * use.level + ".".join(use.parts[: index + 1])
+        old_start = self._start(use.level, top, origin, self._before)
+        start = self._start(use.level, top, path, self._after)
+        if start and start != path.parent and self._needs_neighbour(use, path, old_start):
+            return use.parts[0]
+        if start:
+            index = self._after.missing_part(start, use.parts, use.imported)
+            return "" if index is None else "." * use.level + ".".join(use.parts[: index + 1])
+        is_ours = old_start or self._drafted_names.intersection(top)
+        # A module that hid a library is gone. Only a name in it that the file used is missing.
+        is_hiding = self._is_library(use.parts[0]) and (is_new or not use.parts[1:])
+        return use.parts[0] if is_ours and not is_hiding else ""
 
-    def _start(self, use: _Use, path: Path, modules: Modules, far: list[Path]) -> Path | None:
-        """Return the folder from which the use's first part is looked up."""
-        if use.level:
-            return next(iter(path.parents[use.level - 1 :]), None)
-        root = self._versions.root
-        above = [
-            it for it in path.parents if it.is_relative_to(root) and not modules.is_package(it)
-        ]
-        starts = [*above, root, root / "src", *self._source_roots, path.parent, *far]
-        with_file = (it for it in starts if modules.file_of(it / use.parts[0]))
-        with_folder = (it for it in starts if modules.has_module(it / use.parts[0]))
+    def _exists(self, use: Use, path: Path, modules: Modules) -> bool:
+        start = self._start(use.level, use.parts[:1], path, modules)
+        return start is not None and modules.missing_part(start, use.parts, use.imported) is None
+
+    def _needs_neighbour(self, use: Use, path: Path, old_start: Path | None) -> bool:
+        """A plain script finds only the modules beside it, unless the project is installed."""
+        was_neighbour = not use.level and old_start == self._versions.origin(path).parent
+        is_script = not (
+            self._after.is_package(path.parent) or is_test(self._versions.name_of(path))
+        )
+        has_search_path = self._source_roots or "sys.path" in self._versions.after.text(path)
+        return was_neighbour and is_script and not has_search_path
+
+    def _find_start(
+        self, level: int, top: tuple[str, ...], path: Path, modules: Modules
+    ) -> Path | None:
+        """Return the folder from which a file looks up a module's first name."""
+        if level:
+            return next(iter(path.parents[level - 1 :]), None)
+        root, version = self._versions.root, modules.version
+        folders = (folder for folder in path.parents if folder.is_relative_to(root))
+        starts = [folder for folder in folders if not modules.is_package(folder)]
+        starts += [root, root / "src", *self._source_roots, path.parent]
+        if "sys.path" in version.text(path):  # Then it may import from anywhere.
+            starts += sorted(version.folders)
+        with_file = (start for start in starts if modules.file_of(start / top[0]))
+        with_folder = (start for start in starts if modules.has_module(start / top[0]))
         return next(with_file, None) or next(with_folder, None)
 
-    def _far_roots(self, path: Path) -> list[Path]:
-        """A file that extends `sys.path` may import from anywhere."""
-        before = self._versions.before
-        return sorted(before.folders) if "sys.path" in before.text(path) else []
 
-
-def _may_import(path: Path) -> bool:
-    return path.suffix in (".py", ".pyw") or path.name in _MANIFESTS
-
-
-def _uses(path: Path, modules: Modules, version: Version) -> Iterator[tuple[_Use, int]]:
-    """Yield each use with its line."""
-    if not path.suffix.startswith(".py"):
-        for number, line in enumerate(version.text(path).split("\n"), 1):
-            yield from ((_in_string(name), number) for name in _ENTRY_POINT.findall(line))
+def _uses(path: Path, modules: Modules, version: Version) -> Iterator[tuple[Use, int]]:
+    if not may_be_python(path):
+        yield from entry_points(version.text(path))
     elif tree := modules.tree(path):
-        nodes = list(ast.walk(tree))
-        imports = [
-            (alias, use, node.lineno)
-            for node in nodes
-            if isinstance(node, ast.Import | ast.ImportFrom)
-            for alias, use in _imports(node)
-        ]
-        yield from ((use, line) for _, use, line in imports)
-        yield from _later_uses(nodes, [(alias, use) for alias, use, _ in imports])
-
-
-def _imports(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, _Use]]:
-    """Yield each use, with the name that then stands for it, or "" if there is none."""
-    for alias in node.names:
-        if isinstance(node, ast.Import):
-            parts = tuple(alias.name.split("."))
-            yield alias.asname or "", _Use(0, parts, len(parts))
-            yield "" if alias.asname else parts[0], _Use(0, parts[:1], 1)
-        else:
-            module = tuple(node.module.split(".")) if node.module else ()
-            parts = module if alias.name == "*" else (*module, alias.name)
-            yield alias.asname or alias.name, _Use(node.level, parts, len(module))
-
-
-def _later_uses(
-    nodes: list[ast.AST], imports: list[tuple[str, _Use]]
-) -> Iterator[tuple[_Use, int]]:
-    """Yield the attributes of what is imported, names from `import *`, and names in strings."""
-    rebound = {name for node in nodes for name in _bound_by(node)}
-    aliases = {alias: use for alias, use in imports if alias not in rebound}
-    stars = [use for alias, use in imports if alias == "*"]
-    for node in nodes:
-        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
-            first, *rest = dotted(node).split(".")
-            if first and (use := aliases.get(first)):
-                yield use._replace(parts=(*use.parts, *rest), is_certain=False), node.lineno
-        elif isinstance(node, ast.Name) and node.id not in rebound and node.id not in aliases:
-            for use in stars[:1] if len(stars) == 1 else ():
-                yield use._replace(parts=(*use.parts, node.id), is_certain=False), node.lineno
-        elif isinstance(node, ast.Constant) and _DOTTED.fullmatch(str(node.value)):
-            yield _in_string(str(node.value)), node.lineno
-
-
-def _in_string(name: str) -> _Use:
-    return _Use(0, tuple(re.split("[.:]", name)), 1, is_certain=False)
-
-
-def _bound_by(node: ast.AST) -> list[str]:
-    match node:
-        case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
-            return [name]
-        case ast.arguments():
-            return [parameter.arg for parameter in parameters_of(node)]
-    return []
+        yield from uses_in(tree, path)

@@ -7,14 +7,22 @@ from functools import cache
 from glob import escape
 from pathlib import Path
 
+from agentcli.check.documents import Document
+from agentcli.check.scripts import first_line, script_suffix
 from agentcli.languages.python.bindings import bound_names, statements_in
 from agentcli.languages.python.syntax import parse
 from agentcli.project.code.versions import Version
 
 _MAKES_NAMES = re.compile(
-    r"\b(?:globals|vars|locals|exec)\(|\bsys\.modules\b|^def __getattr__", re.M
+    r"\b(?:globals|vars|locals)\(\)|\bexec\(|\bsys\.modules\[__name__|^def __getattr__",
+    re.MULTILINE,
 )
+_MAGIC = re.compile(r"^[ \t]*[%!].*", re.MULTILINE)
 _DECLARES_GLOBAL = re.compile(r"^\s+global ([\w, ]+)", re.MULTILINE)
+
+
+def may_be_python(path: Path) -> bool:
+    return path.suffix in (".py", ".pyw", ".ipynb") or script_suffix(first_line(path)) == ".py"
 
 
 class Modules:
@@ -23,19 +31,19 @@ class Modules:
     def __init__(self, version: Version, known: frozenset[Path]) -> None:
         self.tree = cache(self._tree)
         self.names = cache(self._names)
-        self._version = version
+        self.version = version
         self._known = known
 
     def file_of(self, module: Path) -> Path | None:
         """`module` is a path with no suffix."""
         files = module / "__init__.py", Path(f"{module}.py")
-        return next((file for file in files if file in self._version.files), None)
+        return next((file for file in files if file in self.version.files), None)
 
     def is_package(self, folder: Path) -> bool:
-        return folder / "__init__.py" in self._version.files
+        return folder / "__init__.py" in self.version.files
 
     def has_module(self, module: Path) -> bool:
-        return bool(self.file_of(module)) or module in self._version.folders
+        return bool(self.file_of(module)) or module in self.version.folders
 
     def missing_part(self, start: Path, parts: Sequence[str], imported: int) -> int | None:
         """Return the index of the first part that does not exist, looking from a folder or module.
@@ -56,20 +64,24 @@ class Modules:
         """Return whether the module is built, generated, or only a stub."""
         files = [*module.parent.glob(f"{escape(module.name)}.*"), *module.glob("*.py")]
         return any(
-            file.suffix in (".so", ".pyd", ".pyx", ".pyi")
-            or (file.suffix == ".py" and file not in self._known)
+            file.suffix in (".so", ".pyd", ".pyx")
+            or (file.suffix in (".py", ".pyi") and file.with_suffix(".py") not in self._known)
             for file in files
         )
 
     def _tree(self, file: Path) -> ast.Module | None:
-        tree = parse(self._version.text(file))
+        text = self.version.text(file)
+        if file.suffix == ".ipynb":
+            blocks = Document(file.name, text, "notebook").blocks
+            text = _MAGIC.sub("", "\n".join(block.code for block in blocks))
+        tree = parse(text)
         return tree if isinstance(tree, ast.Module) else None
 
     def _names(self, module: Path, depth: int = 0) -> frozenset[str] | None:
         """Return the names that a module binds, or `None` if they cannot all be known."""
         if not (file := self.file_of(module)):
             return frozenset()
-        tree, text = self.tree(file), self._version.text(file)
+        tree, text = self.tree(file), self.version.text(file)
         if tree is None or depth > 10 or _MAKES_NAMES.search(text):
             return None
         names = bound_names(tree.body) | set(re.findall(r"(\w+) *:=", text))

@@ -10,7 +10,6 @@ from pathlib import Path
 from agentcli.apis.moves import Move
 from agentcli.base.errors import NotFoundError, UsageError
 from agentcli.check.findings import Finding
-from agentcli.languages.protocol import Tally
 from agentcli.languages.python.check.analyzer import PythonAnalyzer
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import STDLIB, roots_among
@@ -20,7 +19,6 @@ from agentcli.languages.python.upgrading.installer import install
 from agentcli.languages.python.upgrading.old_python import OldPythonAnalyzer, oldest_described
 from agentcli.languages.python.upgrading.requirements import Requirements, setup_requirements
 from agentcli.languages.python.upgrading.rewrite import PythonRewrite
-from agentcli.languages.python.upgrading.tallies import tally_of
 from agentcli.project.project import Project
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.spec import PackageSpec, parse_requirement
@@ -85,9 +83,6 @@ class PythonUpgrader:
         )
         self._post_witness(moves, folder / "new")
         return old, new
-
-    def tally(self, output: str) -> Tally | None:
-        return tally_of(output)
 
     def failures_in(self, output: str, paths: Container[str]) -> list[Finding]:
         return list(dict.fromkeys(failures.failures_in(output, paths)))
