@@ -158,7 +158,7 @@ class Answer:
     @property
     def is_fully_checked(self) -> bool:
         """Whether a check was made, and none of its look-ups failed."""
-        return self.report is not None and self.report.is_conclusive
+        return self.report is not None and self.report.is_complete
 
     @property
     def is_wrong(self) -> bool:

@@ -36,7 +36,6 @@ class Reference(Struct, frozen=True, array_like=True, omit_defaults=True):
     has_failed: bool = False  # A look-up failed or a limit was passed, so the check is incomplete.
     is_guarded: bool = False  # It may well be wrong, but the code is ready for that.
     is_ignored: bool = False  # A comment, a setting or the baseline has removed its finding.
-    is_excused: bool = False  # Its failure does not change the exit code.
 
     @classmethod
     def failed(cls, path: str, name: str, reason: str, span: Span = WHOLE_FILE) -> Reference:
@@ -110,11 +109,6 @@ class Report:
     @property
     def is_complete(self) -> bool:
         return not self.failures
-
-    @property
-    def is_conclusive(self) -> bool:
-        """Whether it is complete, apart from code that the user did not ask about."""
-        return all(failure.is_excused for failure in self.failures)
 
     @property
     def has_passed(self) -> bool:

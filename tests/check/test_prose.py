@@ -34,4 +34,7 @@ def test_a_repair_reaches_the_prose(agent, ollama, said, kept):
 def test_a_missing_name_in_inline_code_is_a_warning(agent, ollama, said, warned):
     ollama.will(f"{CODE}\n{said}")
     run = agent("ask", "--json", "--strict", "Go")
-    assert (run.code, [finding["name"] for finding in run.json["findings"]]) == (0, warned)
+    assert (run.code, [finding["name"] for finding in run.json["findings"]]) == (
+        bool(warned),
+        warned,
+    )

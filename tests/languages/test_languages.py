@@ -100,7 +100,7 @@ def test_without_the_compiler_a_check_is_incomplete(agent, project, ollama):
     assert agent("check", "b.js").code == 3
     ollama.will("```js\nrequire('node:fs').readFileSync('a');\n```")
     answered = agent("ask", "--strict", "Go on.")
-    assert answered.code == 0 and "✓" not in answered.err
+    assert answered.code == 3 and "✓" not in answered.err
 
 
 def test_a_compiler_with_another_hash_is_refused(agent, project, registry):

@@ -1,6 +1,7 @@
 """Whatever cuts a write or an undo short, the project is wholly as before or wholly as after.
 
-The change of 500 files is cut at a sample of its steps. `EVERY_STEP=1` cuts it at each.
+To be quick, the ways of cutting take turns, and the change of 500 files is cut at a sample of its
+steps. With `EVERY_STEP=1`, that is cut at each step, and the small changes in each way at each.
 """
 
 import errno
@@ -28,6 +29,7 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning"),
 ]
 WRITES = {f"os.{name}" for name in "rename remove rmdir mkdir chmod symlink fsync".split()}
+IS_THOROUGH = bool(os.environ.get("EVERY_STEP"))
 WAYS = ("kill", "signal", "two signals", "full disk")
 
 
@@ -87,7 +89,7 @@ def try_every_step(project, command, stride=1):
         ways = itertools.cycle(WAYS)
         for step in itertools.count(1, stride):
             struck = False
-            for way in WAYS if len(edits) < 100 else [next(ways)]:
+            for way in WAYS if IS_THOROUGH and len(edits) < 100 else [next(ways)]:
                 struck |= cut_short(action, step, way)
                 recover_writes()
                 state = snapshot(project)
@@ -116,7 +118,7 @@ def test_so_are_those_of_500_files(project):
             path.rename(root / path.name) if at % 9 == 0 else path.write_bytes(b"%d\0" % at)
         change_at_random(root, Random(1), 10)
 
-    try_every_step(project, command, stride=1 if os.environ.get("EVERY_STEP") else 997)
+    try_every_step(project, command, stride=1 if IS_THOROUGH else 997)
 
 
 def test_so_is_a_file_with_two_names_which_is_written_in_place(project):

@@ -21,7 +21,7 @@ from agentcli.languages.typescript.check.undefined import forgotten_imports
 from agentcli.languages.typescript.check.unit import Unit
 from agentcli.languages.typescript.compiler.configs import SNIPPETS, Config, Configs
 from agentcli.languages.typescript.compiler.program import Program
-from agentcli.languages.typescript.libraries import NoCompilerError, NodeLibraries
+from agentcli.languages.typescript.libraries import NodeLibraries
 from agentcli.languages.typescript.packages import NodePackage, package_name
 from agentcli.languages.typescript.published import Overlay
 from agentcli.languages.typescript.script import Script
@@ -128,7 +128,7 @@ class Run:
         if not is_page:
             return [structs.replace(failure, name=f"{script.suffix} files")]
         found = check_packages(self._packages, document, _imported(script), is_install=False)
-        return [*found, structs.replace(failure, is_excused=isinstance(error, NoCompilerError))]
+        return [*found, failure]
 
 
 def _scripts(document: Document, blocks: list[CodeBlock]) -> Iterator[Script]:
