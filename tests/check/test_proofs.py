@@ -552,13 +552,16 @@ def test_a_stand_in_for_a_submodule_does_not_hide_its_source(site, findings):
     assert findings("import kit\nkit.font.SIZE") == []
 
 
-@pytest.mark.parametrize(("decorator", "severity"), [("Traced", "error"), ("command", "warning")])
+@pytest.mark.parametrize(
+    ("decorator", "severity"), [("Traced", "error"), ("either", "error"), ("command", "warning")]
+)
 def test_an_object_in_a_functions_place_may_take_its_own_keywords(
     site, findings, decorator, severity
 ):
     files = {
         "kit/__init__.py": f"from .marks import *\n@{decorator}\ndef run(): ...",
         "kit/marks.py": "from .core import Command\nclass Traced: ...\n"
+        "either = Traced\nif building_docs():\n  def either(f): return f\n"
         "def command(f): return Command(f)",
         "kit/core.py": "class Command:\n  def __call__(self, alone=True): ...",
     }

@@ -77,7 +77,9 @@ def _unwrapped(decorator: Node | None) -> Node | None:
 
 
 def _effect(decorator: Node | None, is_called: bool, facts: Facts) -> Effect:
-    if not decorator or decorator.definition.kind != "function" or decorator.definition.has_rival:
+    if not decorator or decorator.definition.kind != "function":
         return Effect.REPLACES
+    if decorator.definition.has_rival:  # Its body may not be the one that runs, but its module is.
+        return Effect.WRAPS
     found = facts.of_function(decorator)
     return found.effect_if_called if is_called else found.effect
