@@ -58,9 +58,10 @@ _LIKELY_ORDER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ASKS_FOR_WORDS = re.compile(
-    rf"{_CLAUSE_START}(?:why|what|where|how|which|does|is|are|would|should|show|tell|walk)\b"
-    r"|\b(?:expla\w+|describe|review|compare|summar\w+|suggest\w*|sketch|overview|understand"
-    r"|pseudo\w*|example|illustrat\w+|teach|sense|for me|in words)\b",
+    r"(?:^|[.!?]\s+)(?:which|where|is|are|should)\b"
+    rf"|{_CLAUSE_START}(?:why|what|how|does|would|show|tell|walk|review|compare)\b"
+    r"|\b(?:expla\w+|describe|summar\w+|suggest\w*|sketch|overview|understand|pseudo\w*|an example"
+    r"|illustrat\w+|teach|sense of|for me|in words)\b",
     re.IGNORECASE | re.MULTILINE,
 )
 _BAN = r"(?:\bnot|n't|\bnever|\bno|\bwithout)(?: \w+){0,2} (?:chang|edit|modif|touch|writ|appl)\w*"
