@@ -68,7 +68,7 @@ def _files_in(drafts: Drafts, place: str) -> Iterator[Path]:
 TOOL = Tool(
     ToolSpec(
         "replace_all",
-        "Rename: replace the whole word or text old with new, in the files that you name.",
+        "Replace the whole word or text old with new all through the named files, as for a rename.",
         (
             Parameter("old"),
             Parameter("new", may_be_empty=True),
