@@ -56,12 +56,12 @@ def test_with_no_name_it_reaches_none(renamed):
     "path",
     """.claude/settings.json sub/.Claude/hooks/a.sh .mcp.json .vscode/tasks.json .husky/pre-commit
     .github/workflows/ci.yml .pre-commit-config.yaml .venv/lib/site-packages/a.pth env/bin/activate
-    node_modules/a/index.js sitecustomize.py tools/on-commit/pre-push shared/claude.json""".split(),
+    node_modules/a/index.js sitecustomize.py tools/on-commit/pre-push common/claude.json""".split(),
 )
 def test_yes_does_not_approve_what_runs_later(work, project, path):
     subprocess.run("git init -q; git config core.hooksPath tools/on-commit", shell=True, check=True)
     write(project, {"env/pyvenv.cfg": "", ".gemini/x": ""})
-    (project / ".gemini/settings.json").symlink_to("../shared/claude.json")
+    (project / ".gemini/settings.json").symlink_to("../common/claude.json")
     before = snapshot(project)
     run = work(call("edit_file", path="a.txt", new="1"), call("edit_file", path=path, new="{}"))
     assert run.code == 1 and "can make code run later" in run.err and snapshot(project) == before
