@@ -13,24 +13,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from agentcli.base.grammars import has_grammar, syntax_tree, text_of
 from agentcli.check.findings import Finding, Span
-from agentcli.project.code.names import Declared, declared_in, is_declaration, leaves_of
+from agentcli.project.code.names import declared_in, is_declaration, leaves_of
 from agentcli.project.code.versions import Versions
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _ACCESS = (".", "?.", "optional_chain", "->", "::")
-_KEYS = (
-    "keyword_argument",
-    "pair",
-    "object",
-    "field_initializer",
-    "object_pattern",
-    "pair_pattern",
-)
+_KEYS = "keyword_argument pair object field_initializer object_pattern pair_pattern".split()
 _COMPONENTS = (".vue", ".svelte")
 _BUILT_IN_METHODS = {*dir(str), *dir(list), *dir(dict), *dir(set), *"push has map filter".split()}
 _EVERYDAY_NAMES = {*dir(Path), *"close data id key length read size text type value write".split()}
+_IMPORT = re.compile(r"(?:import|use|require)\b[^;]{0,2000}?(?:;|from .*|$)", re.MULTILINE)
 _SELVES = ("self", "this", "cls", "$this")
 
 
@@ -118,30 +112,57 @@ def _receiver(leaf: Node, removed: _Removed) -> str | None:
 
 def _means(removed: _Removed, receiver: str, path: Path, versions: Versions) -> bool:
     """Return whether this file is likely to mean the removed thing by that name."""
-    (name, text), home = _source(path, versions), removed.home
-    own = {it.owner for it in declared_in(name, text) if it.name == removed.name}
+    name, text = _source(path, versions)
+    own = _owners_of(removed.name, name, text)
     if not removed.owner:
-        imports = re.findall(r"(?:import|use|require)\b[^;]{0,2000}?(?:;|from .*|$)", text, re.M)
-        sources = [it for it in imports if _has_word(it, removed.name)]
-        is_near = path.parent == home.parent or _has_word(text, home.stem)
-        return is_near and "" not in own and all(_has_word(it, _module(home)) for it in sources)
-    owner, variable = re.escape(removed.owner), re.escape(receiver.rpartition(".")[2])
-    is_typed = re.search(rf"\b{variable}(?:\??: *&?| = (?:new )?){owner}\b", text)
-    if is_typed or re.match(rf"(?:new )?{owner}\b", receiver):
+        return "" not in own and _takes_it_from_its_home(removed, path, text)
+    if _is_instance(receiver, removed.owner, text):
         return True
     if receiver in _SELVES:
         return not own and _has_word(text, removed.owner)
-    if removed.name in _BUILT_IN_METHODS:
+    if own - {""} or removed.name in _BUILT_IN_METHODS or _is_module(receiver, text):
         return False
-    namesakes: set[Declared] = declared_in(home.name, versions.after.text(home))
-    others = {it.owner for it in namesakes if it.name == removed.name and it.owner}
+    return _is_only_candidate(removed, path, versions) and not _was_gone_through(
+        removed, path, versions
+    )
+
+
+def _owners_of(name: str, file_name: str, text: str) -> set[str]:
+    return {each.owner for each in declared_in(file_name, text) if each.name == name}
+
+
+def _takes_it_from_its_home(removed: _Removed, path: Path, text: str) -> bool:
+    """A file that imports the name from another module means another thing by it."""
+    sources = [
+        statement for statement in _IMPORT.findall(text) if _has_word(statement, removed.name)
+    ]
+    is_near = path.parent == removed.home.parent or _has_word(text, removed.home.stem)
+    return is_near and all(_has_word(source, _module(removed.home)) for source in sources)
+
+
+def _is_instance(receiver: str, owner: str, text: str) -> bool:
+    """Return whether the receiver is the class, or is declared or made as one of it."""
+    owner, variable = re.escape(owner), re.escape(receiver.rpartition(".")[2])
+    is_typed = re.search(rf"\b{variable}(?:\??: *&?| = (?:new )?){owner}\b", text)
+    return bool(is_typed or re.match(rf"(?:new )?{owner}\b", receiver))
+
+
+def _is_module(receiver: str, text: str) -> bool:
+    return bool(re.search(rf"\bimport (?:\* as )?{re.escape(receiver.split('.')[0])}\b", text))
+
+
+def _is_only_candidate(removed: _Removed, path: Path, versions: Versions) -> bool:
+    """Return whether the file knows of the class, and of no other there that has such a member."""
+    text, home = versions.after.text(path), removed.home
+    others = _owners_of(removed.name, home.name, versions.after.text(home)) - {""}
     is_related = path == home or _has_word(text, removed.owner) or _has_word(text, _module(home))
-    uses = (each.count(f".{removed.name}") for each in (text, versions.before.text(path)))
-    # Where the model has changed some uses of an everyday name, the rest are likely others.
-    was_gone_through = removed.name in _EVERYDAY_NAMES and next(uses) < next(uses)
-    is_ambiguous = own - {""} or any(_has_word(text, other) for other in others)
-    is_imported = re.search(rf"\bimport (?:\* as )?{re.escape(receiver.split('.')[0])}\b", text)
-    return is_related and not (is_ambiguous or was_gone_through or is_imported)
+    return is_related and not any(_has_word(text, other) for other in others)
+
+
+def _was_gone_through(removed: _Removed, path: Path, versions: Versions) -> bool:
+    """Where the model has changed some uses of an everyday name, the rest are likely others."""
+    old, new = (it.text(path).count(f".{removed.name}") for it in (versions.before, versions.after))
+    return removed.name in _EVERYDAY_NAMES and new < old
 
 
 def _module(path: Path) -> str:
