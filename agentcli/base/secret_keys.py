@@ -4,6 +4,7 @@ The `secretscreen` package carries those rules as a data file.
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -25,6 +26,7 @@ _REPLACED = ("private-key", "curl-auth-header", "curl-auth-user")
 _ANY_PREFIX = r"[\w.-]{0,50}?"
 _QUOTE_OR_SPACE = r"""(?:[\x60'"\s;]|\\[nr]|$)"""
 _ENDING = r"(?![\w(\[-])"
+_CLASS_NAME = re.compile(r"(?:[a-z]+\d*\.)?(?:[A-Z]+[a-z]?\d+)+(?:[A-Z][a-z]{2,}){2,}")
 
 
 class _Exception(Struct, rename="camel"):
@@ -94,7 +96,7 @@ def _is_secret(rule: _Rule, secret: str, match: str) -> bool:
     if rule.id != _CATCH_ALL:
         return True
     is_keyword_argument, lowered = "=" in secret.rstrip("="), secret.lower()
-    return not is_keyword_argument and not any(
+    return not (is_keyword_argument or _CLASS_NAME.fullmatch(secret)) and not any(
         any(
             regex.search(pattern, secret if exception.regex_target == "secret" else match)
             for pattern in exception.regexes

@@ -4,6 +4,7 @@ Each pattern starts at a fixed word and has a bounded length, so a search takes 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from agentcli.base.secret_keys import MAX_KEY_LENGTH, Span, entropy
@@ -17,27 +18,48 @@ _ARMOUR = re.compile(r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----")
 _BASE64 = re.compile(r"(?:^\+)?+([A-Za-z0-9+/]++=*)", re.MULTILINE)  # A diff adds the first +.
 _LOGIN = re.compile(
     r"""(?<![a-z])(?i:authorization)["']?\]?[ \t]{0,9}[:=,][ \t]{0,9}["']?"""
-    r"(?:(?i:bearer|basic|token) )?"
+    r"(?:[A-Za-z-]{3,12} )?"
     r"(?P<header>[\w~.+/-]{8,8000}+=*+)(?![(\[])"
     r"""|curl [^\n]{0,300}?(?<= )(?:-u ?|--user[ =])["']?[^\s:"']{0,99}:(?P<curl>[^\s"']{1,200})"""
 )
 _MARKED = re.compile(
     r"\b(?P<prefixed>sk-[\w-]{20,400}+)|Bearer (?P<bearer>[\w~.+/-]{16,8000}+=*+)"
-    r"|[Cc]ookie: [\w-]{1,99}=(?P<cookie>[^\s\"']{1,4000}+(?:(?<=;) [^\s\"']{1,4000}){0,50})"
+    r"""|(?i:cookie)["']?: ["']?[\w-]{1,99}="""
+    r"(?P<cookie>[^\s\"']{1,4000}+(?:(?<=;) [^\s\"']{1,4000}){0,50})"
     r"|<(?i:password|secret|token)>(?P<element>[^<\s]{1,200})<"
-    r"|mysql(?:dump)? [^\n]{0,200}?(?<= )-p(?P<option>[^\s\"']{1,200})"
+    r"|mysql(?:dump)? [^\n]{0,200}?(?<= )-p[\"']?(?P<option>[^\s\"']{1,200})"
+    r"|[?&;](?i:(?:x-\w{1,9}-)?sig(?:nature)?)=(?P<signature>[\w%+/=-]{20,8000}+)"
+    r"""|_KEY[ \t]{0,9}[=:][ \t]{0,9}(?:b?["'])?(?:base64:)?(?P<key>[\w+/=-]{32,8000}+)(?![(.])"""
+    r"|:(?P<address>[^\s:@\"']{1,200}+)@(?:tcp|unix)\("
 )
 _SECRET_WORD = (
-    r"pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd?)|secret|token"
+    r"pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd?)|(?-i:P(?:ass|ASS|wd))|secret|token"
     r"|(?:api|access|secret|private|signing|encryption|master)[_-]?key"
 )
-_SETTING = re.compile(
-    rf"""(?P<name>(?i:{_SECRET_WORD}))["']?\]?(?::[ ]?str)?(?P<sign>[ \t]{{0,40}}(?:=>|:=|[=:])"""
-    r"""[ \t]{0,40})(?:(?P<quote>["'])(?!["'])(?P<quoted>[^\n]{1,200}?)(?P=quote)"""
+_VALUE = (
+    r"""(?:[bru]{0,2}(?P<quote>\\?["'])(?!["'])(?P<quoted>[^\n]{1,200}?)(?P=quote)"""
     r"""|(?P<bare>[^\s"'`]{1,200}+))"""
 )
+_SETTING = re.compile(
+    rf"""(?P<name>(?i:{_SECRET_WORD}))(?:\\?["'])?\]?(?::[\w\[\]|&. ]{{1,40}}?(?= =)|: ?str)?"""
+    r"(?P<sign>[ \t]{0,40}(?:=>|:=|<-|[=:])[ \t]{0,40})"
+    r"""(?:(?:Secret\w{0,9})?\(\s{0,40}(?=b?["'])|[|>]-?\r?\n[-+]? {1,40})?""" + _VALUE
+)
+# Each is what stands before a password, where no sign joins it to its name.
+_LEADS = (
+    rf"(?:--|ENV )[\w-]{{0,40}}?(?i:{_SECRET_WORD}) +",
+    rf"""(?i:{_SECRET_WORD})["']?,?\s{{1,40}}[-+]?\s{{0,40}}["']?[Vv]alue["']? ?[=:] ?""",
+    r"""(?:PASSWORD|PASS|SECRET|TOKEN|_KEY)["'], ?(?:default=)?(?=b?["'])""",  # a default
+    r"(?i:password|identified by) (?=')|(?:requirepass|login \S{1,99} password) +",
+    r"(?:sshpass|login)\b[^\n]{0,200}? -p ?|redis-cli\b[^\n]{0,200}? -a ",
+    r"""(?i:set_?password)\((?=b?["'])""",
+    r"""(?:(?i:auth) ?=? ?|login)\((?:"[^"\n]{0,99}"|'[^'\n]{0,99}'|\w{1,40}), ?(?=b?["'])""",
+)
+_ARGUMENT = re.compile(f"(?:{'|'.join(_LEADS)}){_VALUE}")
+_WORD = re.compile(r"[\w-]+")
 _TEMPLATE = re.compile(
     r"\$[A-Z_\d]+|\$[A-Za-z_]+|(?:%s\W?)+|\*+|x{3,}|.*(?:\.{3}|…)|%\w+%|\[.*\]"
+    r"|.*\](?:[+*]|\\w\*)"  # a lexer's pattern
     r"|.*(?:\$[({]|%\(|\{[\w.\[\]() ]*\}|\{\{|<.*>).*"
 )
 _STOCK_PASSWORD = re.compile(r"[a-z]{1,5}|(?i:(?:my|your)?[_-]?pass(?:word|wd)?)")
@@ -87,8 +109,15 @@ def passwords(text: str) -> Iterator[Span]:
     for found in _MARKED.finditer(text):
         if _is_random(value := found[part := found.lastgroup or 0]) and _is_mixed(value):
             yield found.span(part)
-    for found in _SETTING.finditer(text):
-        if _is_password(found):
+    for found in _ARGUMENT.finditer(text):
+        value = found[part := "quoted" if found["quote"] else "bare"]
+        is_code = value.isupper() or (part == "bare" and _CODE.fullmatch(value))
+        if _is_mixed(value) and not (is_code or " " in value or _TEMPLATE.fullmatch(value)):
+            yield found.span(part)
+    settings = list(_SETTING.finditer(text))
+    words = _lone_words(settings, text)
+    for found in settings:
+        if found in words or _is_password(found):
             yield found.span("quoted" if found["quote"] else "bare")
 
 
@@ -108,6 +137,21 @@ def values_of_secret_file(text: str) -> Iterator[Span]:
             yield start, start + len(value)
 
 
+def _lone_words(settings: list[re.Match[str]], text: str) -> set[re.Match[str]]:
+    """Find a password of letters alone, as in YAML. A variable would be used somewhere else too."""
+    likely = {
+        found
+        for found in settings
+        if found["name"].lower() in ("password", "passwd") and found["sign"] in ("=", ": ")
+        if re.fullmatch(r"[A-Za-z-]{8,}", value := found["bare"] or "")
+        if not re.search(r"(?i)pass|secret|str(?:ing)?$", value)
+        if text[found.end() : found.end() + 1] in "\r\n"
+    }
+    uses = Counter(_WORD.findall(text) if likely else ())
+    uses.subtract(found["bare"] for found in likely)
+    return {found for found in likely if uses[found["bare"]] <= 0}
+
+
 def _is_password(setting: re.Match[str]) -> bool:
     """Tell a value from code, such as `password: str` or `token = read()`."""
     name, value = setting["name"], setting["quoted"] or setting["bare"]
@@ -117,13 +161,15 @@ def _is_password(setting: re.Match[str]) -> bool:
     is_password = name.lower().startswith(("pass", "pw")) and name.lower() != "pass"
     is_token = len(value) >= 20 and _is_mixed(value) and _is_random(value)
     if setting["quote"]:
-        is_variable = name.isupper() and is_password and "pass" not in value.lower()
+        is_variable = is_password and "pass" not in value.lower()
+        is_variable &= name.isupper() or bool(re.fullmatch(r"[A-Za-z\d-]{8,}", value))
         is_text = " " in value or value.isupper() or not value.isascii()
         if name.isupper() and setting["sign"] == "=":  # a variable of the environment
             return not value.isupper()
         return (_is_mixed(value) and " " not in value) or (is_variable and not is_text)
     if name.isupper() and setting["sign"] == "=":
-        return not _CODE.fullmatch(value) or (_is_random(value) and value[-1] not in "()[]{},")
+        is_likely = _is_random(value) or ("." in value and value[0].isupper() and _is_mixed(value))
+        return not _CODE.fullmatch(value) or (is_likely and value[-1] not in "()[]{},")
     if name.isupper() and setting["sign"] == ": " and value.islower():  # the same in YAML
         return not _CODE.fullmatch(value)
     value = value.partition(";")[0]

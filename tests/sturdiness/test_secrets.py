@@ -51,6 +51,28 @@ SECRETS = [  # a text, and what must go from it
     ("DB_PASSWORD={}", "p(4ss[w0rd"),
     ("aws_secret_access_key = {}", "wJalr/K7MDENG/bPxRfiCYzzqq12KEY"),
     ("curl -s -u alice:{} https://shop.example", "swordfish"),
+    ('SECRET_KEY = getenv("SECRET_KEY", "{}")', "django-insecure-8#k(2$v!x_9=q"),
+    ("ENV DB_PASSWORD {}", "Tr0ub4dor"),
+    ("+- name: DB_PASSWORD\n+  value: {}", "Tr0ub4dor"),
+    ('<add key="Password" value="{}"/>', "Tr0ub4dor"),
+    ("CREATE USER app WITH PASSWORD '{}';", "Tr0ub4dor"),
+    ("deploy --api-key {} --now", key(24)),
+    ("docker login -u me -p {}", "Tr0ub4dor"),
+    ("mysql -u app -p'{}'", "Tr0ub4dor"),
+    ('get(url, auth=("me", "{}"))', "Tr0ub4dor"),
+    ("smtp.login(user, '{}')", "Tr0ub4dor"),
+    ("app.secret_key = b'{}'", '_5#y2L"F4Q8z'),
+    ('password: str | None = "{}"', "Tr0ub4dor"),
+    ('password: SecretStr = SecretStr("{}")', "Tr0ub4dor"),
+    ('const dbPass: string = "{}";', "Tr0ub4dor"),
+    ('{{\\"password\\": \\"{}\\"}}', "Tr0ub4dor"),
+    ('{{"password": "{}"}}', "correct-horse"),
+    ("db:\n  password: {0}\nreplica:\n  password: {0}\n", "correcthorse"),
+    ("APP_KEY=base64:{}=", key(43)),
+    ("https://files.example/a?se=1&sig={}", key(43)),
+    ("Authorization: ApiKey {}", key(30)),
+    ('{{"Cookie": "session={}"}}', key(24)),
+    ("app:{}@tcp(db:3306)/shop", "Tr0ub4dor"),
     ('password = "{0}"\nlogin("{0}")', "Tr0ub4dor"),
     (f"+{BEGIN}\n+{key(64)}\n+{{}}\n+{END}", "c2hvcnQ="),
     (f'"{BEGIN}\\n{{}}\\n{END}"', key(64)),
@@ -68,6 +90,9 @@ create_engine("postgresql://scott:tiger@localhost"); get("http://localhost:8080/
 headers = {{"Authorization": f"Bearer {{token}}"}}; authorization = get_authorization2(request)
 docker://ubuntu:noble2@sha256:abc ssh://git@host:org/repo.git@v1
 if line == "{BEGIN}": read_until("{END}")
+def sign(key: Ed25519PrivateKey | None, credential): ...
+    password=credential
+names = ["PASSWORD", "OAUTH2_ID"]; fields = ("password", "password2"); run("--token $TOKEN2")
 sha256 = "{key(64, "0123456789abcdef")}"
 """
 
