@@ -26,13 +26,14 @@ def unread_users(
     for file in files:
         # A file with a grammar is either checked, or in a language with other packages.
         if file.suffix.lower() not in _NEVER_RUN and not has_grammar(file):
-            text, name = _start_of(file, gate), relative_name(file, gate.folder)
+            text, name = start_of(file, gate), relative_name(file, gate.folder)
             if used := [package for package, pattern in imports.items() if pattern.search(text)]:
                 reason = f"It uses {', '.join(used)}, but such files cannot be read."
                 yield Reference.failed(name, name, f"{reason} Check it by hand, then --exclude it.")
 
 
-def _start_of(file: Path, gate: Gate) -> str:
+def start_of(file: Path, gate: Gate) -> str:
+    """Return the start of a text file, or "" for any other."""
     with suppress(OSError):
         if gate.allows(file):
             with file.open("rb") as opened:

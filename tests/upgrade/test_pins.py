@@ -1,5 +1,7 @@
 """A package's pins move everywhere or nowhere."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -232,3 +234,32 @@ def test_a_moved_range_has_the_new_version_and_all_its_exclusions(clauses, is_ne
     assert ranges.admits(new, "2.0.1", Ecosystem.PYPI)
     assert all(clause in new for clause in clauses if clause.startswith("!="))
     assert not (is_needed and ranges.admits(new, "1.0", Ecosystem.PYPI))
+
+
+ELSEWHERE = {
+    "requirements.txt": "acme \\\n  ==«1.0|2.0»",
+    "deps/prod.txt": "# Ours\nsix\nacme==«1.0|2.0»\n",
+    "pins.freeze": "Acme==«1.0|2.0»",
+    "Makefile": "all:\n\t$(PIP) install acme==«1.0|2.0»",
+    "Dockerfile": 'RUN ["pip", "install", "acme==«1.0|2.0»"]',
+    "Containerfile": "RUN pip install \\\n  # Ours\n  acme==«1.0|2.0»",
+    "bin/start": "#!/bin/sh\npoetry add acme@^«1.0|2.0»\nconda install -y acme=«1.0|2.0»",
+    "Jenkinsfile": "sh 'pip install acme==«1.0|2.0»'",
+    ".gitlab-ci.yml": "script:\n- pip install\n  six\n  acme==«1.0|2.0»",
+    ".devcontainer.json": '{"postCreateCommand": "pip install acme==«1.0|2.0»"}',
+    "n.ipynb": '{"cells": [{"cell_type": "code", "source": "%pip install acme==«1.0|2.0»"}]}',
+    "a/pyproject.toml": '[tool.poetry]\ndependencies = {my-acme = "1.0", acme = "«1.0|2.0»"}',
+    "b/pyproject.toml": '[tool.poetry.dependencies]\nacme.version = "«1.0|2.0»"',
+    "conda/meta.yaml": "requirements:\n  run:\n    - acme «1.0|2.0»\n    - acme ==«1.0|2.0»",
+    "job.py": "job = dict(requirements=['acme==1.0'])",
+    "chart.yaml": "packages:\n  acme: 1.0",
+    "notes.txt": "We ran pip install acme==1.0 once.",
+    "CHANGES": "acme==1.0",
+}
+
+
+def test_a_pin_in_any_file_or_form_is_moved_or_named(upgrade, project):
+    write(project, {name: side(text, 0) for name, text in ELSEWHERE.items()})
+    run = upgrade("", "--fix")
+    assert texts(project, ELSEWHERE) == {name: side(text, 1) for name, text in ELSEWHERE.items()}
+    assert re.findall(r"(\S+) still names acme 1.0", run.err) == ["chart.yaml:2", "job.py:1"]

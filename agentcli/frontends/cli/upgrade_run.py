@@ -164,7 +164,7 @@ class UpgradeRun:
         """Judge each package by what was `found` at first, and its pins by what is left."""
         options, project, moves = self._options, self.project, upgrade.moves
         self._screen.status("Reading the pins")
-        pins = Pins(project, moves[0].ecosystem, scope.files, scope.documents, upgrade.edits)
+        pins = Pins(project, moves[0].ecosystem, scope.files, scope.documents, upgrade.edits, moves)
         may_fetch = options.may_fix or bool(options.test)
         conflicts = Conflicts(project, pins, self._upgrader, self._packages, may_fetch)
         imports = {move.name: self._upgrader.import_pattern(move) for move in moves}

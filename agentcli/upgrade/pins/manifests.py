@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,14 +10,18 @@ from pathlib import Path
 from typing import Literal
 
 from agentcli.base.errors import UsageError
+from agentcli.base.grammars import has_grammar
 from agentcli.base.paths import relative_name
 from agentcli.base.text import read_text
 from agentcli.check.references import Reference
 from agentcli.check.vendored import origin_of
 from agentcli.project.files.gate import Gate, real_path
 from agentcli.registries.spec import Ecosystem
+from agentcli.upgrade.unread import start_of
 
-Kind = Literal["requirements", "toml", "ini", "code", "yaml", "json", "commands", "script"]
+Kind = Literal[
+    "requirements", "list", "toml", "ini", "code", "yaml", "json", "commands", "script", "source"
+]
 
 _COMMANDS = r"(?:.*\.)?(?:docker|container|make|just)file(?:\..*)?|.*\.(?:sh|bash|ps1|bat|mk|ya?ml)"
 _KINDS: dict[Ecosystem, dict[str, Kind]] = {  # by the file's name, in lower case
@@ -26,7 +30,8 @@ _KINDS: dict[Ecosystem, dict[str, Kind]] = {  # by the file's name, in lower cas
         r"(?:pyproject|tox|hatch|uv|pixi)\.toml|pipfile": "toml",
         r"setup\.cfg|tox\.ini": "ini",
         r"(?:setup|noxfile)\.py": "code",
-        r"(?:.*environment.*|(?:conda|env)(?:[-_.].*)?|\.pre-commit-config)\.ya?ml": "yaml",
+        r"(?:.*environment.*|(?:conda|env)(?:[-_.].*)?|meta|recipe)\.ya?ml": "yaml",
+        r"\.pre-commit-config\.ya?ml": "yaml",
         _COMMANDS: "commands",
     },
     Ecosystem.NPM: {
@@ -35,6 +40,13 @@ _KINDS: dict[Ecosystem, dict[str, Kind]] = {  # by the file's name, in lower cas
         _COMMANDS: "commands",
     },
 }
+_NOT_FOR_INSTALLS = re.compile(  # prose, records and lock files
+    r".*\.(?:adoc|csv|diff|html?|jsonl|lock|log|map|markdown|mdx?|patch|po|rst|snap|svg|tex|tsv)"
+    r"|.*[-.]lock\.\w+|(?:readme|change|history|news|notice|licen[cs]e|release).*"
+)
+_LIST_LINE = re.compile(
+    r"(?:-.*|\w[\w.-]*+(?:\[.*\])?\s*+(?:(?:[=~!]=|[<>@;]).*)?|\S+://\S+)?\s*(?:#.*)?"
+)
 _LISTS = re.compile(r"(?:.*[-_.])?(?:requirements?|constraints?|reqs)", re.IGNORECASE)  # a folder
 _INCLUDE = re.compile(
     r"""(?:^|[\s"'])(?:-[rc]|--requirement|--constraint)[ \t=]*["']?(?:\{\w+\}/)?([\w./-]+)"""
@@ -78,6 +90,30 @@ def read_manifests(
             if ecosystem is Ecosystem.PYPI and kind != "commands":
                 waiting += [(each, "requirements", home) for each in _included(manifest)]
     return list(found.values()), unreadable
+
+
+def other_mentions(
+    files: Iterable[Path], names: re.Pattern[str], known: Iterable[Manifest], gate: Gate
+) -> Iterator[Manifest]:
+    """Yield the files that name a package, and that their own names do not show as manifests."""
+    seen = {manifest.path for manifest in known}
+    for path in files:
+        if _NOT_FOR_INSTALLS.fullmatch(path.name.lower()) or (real := real_path(path)) in seen:
+            continue
+        if names.search(start_of(path, gate)) and origin_of(path, gate.root, "") != "vendored":
+            seen.add(real)
+            with suppress(UsageError):
+                text = read_text(real, name := relative_name(path, gate.folder))
+                if kind := _kind_by_content(path, text):
+                    yield Manifest(real, name, kind, text, {_home(path)})
+
+
+def _kind_by_content(path: Path, text: str) -> Kind | None:
+    if has_grammar(path) or path.suffix.lower() in (".py", ".pyw", ".pyi"):
+        return "source"
+    if all(_LIST_LINE.fullmatch(line.strip()) for line in text.split("\n")):
+        return "list"
+    return None if path.suffix.lower() == ".txt" else "commands"
 
 
 def _kind_of(path: Path, ecosystem: Ecosystem) -> Kind | None:

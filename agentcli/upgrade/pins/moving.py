@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,10 +16,11 @@ from agentcli.project.project import Project
 from agentcli.registries.spec import Ecosystem, PackageSpec
 from agentcli.upgrade.pins import ranges
 from agentcli.upgrade.pins.locks import is_generated
-from agentcli.upgrade.pins.manifests import Manifest, read_manifests
-from agentcli.upgrade.pins.places import Pin, pins_in
+from agentcli.upgrade.pins.manifests import Manifest, other_mentions, read_manifests
+from agentcli.upgrade.pins.places import Pin, mentions_in, name_pattern, pins_in
 
 _TEST_DATA = re.compile(r"(?:^|/)(?:_*fixtures_*|test[-_]?data|tests?/(?:.*/)?data)/")
+_UNSURE = ("commands", "script", "list")
 _CHOOSES_BY_PYTHON = re.compile(r"\bversion_info\b|:python_version")
 
 
@@ -35,7 +36,8 @@ class Change:
 class Pins:
     """The pins among a project's `files`, and in those of its `documents` that are scripts.
 
-    `drafts` are the edits of the code, since a file such as setup.py is both.
+    `drafts` are the edits of the code, since a file such as setup.py is both. The packages of
+    `moves` are also looked for in files of any name.
     """
 
     def __init__(
@@ -45,11 +47,14 @@ class Pins:
         files: Sequence[Path],
         documents: Iterable[Document],
         drafts: Sequence[FileEdit],
+        moves: Sequence[Move] = (),
     ) -> None:
         self._project = project
         self._drafts = {edit.before.path: edit for edit in drafts}
         manifests, self.unreadable = read_manifests(files, ecosystem, project.files)
         manifests += _scripts(documents, manifests) if ecosystem is Ecosystem.PYPI else ()
+        if names := "|".join(name_pattern(move) for move in moves if not move.is_of_runtime):
+            manifests += other_mentions(files, re.compile(names), manifests, project.files)
         environment = project.environments.python if ecosystem is Ecosystem.PYPI else None
         python = environment.version if environment else sys.version_info[:2]
         self.manifests = [self._drafted(manifest) for manifest in manifests]
@@ -61,7 +66,7 @@ class Pins:
     def specs_of(self, package: PackageSpec) -> list[PackageSpec]:
         """Return the ranges that the project's manifests ask for."""
         pins = (pin for pin in self.by_name[package.key] if pin.range and not pin.why_apart)
-        own = (pin for pin in pins if pin.manifest.kind not in ("commands", "script"))
+        own = (pin for pin in pins if pin.manifest.kind not in _UNSURE)
         return [pin.spec(package.ecosystem) for pin in own if not self.why_unused(pin.manifest)]
 
     def change(self, move: Move) -> Change:
@@ -78,13 +83,24 @@ class Pins:
                 change.stuck.append(why)
             else:
                 change.ranges.append((pin, new))
+        change.left += self._unknown_mentions(move)
         return change
+
+    def _unknown_mentions(self, move: Move) -> Iterator[str]:
+        """Name the places that may be pins in a form that we cannot read."""
+        known = {pin.place for pin in self.by_name[move.name]}
+        for manifest in self.manifests if move.old != move.new else ():
+            places = (f"{manifest.name}:{line}" for line in mentions_in(manifest, move))
+            if (place := next((it for it in places if it not in known), "")) and not (
+                self.why_unused(manifest)
+            ):
+                yield f"{place} still names {move.name} {move.old}. Change it if it is a pin."
 
     def why_apart(self, pin: Pin, move: Move) -> str:
         """Return why a pin does not follow the project's version, or "" if it does."""
         manifest = pin.manifest
         # Such a file may name other versions on purpose, under conditions that we cannot read.
-        is_unsure = manifest.kind in ("commands", "script") or (
+        is_unsure = manifest.kind in _UNSURE or (
             manifest.kind in ("code", "ini") and _CHOOSES_BY_PYTHON.search(manifest.text)
         )
         if is_unsure and not (pin.range and ranges.admits(pin.range, move.old, move.ecosystem)):

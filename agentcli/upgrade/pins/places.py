@@ -4,7 +4,9 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
+from agentcli.apis.moves import Move
 from agentcli.registries import requires_python, semver
 from agentcli.registries.manifests.pyproject import standard_range
 from agentcli.registries.spec import MAX_LENGTH, Ecosystem, PackageSpec
@@ -12,7 +14,7 @@ from agentcli.upgrade.pins.manifests import Manifest
 
 Python = tuple[int, int]
 
-_NAME = r"(?<![\w./@$-])(?P<name>[A-Za-z0-9][\w.-]*+)(?:[ \t]*+\[[\w, .-]*+\])?[ \t]*+"
+_NAME = r"(?<![\w./@$-])(?P<name>[A-Za-z0-9][\w.-]*+)(?:[ \t]*+\[[\w, .-]*+\])?(?:[ \t]|\\\n)*+"
 _SIGN, _VERSION = r"(?:===?|~=|!=|[<>]=?)", r"[ \t]*+v?\d(?:[\w.*+-]|!(?!=))*+"
 _REQUIREMENT, _CONDA_REQUIREMENT = (
     re.compile(
@@ -25,13 +27,17 @@ _EGG = re.compile(r"[#&]egg=(?P<name>[\w.-]+)")
 _STARTS_ENTRY = re.compile(r"""(?:^(?:\s*-)?|["'=:;,\[])\s*$""")
 _ENDS_ENTRY = re.compile(r"""\s*(?:$|["';,#\]\\=]|--)""")
 _INSTALLS = re.compile(
-    r"\b(?:pip[\d.x]*|uv|poetry|pdm|pipenv|conda|\w*mamba|p?npm|yarn|bun)\b"
-    r".* (?:install|add|i) |--with\b"
+    r"(?i)\b(?:pip[\d.x]*|uv|poetry|pdm|pipenv|conda|\w*mamba|p?npm|yarn|bun)\b"
+    r""".*[ "'](?:install|add|i)[ "']|--with\b"""
 )
+# Conda's `a=1.0` and `a 1.0`, and Poetry's `a@1.0`
+_SHORT_FORM = re.compile(rf"{_NAME}(?:@|(?==\d)|(?<= ))(?P<range>[=^~]?(?=\d){_VERSION})")
+_MORE_WORDS = re.compile(r"""[ ]++(?:["']?[\w-][\w.=<>~!,\[\]"'-]*+)?""")
+_CONTINUATION = re.compile(r"\\\n(?:[ \t]*#.*\n)*")  # A Dockerfile may have comments in it.
 _SCRIPT_BLOCK = re.compile(r"^# /// script *\n(?:#(?! ///).*\n)*+# /// *$", re.MULTILINE)
 _INLINE_TABLE = r"\{[^{}]*+\}"
 _TOML_ENTRY = re.compile(
-    rf"""^[ \t]*+["']?(?P<name>[\w.-]++)["']?[ \t]*=[ \t]*"""
+    rf"""^[ \t]*+["']?(?P<name>[\w.-]{{1,200}}?)["']?(?:\.version)?[ \t]*+=[ \t]*"""
     rf"""(?P<value>"[^"\n]*"|'[^'\n]*'|{_INLINE_TABLE}|\[(?:[\s,]|#.*+|{_INLINE_TABLE})++\])""",
     re.MULTILINE,
 )
@@ -39,7 +45,7 @@ _TOML_SECTION = re.compile(
     r"""^\[.*(?:dependencies|packages)\.["']?(?P<name>[\w.-]+)["']?\](?P<value>(?:.|\n(?!\[))*+)""",
     re.MULTILINE,
 )
-_TOML_FIELD = re.compile(r"""\b(\w+)[ \t]*=[ \t]*("(?:[^"\\\n]|\\.)*"|'[^'\n]*')""")
+_TOML_FIELD = re.compile(r"""(?<![\w-])([\w-]++)[ \t]*=[ \t]*("(?:[^"\\\n]|\\.)*"|'[^'\n]*')""")
 _PLAIN_RANGE = re.compile(r"[\^~=<>!]{0,3} *v?\d[\w.*+!, <>=|^~-]*")
 _NPM_NAME = r"(?P<name>(?:@[\w.~-]++/)?[\w.~-]++)"
 _NPM_ENTRIES = {
@@ -80,15 +86,45 @@ class Pin:
 
 
 def pins_in(manifest: Manifest, ecosystem: Ecosystem, python: Python) -> Iterator[Pin]:
+    if manifest.kind == "source":
+        return
     if ecosystem is Ecosystem.NPM:
-        yield from _npm_pins(manifest)
+        yield from _npm_pins(manifest) if manifest.kind in _NPM_ENTRIES else ()
         return
     yield from _requirements(manifest, python)
+    if manifest.kind in ("yaml", "commands"):
+        yield from _short_forms(manifest)
     if manifest.kind == "toml":
         yield from _table_entries(manifest, python)
     for found in _EGG.finditer(manifest.text) if manifest.kind == "requirements" else ():
         if not _is_comment(_around(manifest.text, found)[0]):
             yield Pin(manifest, Ecosystem.PYPI.normalise(found["name"]), found.start(), "")
+
+
+def mentions_in(manifest: Manifest, move: Move) -> Iterator[int]:
+    """Yield each line that ties the package to its old version, in whatever form."""
+    tie = r"""(?:\[[\w, .-]*+\])?["']?[ \t]*+(?:[=~]=|[=:@])[ \t"'=^~]*+"""
+    pattern = rf"{name_pattern(move)}{tie}{re.escape(move.old)}(?!\w|\.\d)"
+    for found in re.finditer(pattern, manifest.text):
+        if not _is_comment(_around(manifest.text, found)[0]):
+            yield bisect(manifest.line_starts, found.start())
+
+
+def name_pattern(move: Move) -> str:
+    spellings = "[-_.]".join(map(re.escape, re.split(r"[-_.]", move.name)))
+    return rf"(?<![\w./@$-])(?i:{spellings})(?![\w-])"
+
+
+def _short_forms(manifest: Manifest) -> Iterator[Pin]:
+    for found in _SHORT_FORM.finditer(manifest.text):
+        before, after = _around(manifest.text, found)
+        if manifest.kind == "yaml":  # `_requirements` has those with a sign.
+            is_pin = before.strip() == "-" and found["range"][0] != "=" and _ENDS_ENTRY.match(after)
+        else:
+            is_pin = " " not in found[0] and _INSTALLS.search(before) and not _is_comment(before)
+        if is_pin:
+            name = Ecosystem.PYPI.normalise(found["name"])
+            yield Pin(manifest, name, found.start("range"), found["range"])
 
 
 def _requirements(manifest: Manifest, python: Python) -> Iterator[Pin]:
@@ -100,7 +136,7 @@ def _requirements(manifest: Manifest, python: Python) -> Iterator[Pin]:
         before, after = _around(text, found)
         ends_entry = not found["range"] or _ENDS_ENTRY.match(after)
         is_entry = kind != "commands" and _STARTS_ENTRY.search(before) and ends_entry
-        is_installed = kind != "code" and _INSTALLS.search(before)
+        is_installed = kind not in ("code", "list") and _INSTALLS.search(before)
         if (is_entry or is_installed) and not _is_comment(before[1:] if block else before):
             name = Ecosystem.PYPI.normalise(found["name"])
             why_apart = _why_apart(manifest, before, after, python)
@@ -118,7 +154,9 @@ def _why_apart(manifest: Manifest, before: str, after: str, python: Python) -> s
     label = _GROUP.sub(_spelt_out, factors[1]) if factors else ""
     if not _may_apply(marker, python) or _names_other_python(label, python):
         return _OTHER_PYTHON
-    if manifest.kind == "requirements" and _names_other_python(manifest.path.name, python):
+    if manifest.kind in ("requirements", "list") and _names_other_python(
+        manifest.path.name, python
+    ):
         return _OTHER_PYTHON
     is_matrix = re.search(r"\d", _PYTHON_IN_NAME.sub("", label))  # as in `django42: django~=4.2`
     return "it is one of several versions that are tested" if is_matrix else ""
@@ -137,6 +175,12 @@ def _table_entries(manifest: Manifest, python: Python) -> Iterator[Pin]:
             if _PLAIN_RANGE.fullmatch(value[1:-1]):
                 yield Pin(manifest, name, entry.start("value") + 1, value[1:-1])
             continue
+        if name.endswith("dependencies"):  # a whole table on one line
+            for each in _TOML_FIELD.finditer(text, *entry.span("value")):
+                if _PLAIN_RANGE.fullmatch(wanted := each[2][1:-1]):
+                    yield Pin(
+                        manifest, Ecosystem.PYPI.normalise(each[1]), each.start(2) + 1, wanted
+                    )
         for table in re.compile(r"[^{}]+").finditer(text, *entry.span("value")):
             fields = {each[1]: each for each in _TOML_FIELD.finditer(text, *table.span())}
             values = {key: each[2][1:-1] for key, each in fields.items()}
@@ -168,9 +212,16 @@ def _npm_pins(manifest: Manifest) -> Iterator[Pin]:
 
 def _around(text: str, found: re.Match[str]) -> tuple[str, str]:
     """Return the line before a match, with the lines that it continues, and the line after it."""
-    before = text[max(found.start() - MAX_LENGTH, 0) : found.start()].replace("\\\n", " ")
+    before = _CONTINUATION.sub(" ", text[max(found.start() - MAX_LENGTH, 0) : found.start()])
     after = text[found.end() : found.end() + MAX_LENGTH].replace("\\\n", " ")
-    return before.rpartition("\n")[2], after.partition("\n")[0]
+    return _folded(before.split("\n")), after.partition("\n")[0]
+
+
+def _folded(lines: list[str]) -> str:
+    """Return the last line. YAML may go on with an install in lines that hold only its words."""
+    words = list(takewhile(_MORE_WORDS.fullmatch, reversed(lines)))
+    first = lines[-len(words) - 1] if words and lines[len(words) :] else ""
+    return " ".join([first, *reversed(words)]) if _INSTALLS.search(f"{first} ") else lines[-1]
 
 
 def _is_comment(before: str) -> bool:
