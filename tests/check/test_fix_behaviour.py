@@ -72,6 +72,8 @@ HIDES = "    def dict(self): return 'hidden'\n"
         ),
         (f"class A(kit.Base): ...\nclass B(A):\n  dict = lambda _: 0\n{SHOW}show(B())", "", LEFT),
         (f"{SHOW}kit.Base.dict = lambda _: 0\nshow(kit.Base())", "", LEFT),
+        (f"{SHOW}kit.Base.dict, a = lambda _: 0, 1\nshow(kit.Base())", "", LEFT),
+        (f"{SHOW}show(type('A', (kit.Base,), {{'dict': lambda _: 0}})())", "", LEFT),
         (f"{SHOW}setattr(kit.Base, 'dict', lambda _: 0)\nshow(kit.Base())", "", LEFT),
     ],
 )
@@ -337,6 +339,52 @@ def latest(x):
     return wide(x, 1, 2)
 def wide(x): ...
 """
+
+
+WARN = "warn('old is deprecated. Use area instead.', DeprecationWarning)"
+SIZED = f"""\
+class Box:
+    area = 1
+    @property
+    def old(self):
+        {WARN}
+        return self.area
+    @old.setter
+    def old(self, value): self.area = value * 2
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "program", "expected"),
+    [
+        ("area(x)", "kit.old(1)\nprint(1)", SAFE),
+        ("area(x)", "print(kit.old(1))", LEFT),
+        ("area(x)", "print(list(map(kit.old, [1])))", LEFT),
+        ("return area(x)", "print(f'a={kit.old(1)}')", SAFE),
+        ("return area(x)", "print(f'{kit.old(1) = }')", LEFT),
+        ("return area(x) * 'a'", "print(f'{kit.old(1)}')", LEFT),
+        ("return area(x)", "from kit import old\nfrom b import *\nprint(old(1))", SAFE),
+        ("return area(x)", "from b import *\nfrom kit import old\nprint(old(1), area(1))", SAFE),
+        (
+            "return area(x)",
+            "from unittest.mock import patch\nwith patch.multiple(kit, old=abs): print(kit.old(1))",
+            LEFT,
+        ),
+    ],
+)
+def test_a_fix_minds_the_place_of_its_use(level, body, program, expected):
+    old = f"def old(x):\n    {WARN}\n    {body}\n"
+    assert level(old, old, program, {"b.py": "area = str"}) == expected
+
+
+def test_a_fix_does_not_pass_by_a_setter(level):
+    assert level(SIZED, SIZED, "box = kit.Box()\nbox.old += 1\nprint(box.area)") == LEFT
+
+
+def test_a_default_that_calls_share_is_not_inlined(level):
+    old = "def old(x, seen=[]):\n    warn('old is deprecated.', DeprecationWarning)\n"
+    old += "    return flat([seen.append(x), seen])\n"
+    assert level(old, old, "kit.old(1)\nprint(kit.old(2))") == LEFT
 
 
 def test_the_promised_count_is_the_count_that_is_made(agent, project, site):

@@ -26,7 +26,7 @@ def vetted(document: Document, finding: Finding, project: Neighbours, api: Api) 
     if not fix or fix.action in ("import", "word"):
         return fix
     owner, _, name = finding.name.partition("(")[0].rpartition(".")
-    if _is_patched(name, _module_name(document), project):
+    if _is_patched(name, _module_name(document), project) or _spoils_text(document, finding, name):
         return None
     symbol = api.find(owner)
     if symbol and symbol.kind == "class":
@@ -35,6 +35,21 @@ def vetted(document: Document, finding: Finding, project: Neighbours, api: Api) 
     if any(_is_imported_from(document, word, project) for word in bound):
         return None if fix.action == "drop" else replace(fix, keeps_name=True)
     return fix
+
+
+def _spoils_text(document: Document, finding: Finding, name: str) -> bool:
+    """An f-string prints the code of `{x=}`, and before Python 3.12 cannot hold its own quotes."""
+    assert finding.fix
+    constants = (each.constant for call in finding.fix.calls for each in call.arguments)
+    has_quotes = re.search(r"""["'\\]""", "".join([finding.fix.template, *constants]))
+    lines = {finding.line, *(call.span.line for call in finding.fix.calls)}
+    for text in _f_strings(document):
+        if any(text.lineno <= line <= (text.end_lineno or 0) for line in lines):
+            parts = (part for value in text.values for part in strings(value))
+            shown = (part for part in parts if part.rstrip().endswith("="))
+            if (has_quotes and name in ast.unparse(text)) or any(f".{name}" in it for it in shown):
+                return True
+    return False
 
 
 def _minding_classes(
@@ -112,12 +127,17 @@ def _is_patched(name: str, module: str, project: Neighbours) -> bool:
     """
     if _matching(rf"\.{name}\.(?:{_OF_A_MOCK})", name, project):
         return True
-    patch = rf"""(?:patch|setattr|spy)[^)]{{0,300}}\b{name}["']|\.{name} *=[^=]"""
+    patch = rf"""(?:patch|setattr|spy)[^)]{{0,300}}\b{name}["'=]|["']{name}["']:"""
+    patch += rf"|\.{name} *(?:[-+*/%&|^<>@]{{0,2}}=[^=]|[,:].*=)"
     for document in _matching(patch, name, project):
         for node in ast.walk(_tree(document)):
             if isinstance(node, ast.Call) and _PATCHES.search(callee(node)):
                 parts = [dotted(each) or "".join(strings(each)) for each in node.args[:2]]
                 targets = [f".{part}" for part in (*parts[:1], ".".join(parts))]
+                if callee(node).endswith(".multiple"):
+                    targets += (f"{targets[0]}.{each.arg}" for each in node.keywords)
+            elif isinstance(node, ast.Call) and callee(node) == "type" and node.args[2:]:
+                targets = [f".{member}" for member in strings(node.args[2])]
             else:
                 targets = [f".{dotted(node)}"] if _is_stored(node, name) else []
             for target in (each for each in targets if each.endswith(f".{name}")):
@@ -164,6 +184,11 @@ def _matching(pattern: str, word: str, project: Neighbours) -> list[Document]:
 @lru_cache(maxsize=256)
 def _classes(document: Document) -> list[ast.ClassDef]:
     return [node for node in ast.walk(_tree(document)) if isinstance(node, ast.ClassDef)]
+
+
+@lru_cache(maxsize=256)
+def _f_strings(document: Document) -> list[ast.JoinedStr]:
+    return [node for node in ast.walk(_tree(document)) if isinstance(node, ast.JoinedStr)]
 
 
 @lru_cache(maxsize=256)

@@ -72,7 +72,8 @@ def with_holes(expression: Expression, call: ast.Call, is_method: bool) -> str:
         if isinstance(given.get(name.id), int):
             name.id = f"__hole{given[name.id]}__"
         elif parameter := signature.parameters.get(name.id):
-            if not is_literal(str(parameter.default)):
+            default = str(parameter.default)
+            if not is_literal(default) or default[0] in "[{":  # All calls shared that one object.
                 return ""
             name.id = f"({parameter.default})"
     text = ast.unparse(ast.parse(ast.unparse(tree)))

@@ -9,7 +9,7 @@ import libcst as cst
 
 from agentcli.check.findings import Fix, Span, TextEdit
 from agentcli.languages.python.fixes.layout import Layout
-from agentcli.languages.python.fixes.needed_imports import NeededImports, module_of
+from agentcli.languages.python.fixes.needed_imports import STAR_IMPORT, NeededImports, module_of
 
 
 class NewImport(NamedTuple):
@@ -40,6 +40,8 @@ def new_import(
     if must_keep and fix.calls:  # The arguments of the uses that are not seen would be wrong.
         return None
     is_free = all(imports.is_free(leaf, target, node) for node in (alias, *uses))
+    later = layout.document.lines[layout.span(alias).line :]
+    is_free &= not any(map(STAR_IMPORT.search, later))  # It may bind the new name again.
     name = leaf if is_free and not (must_keep or alias.asname) else old
     imports.claim(name, target)
     earlier = imports.earlier(uses[0] if uses else alias)

@@ -1,5 +1,6 @@
 """Spells full names through a program's own imports, and adds the imports that it lacks."""
 
+import re
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from agentcli.check.findings import TextEdit
 from agentcli.languages.python.fixes.layout import Layout
 
 ImportStatement = cst.Import | cst.ImportFrom
+STAR_IMPORT = re.compile(r"\bimport +\*")
 
 
 class Binding(NamedTuple):
@@ -65,7 +67,13 @@ class NeededImports:
     def is_free(self, name: str, target: str, use: cst.CSTNode) -> bool:
         """Return whether `name` at `use` means nothing yet, or already means `target`."""
         meanings = self._meanings_at(name, use) | {self._meanings.get(name, target)}
-        return meanings == {target}
+        return meanings == {target} and not self._may_be_starred(name, use)
+
+    def _may_be_starred(self, name: str, use: cst.CSTNode) -> bool:
+        """Return whether the file reads a name that only an `import *` can have bound."""
+        text = self._layout.document.text
+        is_read = STAR_IMPORT.search(text) and re.search(rf"(?<![\w.]){name}\b", text)
+        return bool(is_read) and not self._meanings_at(name, use)
 
     def claim(self, name: str, target: str) -> None:
         """Keep other fixes from giving `name` another meaning."""

@@ -30,6 +30,7 @@ from agentcli.languages.python.fixes.succession import Succession, succession_of
 from agentcli.languages.python.fixes.uses import (
     call_of,
     is_imported,
+    is_statement,
     is_stepped,
     is_type_test,
     reads_of,
@@ -238,7 +239,8 @@ def _safety_of_rename(
     if succession.is_same or succession.forward:
         shapes = [form.shapes == ["generator"] for form in succession.forms if form]
         loses_iterator = shapes == [True, False] and any(is_stepped(it, program) for it in uses)
-        return "guess" if loses_iterator else _safety(absence, is_exact=True)
+        gains_result = succession.drops_result and not all(is_statement(it, program) for it in uses)
+        return "guess" if loses_iterator or gains_result else _safety(absence, is_exact=True)
     if advises_more(new, note):
         return "model"
     is_settled = not (succession.is_only_namesake or has_alternative(new, note))

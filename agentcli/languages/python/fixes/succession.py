@@ -37,6 +37,7 @@ class Succession(Struct):
     forward: Forward | None = None
     body: Expression | None = None  # all that the old function did, if that was no plain call
     forms: tuple[Form | None, Form | None] = (None, None)  # of the old name and of the new
+    drops_result: bool = False  # The old function did not return what the new one does.
     is_wider: bool = False  # The old class was an empty subclass of the new one.
     is_apart: bool = False  # It is in a copy of the old library, which does not mix with the new.
     is_only_namesake: bool = False  # Nothing but its name points to it.
@@ -48,7 +49,7 @@ def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
     package, version, new = absence.package, absence.history.last_seen, absence.replacement
     if not version:
         return _by_note(absence)
-    cache = Cache("successions-9")
+    cache = Cache("successions-10")
     key = package.name, package.version, str(absence.missing), version, new
     if (found := cache.load(key, Succession)) is None:
         try:
@@ -267,7 +268,8 @@ class _Comparison:
         if not call:
             return Succession(name, is_same=True)
         forward = self._forward(function, call, new)
-        return Succession(name, forward=forward) if forward else None
+        drops_result = _drops_result(function, old_code.statement_of(new.nodes[0]))
+        return Succession(name, forward=forward, drops_result=drops_result) if forward else None
 
     def _is_called(self, name: str, new: Symbol) -> bool:
         """Return whether a full name means `new`, today or in the old release's layout."""
@@ -338,6 +340,14 @@ def _has_same_code(old: ast.stmt | None, new: ast.stmt | None) -> bool:
     if isinstance(old, Function | ast.ClassDef) and isinstance(new, Function | ast.ClassDef):
         return _code(bare(old).body) == _code(bare(new).body)
     return False
+
+
+def _drops_result(old: Function, new: ast.stmt | None) -> bool:
+    if old_code.is_generator(old) or isinstance(old_code.real_work(old)[-1], ast.Return):
+        return False
+    return not isinstance(new, Function) or any(
+        isinstance(node, ast.Return) and node.value for node in old_code.own_nodes(new)
+    )
 
 
 def _names_any(overload: Signature) -> bool:

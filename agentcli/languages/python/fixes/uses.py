@@ -43,6 +43,14 @@ def is_type_test(use: ast.expr, program: Program) -> bool:
     return isinstance(parent, ast.ExceptHandler | ast.MatchClass | ast.Compare)
 
 
+def is_statement(use: ast.expr, program: Program) -> bool:
+    """Return whether a function is called, and its result thrown away."""
+    parent = program.parents.get(call) if (call := call_of(use, program)) else None
+    return isinstance(
+        program.parents[parent] if isinstance(parent, ast.Await) else parent, ast.Expr
+    )
+
+
 def is_stepped(use: ast.expr, program: Program) -> bool:
     """Return whether a call's result may be needed as an iterator, and not only looped over."""
     call = call_of(use, program)
