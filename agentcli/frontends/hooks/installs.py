@@ -16,7 +16,12 @@ from agentcli.frontends.hooks.shell.reader import Reader
 from agentcli.frontends.hooks.shell.state import State
 from agentcli.frontends.hooks.shell.wrappers import Inner
 from agentcli.registries.commands.arguments import UNKNOWN
-from agentcli.registries.commands.reading import Install, changes_index, read_install
+from agentcli.registries.commands.reading import (
+    Install,
+    changes_index,
+    may_name_index,
+    read_install,
+)
 
 MAX_INSTALLS = 500
 MAX_READ_BYTES = 100_000  # of a file that the script pipes or substitutes
@@ -67,7 +72,11 @@ class Installs:
         if install.language == "javascript":
             self._note_programs(install, own.folder)
         written = {Path("/dev/stdin").absolute(): piped} | state.written
-        rerouted = self._rerouted | {_INDEX_FILES.get(path.name) for path in written}
+        rerouted = self._rerouted | {
+            _INDEX_FILES[path.name]
+            for path in written
+            if path.name in _INDEX_FILES and may_name_index(written[path])
+        }
         names = install.packages or install.requirements or install.constraints
         if names and install.language not in rerouted:
             files = (_paths(own.path, each) for each in (install.requirements, install.constraints))

@@ -121,7 +121,8 @@ _PNPM = Installer(
     -F --allow-build --changed-files-ignore-pattern --child-concurrency --cpu --filter --filter-prod
     --global-dir --hoist-pattern --libc --lockfile-dir --loglevel --modules-dir
     --network-concurrency --node-linker --os --package-import-method --public-hoist-pattern
-    --reporter --save-catalog-name --save-prefix --store-dir --test-pattern --trust-policy
+    --reporter --resolution-mode
+    --save-catalog-name --save-prefix --store-dir --test-pattern --trust-policy
     --trust-policy-exclude --trust-policy-ignore-after --virtual-store-dir
     """,
     providers="--package",
@@ -148,6 +149,13 @@ INSTALLERS = {
     "pip": _PIP,
     "uv": _UV,
     "uvx": replace(_UV, actions={"": "run"}),
+    "pip-sync": replace(_PIP, actions={"": "sync"}, others="--pip-args --python-executable"),
+    "rye": Installer(
+        "python",
+        _all("install", "add,install"),
+        "-p --branch --features --optional --pin --pyproject --python --rev --tag",
+        indexes="--git --path --url",
+    ),
     "pipx": Installer(
         "python",
         {"install": "install", "inject": "inject", "run": "run"},
@@ -216,7 +224,7 @@ INSTALLERS = {
     "bunx": replace(_BUN, actions={"": "run"}, providers="-p --package"),
     "cargo": Installer(
         "rust",
-        _all("install", "add,install"),
+        _all("install", "add,install,binstall"),
         """
         -F -j -p -Z --base --bin --branch --color --example --features --jobs --manifest-path
         --message-format --package --profile --rename --rev --root --tag --target --target-dir

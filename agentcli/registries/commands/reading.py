@@ -51,12 +51,15 @@ def read_install(words: Sequence[str], environment: Mapping[str, str]) -> Instal
 
     install = Install(installer.language, action, folder=[".", *given(installer.folders)][-1])
     install.runs = operands if action in ("run", "exec") else []
+    if name in ("npm", "npx") and (scripts := given("-c --call")):
+        install.runs = ["sh", "-c", scripts[-1]]
     if arguments.has(*installer.switches_off.split()) or "false" in given("--yes"):
         return install
     install.requirements = given(installer.requirements) + operands * (action == "sync")
     install.constraints = given(installer.constraints)
     install.indexes = given(installer.indexes)
-    install.indexes += filter(None, map(environment.get, installer.variables.split()))
+    values = (environment.get(variable, "") for variable in installer.variables.split())
+    install.indexes += (value for value in values if value.lower() not in ("", "0", "false", "no"))
     install.indexes += filter(_NAMES_SOURCE.search, given("--pip-args --extra-pip-args"))
     install.indexes += (value for name, value in arguments.options if name.endswith(":registry"))
     providers = given(installer.providers + " -p" * (subcommand == "x" and name == "bun"))
@@ -73,6 +76,10 @@ def changes_index(words: Sequence[str]) -> LanguageName | None:
     installer, rest = INSTALLERS.get(program_name(words[0])), set(words[1:])
     is_setting = "set" in rest and any(map(_NAMES_SOURCE.search, rest))
     return installer.language if installer and (is_setting or {"source", "add"} <= rest) else None
+
+
+def may_name_index(settings: str) -> bool:
+    return UNKNOWN in settings or bool(_NAMES_SOURCE.search(settings))
 
 
 def _subcommand(installer: Installer, arguments: Arguments) -> str:

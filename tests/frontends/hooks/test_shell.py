@@ -58,6 +58,18 @@ flock /tmp/lock pip install x
 cmd /c pip install x
 pwsh -NoProfile -Command "pip install x"
 conda run -n work pip install x
+mise exec node@22 -- npm i x
+direnv exec . xvfb-run -a gtimeout 9 pip install x
+find . -name setup.py -exec pip install x \;
+npm exec -c 'npm i x'
+rye add --features a x
+set -- x; pip install "$@"
+PIP_NO_INDEX=0 pip install x
+echo save-exact=true >> .npmrc; npm i x
+grep -v '^\s*#' listed.txt | xargs pip install
+bash setup.sh x
+source setup.sh x
+bin/setup
 echo x | xargs -n 1 pip install
 printf '%s\n' x | xargs -I{} pip install {} --user
 pip install $(cat names.txt)
@@ -133,6 +145,9 @@ command -v npx x
 docker run --rm python pip install x
 ssh build 'pip install x'
 pip install --help x
+./tool.py
+source private.sh; pip install x
+pnpm i --resolution-mode x
 pip show install x
 pip uninstall x
 pip install --no-index x
@@ -178,12 +193,14 @@ def packages(script, folder, is_powershell=False):
 
 
 def test_an_install_is_found_however_it_is_written(project):
-    write(project, {"names.txt": "x\n"})
+    write(project, {"names.txt": "x\n", "listed.txt": "# y\nx\n", "setup.sh": "pip install $1"})
+    write(project, {"bin/setup": "#!/usr/bin/env bash\npip install x"})
     assert {it: found for it in lines(INSTALL_X) if (found := packages(it, project)) != ["x"]} == {}
 
 
 def test_a_harmless_command_installs_nothing(project):
-    write(project, {".env": "x", "package.json": "{}"})
+    write(project, {".env": "x", "package.json": "{}", "private.sh": "export PIP_INDEX_URL=a"})
+    write(project, {"tool.py": "#!/usr/bin/env python\n'''a'\npip install x\n'''"})
     assert {it: found for it in lines(HARMLESS) if (found := packages(it, project))} == {}
 
 
@@ -223,6 +240,7 @@ def test_the_names_are_those_that_the_installer_would_ask_for(project, script, n
         ("cd sub; cd a; cd -;", "sub"),
         ("pushd sub; pushd a; popd;", "sub"),
         ("go() { cd $1; }; go sub/a; cd ..;", "sub"),
+        ('cd sub; cd "$(git rev-parse --show-toplevel)";', "."),
         ("env -C sub", "sub"),
         ("cd $SOMEWHERE;", None),
     ],

@@ -1,5 +1,6 @@
 """The few commands whose effect on a later install is known, such as `cd`, `echo` and `tee`."""
 
+import os
 import re
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from agentcli.frontends.hooks.shell.words import BREAK, unescaped
 from agentcli.registries.commands.arguments import UNKNOWN, Arguments
 
 _OUTPUT = ("-o", "--output", "--output-file")
+_COMMENTS = re.compile(r"(?=.*#)(?:\\s|\[\[:space:\]\]|[#^$*|() \\]){1,40}+")  # a pattern for them
 
 
 def effect_of(name: str, words: list[str], piped: str, state: State, budget: Budget) -> str:
@@ -30,6 +32,12 @@ def effect_of(name: str, words: list[str], piped: str, state: State, budget: Bud
         case "read" if operands:  # One round of its loop stands for all.
             state.assign(operands[0], BREAK.join(re.findall(r"(?m)^[^#\n].*", piped)))
             return ""
+        case "grep" if arguments.has("-v") and operands and _COMMENTS.fullmatch(operands[0]):
+            text = effect_of("cat", operands[1:], piped, state, budget)
+            return re.sub(r"(?m)^[ \t]*#.*", "", text)
+        case "git" if words == ["rev-parse", "--show-toplevel"] and state.folder:
+            folders = state.folder, *state.folder.parents
+            return next((str(it) for it in folders if os.path.lexists(it / ".git")), UNKNOWN)
         case "pwd":
             return str(state.folder or UNKNOWN)
         case "which" if operands:

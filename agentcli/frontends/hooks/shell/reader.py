@@ -136,11 +136,13 @@ class Reader:
                 )
             if name in (*SHELLS, "source", "."):
                 return self._shell(words, state.subshell() if name in SHELLS else state, piped)
-            if "/" in words[0] and state.path(words[0]) in state.written:
-                return self._shell(["sh", *words], state.subshell(), piped)
+            if name == "set" and words[1:2] == ["--"]:
+                _set_positional(state, words[2:])
             if inner := unwrapped(words, piped) or self._visit(words, state, piped):
                 is_same_shell = name in ("builtin", "command", "time", "{")
                 return self._inner(inner, state if is_same_shell else state.subshell(), piped)
+            if "/" in words[0] and _is_script(words[0], state):
+                return self._shell(["sh", *words], state.subshell(), piped)
         return effect_of(name, words[1:], piped, state, self._budget)
 
     def _inner(self, inner: Inner, state: State, piped: str) -> str:
@@ -155,7 +157,7 @@ class Reader:
         return self._command(inner.words, state, piped) if inner.words else UNKNOWN
 
     def _shell(self, words: list[str], state: State, piped: str) -> str:
-        """Follow a script that is given with -c, piped in, or written earlier by this one."""
+        """Follow a script that is given with -c, piped in, or in a file."""
         arguments = Arguments(words[1:])
         first = arguments.operand(("-o", "-O", "--rcfile", "--init-file"))
         rest = list(arguments.rest)
@@ -166,7 +168,7 @@ class Reader:
         elif first in ("", "-", "/dev/stdin") or arguments.has("-s"):
             text, rest, piped = piped, [first, *rest] * arguments.has("-s"), UNKNOWN
         else:
-            text = state.read(first) if state.path(first) in state.written else UNKNOWN
+            text = state.read(first)
         if text == UNKNOWN:
             return UNKNOWN
         _set_positional(state, rest)
@@ -192,6 +194,12 @@ class Reader:
             yield
         finally:
             self._depth -= 1
+
+
+def _is_script(name: str, state: State) -> bool:
+    if (text := state.read(name)).startswith("#!"):
+        return any(program_name(word) in SHELLS for word in text[:200].split("\n")[0].split())
+    return name.endswith(".sh") or state.path(name) in state.written
 
 
 def _streams(redirects: list[Node], expander: Expander, state: State, piped: str) -> _Streams:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from agentcli.registries.commands.arguments import UNKNOWN, Arguments, program_name
 
@@ -34,7 +35,13 @@ _WRAPPERS = {
     "command": _Wrapper(switches_off="-v -V"),
     "exec": _Wrapper("-a"),
     "time": _Wrapper("-f -o --format --output"),
-    "timeout": _Wrapper("-k -s --kill-after --signal", operands=1),
+    **dict.fromkeys(("timeout", "gtimeout"), _Wrapper("-k -s --kill-after --signal", operands=1)),
+    **dict.fromkeys(("taskset", "direnv exec", "nvm exec"), _Wrapper(operands=1)),
+    "caffeinate": _Wrapper("-t -w"),
+    "xvfb-run": _Wrapper("-e -f -n -p -s -w --server-args --server-num"),
+    "script": _Wrapper(scripts="-c --command"),
+    "fnm exec": _Wrapper("--using"),
+    "volta run": _Wrapper("--env --node --npm --pnpm --yarn"),
     "nice": _Wrapper("-n --adjustment"),
     "ionice": _Wrapper("-c -n --class --classdata"),
     "stdbuf": _Wrapper("-i -o -e --input --output --error"),
@@ -42,10 +49,11 @@ _WRAPPERS = {
     "watch": _Wrapper("-n --interval"),
     "xargs": _Wrapper("-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs"),
     **dict.fromkeys(("conda run", "mamba run", "micromamba run"), _CONDA),
-    **dict.fromkeys(("pyenv exec", "hatch run", "pixi run"), _Wrapper()),
+    **dict.fromkeys(("pyenv exec", "asdf exec", "dotenv run"), _Wrapper()),
+    **dict.fromkeys(("hatch run", "pixi run", "rye run"), _Wrapper()),
     # The grammar takes what follows `time` for words. An unknown program is as in `$SUDO pip`.
     **dict.fromkeys(
-        "builtin coproc nohup setsid corepack cross-env busybox { !".split(), _Wrapper()
+        "arch builtin coproc nohup setsid corepack cross-env busybox { !".split(), _Wrapper()
     ),
     UNKNOWN: _Wrapper(),
 }
@@ -70,6 +78,14 @@ def unwrapped(words: list[str], piped: str) -> Inner | None:
     if name in ("cmd", "pwsh", "powershell"):
         starts = (at for at, word in enumerate(words) if re.fullmatch(r"(?i)/+c|-c(ommand)?", word))
         return Inner(script=" ".join(words[next(starts, len(words)) + 1 :]), is_powershell=True)
+    if name == "find" and (start := next((it for it in words if it.startswith("-exec")), "")):
+        rest = takewhile(lambda word: word not in (";", "+"), words[words.index(start) + 1 :])
+        return Inner(
+            [word.replace("{}", UNKNOWN) for word in rest],
+            folder=UNKNOWN if start == "-execdir" else ".",
+        )
+    if name in ("mise", "dotenv") and "--" in words:
+        return Inner(words[words.index("--") + 1 :])
     if (both := " ".join([name, *words[1:2]])) == "pipx runpip":
         return Inner(["pip", *words[3:]])
     if not (wrapper := _WRAPPERS.get(both) or _WRAPPERS.get(name)):
