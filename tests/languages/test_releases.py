@@ -194,6 +194,15 @@ def test_grounding_keeps_to_its_budget(agent, site, ollama):
     assert 300 < len(ollama.chats[0]["messages"][-1]["content"].partition("\n\n")[0]) < 800
 
 
+def test_a_built_in_that_a_module_only_imports_does_not_date_a_removal(docs, site, registry):
+    parts = "from builtins import int\n__all__ = ['a']\na = 1\nfor n in ['a']: __all__.append(n)"
+    texts = {"1.0": "int = 1", "2.0": "from .parts import *", "3.0": ""}
+    files = {it: {"acme/__init__.py": text, "acme/parts.py": parts} for it, text in texts.items()}
+    install(site, "acme", "3.0", files["3.0"])
+    publish(registry, "acme", files)
+    assert "it left in 2.0" in docs("acme.int")[0]["text"]
+
+
 INHERITS = "from other import Base\nclass Shell(Base): ..."
 DEFINES = "class Shell:\n    def instance(self): ..."
 

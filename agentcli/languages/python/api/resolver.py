@@ -275,6 +275,11 @@ class ModuleNode(Node):
     def _submodule(self, name: str) -> Node | None:
         return self.resolver.module(f"{self.path}.{name}")
 
+    def _only_uses_built_in(self, name: str) -> bool:
+        """Return whether it imports a built-in, which the computed part of `__all__` would lack."""
+        own, listed = self.definition.members.get(name), self.outline.exports
+        return bool(own and listed and name not in listed and own.target == f"builtins:{name}")
+
     def _look_up(self, name: str) -> Node | None:
         if name in self.definition.members:
             return self._follow(name)
@@ -282,6 +287,7 @@ class ModuleNode(Node):
         for star in self.stars():
             exports = None if star.outline.exports_more else star.outline.exports
             is_exported = not name.startswith("_") if exports is None else name in exports
+            is_exported &= not star._only_uses_built_in(name)
             found = star.public_member(name) if is_exported else None
             if found and not (isinstance(found, ModuleNode) and self._submodule(name)):
                 given.append(found)

@@ -73,7 +73,7 @@ class ReleaseHistory:
         self._feedback = feedback
         self._stubs = stubs
         self._python = python
-        self._cache = Cache("history-4")
+        self._cache = Cache("history-5")
         self._deadline = Deadline()
         self._opened: dict[str, OpenedReleases] = {}
         self._apis: dict[tuple[str, str], Api] = {}
