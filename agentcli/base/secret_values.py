@@ -15,6 +15,8 @@ _URL = re.compile(
     r"|(?P<token>(?=[\w-]{0,200}\d)[\w-]{20,200}+))@(?!sha256:)(?=[\w\[${%/])"
 )
 _ARMOUR = re.compile(r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----")
+_FOOTER = re.compile(r"-----END [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----")
+_KEY_LINE = re.compile(r"[-+]?[ \t]*+([A-Za-z0-9+/=]*+)\r?")
 _BASE64 = re.compile(r"(?:^\+)?+([A-Za-z0-9+/]++=*)", re.MULTILINE)  # A diff adds the first +.
 _LOGIN = re.compile(
     r"""(?<![a-z])(?i:authorization)["']?\]?[ \t]{0,9}[:=,][ \t]{0,9}["']?"""
@@ -57,6 +59,9 @@ _LEADS = (
 )
 _ARGUMENT = re.compile(f"(?:{'|'.join(_LEADS)}){_VALUE}")
 _WORD = re.compile(r"[\w-]+")
+_SECRET_KIND = re.compile(r"(?m)^[-+ ]?kind: Secret\r?$")
+_SECRET_DATA = re.compile(r"(?m)^[-+ ]?(?:data|stringData):\r?(?P<entries>(?:\n[-+ ]?  .*+)++)")
+_DATA_ENTRY = re.compile(r"""(?m)^[-+ ] ++[\w.-]++: ++["']?+([^|>\s][^"'\r\n]*+)""")
 _TEMPLATE = re.compile(
     r"\$[A-Z_\d]+|\$[A-Za-z_]+|(?:%s\W?)+|\*+|x{3,}|.*(?:\.{3}|…)|%\w+%|\[.*\]"
     r"|.*\](?:[+*]|\\w\*)"  # a lexer's pattern
@@ -87,6 +92,14 @@ def private_keys(text: str) -> Iterator[Span]:
             is_last = run is runs[-1] and end >= 0 and before and len(before[1]) >= 40
             if len(run[1]) >= 40 or is_last:
                 yield run.span(1)
+    for footer in _FOOTER.finditer(text):  # Its start may be cut off, as by `tail`.
+        end = footer.start()
+        for line in reversed(text[max(end - MAX_KEY_LENGTH, 0) : end].split("\n")):
+            if not (found := _KEY_LINE.fullmatch(line)):
+                break
+            if found[1]:
+                yield end - len(line) + found.start(1), end - len(line) + found.end(1)
+            end -= len(line) + 1
 
 
 def url_logins(text: str) -> Iterator[Span]:
@@ -114,6 +127,7 @@ def passwords(text: str) -> Iterator[Span]:
         is_code = value.isupper() or (part == "bare" and _CODE.fullmatch(value))
         if _is_mixed(value) and not (is_code or " " in value or _TEMPLATE.fullmatch(value)):
             yield found.span(part)
+    yield from _cluster_secrets(text)
     settings = list(_SETTING.finditer(text))
     words = _lone_words(settings, text)
     for found in settings:
@@ -135,6 +149,17 @@ def values_of_secret_file(text: str) -> Iterator[Span]:
         if is_named or any(map(_is_random, re.findall(r"[^\s/:.@?&=]{8,}", value))):
             start = setting.start("value") + whole.find(value)
             yield start, start + len(value)
+
+
+def _cluster_secrets(text: str) -> Iterator[Span]:
+    """Find the values of a Kubernetes Secret, whose names may be any."""
+    start = 0
+    for document in text.split("\n---"):
+        if _SECRET_KIND.search(document):
+            for data in _SECRET_DATA.finditer(text, start, start + len(document)):
+                entries = _DATA_ENTRY.finditer(text, *data.span("entries"))
+                yield from (it.span(1) for it in entries if not _TEMPLATE.fullmatch(it[1]))
+        start += len(document) + len("\n---")
 
 
 def _lone_words(settings: list[re.Match[str]], text: str) -> set[re.Match[str]]:

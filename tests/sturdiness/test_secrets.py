@@ -77,6 +77,8 @@ SECRETS = [  # a text, and what must go from it
     (f"+{BEGIN}\n+{key(64)}\n+{{}}\n+{END}", "c2hvcnQ="),
     (f'"{BEGIN}\\n{{}}\\n{END}"', key(64)),
     (f"{BEGIN}\n{{}}\n", key(64)),
+    (f"{{}}\nc2hvcnQ=\n{END}", key(64)),
+    ("kind: Pod\n---\nkind: Secret\ndata:\n  a: b2s=\n  shop: {}\ntype: Opaque", "c2VzYW1l"),
 ]
 ORDINARY = f"""\
 def login(user: str, password: str, token: Token | None = None, secret: SecretStr = ""): ...
@@ -174,14 +176,29 @@ def test_a_file_of_secrets_keeps_only_its_names_and_plain_settings(
     assert "DEBUG=true" in leaks() or name.endswith("json")
 
 
-def test_a_piped_diff_of_a_file_of_secrets(agent, ollama, leaks):
+@pytest.mark.parametrize("arguments", [["-f", "-", "Review"], []])
+def test_a_piped_diff_of_a_file_of_secrets(agent, ollama, leaks, arguments):
     diff = (
         "diff --git a/.env b/.env\n--- a/.env\n+++ b/.env\n@@ -2 +2 @@ A_PIN=sesame\n"
         "-SHOP_AUTH=sesame\n+DEBUG=true\ndiff --git a/a.py b/a.py\n@@ -1 +1 @@\n+auth = basic\n"
     )
     ollama.will("Ok")
-    agent("ask", "-f", "-", "Review", stdin=diff.encode())
+    agent("ask", *arguments, stdin=diff.encode())
     assert "sesame" not in leaks() and "+DEBUG=true" in leaks() and "auth = basic" in leaks()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Ours\r\nexport SHOP_AUTH=sesame\r\n\r\nDEBUG=true\r\n",
+        "--- old/.env\t2020\n+++ new/.env\t2021\n@@ -1 +1 @@\n-SHOP_AUTH=sesame\n\n+DEBUG=true\n",
+        "--- a/.env\n+++ /dev/null\n@@ -1 +0,0 @@\n-SHOP_AUTH=sesame\ncommit 1\nSet DEBUG=true",
+    ],
+)
+def test_a_file_of_secrets_is_known_in_piped_text(agent, ollama, leaks, text):
+    ollama.will("Ok")
+    agent("ask", "-f", "-", "Review", stdin=text.encode())
+    assert "sesame" not in leaks() and "DEBUG=true" in leaks()
 
 
 def test_only_a_file_that_is_allowed_by_name_is_sent_as_it_is(agent, ollama, project, settings):

@@ -13,8 +13,11 @@ from agentcli.base.text import read_text
 from agentcli.project.files.gate import Gate
 from agentcli.project.files.secret_names import is_secret
 
-_FILE_OF_DIFF = re.compile(r"^(?=diff --git )", re.MULTILINE)
-_HUNK_HEADER = re.compile(r"^(@@ .*)", re.MULTILINE)
+_FILE_OF_DIFF = re.compile(r"^(?=diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
+_NAMES_IN_DIFF = re.compile(r"diff --git (.*)|--- ([^\t\n]*).*\n\+\+\+ ([^\t\n]*)")
+# After its line numbers, a hunk's header quotes a line of the file.
+_HUNK = re.compile(r"^(@@+ [-+,\d ]*@@+).*((?:\n(?:[-+ \\].*|\r?$))*+)", re.MULTILINE)
+_ONLY_VARIABLES = re.compile(r"(?:\s*+(?:#|(?:export )?[A-Z][A-Z\d_]*+=).*+)++\s*")
 
 
 class ProjectFiles(Gate):
@@ -62,24 +65,28 @@ class ProjectFiles(Gate):
 
     def hide_given(self, text: str, path: Path | None, name: str = "") -> str:
         """Hide the secrets in a file that the user attached as `name`, or in piped text."""
-        if path and (is_secret(Path(path.name)) or is_secret(Path(Path(name).name))):
-            return Redactor(self.redactor.allowed, finders=SECRET_FILE).hide(text)
-        text = "".join(map(self._hide_in_diff, _FILE_OF_DIFF.split(text)))
+        is_named = path and (is_secret(Path(path.name)) or is_secret(Path(Path(name).name)))
+        if is_named or (not path and _ONLY_VARIABLES.fullmatch(text)):  # as from `cat .env`
+            return self._hide_values(text)
+        text = self.hide_in_diffs(text)
         # A mask would take an earlier placeholder for the file's own text, and write it back.
         if path and not PLACEHOLDER.search(text):
             return self.hide(path, text)
         return self.redactor.hide(text)
 
+    def hide_in_diffs(self, text: str) -> str:
+        """Hide the values in the diffs of files of secrets."""
+        return "".join(map(self._hide_in_diff, _FILE_OF_DIFF.split(text)))
+
     def _hide_in_diff(self, diff: str) -> str:
-        """Hide the values in git's diff of one file, if that is a file of secrets."""
-        name = diff.partition("\n")[0].rpartition("/")[2].rstrip('"')
-        if not (diff.startswith("diff --git ") and is_secret(Path(name[:255]))):
+        header = _NAMES_IN_DIFF.match(diff)
+        paths = filter(None, header.groups()) if header else ()
+        if not any(is_secret(Path(it.rpartition("/")[2].strip('"\r')[:255])) for it in paths):
             return diff
-        parts = _HUNK_HEADER.split(diff)
-        parts[2::2] = map(Redactor(self.redactor.allowed, finders=SECRET_FILE).hide, parts[2::2])
-        # After its line numbers, a hunk's header quotes a line of the file.
-        parts[1::2] = ("@@".join(header.split("@@")[:2]) + "@@" for header in parts[1::2])
-        return "".join(parts)
+        return _HUNK.sub(lambda hunk: hunk[1] + self._hide_values(hunk[2]), diff)
+
+    def _hide_values(self, text: str) -> str:
+        return Redactor(self.redactor.allowed, finders=SECRET_FILE).hide(text)
 
     def glance(self, path: Path) -> str:
         """Return a file's text as it is, secrets included. It is not for the model to see."""
