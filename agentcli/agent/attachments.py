@@ -34,8 +34,8 @@ def without_secrets(question: Question, files: ProjectFiles) -> Question:
         path = Path(file.real_path) if file.real_path else None
         return replace(file, text=files.hide_given(file.text, path, file.name))
 
-    text = files.masks.hide_typed(files.hide_in_diffs(question.text))
-    return replace(question, text=text, given=list(map(hidden, question.given)))
+    text, given = files.masks.hide_typed(question.text), list(map(hidden, question.given))
+    return replace(question, text=text, given=given)
 
 
 def hidden_notices(asked: Question, hidden: Question) -> Iterator[Notice]:

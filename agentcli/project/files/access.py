@@ -11,12 +11,9 @@ from agentcli.base.errors import UsageError
 from agentcli.base.secrets import ALL, PLACEHOLDER, SECRET_FILE, Masks, Redactor, secrets_in
 from agentcli.base.text import read_text
 from agentcli.project.files.gate import Gate
+from agentcli.project.files.secret_diffs import values_in_diffs
 from agentcli.project.files.secret_names import is_secret
 
-_FILE_OF_DIFF = re.compile(r"^(?=diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
-_NAMES_IN_DIFF = re.compile(r"diff --git (.*)|--- ([^\t\n]*).*\n\+\+\+ ([^\t\n]*)")
-# After its line numbers, a hunk's header quotes a line of the file.
-_HUNK = re.compile(r"^(@@+ [-+,\d ]*@@+).*((?:\n(?:[-+ \\].*|\r?$))*+)", re.MULTILINE)
 _ONLY_VARIABLES = re.compile(r"(?:\s*+(?:#|(?:export )?[A-Z][A-Z\d_]*+=).*+)++\s*")
 
 
@@ -31,7 +28,7 @@ class ProjectFiles(Gate):
             with suppress(UsageError):
                 text = read_text(path)
                 allowed |= secrets_in(text, ALL) | secrets_in(text, SECRET_FILE)
-        return Redactor(allowed)
+        return Redactor(allowed, finders=(*ALL, values_in_diffs))
 
     @cached_property
     def masks(self) -> Masks:
@@ -67,26 +64,12 @@ class ProjectFiles(Gate):
         """Hide the secrets in a file that the user attached as `name`, or in piped text."""
         is_named = path and (is_secret(Path(path.name)) or is_secret(Path(Path(name).name)))
         if is_named or (not path and _ONLY_VARIABLES.fullmatch(text)):  # as from `cat .env`
-            return self._hide_values(text)
-        text = self.hide_in_diffs(text)
+            return Redactor(self.redactor.allowed, finders=SECRET_FILE).hide(text)
+        text = Redactor(self.redactor.allowed, finders=(values_in_diffs,)).hide(text)
         # A mask would take an earlier placeholder for the file's own text, and write it back.
         if path and not PLACEHOLDER.search(text):
             return self.hide(path, text)
         return self.redactor.hide(text)
-
-    def hide_in_diffs(self, text: str) -> str:
-        """Hide the values in the diffs of files of secrets."""
-        return "".join(map(self._hide_in_diff, _FILE_OF_DIFF.split(text)))
-
-    def _hide_in_diff(self, diff: str) -> str:
-        header = _NAMES_IN_DIFF.match(diff)
-        paths = filter(None, header.groups()) if header else ()
-        if not any(is_secret(Path(it.rpartition("/")[2].strip('"\r')[:255])) for it in paths):
-            return diff
-        return _HUNK.sub(lambda hunk: hunk[1] + self._hide_values(hunk[2]), diff)
-
-    def _hide_values(self, text: str) -> str:
-        return Redactor(self.redactor.allowed, finders=SECRET_FILE).hide(text)
 
     def glance(self, path: Path) -> str:
         """Return a file's text as it is, secrets included. It is not for the model to see."""
