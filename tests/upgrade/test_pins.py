@@ -254,6 +254,9 @@ ELSEWHERE = {
     "job.py": "job = dict(requirements=['acme==1.0'])",
     "chart.yaml": "packages:\n  acme: 1.0",
     "notes.txt": "We ran pip install acme==1.0 once.",
+    "messages.properties": "advice=Run pip install acme==1.0",
+    "tests/expected": "acme==1.0",
+    "start.sh": "pip install six && export acme=1.0",
     "CHANGES": "acme==1.0",
 }
 
@@ -262,4 +265,5 @@ def test_a_pin_in_any_file_or_form_is_moved_or_named(upgrade, project):
     write(project, {name: side(text, 0) for name, text in ELSEWHERE.items()})
     run = upgrade("", "--fix")
     assert texts(project, ELSEWHERE) == {name: side(text, 1) for name, text in ELSEWHERE.items()}
-    assert re.findall(r"(\S+) still names acme 1.0", run.err) == ["chart.yaml:2", "job.py:1"]
+    named = set(re.findall(r"(\S+):\d still names acme 1.0", run.err))
+    assert named == {"chart.yaml", "job.py", "messages.properties", "start.sh", "tests/expected"}

@@ -44,6 +44,7 @@ _NOT_FOR_INSTALLS = re.compile(  # prose, records and lock files
     r".*\.(?:adoc|csv|diff|html?|jsonl|lock|log|map|markdown|mdx?|patch|po|rst|snap|svg|tex|tsv)"
     r"|.*[-.]lock\.\w+|(?:readme|change|history|news|notice|licen[cs]e|release).*"
 )
+_MAY_RUN = re.compile(r".*(?:file|\.(?:cfg|cmd|fish|ini|ipynb|jsonc?|toml|zsh))")
 _LIST_LINE = re.compile(
     r"(?:-.*|\w[\w.-]*+(?:\[.*\])?\s*+(?:(?:[=~!]=|[<>@;]).*)?|\S+://\S+)?\s*(?:#.*)?"
 )
@@ -109,11 +110,14 @@ def other_mentions(
 
 
 def _kind_by_content(path: Path, text: str) -> Kind | None:
+    """Only a notice is given for a "source", since it may just quote a command or a list."""
     if has_grammar(path) or path.suffix.lower() in (".py", ".pyw", ".pyi"):
         return "source"
     if all(_LIST_LINE.fullmatch(line.strip()) for line in text.split("\n")):
-        return "list"
-    return None if path.suffix.lower() == ".txt" else "commands"
+        return "source" if path.parent.name.lower().startswith("test") else "list"
+    if text.startswith("#!") or _MAY_RUN.fullmatch(path.name.lower()):
+        return "commands"
+    return None if path.suffix.lower() == ".txt" else "source"
 
 
 def _kind_of(path: Path, ecosystem: Ecosystem) -> Kind | None:

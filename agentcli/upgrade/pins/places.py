@@ -121,7 +121,8 @@ def _short_forms(manifest: Manifest) -> Iterator[Pin]:
         if manifest.kind == "yaml":  # `_requirements` has those with a sign.
             is_pin = before.strip() == "-" and found["range"][0] != "=" and _ENDS_ENTRY.match(after)
         else:
-            is_pin = " " not in found[0] and _INSTALLS.search(before) and not _is_comment(before)
+            command = re.split(r"[;&|]", before)[-1]
+            is_pin = " " not in found[0] and _INSTALLS.search(command) and not _is_comment(before)
         if is_pin:
             name = Ecosystem.PYPI.normalise(found["name"])
             yield Pin(manifest, name, found.start("range"), found["range"])
