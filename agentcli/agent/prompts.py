@@ -21,7 +21,7 @@ WRITER = (
 )
 LAST_ANSWER = "Use no more tools. Answer my question now, from what you know so far."
 EMPTY_REPLY = "Your reply was empty. Answer my question."
-BROKEN_CALL = "That was not a valid tool call. Write the call alone, or answer my question."
+BROKEN_CALL = "That was not a valid tool call. Reply with only the call, or answer my question."
 REPEATED_CALL = "You already made this call; its result is above. Answer the question."
 TOO_MANY_CALLS = "Error: too many calls at once, so this one was not run."
 FIND_BUG = "Say in one sentence why the code fails that test. Then write the corrected function."

@@ -23,7 +23,7 @@ from agentcli.check.findings import Finding
 from agentcli.languages.protocol import AnswerCode, Runtime, Trial
 from agentcli.project.editing.drafts import is_test
 from agentcli.project.sandbox.sandbox import CANNOT_START, Sandbox
-from agentcli.project.sandbox.tally import Tally, tally_of
+from agentcli.project.sandbox.tally import Tally, hides_failures, tally_of
 
 MAX_FAILURE_TOKENS = 400
 MAX_EXAMPLE_TOKENS = 250
@@ -247,7 +247,7 @@ class Trials:
         tally = tally_of(finished.output)
         if not (self._has_edits or code):
             self._first_tally = tally
-        if finished.code or finished.stopped:
+        if finished.code or finished.stopped or (tally and tally.failed):
             return Trial("failed", self._command, runtime.explain_failure(finished, code))
         ignores_code = code and not (finished.left_marker or runtime.names_answer(self._command))
         if ignores_code:
@@ -259,6 +259,8 @@ class Trials:
         first = self._first_tally
         if tally and first and first.failed and tally.passed <= first.passed:
             return Trial("failed", self._command, "The tests that failed are no longer run.")
+        if not tally and hides_failures(self._command):
+            return Trial("skipped", self._command, "Join its parts with &&, so a failure shows.")
         if tally and not tally.passed:
             return Trial("skipped", self._command, "No test ran to its end.")
         if tally and first and (more := tally.skipped - first.skipped) > 0:

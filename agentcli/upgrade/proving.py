@@ -1,8 +1,6 @@
 """Runs the user's tests with the old and the new versions, and feeds the difference back."""
 
 import os
-import re
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,13 +13,12 @@ from agentcli.base.text import one_line, plural
 from agentcli.check.findings import Finding, Fix
 from agentcli.languages.protocol import LOADED, Trial, Upgrader
 from agentcli.project.sandbox.sandbox import CANNOT_START, Job, Sandbox, in_shell
-from agentcli.project.sandbox.tally import Tally, tally_of
+from agentcli.project.sandbox.tally import Tally, hides_failures, tally_of
 from agentcli.upgrade.upgrade import Upgrade
 
 MAX_ROUNDS = 6  # One failure often hides the next.
 MAX_FAILURES = 10  # that one round mends
 KEPT_LINES = 15
-_GOES_ON = re.compile(r"[|;\n]|(?<![&<>])&(?![&>])")  # after a command that has failed
 
 
 @dataclass(frozen=True)
@@ -64,7 +61,7 @@ class Proof:
             return "the tests fail" if self.has_broken else "the tests fail with both versions"
         if self.after.status != "passed":
             return "the command ran no test"
-        if not new and _hides_failures(self.after.command):
+        if not new and hides_failures(self.after.command):
             return "the command may hide a failure, so join its parts with && only"
         if move.name not in self.new.loaded:
             return f"the tests did not load {move.name} {move.new}"
@@ -171,16 +168,6 @@ class Prover:
         if tally and not (tally.passed or has_failed):
             trial = Trial("not-run", self.command, "Every test was skipped, or none was found.")
         return Run(trial, findings, tally, frozenset(finished.marker_text.split()))
-
-
-def _hides_failures(command: str) -> bool:
-    """Return whether the exit code may be that of another part, as with `| tee` or `|| true`."""
-    words = shlex.shlex(command.strip(), punctuation_chars="|;&<>\n")
-    words.whitespace, words.whitespace_split = " \t\r", True
-    try:
-        return any(_GOES_ON.search(word) for word in words if not word.strip("|;&<>\n"))
-    except ValueError:  # A quote is not closed.
-        return True
 
 
 def _added(before: Run | None, after: Run) -> list[Finding]:

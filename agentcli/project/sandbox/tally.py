@@ -1,6 +1,7 @@
-"""Counts the tests in the summary that a test runner prints."""
+"""Tells what a run of tests shows, beyond an exit code that may be another command's."""
 
 import re
+import shlex
 from collections import Counter
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ _OTHER_RUNNERS = re.compile(
     re.MULTILINE,
 )
 _NODE = re.compile(r"^[#ℹ] (pass|fail|skipped|todo) (\d+)$", re.MULTILINE)
+_GOES_ON = re.compile(r"[|;\n]|(?<![&<>])&(?![&>])")  # after a command that has failed
 _OUTCOMES = ("pass|xpass", "fail|error", "skip|xfail|ignored|pending|todo")
 
 
@@ -35,6 +37,16 @@ def tally_of(output: str) -> Tally | None:
         return Tally(marks["."], marks["F"] + marks["E"], marks["s"] + marks["x"])
     known = list(filter(None, tallies))
     return Tally(*map(sum, zip(*known, strict=True))) if known else None
+
+
+def hides_failures(command: str) -> bool:
+    """Return whether the exit code may be that of another part, as with `| tee` or `|| true`."""
+    words = shlex.shlex(command.strip(), punctuation_chars="|;&<>\n")
+    words.whitespace, words.whitespace_split = " \t\r", True
+    try:
+        return any(_GOES_ON.search(word) for word in words if not word.strip("|;&<>\n"))
+    except ValueError:  # A quote is not closed.
+        return True
 
 
 def _of_words(summary: str) -> Tally:

@@ -170,6 +170,13 @@ def test_nor_is_deselecting_it(ask, bug):
     assert run.json["run"]["status"] == "failed"
 
 
+@pytest.mark.parametrize(("command", "status"), [(PYTEST, "failed"), (PLAIN, "skipped")])
+def test_a_pipe_does_not_hide_a_failure(agent, ollama, bug, command, status):
+    ollama.will(call("edit_file", path="maths.py", old="+", new="-"), "Done.", "Done.")
+    flags = ["--edit", "--json", "--effort", "quick", "--test", f"{command} | cat"]
+    assert agent("ask", *flags, "Help.").json["run"]["status"] == status
+
+
 def test_the_models_own_runs_are_not_denied(ask, bug):
     edit = call("edit_file", path="maths.py", old="+", new="*")
     run = ask(["--edit", "--run"], call("run_command", command="false"), edit, "Done.")
