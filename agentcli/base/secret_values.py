@@ -72,6 +72,9 @@ _CODE = re.compile(
     r"(?i:none|null|nil|true|false|yes|no|str|string)|\d{1,5}|[A-Z_]+|[A-Za-z_]\w*(?:\.\w+)+"
     r"|[=<>|~].*|![01],.*|.*[(\[{].*|.*[,;:)}\\]"
 )
+_PHRASE = re.compile(
+    r"[a-z\d]+(?: [a-z\d]+){2,}|(?=.*\d)\w+(?: \w+){1,2}[!?#]*"
+)  # A label is a sentence.
 _LETTER, _DIGIT_OR_SIGN = re.compile(r"[A-Za-z]"), re.compile(r"\d|\w[!@#$%^&*]")
 _LINE_OF_SETTINGS = re.compile(
     r"""[-+ \t]*+(?P<comment>[#;] *+)?(?:export +)?["']?(?P<name>[\w./@:-]{1,200}?)["']?"""
@@ -191,6 +194,8 @@ def _is_password(setting: re.Match[str]) -> bool:
         is_text = " " in value or value.isupper() or not value.isascii()
         if name.isupper() and setting["sign"] == "=":  # a variable of the environment
             return not value.isupper()
+        if is_password and "pass" not in value.lower() and _PHRASE.fullmatch(value):
+            return True
         return (_is_mixed(value) and " " not in value) or (is_variable and not is_text)
     if name.isupper() and setting["sign"] == "=":
         is_likely = _is_random(value) or ("." in value and value[0].isupper() and _is_mixed(value))

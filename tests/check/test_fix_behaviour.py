@@ -87,6 +87,11 @@ def test_a_new_name_does_not_run_into_a_member_of_the_projects(level):
     assert level(f"{base}    old = show\n", base, program) == LEFT
 
 
+def test_nor_is_it_safe_if_the_library_does(level):
+    library = f"{FORWARDS}class Shy(Base):\n{HIDES}"
+    assert level(library, library, f"{SHOW}show(kit.Base())") == UNSAFE
+
+
 def test_an_argument_gets_no_name_that_an_override_lacks(level):
     old = "class Base:\n    def go(self, n=1): return n + 1\n"
     program = "class Mine(kit.Base):\n    def go(self, n=1): return n\n"

@@ -67,6 +67,7 @@ SECRETS = [  # a text, and what must go from it
     ('const dbPass: string = "{}";', "Tr0ub4dor"),
     ('{{\\"password\\": \\"{}\\"}}', "Tr0ub4dor"),
     ('{{"password": "{}"}}', "correct-horse"),
+    ('password = "{}"', "correct horse battery staple"),
     ("db:\n  password: {0}\nreplica:\n  password: {0}\n", "correcthorse"),
     ("APP_KEY=base64:{}=", key(43)),
     ("https://files.example/a?se=1&sig={}", key(43)),

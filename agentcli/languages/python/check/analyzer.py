@@ -88,7 +88,7 @@ class PythonAnalyzer:
     def vetted(self, document: Document, finding: Finding, project: Neighbours) -> Fix | None:
         from agentcli.languages.python.fixes.callers import vetted
 
-        return vetted(document, finding, project, self._evidence.api)
+        return vetted(document, finding, project, self._evidence)
 
     def edits(
         self, document: Document, findings: Sequence[Finding]

@@ -13,6 +13,7 @@ from agentcli.check.findings import Finding, Fix
 from agentcli.check.neighbours import Neighbours
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.bindings import bound_names, imported_names
+from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.syntax import callee, dotted, strings
 
@@ -20,7 +21,9 @@ _PATCHES = re.compile(r"(?:^|\.)(?:patch(?:\.object|\.multiple)?|setattr|spy)$")
 _OF_A_MOCK = r"assert_\w*(?:call|await)|return_value|side_effect|called\b|call_(?:args|count)"
 
 
-def vetted(document: Document, finding: Finding, project: Neighbours, api: Api) -> Fix | None:
+def vetted(
+    document: Document, finding: Finding, project: Neighbours, evidence: Evidence
+) -> Fix | None:
     """Return the fix, a less safe or more careful form of it, or `None` if it would do harm."""
     fix = finding.fix
     if not fix or fix.action in ("import", "word"):
@@ -28,13 +31,20 @@ def vetted(document: Document, finding: Finding, project: Neighbours, api: Api) 
     owner, _, name = finding.name.partition("(")[0].rpartition(".")
     if _is_patched(name, _module_name(document), project) or _spoils_text(document, finding, name):
         return None
-    symbol = api.find(owner)
+    symbol = evidence.api.find(owner)
     if symbol and symbol.kind == "class":
-        return _minding_classes(fix, symbol, name, project, api)
+        if _is_overridden_in_library(symbol, name, evidence):
+            fix = fix.at_most("unsafe")  # The value may be of that subclass.
+        return _minding_classes(fix, symbol, name, project, evidence.api)
     bound = (word for word, full in _imports(document).items() if f".{full}".endswith(f".{name}"))
     if any(_is_imported_from(document, word, project) for word in bound):
         return None if fix.action == "drop" else replace(fix, keeps_name=True)
     return fix
+
+
+def _is_overridden_in_library(owner: Symbol, name: str, evidence: Evidence) -> bool:
+    subclasses = evidence.subclasses_with(owner, name) or ()
+    return any(name in subclass.definition.members for subclass in subclasses)
 
 
 def _spoils_text(document: Document, finding: Finding, name: str) -> bool:
