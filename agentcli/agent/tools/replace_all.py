@@ -15,7 +15,7 @@ from agentcli.project.editing.slips import require_whole
 from agentcli.project.files.gate import real_path
 
 MAX_NAMES = 20
-_LINE_NUMBER = re.compile(r":\d+$")
+_LINE_NUMBER = re.compile(r":\d+(?: [\w.]+)?$")
 # These tell of the past, or are written by a program. They change only if named one by one.
 _RECORDS = re.compile(
     r"(?:change(?:s|log)|history|news)(?:\.(?:md|rst|txt|adoc))?|.*[.-]lock(?:\.json|\.yaml)?",

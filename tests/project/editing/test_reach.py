@@ -37,7 +37,7 @@ def renamed(work, project):
     ("path", "changed"),
     [
         ("a.txt", ["a.txt"]),
-        ("a.txt:1", ["a.txt"]),
+        ("a.txt:1 colour", ["a.txt"]),
         ("a.txt, docs/NEWS.md", ["a.txt", "docs/NEWS.md"]),
         ("*.txt", ["a.txt", "b.txt"]),
         ("docs", ["docs/history.py", "docs/news.ts"]),
