@@ -54,6 +54,7 @@ class Agent:
         question: Question,
         aids: Aids,
     ) -> None:
+        conversation.require_fit(question.text)  # first, since masking a huge one is slow
         self._aids = aids
         self._question = without_secrets(question, context.project.files)
         self._hidden = list(hidden_notices(question, self._question))
@@ -76,7 +77,6 @@ class Agent:
 
     def answer(self) -> Iterator[Event]:
         """Yield the events of answering the question. The last one is the `Answer`."""
-        self._conversation.require_fit(self._question.text)
         yield from self._hidden
         yield from self._briefing.add_notes()
         yield from self._briefing.add_question(self._question, self._writer, self._trials)
