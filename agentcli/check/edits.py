@@ -14,7 +14,7 @@ from agentcli.base.grammars import faults_in, has_grammar, syntax_tree
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.files import REQUIREMENTS
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding, error_on_line
 from agentcli.check.packages import NAMES_INDEX, check_packages
 from agentcli.check.references import Report
 from agentcli.project.files.gate import Gate
@@ -67,7 +67,7 @@ def _syntax_errors(checker: Checker, path: Path, name: str, text: str) -> Iterat
 
     def error(line: int, cause: str) -> Finding:
         message = f"It does not parse any more{cause and f': {cause}'}."
-        return Finding(name, Span(line, 0, line, 0), "", "syntax", "error", message)
+        return error_on_line(name, line, "", "syntax", message)
 
     parsers: dict[str, Callable[[str], object]] = {
         ".json": json.loads,

@@ -1,6 +1,5 @@
 """The other files of a project, on which a fix in one file may have an effect."""
 
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
+from agentcli.base.paths import holds_home, relative_name
 from agentcli.check.documents import Document
 from agentcli.project.files.gate import Gate
 
@@ -56,12 +56,12 @@ class Neighbours:
         from agentcli.project.files.walk import walk
 
         gate, known = self._gate, {document.path for document in self._known}
-        if Path.home().resolve().is_relative_to(gate.root):  # A home folder is no project.
+        if holds_home(gate.root):  # A home folder is no project.
             return
         for path in islice(walk(gate.root), MAX_FILES):
             if path not in known:
                 with suppress(UsageError):
-                    name = Path(os.path.relpath(path, gate.folder)).as_posix()
+                    name = relative_name(path, gate.folder)
                     yield from filter(None, [self._read(path, name)])
 
 

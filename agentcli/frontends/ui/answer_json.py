@@ -30,7 +30,7 @@ def answer_json(
         ],
         **report_json(report),
         "findings": [finding.as_json() for finding in (*report.findings, *answer.edit_findings)],
-        "complete": answer.report is not None and answer.report.is_complete,
+        "complete": answer.is_fully_checked,
         "repairs": [
             {"from": repair.old, "to": repair.new, "reason": repair.reason}
             for repair in answer.repairs

@@ -15,8 +15,9 @@ _STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
 def show_edits(screen: Screen, edits: Sequence[FileEdit], is_result: bool = False) -> None:
     """Print each edit in one write. Lines are not rewrapped, since every space matters."""
     moves = _moves(edits)
+    sources = set(moves.values())
     for edit in edits:
-        if edit.name in moves.values():
+        if edit.name in sources:
             continue
         old = edit.origin if edit.origin and edit.name in moves else edit.before
         diff = unified_diff(old, edit.after)
@@ -32,7 +33,8 @@ def show_edits(screen: Screen, edits: Sequence[FileEdit], is_result: bool = Fals
 def in_words(edits: Sequence[FileEdit], is_done: bool = False) -> str:
     """Sum the edits up, as in "Write 2 files and delete a.txt"."""
     moves = _moves(edits)
-    rest = [edit for edit in edits if edit.name not in (moves.keys() | moves.values())]
+    moved = {*moves, *moves.values()}
+    rest = [edit for edit in edits if edit.name not in moved]
     rest = [edit for edit in rest if not _is_folder(edit)] or ([] if moves else rest)
     groups = {
         ("write", "wrote"): [edit.name for edit in rest if not edit.is_deletion],

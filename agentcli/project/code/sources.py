@@ -68,11 +68,6 @@ class Sources:
         ]
         return [place for place in found if not self._is_aside(place.path)] or found
 
-    def using(self, name: str) -> Iterator[tuple[Path, list[str]]]:
-        """Yield each source file that may have this name, with its lines."""
-        for path in (path for path, text in self._texts.items() if name.lower().encode() in text):
-            yield path, self._files.text_or_empty(str(path)).split("\n")
-
     def matching(self, terms: Sequence[Term]) -> list[Place]:
         """Return the definitions that have a question's words, the best first."""
         counts = {

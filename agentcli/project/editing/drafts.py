@@ -1,12 +1,11 @@
 """The project with a model's edits laid over it. Nothing here writes to disk."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.base.paths import expanded, own_folders
+from agentcli.base.paths import own_folders
 from agentcli.base.text import MEGABYTE, check_size
 from agentcli.project.editing.content import NOTHING, Content
 from agentcli.project.editing.saved import FileEdit, SavedFile
@@ -58,7 +57,7 @@ class Drafts(ProjectFiles):
 
     def resolve(self, name: str) -> Path:
         """Refuse a way through a link that an edit changes, since the disk has the old one."""
-        written = self._written(name)
+        written = self._as_written(self.locate(name))
         for step in (written, *written.parents):
             edit = self._edits.get(step)
             if edit and "link" in (edit.before.content.kind, edit.after.content.kind):
@@ -84,7 +83,7 @@ class Drafts(ProjectFiles):
 
     def removable(self, name: str) -> Path:
         """Return the path of a file that a model may move or delete. A link means itself."""
-        written = self._written(name)
+        written = self._as_written(self.locate(name))
         path = self.resolve(str(written.parent)) / written.name
         self.check_write(path, name)
         kind = self.current(path).content.kind
@@ -152,11 +151,6 @@ class Drafts(ProjectFiles):
     def _is_in_the_way(self, folder: Path) -> bool:
         edit = self._edits.get(folder)
         return edit.after.content.kind in ("file", "link") if edit else folder.is_file()
-
-    def _written(self, name: str) -> Path:
-        given = expanded(name)
-        start = self.folder if os.path.lexists(self.folder / given) else self.root
-        return Path(os.path.normpath(start / given))
 
     def _saved(self, path: Path) -> SavedFile:
         if path not in self.seen:

@@ -25,16 +25,16 @@ class Gate:
         self._allowed = [real_path(self.root / expanded(name)) for name in allowed]
 
     def resolve(self, name: str) -> Path:
-        """Return the real path of a name, or raise `UsageError` if it may not be read.
+        """Return the real path of a name, or raise `UsageError` if it may not be read."""
+        self.check(path := self.locate(name), name)
+        return real_path(path)
 
-        The name may be relative to the user's folder or to the root.
-        """
+    def locate(self, name: str) -> Path:
+        """Return the path of a name, with no link followed. It starts at the folder or the root."""
         if "\0" in name or name.startswith(("\\\\", "//")):  # On Windows that is a network call.
             raise UsageError(f"{name} is not a path in the project.")
         given = expanded(name)
-        path = (self.folder if os.path.lexists(self.folder / given) else self.root) / given
-        self.check(path, name)
-        return real_path(path)
+        return (self.folder if os.path.lexists(self.folder / given) else self.root) / given
 
     def check(self, path: Path, name: str) -> None:
         """Raise `UsageError` if the path is outside the project or may hold secrets."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Fix, Span, TextEdit
+from agentcli.check.findings import Finding, Fix, TextEdit, error_on_line
 from agentcli.check.neighbours import Neighbours
 from agentcli.check.references import Reference
 from agentcli.languages.python.check.blocks import is_python
@@ -76,7 +76,7 @@ class PythonAnalyzer:
             return []
         line = error.lineno or 1
         message = f"This is not valid Python: {error.msg}."
-        return [Finding(document.name, Span(line, 0, line, 0), "", "syntax", "error", message)]
+        return [error_on_line(document.name, line, "", "syntax", message)]
 
     def seeing(self, unsaved: Sequence[Document]) -> PythonAnalyzer:
         other = copy(self)
