@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from agentcli.agent.events import Step
 from agentcli.base.messages import Attachment, Message, Reading, Source, Usage
 from agentcli.check.findings import Finding
@@ -20,8 +22,7 @@ class Repair:
     was_outdated: bool = False  # The old name was right for an earlier release.
 
 
-@dataclass(frozen=True)
-class Exchange:
+class Exchange(Struct, frozen=True):
     """What a conversation keeps of a question, to go on from."""
 
     given: tuple[Attachment, ...]  # without their secrets

@@ -1,9 +1,11 @@
 """A conversation: each answer becomes a saved turn, which later questions can build on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+
+from msgspec import Struct
 
 from agentcli.agent.agent import Agent
 from agentcli.agent.answer import Answer
@@ -16,8 +18,7 @@ from agentcli.agent.tokens import excerpt
 from agentcli.check.references import Report
 
 
-@dataclass
-class Chat:
+class Chat(Struct):
     agent: Agent
     session: Session
     project: Path

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from agentcli.base.messages import Message
 
@@ -36,8 +37,7 @@ def exceeds(text: str, tokens: int) -> bool:
     return len(text) > tokens * _MAX_TOKEN_LENGTH or count_tokens(text) > tokens
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(Struct, frozen=True):
     """A text that may have been cut, and a description of the part that was left out."""
 
     text: str

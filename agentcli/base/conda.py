@@ -2,9 +2,10 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+
+from msgspec import Struct
 
 from agentcli.base.errors import ServiceError, UsageError
 from agentcli.base.extras import how_to_add
@@ -18,8 +19,7 @@ MAX_SECONDS = 3600
 _FINISHED = ".finished"
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(Struct, frozen=True):
     """A program that conda-forge builds."""
 
     title: str

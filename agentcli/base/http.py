@@ -12,10 +12,11 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from time import sleep
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from agentcli import __version__
 from agentcli.base.errors import ServiceError
@@ -53,8 +54,7 @@ class RefusalError(ServiceError):
         super().__init__(f"{service}: {one_line(self.reason, 300).rstrip('.')}.", hint)
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(Struct, frozen=True):
     """An HTTP response whose body has been read in full."""
 
     url: str

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import time
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -45,8 +44,7 @@ class Entry(Struct):
     lfs: _LargeFile | None = None
 
 
-@dataclass(frozen=True)
-class Download:
+class Download(Struct, frozen=True):
     path: Path
     digest: str  # as `sha256:HEX`
 

@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from msgspec import Struct
+
 
 @dataclass(frozen=True)
 class ToolCall:
@@ -21,8 +23,7 @@ class ToolCall:
         return f"{self.name}({', '.join(values)})"
 
 
-@dataclass(frozen=True)
-class Verbatim:
+class Verbatim(Struct, frozen=True):
     """A reply in a service's own form, which that service wants back unchanged."""
 
     origin: str
@@ -47,8 +48,7 @@ class Attachment:
     real_path: str = ""  # empty if the text was piped
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(Struct, frozen=True):
     """A tool's argument. A small model is not shown the `advanced` ones."""
 
     name: str
@@ -59,8 +59,7 @@ class Parameter:
     is_advanced: bool = False
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(Struct, frozen=True):
     """One use of a tool, shown to models that have no native tool calls."""
 
     question: str
@@ -111,8 +110,7 @@ class Source:
     location: str
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """The text that was read from a source."""
 
     source: Source

@@ -26,6 +26,7 @@ _REPLACED = ("private-key", "curl-auth-header", "curl-auth-user")
 _ANY_PREFIX = r"[\w.-]{0,50}?"
 _QUOTE_OR_SPACE = r"""(?:[\x60'"\s;]|\\[nr]|$)"""
 _ENDING = r"(?![\w(\[-])"
+_FULL_STOP = re.compile(r"\.(?!\S)")
 _CLASS_NAME = re.compile(r"(?:[a-z]+\d*\.)?(?:[A-Z]+[a-z]?\d+)+(?:[A-Z][a-z]{2,}){2,}")
 
 
@@ -69,7 +70,8 @@ def entropy(text: str) -> float:
 def _matches(text: str, rules: list[_Rule]) -> Iterator[Span]:
     for start in range(0, len(text), _BLOCK):
         end = start + _BLOCK + MAX_KEY_LENGTH
-        lowered = text[start:end].lower()
+        # One keyword is "s.", which would load the patterns for nearly every sentence.
+        lowered = _FULL_STOP.sub("", text[start:end].lower())
         for rule in rules:
             if any(keyword in lowered for keyword in rule.keywords):
                 yield from _matches_of(rule, text, start, end)

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding, Safety, TextEdit
@@ -38,8 +40,7 @@ UNSAFE = Policy(("safe", "unsafe"))
 FRESH_ANSWER = Policy(("safe", "unsafe", "guess"), may_add_packages=True)
 
 
-@dataclass(frozen=True)
-class Fixed:
+class Fixed(Struct, frozen=True):
     """A document after its fixes, with its new report and the findings that were mended."""
 
     document: Document

@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from agentcli.base.config.load import Config
 from agentcli.base.errors import UsageError
@@ -27,8 +28,7 @@ def ignored_kinds(config: Config) -> frozenset[str]:
     return kinds
 
 
-@dataclass(frozen=True)
-class Ignores:
+class Ignores(Struct, frozen=True):
     """The user's choices. They are never applied to code that a model wrote."""
 
     kinds: frozenset[str]

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from msgspec import Struct
+
 if TYPE_CHECKING:
     from agentcli.apis.entry import Docs, Entry
     from agentcli.apis.moves import Move
@@ -223,8 +225,7 @@ class Rewrite(Protocol):
         """Put an answer's code in place of the last part. Raise `UsageError` if it does not fit."""
 
 
-@dataclass(frozen=True)
-class OwnUses:
+class OwnUses(Struct, frozen=True):
     """The broken uses that a language has found, and for which files it has found them all."""
 
     broken: Sequence[Finding] = ()
@@ -232,8 +233,7 @@ class OwnUses:
     knows_members_of: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class AnswerCode:
+class AnswerCode(Struct, frozen=True):
     """The code of an answer, as one program."""
 
     text: str

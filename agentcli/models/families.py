@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 
 @dataclass(frozen=True)
 class Sampling:
@@ -13,8 +15,7 @@ class Sampling:
     top_k: int | None = None
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(Struct, frozen=True):
     pattern: str = ""  # found in the model's name or architecture, in lower case
     # The maker's advice for a second sample, and for a reply with thinking, which loops if greedy.
     varied: Sampling = Sampling(0.7)

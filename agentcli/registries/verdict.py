@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from msgspec import Struct
+
 from agentcli.registries.spec import PackageSpec
 
 
@@ -17,8 +19,7 @@ class Status(StrEnum):
     UNSAFE = "unsafe"
 
 
-@dataclass(frozen=True)
-class Reason:
+class Reason(Struct, frozen=True):
     """One warning or remark about a package."""
 
     code: str

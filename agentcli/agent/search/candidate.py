@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
+from msgspec import Struct
+
 from agentcli.agent.answer import Repair
 from agentcli.base.messages import Verbatim
 from agentcli.check.documents import Document
@@ -29,8 +31,7 @@ class Level(IntEnum):
     UNCONFIRMED = 6  # It uses none of the APIs that the search expects.
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(Struct, frozen=True):
     level: Level
     message: str = ""
     finding: Finding | None = None

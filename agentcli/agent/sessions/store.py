@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from agentcli.agent.sessions.turn import Compaction, Turn
 from agentcli.base.atomic import write_atomically
@@ -45,8 +46,7 @@ class SessionSummary:
     updated: str  # ISO 8601
 
 
-@dataclass(frozen=True)
-class SessionFolder:
+class SessionFolder(Struct, frozen=True):
     """One conversation's files. A failed write raises `OSError`."""
 
     path: Path

@@ -1,15 +1,13 @@
 """The saved records of a conversation. They are a stored format, so only ever add fields."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from agentcli.base.messages import Attachment, Message, Source
 
 
-@dataclass(frozen=True)
-class Turn:
+class Turn(Struct, frozen=True):
     """A question with its answer. A question that got none leaves no turn."""
 
     id: str  # Later turns sort after earlier ones.
@@ -35,8 +33,7 @@ class Turn:
         return any(finding.get("severity") == "error" for finding in self.findings)
 
 
-@dataclass(frozen=True)
-class Compaction:
+class Compaction(Struct, frozen=True):
     """Records which turns the model sees only as a digest. The saved turns stay whole."""
 
     through: Annotated[str, Meta(pattern=r"^$|^\d{20}-")] = ""  # id of the last such turn

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
+
 from agentcli.base.config.schema import Settings
 from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
@@ -86,8 +88,7 @@ class Result:
         return (*(reading.source for reading in self.readings), *self.leads)
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(Struct, frozen=True):
     """A tool's description for the model, and the function that runs it.
 
     `run` takes the context, then the arguments by name. It fails by raising `AgentError`.

@@ -1,7 +1,8 @@
 """Compares a question with entries by meaning, if the user has the embedding model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from agentcli.apis.entry import Entry
 from agentcli.base.errors import UsageError
@@ -9,8 +10,7 @@ from agentcli.base.errors import UsageError
 MAX_SUMMARY_LENGTH = 200
 
 
-@dataclass(frozen=True)
-class Meaning:
+class Meaning(Struct, frozen=True):
     model: str  # as the setting names it
 
     def similarities(self, question: str, entries: Sequence[Entry]) -> list[float]:

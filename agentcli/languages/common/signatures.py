@@ -1,8 +1,9 @@
 """Finds the code in a question by its shape, whatever human language surrounds it."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from agentcli.base.markdown import MAX_READ, prose_of
 
@@ -27,8 +28,7 @@ _ERROR = re.compile(
 _MAX_OUTPUT = 10 * MAX_READ
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(Struct, frozen=True):
     name: str
     parameters: str  # with their brackets
 

@@ -4,6 +4,8 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from msgspec import Struct
+
 from agentcli.base.config.schema import ProviderSettings
 from agentcli.base.errors import ServiceError
 from agentcli.base.messages import Message, Source, ToolCall, ToolSpec, Usage, Verbatim
@@ -37,27 +39,23 @@ class Request:
         return replace(self, messages=self.messages[:-1]) if self.prefill else self
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(Struct, frozen=True):
     """A streamed piece of the answer."""
 
     text: str
 
 
-@dataclass(frozen=True)
-class Thinking:
+class Thinking(Struct, frozen=True):
     """A streamed piece of the model's reasoning."""
 
     text: str
 
 
-@dataclass(frozen=True)
-class Retraction:
+class Retraction(Struct, frozen=True):
     """Tells the reader to discard the text so far, because it was not part of the answer."""
 
 
-@dataclass(frozen=True)
-class Searched:
+class Searched(Struct, frozen=True):
     """A web search that the service ran by itself during its reply."""
 
     call: ToolCall

@@ -1,14 +1,15 @@
 """Decides how each request is put to a model: thinking, sampling, and chat or a raw prompt."""
 
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from agentcli.models.families import Family, Sampling
 from agentcli.models.providers.base import Reply, ReplyStream, Request, Thinking
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     """How to send one request."""
 
     thinking_is_on: bool  # in the chat template

@@ -1,7 +1,8 @@
 """Choosing a model, and fetching it when it is not there yet."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from agentcli.base.errors import ServiceError
 from agentcli.base.feedback import Feedback
@@ -23,8 +24,7 @@ class RegistryUnreachableError(ServiceError):
     """Ollama could not reach the registry that it pulls from."""
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Struct, frozen=True):
     """A model that is installed in Ollama."""
 
     name: str  # as the user knows it

@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
 from itertools import islice
 from pathlib import Path
+
+from msgspec import Struct
 
 from agentcli.base.errors import UsageError
 from agentcli.base.grammars import has_grammar
@@ -35,8 +36,7 @@ _KIND_WEIGHTS = {"function": 1.0, "class": 0.75, "value": 0.5}
 Term = Sequence[str]  # the stem of a word, and then those of its synonyms
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     """A definition in a file."""
 
     path: Path

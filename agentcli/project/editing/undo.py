@@ -10,7 +10,6 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -90,8 +89,7 @@ class _Stored(Struct):
     format: int = FORMAT_VERSION
 
 
-@dataclass(frozen=True)
-class UndoRecord:
+class UndoRecord(Struct, frozen=True):
     """The file that says how to undo one change. It exists as long as that change stands."""
 
     root: Path

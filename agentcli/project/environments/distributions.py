@@ -1,8 +1,9 @@
 """The distributions that are installed in a Python environment."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from agentcli.base.errors import UsageError
 from agentcli.base.text import read_utf8
@@ -11,8 +12,7 @@ from agentcli.project.environments.python import PythonEnvironment
 _RECORD_FOLDER = re.compile(r"(.+?)(?:-(\d[^-]*))?(?:-py[\d.]+)?\.(?:dist|egg)-info")
 
 
-@dataclass(frozen=True)
-class Distribution:
+class Distribution(Struct, frozen=True):
     name: str  # normalised
     version: str
     info: Path  # the folder of its metadata

@@ -5,9 +5,10 @@ from __future__ import annotations
 import heapq
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
@@ -31,8 +32,7 @@ _NAME = re.compile(r"[A-Za-z][\d_]|[a-z][A-Z]|\w\w\.\w\w|\d{3}|`")
 Scores = dict[int, float]  # by the chunk's number
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(Struct, frozen=True):
     """A chunk of a document that a search found, with how well it matches the query."""
 
     file: str

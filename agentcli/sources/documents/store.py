@@ -8,6 +8,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
+
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import data_dir, project_key
 from agentcli.sources.documents.chunks import Chunk
@@ -40,8 +42,7 @@ _SCHEMA = f"""
 """
 
 
-@dataclass(frozen=True)
-class Stamp:
+class Stamp(Struct, frozen=True):
     """A file's size and modification time, which show a change without reading the file."""
 
     size: int

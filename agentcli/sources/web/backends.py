@@ -1,7 +1,6 @@
 """The search services. Each is set up from the settings, and turns a query into hits."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import msgspec
@@ -21,8 +20,7 @@ _DDGS_ENGINES = "duckduckgo,brave,mojeek,startpage,yahoo"
 _DDGS_RESULTS = 15
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(Struct, frozen=True):
     """One result of a web search."""
 
     title: str

@@ -1,11 +1,11 @@
 """Fetching a page's main text."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 from urllib.request import getproxies
 
 import httpx
+from msgspec import Struct
 
 from agentcli.base.domains import DomainFilter
 from agentcli.base.errors import ServiceError, UsageError
@@ -21,8 +21,7 @@ MAX_SECONDS = 30
 _URL = re.compile(r"""https?://(?:[^\s<>"'`()]|\([^\s<>"'`()]*\))+""", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     url: str
     title: str
     text: str

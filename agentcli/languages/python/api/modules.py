@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from agentcli.base.cache import Cache
 from agentcli.languages.python.api.outline import Definition, Outline
@@ -11,8 +12,7 @@ from agentcli.languages.python.api.trees import Tree
 _MODULE_FILE = re.compile(r"(\w+)(?:/|\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
 
 
-@dataclass(frozen=True)
-class ModuleFile:
+class ModuleFile(Struct, frozen=True):
     """A file or folder that holds a module."""
 
     tree: Tree
