@@ -15,8 +15,9 @@ from agentcli.registries.fetcher import Fetcher
 
 def open_releases(project):
     fetcher = Fetcher(Http())
-    packages = PackageChecker(load_config(project.folder).settings.packages, fetcher, project)
-    return Releases(project, packages, fetcher, Screen(quiet=True))
+    settings = load_config(project.folder).settings
+    packages = PackageChecker(settings.packages, fetcher, project)
+    return Releases(project, packages, fetcher, Screen(quiet=True), settings.search)
 
 
 def open_project(environment):

@@ -5,22 +5,30 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
+from agentcli.apis.markup.inline import plain
+from agentcli.apis.signatures import shortened
 from agentcli.base.messages import Source
 from agentcli.base.text import one_line
 
-MAX_EXAMPLE_LINES = 6
 MAX_SEARCHED_PACKAGES = 20  # for a query that names none
-_ROLE = re.compile(r":[\w:]+:`[~!.]*([^`<]*?)\s*(?:<[^`]*>)?`")
 _NOT_PROSE = re.compile(
     r"\s*(?:!!!|\.\. |>>>|```|[\w.]+\(.*\)\s*(?:-+>.*)?$|[\w.]+\([^)]*,$|[=-]{3})"
 )
-_DOCTEST = re.compile(r"^ *>>> .*(?:\n *\S.*)*", re.MULTILINE)
-_FENCED = re.compile(r"^ *```\w*.*\n((?s:.*?))\n *```", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Example:
+    """A few lines that show a library in use."""
+
+    code: str
+    ran: bool = False  # It has run on the installed version, and its comments are real results.
+    note: str = ""  # why it has not
+    location: str = ""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """The documentation of one name, or one section of a README or web page."""
+    """The documentation of one name, or one passage of a guide or a web page."""
 
     name: str
     package: str = ""
@@ -28,9 +36,12 @@ class Entry:
     signature: str = ""  # a line for each overload
     text: str = ""
     location: str = ""
-    kind: str = "api"  # or `readme`, `web`, `absent` for a name that this version lacks, or `guess`
+    kind: str = "api"  # or `guide`, `readme`, `example`, `web`, `guess`, or `absent` for a name
     deprecated: str = ""
     replacement: str = ""  # for an absent name, if the library itself names one
+    excerpt: str = ""  # the sentences of the text that bear on the query, a paragraph to a line
+    example: Example | None = None
+    parameters: tuple[str, ...] = ()  # those that bear on the query
 
     @property
     def origin(self) -> str:
@@ -46,30 +57,23 @@ class Entry:
         return summary_of(self.text)
 
     @property
-    def example(self) -> str:
-        """Return the start of the text's first doctest, or else of its first fenced code block."""
-        found = _DOCTEST.search(self.text) or _FENCED.search(self.text)
-        lines = found[found.lastindex or 0].split("\n") if found else []
-        indent = min((len(line) - len(line.lstrip()) for line in lines if line), default=0)
-        return "\n".join(line[indent:][:120] for line in lines[:MAX_EXAMPLE_LINES])
-
-    @property
     def source(self) -> Source:
         return Source(self.title, self.location)
 
     def brief_signature(self, width: int = 200) -> str:
-        """Return the first overload on one line, without Python annotations if it is long."""
+        """Return the first overload on one line. A long one keeps the parameters that matter."""
         first = self.signature.partition("\n")[0]
-        return one_line(first if len(first) <= width // 2 else _without_annotations(first), width)
+        return one_line(shortened(first, width, self.parameters), width)
 
-    def in_words(self, with_example: bool = False) -> str:
+    def in_words(self) -> str:
         """Return a short form of the entry for a model's prompt, where every token counts."""
-        prose = one_line(self.text, 400) if self.kind in ("absent", "readme") else self.summary
-        warning = self.deprecated and f"Deprecated: {one_line(plain(self.deprecated), 160)}"
+        if self.kind == "absent":
+            return one_line(self.text, 600)
         guess = " (a guess)" if self.kind == "guess" else ""
-        head = "" if self.kind == "absent" else f"{self.brief_signature() or self.name}{guess}"
-        example = self.example if with_example else ""
-        return "\n".join(filter(None, [head, warning, prose, example]))
+        example = f"```\n{self.example.code}\n```" if self.example else ""
+        warning = self.deprecated and f"Deprecated: {one_line(plain(self.deprecated), 160)}"
+        head = f"{self.brief_signature() or self.name}{guess}"
+        return "\n".join(filter(None, [example, head, warning, self.excerpt or self.summary]))
 
 
 @dataclass
@@ -80,6 +84,7 @@ class Docs:
     is_exact: bool = False  # The first entry is about exactly the name that was asked for.
     is_match: bool = True  # False if there is nothing, or only guesses
     is_certain: bool = True  # False if the name may still exist at run time
+    is_settled: bool = False  # The query names its library, so no other place is worth a search.
     searched: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)  # what could not be looked at
     environment: str = ""  # where the packages are installed
@@ -96,11 +101,6 @@ def distinct(entries: Iterable[Entry], count: int) -> list[Entry]:
     return list(islice(filter(is_first, entries), count))
 
 
-def plain(text: str) -> str:
-    """Return the text without Sphinx's markup."""
-    return re.sub(r"(?<!`)``(?!`)", "`", _ROLE.sub(r"`\1`", text))
-
-
 def summary_of(text: str) -> str:
     """Return the first paragraph of prose in a docstring, on one line."""
     for paragraph in text[:2000].split("\n\n"):
@@ -108,14 +108,3 @@ def summary_of(text: str) -> str:
         if prose := " ".join(line for line in lines if not _NOT_PROSE.match(line)).strip():
             return one_line(plain(prose), 240)
     return ""
-
-
-def _without_annotations(signature: str) -> str:
-    kept, depth, is_annotation = [], 0, False
-    for token in re.findall(r"""'[^']*'|"[^"]*"| = |->|.""", signature):
-        if depth == 1 and token in (":", ",", ")", " = "):
-            is_annotation = token == ":"
-        if not is_annotation:
-            kept.append("=" if token == " = " else token)
-        depth += (token in "([{") - (token in ")]}")
-    return "".join(kept)

@@ -13,17 +13,38 @@ from agentcli.registries.records import Release
 from agentcli.registries.spec import PackageSpec
 
 if TYPE_CHECKING:
+    from agentcli.base.config.schema import SearchSettings
     from agentcli.registries.finder import Found
+    from agentcli.sources.web.pages import Pages
 
 
 class Releases:
     def __init__(
-        self, project: Project, packages: PackageChecker, fetcher: Fetcher, feedback: Feedback
+        self,
+        project: Project,
+        packages: PackageChecker,
+        fetcher: Fetcher,
+        feedback: Feedback,
+        web: SearchSettings,
     ) -> None:
         self.fetcher = fetcher
         self._project = project
         self._packages = packages
         self._feedback = feedback
+        self._web = web
+
+    @property
+    def may_use_web(self) -> bool:
+        return self._web.is_on
+
+    @property
+    def pages(self) -> Pages:
+        """The way to a package's repository, under the user's domain filters."""
+        from agentcli.base.domains import DomainFilter
+        from agentcli.sources.web.pages import Pages
+
+        domains = DomainFilter(self._web.allowed_domains, self._web.blocked_domains)
+        return Pages(self.fetcher.http, domains)
 
     def listing(self, spec: PackageSpec, *, cached_only: bool = False) -> Found:
         """Return what the project's index knows of a package."""

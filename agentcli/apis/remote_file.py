@@ -15,8 +15,8 @@ MAX_BYTES = 300 * MEGABYTE
 class Deadline:
     """When fetching must stop. It is renewed for each use of the files that stay open."""
 
-    def __init__(self) -> None:
-        self._end = 0.0
+    def __init__(self, seconds: float = 0) -> None:
+        self.allow(seconds)
 
     def allow(self, seconds: float) -> None:
         self._end = time.monotonic() + seconds

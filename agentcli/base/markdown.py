@@ -28,21 +28,26 @@ def code_blocks(text: str) -> list[CodeBlock]:
     """Return the fenced and indented code blocks of the text, in order."""
     if not any(sign in text for sign in ("```", "~~~", "    ", "\t")):
         return []  # So a plain answer does not wait for the parser to load.
-    from markdown_it import MarkdownIt
-
-    from agentcli.base.markdown_containers import container
-
-    parser = MarkdownIt("commonmark").disable("inline")
-    parser.block.ruler.before("code", "container", container, {"alt": ["paragraph"]})
     return [
         CodeBlock(
             language=(re.findall(r"[\w+#-]+", token.info.lower()) or [""])[0],  # also `{python}`
             code=token.content,
             line=token.map[0] + (2 if token.type == "fence" else 1),
         )
-        for token in parse_blocks(parser, text, "fence", "code_block")
+        for token in parse_blocks(block_parser(), text, "fence", "code_block")
         if token.map
     ]
+
+
+def block_parser() -> MarkdownIt:
+    """Return a parser of blocks alone, which also reads the indented boxes of MkDocs."""
+    from markdown_it import MarkdownIt
+
+    from agentcli.base.markdown_containers import container
+
+    parser = MarkdownIt("commonmark").disable("inline")
+    parser.block.ruler.before("code", "container", container, {"alt": ["paragraph"]})
+    return parser
 
 
 def parse_blocks(parser: MarkdownIt, text: str, *types: str) -> list[Token]:

@@ -93,11 +93,12 @@ class Languages:
         if ecosystem := package.ecosystem if package else name and ECOSYSTEMS[name]:
             return self.of_ecosystem(ecosystem).docs.look_up(query, package, count)
         first = self.of_ecosystem(Ecosystem.CRATES) if "::" in query else self.main
+        if " " in query and (named := self.for_question(query).main).docs.packages_in(query):
+            first = named
         tried = []
         for language in dict.fromkeys([first, *self._in_use, self._all[0]]):
             tried.append(docs := language.docs.look_up(query, None, count))
-            if (docs.is_exact and not tried[1:]) or (
-                docs.is_match and (docs.is_exact or " " in query)
-            ):
+            is_final = docs.is_settled or (docs.is_exact and not tried[1:])
+            if is_final or (docs.is_match and (docs.is_exact or " " in query)):
                 return docs
         return next((docs for docs in tried if docs.searched), tried[0])

@@ -31,26 +31,34 @@ def agent_at(commit):
 
 
 def environment_for(task):
-    """Return a virtual environment, or for TypeScript a folder with node_modules."""
-    pins = FOLDER / (task.requirements if task.language == "python" else "package.json")
+    return installed(task.language, FOLDER / task.requirements)
+
+
+def project_for(task):
+    return project_with(task.language, environment_for(task))
+
+
+def installed(language, requirements):
+    """Return a virtual environment, or else a folder with the package.json beside them."""
+    language = "python" if language == "python" else "typescript"
+    pins = requirements if language == "python" else requirements.with_name("package.json")
 
     def install(folder):
-        if task.language == "python":
+        if language == "python":
             _venv(folder, "-r", pins)
         else:
             shutil.copy(pins, folder)
             subprocess.run(["npm", "install", "-s", "--ignore-scripts"], cwd=folder, check=True)
 
-    return _once(f"{task.language}-{hashlib.sha256(pins.read_bytes()).hexdigest()[:8]}", install)
+    return _once(f"{language}-{hashlib.sha256(pins.read_bytes()).hexdigest()[:8]}", install)
 
 
 @contextmanager
-def project_for(task):
-    """Yield an empty project that has the task's libraries."""
-    environment = environment_for(task)
+def project_with(language, environment):
+    """Yield an empty project that has these libraries."""
     with tempfile.TemporaryDirectory() as scratch:
         project = Path(scratch)
-        if task.language == "python":
+        if language == "python":
             (project / ".venv").symlink_to(environment)
         else:
             (project / "node_modules").symlink_to(environment / "node_modules")

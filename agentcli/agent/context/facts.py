@@ -6,7 +6,8 @@ from pathlib import Path
 
 from agentcli.agent.events import Grounded
 from agentcli.agent.tokens import count_tokens
-from agentcli.apis.entry import Entry, plain
+from agentcli.apis.entry import Entry
+from agentcli.apis.markup.inline import plain
 from agentcli.base.grammars import has_grammar
 from agentcli.base.markdown import MAX_READ
 from agentcli.base.messages import Attachment

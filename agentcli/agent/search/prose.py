@@ -78,10 +78,9 @@ def _is_library(name: str, candidate: Candidate) -> bool:
 
 def _check(name: str, span: Span, docs: Documentation) -> Reference | None:
     """Return a warning if the library has no such name."""
-    found = docs.look_up(name, None, 1) if docs.names_in(name) else None
-    if not (found and found.entries and found.entries[0].kind == "absent"):
+    entry = next(docs.entries_for(name), None)
+    if not (entry and entry.kind == "absent"):
         return None
-    entry = found.entries[0]
     message = entry.text.partition("\n")[0]
     finding = Finding(ANSWER, span, entry.name, "missing-name", "warning", message)
     return Reference.of(finding, entry.origin)

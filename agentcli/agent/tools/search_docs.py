@@ -20,12 +20,10 @@ def result_of(
     context: Context, docs: Docs, query: str, language_name: LanguageName | None
 ) -> Result:
     if docs.entries:
-        parts = [entry.in_words(with_example=rank == 0) for rank, entry in enumerate(docs.entries)]
+        parts = [entry.in_words() for entry in docs.entries]
         origins = ", ".join(dict.fromkeys(entry.origin for entry in docs.entries))
         readings = (
-            Reading(entry.source, entry.in_words(with_example=True))
-            for entry in docs.entries
-            if entry.location
+            Reading(entry.source, entry.in_words()) for entry in docs.entries if entry.location
         )
         return Result("\n\n".join([f"From {origins}:", *parts]), tuple(readings))
     if context.search is None:

@@ -3,25 +3,29 @@
 import contextlib
 import re
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentcli.apis.entry import Entry
-from agentcli.apis.search.words import TOKENIZER, fragments, with_parts
+from agentcli.apis.search.words import TOKENIZER, fragments, split_names, with_parts
 from agentcli.base.atomic import write_atomically
 from agentcli.base.cache import Cache
 from agentcli.base.paths import file_stamp
 from agentcli.base.text import printable
 
-MAX_SEARCHED_TEXT = 1500
+MAX_SEARCHED_TEXT = 30_000
+PART_LENGTH = 1000  # A long docstring is searched in parts, or its length would hide each of them.
+LEADING_PARAMETERS = 4
+_CALLED = re.compile(r"\b(\w++)\(")
 _SCHEMA = f"""
     CREATE TABLE entries (
         name, package, version, signature, text, location, kind, deprecated, replacement
     );
-    CREATE TABLE facts (leaf, weight, fame, length);
+    CREATE TABLE facts (leaf, weight, fame, length, entry, start, stop);
     CREATE INDEX by_leaf ON facts (leaf);
+    CREATE TABLE files (location PRIMARY KEY, role, text);
     CREATE TABLE sources (location, stamp);
     CREATE VIRTUAL TABLE words USING fts5(
         leaf, fragment, context, summary, parameters, body, content='', tokenize='{TOKENIZER}'
@@ -41,12 +45,31 @@ class Item:
     fame: int = 0  # how often other people's code calls it
 
 
+class File(NamedTuple):
+    """A whole text that is kept beside the entries, and not searched."""
+
+    location: str
+    role: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Contents:
     """The items of an index, and the files and folders that they were read from."""
 
     items: Iterable[Item]
     sources: Iterable[str]  # The index is rebuilt when one of these paths changes.
+    files: Iterable[File] = ()
+
+
+class Facts(NamedTuple):
+    """What ranks a row, and which part of which entry's text it stands for."""
+
+    weight: float
+    fame: int
+    entry: int
+    start: int
+    stop: int
 
 
 class Occurrence(NamedTuple):
@@ -63,7 +86,7 @@ class SearchIndex:
     """A cached full-text index. It calls `contents` only when it must be built or rebuilt."""
 
     def __init__(self, name: str, key: object, contents: Callable[[], Contents]) -> None:
-        path = Cache("api-6").path(key)
+        path = Cache("api-7").path(key)
         name = re.sub(r"[^A-Za-z0-9.]+", "-", name)[:100]
         self._path = path.with_name(f"{name}-{path.name[:12]}.sqlite")
         self._contents = contents
@@ -73,12 +96,12 @@ class SearchIndex:
         return int(self._query("SELECT max(rowid) FROM facts")[0][0] or 0)
 
     def entry(self, row: int) -> Entry:
-        return Entry(*self._query("SELECT * FROM entries WHERE rowid = ?", row)[0])
+        query = "SELECT entries.* FROM entries JOIN facts ON entries.rowid = entry"
+        return Entry(*self._query(f"{query} WHERE facts.rowid = ?", row)[0])
 
-    def standing(self, row: int) -> tuple[float, int]:
-        """Return an entry's weight and fame."""
-        weight, fame = self._query("SELECT weight, fame FROM facts WHERE rowid = ?", row)[0]
-        return weight, fame
+    def facts(self, row: int) -> Facts:
+        query = "SELECT weight, fame, entry, start, stop FROM facts WHERE rowid = ?"
+        return Facts(*self._query(query, row)[0])
 
     def named(self, name: str) -> list[tuple[float, Entry]]:
         """Return the weight and entry of each name that ends in `name`, ignoring case."""
@@ -92,6 +115,23 @@ class SearchIndex:
             for weight, entry in found
             if _parts(entry.name.lower())[-len(parts) :] == parts
         ]
+
+    def using(self, name: str, count: int) -> list[Entry]:
+        """Return entries whose code may use a name, those of most weight first."""
+        query = """
+            SELECT words.rowid FROM words JOIN facts ON facts.rowid = words.rowid
+            WHERE words.parameters MATCH ? ORDER BY weight DESC, length LIMIT ?
+        """
+        phrase = '"{}"'.format(name.replace('"', ""))
+        return [self.entry(row) for (row,) in self._query(query, phrase, count)]
+
+    def file(self, location: str) -> File | None:
+        rows = self._query("SELECT * FROM files WHERE location = ?", location)
+        return File(*rows[0]) if rows else None
+
+    def files_with(self, text: str, role: str) -> list[File]:
+        query = "SELECT * FROM files WHERE role = ? AND instr(text, ?)"
+        return list(map(File._make, self._query(query, role, text)))
 
     def occurrences(self, stem: str) -> list[Occurrence]:
         query = """
@@ -136,6 +176,7 @@ def _build(path: Path, contents: Contents) -> sqlite3.Connection:
     db.executescript(_SCHEMA)
     for item in contents.items:
         _add(db, item)
+    db.executemany("INSERT OR IGNORE INTO files VALUES (?, ?, ?)", contents.files)
     stamps = ((location, file_stamp(location)) for location in contents.sources)
     db.executemany("INSERT INTO sources VALUES (?, ?)", stamps)
     db.commit()
@@ -145,14 +186,34 @@ def _build(path: Path, contents: Contents) -> sqlite3.Connection:
 
 
 def _add(db: sqlite3.Connection, item: Item) -> None:
-    entry = item.entry
-    *owners, leaf = [entry.name] if entry.kind == "readme" else _parts(entry.name)
-    context = f"{with_parts(' '.join(owners))} {item.context}"
-    parameters = " ".join(re.findall(r"(?:\(|, )\**(\w+)", entry.signature.partition("\n")[0])[:4])
-    summary, body = f"{entry.summary} {item.gloss}", entry.text[:MAX_SEARCHED_TEXT]
-    fields = with_parts(leaf), fragments(leaf), context, summary, parameters, body
+    entry, is_api = item.entry, item.entry.kind == "api"
     row = vars(entry) | {"location": printable(entry.location)}  # A path may not be Unicode.
-    db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row.values()])
-    facts = leaf.lower(), item.weight, item.fame, len(body)
-    db.execute("INSERT INTO facts VALUES (?, ?, ?, ?)", facts)
-    db.execute("INSERT INTO words VALUES (?, ?, ?, ?, ?, ?)", fields)
+    added = db.execute("INSERT INTO entries VALUES (?,?,?,?,?,?,?,?,?)", [*row.values()][:9])
+    *owners, leaf = _parts(entry.name) if is_api else entry.name.split(" > ")
+    context = f"{with_parts(' '.join(owners))} {item.context}"
+    parameters = re.findall(r"(?:\(|, )\**(\w+)", entry.signature.partition("\n")[0])
+    for start, stop in _spans(entry.text) if is_api else [(0, MAX_SEARCHED_TEXT)]:
+        text = entry.text[start:stop]
+        called = dict.fromkeys(_CALLED.findall(text))
+        body = " ".join([text, *(split_names(name) for name in called if not name.islower())])
+        if not is_api:
+            fields = with_parts(leaf), "", context, "", " ".join(called), body
+        elif start:
+            fields = "", "", f"{context} {with_parts(leaf)}", "", "", body
+        else:
+            body = " ".join([body, *parameters[LEADING_PARAMETERS:]])
+            summary, names = f"{entry.summary} {item.gloss}", parameters[:LEADING_PARAMETERS]
+            fields = with_parts(leaf), fragments(leaf), context, summary, " ".join(names), body
+        key = None if start or not is_api else leaf.lower()
+        facts = key, item.weight, item.fame, len(body), added.lastrowid, start, stop
+        db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?)", facts)
+        db.execute("INSERT INTO words VALUES (?, ?, ?, ?, ?, ?)", fields)
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yield parts of the text that end where a paragraph does."""
+    start = 0
+    while PART_LENGTH < (stop := text.find("\n\n", start + PART_LENGTH)) < MAX_SEARCHED_TEXT:
+        yield start, stop
+        start = stop
+    yield start, MAX_SEARCHED_TEXT

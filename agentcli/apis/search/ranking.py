@@ -4,12 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from typing import NamedTuple
 
 from agentcli.apis.entry import Entry
-from agentcli.apis.search.index import SearchIndex
+from agentcli.apis.search.excerpts import rough_excerpt
+from agentcli.apis.search.index import Facts, SearchIndex
 from agentcli.apis.search.meaning import Meaning
-from agentcli.apis.search.words import question_words, stems_with_synonyms
+from agentcli.apis.search.terms import Terms
+from agentcli.apis.search.words import question_words, split_names, stems_with_synonyms
 
 FIELD_WEIGHTS = {
     "leaf": 3.0,
@@ -17,17 +19,21 @@ FIELD_WEIGHTS = {
     "context": 1.0,
     "summary": 1.5,
     "parameters": 0.4,
-    "body": 0.3,
+    "body": 0.7,
 }
 SYNONYM_WEIGHT = 0.8
 SATURATION = 1.2
 NAMED_PACKAGE_WEIGHT = 6.0
-TYPICAL_LENGTH = 400
-RERANKED = 100
+TYPICAL_LENGTH = 1200
+RERANKED = 60
 # What each adds to the score by words, which is 1 for the best entry.
-MEANING_WEIGHT = 1.5
+MEANING_WEIGHT = 2.0
 FAME_WEIGHT = 0.1
 PRIOR_WEIGHT = 0.15  # Only beside meaning, which knows nothing of how much a name is used.
+# What is enough for relevance: the share of the question's words, or else the similarity plus half
+# of that share.
+ENOUGH_WORDS, ENOUGH_WITH_MEANING = 0.47, 0.57
+LEAST_RELEVANCE = 0.6  # for a further result, once one is relevant
 Key = tuple[SearchIndex, int]
 
 
@@ -39,64 +45,93 @@ class Query:
     favoured: Collection[SearchIndex] = ()
 
 
+class Match(NamedTuple):
+    entry: Entry
+    source: SearchIndex
+    score: float
+    relevance: float = 1  # From 1 on, it is likely to answer the question.
+
+
 def search(indexes: Sequence[SearchIndex], query: Query, meaning: Meaning) -> Iterator[Entry]:
     """Yield the entries whose names end in the query, then those that share a word, best first."""
-    named = [found for index in indexes for found in index.named(query.text)]
-    yield from (entry for _, entry in sorted(named, key=lambda found: -found[0]))
-    scores = _scores_by_words(indexes, query)
-    keys = iter(sorted(scores, key=scores.__getitem__, reverse=True))
-    best = {key: scores[key] for key in islice(keys, RERANKED)}
-    yield from _reranked(best, query, meaning)
-    yield from (index.entry(row) for index, row in keys)
+    ranking = Ranking(indexes, query, meaning)
+    yield from (match.entry for match in [*ranking.named(), *ranking.best()])
+    yield from ranking.rest()
 
 
-def _scores_by_words(indexes: Sequence[SearchIndex], query: Query) -> dict[Key, float]:
-    """Score by BM25 over the fields, times each entry's weight."""
-    total = sum(index.size() for index in indexes)
-    scores: dict[Key, float] = defaultdict(float)
-    for stems in stems_with_synonyms(question_words(query.text)):
-        for key, score in _scores_for_word(indexes, stems, total).items():
-            scores[key] += score * (NAMED_PACKAGE_WEIGHT if key[0] in query.favoured else 1)
-    return scores
+class Ranking:
+    def __init__(self, indexes: Sequence[SearchIndex], query: Query, meaning: Meaning) -> None:
+        self._indexes = indexes
+        self._query = query
+        self._meaning = meaning
+        self._scores: dict[Key, float] = defaultdict(float)
+        total = sum(index.size() for index in indexes)
+        words = stems_with_synonyms(question_words(query.text))
+        self.terms = Terms([(stems, self._add_word(stems, total)) for stems in words])
+        self._keys = sorted(self._scores, key=self._scores.__getitem__, reverse=True)
 
+    def named(self) -> list[Match]:
+        """Return the entries whose names end in the query."""
+        text = self._query.text
+        found = (
+            Match(it, index, weight) for index in self._indexes for weight, it in index.named(text)
+        )
+        return sorted(found, key=lambda match: -match.score)
 
-def _reranked(scores: dict[Key, float], query: Query, meaning: Meaning) -> list[Entry]:
-    entries = {(index, row): index.entry(row) for index, row in scores}
-    similarities = dict(
-        zip(entries, meaning.similarities(query.text, list(entries.values())), strict=False)
-    )
-    highest = max(scores.values(), default=1)
+    def best(self) -> list[Match]:
+        keys, query = self._keys[:RERANKED], self._query
+        entries = [index.entry(row) for index, row in keys]
+        facts = [index.facts(row) for index, row in keys]
+        similarities = self._meaning.similarities(query.text, list(map(self._gist, entries, facts)))
+        matches = []
+        for position, (index, row) in enumerate(keys):
+            weight, fame, *_ = facts[position]
+            is_asked_for = index in query.favoured or not query.favoured
+            score = self._scores[index, row] / self._scores[keys[0]]
+            score += FAME_WEIGHT * math.log1p(fame * is_asked_for)
+            entry, part = entries[position], facts[position]
+            text = f"{entry.name} {entry.signature[:1000]} {entry.text[part.start : part.stop]}"
+            relevance = (coverage := self.terms.coverage_by(text)) / ENOUGH_WORDS
+            if similarities:
+                score += MEANING_WEIGHT * similarities[position] + PRIOR_WEIGHT * math.log(weight)
+                relevance = (similarities[position] + coverage / 2) / ENOUGH_WITH_MEANING
+            matches.append(Match(entry, index, score, relevance))
+        return sorted(matches, key=lambda match: -match.score)
 
-    def score(key: Key) -> float:
-        index, row = key
-        weight, fame = index.standing(row)
-        is_asked_for = index in query.favoured or not query.favoured
-        total = scores[key] / highest + FAME_WEIGHT * math.log1p(fame * is_asked_for)
-        if similarities:
-            total += MEANING_WEIGHT * similarities[key] + PRIOR_WEIGHT * math.log(weight)
-        return total
+    def rest(self) -> Iterator[Entry]:
+        return (index.entry(row) for index, row in self._keys[RERANKED:])
 
-    return [entries[key] for key in sorted(entries, key=score, reverse=True)]
+    def relevant(self) -> list[Match]:
+        """Return nothing unless some entry is likely to answer the question."""
+        matches = [*self.named(), *self.best()]
+        is_answered = any(match.relevance >= 1 for match in matches)
+        return [match for match in matches if is_answered and match.relevance >= LEAST_RELEVANCE]
 
+    def _gist(self, entry: Entry, facts: Facts) -> str:
+        name = " ".join(entry.name.split(".")[-2:]) if entry.kind == "api" else entry.name
+        part = entry.text[facts.start : facts.stop]
+        return f"{split_names(name)}: {rough_excerpt(part, self.terms)}"
 
-def _scores_for_word(
-    indexes: Sequence[SearchIndex], stems: list[str], total: int
-) -> dict[Key, float]:
-    """Score the entries for one word, by their best match among its stem and its synonyms'."""
-    best: dict[Key, float] = defaultdict(float)
-    ceiling = math.inf
-    for position, stem in enumerate(stems):
-        counts: dict[Key, float] = defaultdict(float)
-        weights = {}
-        for index in indexes:
-            for hit in index.occurrences(stem):
-                is_body = hit.field == "body"
-                times = hit.times / max(hit.length / TYPICAL_LENGTH, 1) if is_body else 1
-                counts[index, hit.row] += FIELD_WEIGHTS[hit.field] * times
-                weights[index, hit.row] = hit.weight
-        rarity = min(math.log(1 + total / (len(counts) + 1)), ceiling)
-        ceiling = ceiling if position else rarity  # A synonym never outweighs the word.
-        worth = rarity * (SYNONYM_WEIGHT if position else 1)
-        for key, count in counts.items():
-            best[key] = max(best[key], weights[key] * worth * count / (count + SATURATION))
-    return best
+    def _add_word(self, stems: list[str], total: int) -> float:
+        """Add BM25 for the best of a stem and its synonyms. Return the word's rarity."""
+        best: dict[Key, float] = defaultdict(float)
+        ceiling = math.inf
+        for position, stem in enumerate(stems):
+            counts: dict[Key, float] = defaultdict(float)
+            weights = {}
+            for index in self._indexes:
+                for hit in index.occurrences(stem):
+                    is_body = hit.field == "body"
+                    times = hit.times / max(hit.length / TYPICAL_LENGTH, 1) if is_body else 1
+                    counts[index, hit.row] += FIELD_WEIGHTS[hit.field] * times
+                    weights[index, hit.row] = hit.weight
+            rarity = min(math.log(1 + total / (len(counts) + 1)), ceiling)
+            ceiling = ceiling if position else rarity  # A synonym never outweighs the word.
+            worth = rarity * (SYNONYM_WEIGHT if position else 1)
+            for key, count in counts.items():
+                best[key] = max(best[key], weights[key] * worth * count / (count + SATURATION))
+        for key, score in best.items():
+            self._scores[key] += score * (
+                NAMED_PACKAGE_WEIGHT if key[0] in self._query.favoured else 1
+            )
+        return ceiling

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing
 
 TOKENIZER = "porter unicode61"
@@ -46,6 +47,14 @@ def fragments(name: str) -> str:
     words = (word for word in split_names(name).split() if len(word) <= MAX_COMPOUND_LENGTH)
     cuts = ((word[:index], word[index:]) for word in words for index in range(1, len(word)))
     return " ".join(part for parts in cuts for part in parts if len(part) >= 3)
+
+
+def without_names(question: str, names: Iterable[str]) -> str:
+    """A library's name says where to search, and not what to find."""
+    places = {name.lower() for name in names}
+    words = question.split()
+    kept = (word for word in words if word.lower().strip("?,.:").removesuffix("'s") not in places)
+    return " ".join(kept) or question
 
 
 def question_words(question: str) -> list[str]:

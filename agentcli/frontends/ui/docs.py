@@ -2,57 +2,71 @@
 
 from typing import Any
 
-from agentcli.apis.entry import Docs, Entry, plain
+from agentcli.apis.entry import Docs, Entry, Example
+from agentcli.apis.markup.inline import plain
 from agentcli.frontends.ui.screen import Screen
 
 MAX_OVERLOADS = 3
 
 
 def show_docs(screen: Screen, docs: Docs, verbose: bool) -> None:
-    """Show an exact match in full, and a few lines of each other result."""
+    """Show an exact match in full, and a few sentences of each other result."""
     for position, entry in enumerate(docs.entries):
         if position:
             screen.result("")
         if entry.kind == "absent":
-            verdict, _, quote = entry.text.partition("\n\n")
+            verdict, *quotes = entry.text.split("\n\n")
             screen.indented(0, verdict, "bold yellow")
-            screen.indented(2, quote)
-        elif verbose or (docs.is_exact and not position):
-            _show_whole(screen, entry, verbose)
+            for quote in quotes:
+                screen.indented(2, quote)
         else:
-            _show_briefly(screen, entry)
+            _show_entry(screen, entry, verbose or (docs.is_exact and not position), verbose)
 
 
-def _show_whole(screen: Screen, entry: Entry, verbose: bool) -> None:
-    screen.result((entry.name, "bold cyan"), (f"  {entry.origin}", "dim"))
-    signatures = entry.signature.splitlines()
-    for signature in signatures if verbose else signatures[:MAX_OVERLOADS]:
-        screen.indented(2, signature, "bold")
-    if not verbose and (hidden := signatures[MAX_OVERLOADS:]):
-        screen.indented(2, f"Further overloads: {len(hidden)}; -v shows them.", "dim")
-    _show_deprecation(screen, entry)
-    if entry.text:
-        screen.result(f"\n{plain(entry.text)}\n")
-    screen.result((entry.location, "dim"))
-
-
-def _show_briefly(screen: Screen, entry: Entry) -> None:
+def _show_entry(screen: Screen, entry: Entry, is_whole: bool, verbose: bool) -> None:
     guess = ("A guess: " if entry.kind == "guess" else "", "yellow")
     screen.result(guess, (entry.name, "bold cyan"), (f"  {entry.origin or entry.location}", "dim"))
-    screen.indented(2, entry.brief_signature().removeprefix(entry.name.rpartition(".")[0] + "."))
-    _show_deprecation(screen, entry)
-    screen.indented(2, entry.summary, "dim")
-
-
-def _show_deprecation(screen: Screen, entry: Entry) -> None:
+    if entry.example:
+        _show_example(screen, entry.example, entry)
+    if is_whole:
+        _show_signatures(screen, entry.signature.splitlines(), verbose)
+    else:
+        owner = entry.name.rpartition(".")[0]
+        screen.indented(2, entry.brief_signature().removeprefix(f"{owner}."), "bold")
     if note := plain(entry.deprecated):
         screen.indented(
             2, note if note.startswith("Deprecated") else f"Deprecated: {note}", "yellow"
         )
+    if is_whole and entry.text:
+        screen.result(f"\n{entry.text}\n")
+    elif entry.kind != "example":
+        for paragraph in (entry.excerpt or entry.summary).split("\n"):
+            screen.indented(2, paragraph)
+    if entry.origin:
+        screen.result((f"  {entry.location}", "dim"))
+
+
+def _show_example(screen: Screen, example: Example, entry: Entry) -> None:
+    for line in example.code.split("\n"):  # Not indented or wrapped, it can be pasted as it is.
+        screen.result(line)
+    source = f" From {example.location}" if example.location != entry.location else ""
+    if example.ran:
+        screen.result((f"  ✓ It ran on {entry.origin}.", "green"), (source, "dim"))
+    else:
+        screen.result((f"  Not run: {example.note}.", "yellow"), (source, "dim"))
+
+
+def _show_signatures(screen: Screen, signatures: list[str], verbose: bool) -> None:
+    for signature in signatures if verbose else signatures[:MAX_OVERLOADS]:
+        screen.indented(2, signature, "bold")
+    if not verbose and (hidden := signatures[MAX_OVERLOADS:]):
+        screen.indented(2, f"Further overloads: {len(hidden)}; -v shows them.", "dim")
 
 
 def docs_json(entry: Entry) -> dict[str, Any]:
-    optional = ("package", "version", "signature", "location", "deprecated", "replacement")
-    return {
-        name: value or (None if name in optional else "") for name, value in vars(entry).items()
+    texts = ("name", "text", "kind", "excerpt")
+    fields = {
+        name: value if name in texts else value or None for name, value in vars(entry).items()
     }
+    del fields["parameters"]
+    return fields | {"example": entry.example and vars(entry.example)}

@@ -20,7 +20,7 @@ def open_languages(
 ) -> tuple[Languages, PackageChecker]:
     """Return the languages, and the checker of package names that they share."""
     packages = PackageChecker(settings.packages, fetcher, project)
-    releases = Releases(project, packages, fetcher, feedback)
+    releases = Releases(project, packages, fetcher, feedback, settings.search)
     meaning = Meaning(settings.documents.model)
     languages = [language(project, packages, releases, meaning, feedback) for language in LANGUAGES]
     return Languages(languages, project), packages

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from agentcli.base.markdown import MAX_READ, prose_of
 
+MAX_QUESTION_WORDS = 25
 _NAME = r"[A-Za-z_$][\w$]*"
 _LETTER = "A-Za-z0-9_$À-ɏ"  # Chinese and Japanese put no space before a name.
 _CALL = re.compile(
@@ -57,3 +58,12 @@ def defined_in(text: str) -> list[str]:
 def has_error(output: str) -> bool:
     """Return whether a text holds an exception, a traceback or a compiler's error."""
     return any(_ERROR.search(line[:500]) for line in output[-_MAX_OUTPUT:].split("\n"))
+
+
+def is_task(question: str) -> bool:
+    """Return whether it sets a task: it gives a signature or code, or tells a whole story."""
+    return (
+        bool(signature_in(question))
+        or "```" in question
+        or len(question.split()) > MAX_QUESTION_WORDS
+    )

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentcli.apis.releases import Releases
@@ -24,10 +25,12 @@ from agentcli.registries.import_names import distribution_of
 from agentcli.registries.spec import Ecosystem, PackageSpec
 
 if TYPE_CHECKING:
+    from agentcli.apis.manual import Manual
     from agentcli.apis.search.index import SearchIndex
     from agentcli.apis.search.meaning import Meaning
     from agentcli.languages.python.releases.history import ReleaseHistory
     from agentcli.languages.python.releases.providers import Providers
+    from agentcli.project.sandbox.watch import Finished
 
 
 class PythonLibraries:
@@ -38,10 +41,11 @@ class PythonLibraries:
     ) -> None:
         self.meaning = meaning
         self._project = project
-        self._releases = releases
-        self._feedback = feedback
+        self.releases = releases
+        self.feedback = feedback
         self._installed: dict[str, PythonPackage] = {}
         self._indexes: dict[PythonPackage, SearchIndex] = {}
+        self._manuals: dict[PythonPackage, Manual] = {}
 
     @cached_property
     def environment(self) -> PythonEnvironment:
@@ -60,7 +64,7 @@ class PythonLibraries:
         from agentcli.languages.python.releases.history import ReleaseHistory
 
         return ReleaseHistory(
-            self._releases, self._feedback, self._stdlib_trees[-1], self.environment.version
+            self.releases, self.feedback, self._stdlib_trees[-1], self.environment.version
         )
 
     @cached_property
@@ -76,13 +80,13 @@ class PythonLibraries:
 
     @property
     def is_offline(self) -> bool:
-        return self._releases.fetcher.offline
+        return self.releases.fetcher.offline
 
     def on_python(self, version: tuple[int, int]) -> PythonLibraries:
         """Return the same packages under another Python, whose own library is read from stubs."""
         if version == self.environment.version:
             return self
-        other = PythonLibraries(self._project, self._releases, self.meaning, self._feedback)
+        other = PythonLibraries(self._project, self.releases, self.meaning, self.feedback)
         other.environment = replace(self.environment, version=version, stdlib=None)
         return other
 
@@ -142,9 +146,27 @@ class PythonLibraries:
             modules = package.api.modules
             files = (file for root in package.roots for file in modules.files(root))
             key = modules.version, [file.location for file in files]
-            contents = partial(catalogue, package, self._feedback)
+            contents = partial(catalogue, package, self.feedback)
             self._indexes[package] = SearchIndex(package.origin, key, contents)
         return self._indexes[package]
+
+    def manual_of(self, package: PythonPackage) -> Manual:
+        from agentcli.languages.python.docs.manual import manual_of
+
+        if package not in self._manuals:
+            self._manuals[package] = manual_of(package, self)
+        return self._manuals[package]
+
+    def run(self, script: Path, files: Mapping[str, str], seconds: float) -> Finished:
+        """Run a script of ours with these packages, in the sandbox that sees no project."""
+        from agentcli.languages.python.running.toolchain import PythonToolchain, interpreter_of
+        from agentcli.project.sandbox.empty import EmptySandbox
+
+        root = self._project.root
+        command = [str(interpreter_of(self.environment)), "-c", script.read_text(encoding="utf-8")]
+        return EmptySandbox(root, PythonToolchain(self.environment, root)).run(
+            command, files, seconds
+        )
 
     def from_wheel(self, spec: PackageSpec, max_bytes: int = 0) -> PythonPackage:
         """Return the release that fits `spec`, from its wheel or else from its source.
@@ -153,19 +175,19 @@ class PythonLibraries:
         """
         from agentcli.languages.python.releases.published import best_archive, open_whole, too_large
 
-        found, release = self._releases.choose(spec)
+        found, release = self.releases.choose(spec)
         archive = best_archive(spec.name, release)
         if max_bytes and archive.size > max_bytes:
             raise too_large(archive)
-        self._feedback.status(f"Reading {archive.filename}")
-        wheel = open_whole(self._releases.fetcher, found.index, archive)
+        self.feedback.status(f"Reading {archive.filename}")
+        wheel = open_whole(self.releases.fetcher, found.index, archive)
         roots = roots_among(wheel.paths)
         api = self._api_over([wheel, *self._sites_without_stubs(roots)])
         return PythonPackage(spec.key, release.version, roots, api, wheel)
 
     def preview(self, spec: PackageSpec, seconds: float) -> PythonPackage:
         """Return the release that fits `spec`, whose files are fetched only as they are read."""
-        _, release = self._releases.choose(spec)
+        _, release = self.releases.choose(spec)
         wheel = self.history.tree_at(spec.key, release.version, seconds)
         roots = roots_among(wheel.paths)
         return PythonPackage(spec.key, release.version, roots, self._api_over([wheel]), wheel)

@@ -24,6 +24,10 @@ STDLIB = "python"
 MAX_README_LENGTH = 50_000
 _NOT_FOR_USERS = frozenset({"test", "tests", "docs", "examples", "benchmarks", "setup", "conftest"})
 _ONLY_PROMISED = "Only a stub lists it. It is looked up at run time, so an object may lack it."
+_GENERATOR = re.compile(
+    r"""['"]?(?:\w+\.)*((?:Async)?)(?:Iterator|Generator)\[(.*?)(?:, (?:None|Any)){0,2}\]['"]?$"""
+)
+_NAME_FIELD = re.compile(r"\{(?:[\w.]*name\w*|attr)(?:![rs])?\}")  # of a message's template
 _MODULE_PATH = re.compile(r"([\w/]+?)(?:/__init__)?(?:\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
 
 
@@ -63,13 +67,20 @@ class PythonPackage:
         lines = []
         for overload in symbol.signatures:
             returns = overload.returns and f" -> {overload.returns}"
+            if returns and symbol.is_context_manager:
+                returns = _GENERATOR.sub(_as_context_manager, returns)
             lines.append(f"{name}({', '.join(overload.parameters)}){returns}")
         signature = "\n".join(dict.fromkeys(lines))
-        text = symbol.doc
+        text = "\n\n".join(filter(None, [symbol.doc, symbol.parameter_docs]))
         if is_only_promised(symbol, self.api):
             text = f"{text}\n\n{_ONLY_PROMISED}".strip()
-        fields = (signature, text, symbol.location, kind, symbol.deprecated)
+        deprecated = _NAME_FIELD.sub(name.rpartition(".")[2], symbol.deprecated)
+        fields = (signature, text, symbol.location, kind, deprecated)
         return Entry(name, self.name, self.version, *fields)
+
+
+def _as_context_manager(generator: re.Match[str]) -> str:
+    return f"{generator[1]}ContextManager[{generator[2]}]"
 
 
 def roots_among(paths: Iterable[str]) -> tuple[str, ...]:

@@ -40,7 +40,7 @@ class NodeLibraries:
         self.project = project
         self.feedback = feedback
         self.published = Published(releases)
-        self._releases = releases
+        self.releases = releases
         self._last_loaded: tuple[str, dict[Path, Path], Program] | None = None
         self._server: Server | None = None
         self._refusal: NoCompilerError | None = None
@@ -48,10 +48,10 @@ class NodeLibraries:
     def server(self, may_ask: bool = True) -> Server:
         """Start the compiler. If it is missing, offer once to fetch it."""
         if not (self._server or compiler_path().exists()):
-            if self._refusal or not may_ask or self._releases.fetcher.offline:
+            if self._refusal or not may_ask or self.releases.fetcher.offline:
                 raise self._refusal or NoCompilerError(_NO_COMPILER, HOW_TO_INSTALL)
             try:
-                install(self._releases, self.feedback)
+                install(self.releases, self.feedback)
             except ServiceError as error:
                 cause = "" if isinstance(error, DeclinedError) else f" {error.message}"
                 self._refusal = NoCompilerError(_NO_COMPILER + cause, HOW_TO_INSTALL)

@@ -52,9 +52,7 @@ class NodeTutor:
     def lesson(self, apis: Sequence[Entry], question: str) -> str:
         """The README's first program comes first, since it shows how the package is imported."""
         parts = [self._first_program(name) for name in dict.fromkeys(api.package for api in apis)]
-        parts += (
-            "\n".join(filter(None, [self.comment("", [api], ""), api.example])) for api in apis
-        )
+        parts += (self.comment("", [api], "") for api in apis)
         return "\n\n".join(filter(None, parts))
 
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.request import getproxies
 
 import httpx
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from agentcli.base.domains import DomainFilter
 from agentcli.base.errors import ServiceError, UsageError
@@ -49,23 +49,27 @@ class Pages:
         if supplied is None:
             raise UsageError("Only a URL from the question or from a search result can be read.")
         try:
-            return Task(lambda: self._follow(supplied)).result(MAX_SECONDS)
+            return Task(lambda: _read_page(self.download(supplied))).result(MAX_SECONDS)
         except TimeoutError:
             raise ServiceError(f"The page took more than {MAX_SECONDS} s.") from None
-        except httpx.InvalidURL as error:
-            raise ServiceError("The page redirects to a malformed address.") from error
 
-    def _follow(self, url: str) -> Page:
+    def download(
+        self, url: str, max_bytes: int = MAX_PAGE_BYTES, seconds: float = MAX_SECONDS
+    ) -> Response:
+        """Fetch an address that no model has chosen. The filters apply at every redirect."""
         for _ in range(MAX_REDIRECTS + 1):
             if not self._domains.permits(url):
                 raise UsageError(f"{url} is not an allowed address.")
-            response = self._get(httpx.URL(url))
-            if not (300 <= response.status < 400 and "location" in response.headers):
-                return _read_page(url, response)
-            url = str(httpx.URL(url).join(response.headers["location"]))
+            try:
+                response = self._get(httpx.URL(url), max_bytes, seconds)
+                if not (300 <= response.status < 400 and "location" in response.headers):
+                    return structs.replace(response, url=url)
+                url = str(httpx.URL(url).join(response.headers["location"]))
+            except httpx.InvalidURL as error:
+                raise ServiceError("The page redirects to a malformed address.") from error
         raise ServiceError(f"The page redirects more than {MAX_REDIRECTS} times.")
 
-    def _get(self, url: httpx.URL) -> Response:
+    def _get(self, url: httpx.URL, max_bytes: int, seconds: float) -> Response:
         host = url.raw_host.decode("ascii")
         address = public_address(host)
         options: dict[str, Any] = {}
@@ -76,9 +80,7 @@ class Pages:
                 "extensions": {"sni_hostname": host},
             }
             url = url.copy_with(host=address)
-        return self._http.fetch(
-            str(url), max_bytes=MAX_PAGE_BYTES, max_seconds=MAX_SECONDS, **options
-        )
+        return self._http.fetch(str(url), max_bytes=max_bytes, max_seconds=seconds, **options)
 
 
 def urls_in(text: str) -> list[str]:
@@ -91,7 +93,8 @@ def _key(url: str) -> str:
     return url.strip().split("://", 1)[-1].partition("#")[0].rstrip("/.,;:!?")
 
 
-def _read_page(url: str, response: Response) -> Page:
+def _read_page(response: Response) -> Page:
+    url = response.url
     if response.status >= 300:
         raise ServiceError(f"{url} answered HTTP {response.status}.")
     kind = response.headers.get("content-type", "text/html").lower()

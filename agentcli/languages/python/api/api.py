@@ -107,6 +107,17 @@ class Symbol:
         return compiled_doc(self.nodes[-1])
 
     @property
+    def parameter_docs(self) -> str:
+        functions = filter(None, map(_called_function, self.nodes))
+        return next(filter(None, (each.definition.parameter_docs for each in functions)), "")
+
+    @property
+    def is_context_manager(self) -> bool:
+        """Whether a decorator makes a context manager of what is annotated as an iterator."""
+        names = (name for node in self.nodes for name in node.definition.decorators)
+        return any(name.endswith("contextmanager") for name in names)
+
+    @property
     def signatures(self) -> list[Signature]:
         """Return the signatures, without `self`. A class has those of its constructor."""
         candidates = [list(_signatures(node)) for node in self.nodes]

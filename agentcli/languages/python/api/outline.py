@@ -37,6 +37,7 @@ class Definition(Struct, omit_defaults=True):
     line: int = 0
     doc: str = ""
     doc_from: str = ""  # a name whose docstring a decorator may copy to this definition
+    parameter_docs: str = ""  # from `Annotated[..., Doc(...)]`
     deprecated: str = ""  # the library's deprecation note
     signatures: list[Signature] = []  # several if it is overloaded
     decorators: list[str] = []

@@ -7,6 +7,7 @@ from bisect import bisect_left
 
 from agentcli.languages.python.api import deprecations, lenders
 from agentcli.languages.python.api.branches import add_rival, branches_of, is_for_type_checkers
+from agentcli.languages.python.api.other_docs import of_parameters, of_variable
 from agentcli.languages.python.api.outline import Definition, Outline
 from agentcli.languages.python.bindings import bound_names, names_bound_by
 from agentcli.languages.python.syntax import (
@@ -73,6 +74,8 @@ class _Outliner:
         self._outline = Outline(Definition("module", 1))
         may_make_names = any(word in source for word in _NAMESPACES)  # far quicker than the regex
         self._outline.sets_globals = may_make_names and bool(_MAKES_NAMES.search(source))
+        self._has_doc_calls = b"Doc(" in source
+        self._commented_lines = source.splitlines() if b"#: " in source else []
         self._may_copy = lenders.may_have_lenders(source)
         self._outline.exports_more = bool(_EXPORTS_A_VARIABLE.search(source))
         # Few functions are deprecated, and walking the bodies of the rest would triple the time.
@@ -96,7 +99,7 @@ class _Outliner:
         return self._outline
 
     def _block(self, body: list[ast.stmt], scope: Scope) -> None:
-        for statement in body:
+        for position, statement in enumerate(body):
             match statement:
                 case ast.FunctionDef() | ast.AsyncFunctionDef():
                     self._function(statement, scope)
@@ -104,6 +107,7 @@ class _Outliner:
                     scope[statement.name] = self.read_class(statement)
                 case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
                     self._assignment(statement, scope)
+                    self._document(statement, body[position + 1 : position + 2], scope)
                 case ast.Import() | ast.ImportFrom():
                     self._import(statement, scope)
                 case ast.If() | ast.Try() | ast.With():
@@ -172,6 +176,7 @@ class _Outliner:
         new.signatures, new.decorators = [signature(node)], decorators
         new.is_async = isinstance(node, ast.AsyncFunctionDef)
         new.doc_from = "" if new.doc else _doc_source(node)
+        new.parameter_docs = _clean_doc(of_parameters(node)) if self._has_doc_calls else ""
         if self._may_be_deprecated(node):
             new.deprecated = deprecations.of_definition(node, new.doc)
             new.keyword_notes = deprecations.of_keywords(node, new.doc)
@@ -213,7 +218,7 @@ class _Outliner:
             new.keyword_notes = deprecations.documented_keywords(new.doc)
         for method in node.body:
             if isinstance(method, ast.FunctionDef) and method.name == "__init__":
-                _add_attributes(method.body, new.members)
+                _add_attributes(method.body, new.members, self._commented_lines)
         return new
 
     def _assignment(self, node: ast.Assign | ast.AnnAssign | ast.AugAssign, scope: Scope) -> None:
@@ -233,6 +238,11 @@ class _Outliner:
                         new = Definition("value", node.lineno)
                         known = scope[owner].members.setdefault(name, new)
                         known.has_rival |= known.kind == "function"
+
+    def _document(self, node: ast.stmt, following: list[ast.stmt], scope: Scope) -> None:
+        if doc := of_variable(node, following, self._commented_lines):
+            for value in filter(None, map(scope.get, names_bound_by(node))):
+                value.doc = value.doc or _clean_doc(doc)
 
     def _bind(self, name: str, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
         """Define `name` in `scope` as the value or alias that an assignment gives it."""
@@ -328,15 +338,16 @@ def _mark_type_checking(statement: ast.If, scope: Scope) -> None:
                 scope[node.name].is_only_declared = not isinstance(test, ast.UnaryOp)
 
 
-def _add_attributes(body: list[ast.stmt], members: Scope) -> None:
+def _add_attributes(body: list[ast.stmt], members: Scope, lines: list[bytes]) -> None:
     """Add the attributes that `body` assigns on `self` to `members`."""
     for statement in body:
         for target in getattr(statement, "targets", [getattr(statement, "target", None)]):
             match target:
                 case ast.Attribute(ast.Name("self"), name):
-                    members.setdefault(name, Definition("value", statement.lineno))
+                    doc = _clean_doc(of_variable(statement, [], lines))
+                    members.setdefault(name, Definition("value", statement.lineno, doc))
         if isinstance(statement, ast.If | ast.Try | ast.With):
-            _add_attributes([*statement.body, *getattr(statement, "orelse", [])], members)
+            _add_attributes([*statement.body, *getattr(statement, "orelse", [])], members, lines)
 
 
 def _metaclass(node: ast.ClassDef) -> str:

@@ -4,6 +4,7 @@ import ast
 from functools import partial
 from pathlib import Path
 
+from agentcli.apis.archives import NoUsableArchiveError
 from agentcli.base.errors import AgentError
 from agentcli.base.text import MEGABYTE
 from agentcli.base.threads import in_parallel
@@ -23,7 +24,6 @@ from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.releases.absence import explain
 from agentcli.languages.python.releases.history import MissingName
 from agentcli.languages.python.releases.providers import namesake_of
-from agentcli.languages.python.releases.sdists import NoUsableArchiveError
 from agentcli.project.environments.distributions import normalise
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.import_names import distribution_of

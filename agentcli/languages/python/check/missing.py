@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from agentcli.apis.entry import plain
+from agentcli.apis.markup.inline import plain
 from agentcli.base.text import one_line
 from agentcli.check.findings import Finding, Fix, Severity
 from agentcli.check.references import Reference

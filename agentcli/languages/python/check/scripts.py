@@ -9,6 +9,7 @@ import msgspec
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from agentcli.apis.archives import NoUsableArchiveError
 from agentcli.base.errors import AgentError, ServiceError, UsageError
 from agentcli.check.documents import Document
 from agentcli.check.findings import Span
@@ -17,7 +18,6 @@ from agentcli.check.references import Reference
 from agentcli.languages.python.check.absent import MAX_UNASKED_WHEEL_BYTES
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
-from agentcli.languages.python.releases.sdists import NoUsableArchiveError
 from agentcli.project.environments.distributions import normalise
 from agentcli.registries import requires_python
 from agentcli.registries.checker import PackageChecker

@@ -115,7 +115,7 @@ class _Cataloguer:
             node = member.main
             is_foreign = node.module.path == "builtins" and not owner.name.startswith("builtins.")
             is_accessor = bool(node.definition.argument) and owner.kind == "class"
-            if is_foreign or (member.kind == "value" and not is_accessor):
+            if is_foreign or (member.kind == "value" and not (is_accessor or node.definition.doc)):
                 continue
             if self._claim(member, MAX_CLASSES_PER_METHOD):
                 yield self._item(member, owner, self._usage.method_calls(member.name, share))

@@ -5,10 +5,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry, distinct
+from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry
+from agentcli.apis.search.words import without_names
+from agentcli.languages.common.signatures import is_task
 from agentcli.languages.python.aliases import spelt_out
-from agentcli.languages.python.docs.mentions import dotted_names, meant_packages, named_packages
+from agentcli.languages.python.docs.mentions import (
+    asked_packages,
+    dotted_names,
+    meant_packages,
+    named_packages,
+)
 from agentcli.languages.python.docs.questions import topic_of
+from agentcli.languages.python.docs.run_time import completed, entry_of
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
 from agentcli.registries.import_names import distribution_of
@@ -25,16 +33,46 @@ def look_up(libraries: PythonLibraries, query: str, spec: PackageSpec | None, co
     if parts := _NAME.fullmatch(query):
         name, keyword = parts[1], parts[2] or ""
         if located := _locate(libraries, name, package):
-            return _about_name(libraries, *located, keyword, count)
+            return _shown(libraries, located[0], _about_name(libraries, *located, keyword, count))
         query = name
-    scope, gaps = ([package], []) if package else _scope(libraries, query)
-    entries = distinct(search_in(libraries, query, scope), count)
-    is_match = bool(entries)
-    has_name = any(f".{entry.name}".endswith(f".{query}") for entry in entries)
+    docs = _about_question(libraries, query, package, count)
+    has_name = any(f".{entry.name}".endswith(f".{query}") for entry in docs.entries)
     if parts and "." in query and not has_name:
-        entries, is_match = [replace(entry, kind="guess") for entry in entries], False
-    origins = [package.origin for package in scope]
-    return Docs(entries, is_match=is_match, searched=origins, gaps=gaps)
+        docs.entries = [
+            replace(entry, kind="guess") for entry in docs.entries if entry.kind == "api"
+        ]
+        docs.is_match = False
+    return docs
+
+
+def _about_question(
+    libraries: PythonLibraries, question: str, package: PythonPackage | None, count: int
+) -> Docs:
+    from agentcli.apis.search.finder import find
+
+    meant = [package] if package else asked_packages(libraries, question)
+    scope, gaps = (meant, []) if meant else _scope(libraries, question)
+    manuals = list(map(libraries.manual_of, scope))
+    topic = without_names(
+        topic_of(question), (it for each in meant for it in (each.name, *each.roots))
+    )
+    entries = find(
+        topic, manuals, manuals if meant else [], libraries.meaning, count, is_task(question)
+    )
+    gaps += filter(None, (manual.guides.gap for manual in manuals))
+    origins = [each.origin for each in scope]
+    is_settled = bool(meant) and not package
+    return Docs(entries, is_match=bool(entries), is_settled=is_settled, searched=origins, gaps=gaps)
+
+
+def _shown(libraries: PythonLibraries, package: PythonPackage, docs: Docs) -> Docs:
+    from agentcli.apis.manual import presented
+    from agentcli.apis.search.terms import Terms
+
+    manual = libraries.manual_of(package)
+    docs.entries = presented([(entry, manual) for entry in docs.entries], Terms())
+    docs.gaps += filter(None, [manual.guides.gap])
+    return docs
 
 
 def _locate(
@@ -73,7 +111,12 @@ def _about_name(
     """Return the docs of a name. If it or its keyword is missing, explain and suggest others."""
     symbol, unresolved = package.api.walk(name)
     if symbol and not unresolved and (not keyword or symbol.has_keyword(keyword)):
-        return Docs([package.entry(symbol)], is_exact=True, searched=[package.origin])
+        entry = package.entry(symbol)
+        if not entry.text or "{" in entry.summary:  # A decorator may write it, or fill it in.
+            entry = completed(entry, entry_of(libraries, package, name))
+        return Docs([entry], is_exact=True, searched=[package.origin])
+    if symbol and symbol.is_open and not keyword and (made := entry_of(libraries, package, name)):
+        return Docs([made], is_exact=True, searched=[package.origin])
     from agentcli.languages.python.releases.absence import explain, guesses, served_entry
     from agentcli.languages.python.releases.history import MissingName
 
@@ -141,11 +184,8 @@ def search_in(
                 yield package.entry(symbol)
     indexes = {package: libraries.index_of(package) for package in scope}
     meant = [package for package in meant_packages(libraries, query) if package in scope]
-    # A package's name says where to search, not what to find, so it is left out of the topic.
-    places = {word.lower() for package in meant for word in (package.name, *package.roots)}
-    words = topic_of(query).split()
-    topic = [word for word in words if word.lower().strip("?,.:").removesuffix("'s") not in places]
-    favoured = [indexes[package] for package in meant]
-    yield from search(
-        [*indexes.values()], Query(" ".join(topic) or query, favoured), libraries.meaning
+    topic = without_names(
+        topic_of(query), (it for each in meant for it in (each.name, *each.roots))
     )
+    favoured = [indexes[package] for package in meant]
+    yield from search([*indexes.values()], Query(topic, favoured), libraries.meaning)

@@ -65,6 +65,12 @@ def meant_packages(libraries: PythonLibraries, text: str) -> list[PythonPackage]
     return list(filter(is_meant, named_packages(libraries, text)))
 
 
+def asked_packages(libraries: PythonLibraries, text: str) -> list[PythonPackage]:
+    """Return the packages to stay within. In "retry requests with httpx", that is httpx alone."""
+    meant = meant_packages(libraries, text)[:MAX_PACKAGES]
+    return [package for package in meant if package.name not in _ORDINARY_WORDS] or meant
+
+
 @lru_cache(maxsize=1)  # Each check of an answer asks again.
 def subjects_of(question: str, libraries: PythonLibraries) -> dict[str, str]:
     """Return the library classes that a question mentions, by the name that a value may have.

@@ -2,7 +2,7 @@
 
 import re
 
-from agentcli.apis.entry import plain
+from agentcli.apis.markup.inline import plain
 from agentcli.base.errors import AgentError
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.releases.absence import Absence

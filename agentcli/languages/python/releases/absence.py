@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from agentcli.apis.entry import Entry, plain
+from agentcli.apis.entry import Entry
 from agentcli.apis.history import NoHistoryError
+from agentcli.apis.markup.inline import plain
 from agentcli.base.errors import ServiceError
 from agentcli.base.text import one_line
 from agentcli.languages.python.api.api import Symbol

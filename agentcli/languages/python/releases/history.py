@@ -121,7 +121,7 @@ class ReleaseHistory:
     def _search_published(
         self, package: PythonPackage, missing: MissingName, seconds: float
     ) -> NameHistory:
-        from agentcli.languages.python.releases.sdists import NoUsableArchiveError
+        from agentcli.apis.archives import NoUsableArchiveError
 
         opened = self._open(package.name, seconds)
         while True:

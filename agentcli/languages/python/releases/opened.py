@@ -1,10 +1,10 @@
 """The published releases of one package. Each stays open, since many names may be looked up."""
 
+from agentcli.apis.archives import NoUsableArchiveError
 from agentcli.apis.history import NoHistoryError, series_around
 from agentcli.apis.remote_file import Deadline
 from agentcli.base.text import MEGABYTE
 from agentcli.languages.python.releases.published import best_archive, open_in_parts
-from agentcli.languages.python.releases.sdists import NoUsableArchiveError
 from agentcli.languages.python.releases.wheels import Wheel
 from agentcli.registries.fetcher import Fetcher
 from agentcli.registries.index import Index

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from agentcli.apis.archives import NoUsableArchiveError
 from agentcli.base.errors import NotFoundError, ServiceError
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.releases.history import MissingName
-from agentcli.languages.python.releases.sdists import NoUsableArchiveError
 from agentcli.project.environments.distributions import normalise
 from agentcli.registries.import_names import distribution_of
 from agentcli.registries.popular import popular_names

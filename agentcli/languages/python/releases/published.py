@@ -8,11 +8,12 @@ import zipfile
 from collections.abc import Callable
 from typing import IO, cast
 
+from agentcli.apis.archives import NoUsableArchiveError
 from agentcli.apis.downloads import download, fetch_archive, local_path, require_reachable
 from agentcli.apis.remote_file import Deadline, RemoteFile
 from agentcli.base.atomic import write_atomically
 from agentcli.base.cache import Cache
-from agentcli.languages.python.releases.sdists import NoUsableArchiveError, repack
+from agentcli.languages.python.releases.sdists import repack
 from agentcli.languages.python.releases.wheels import Wheel
 from agentcli.registries.fetcher import Fetcher
 from agentcli.registries.index import Index

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from agentcli.apis.entry import plain
+from agentcli.apis.markup.inline import plain
 from agentcli.languages.python.syntax import parse
 
 _CODE = re.compile(r"`([^`]+)`|'([^']+)'|(?<= )(-[\w.]*\w)")

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from agentcli.apis.entry import plain
+from agentcli.apis.markup.inline import plain
 from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.api.deprecations import SIGN

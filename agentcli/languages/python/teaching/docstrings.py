@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from agentcli.apis.entry import plain
+from agentcli.apis.markup.inline import plain
 from agentcli.apis.search.words import question_words, stems_with_synonyms
 from agentcli.base.markdown import code_blocks
 from agentcli.languages.python.aliases import ALIASES

@@ -8,11 +8,11 @@ from contextlib import suppress
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
+from agentcli.apis.archives import NoUsableArchiveError
 from agentcli.apis.moves import Move
 from agentcli.base.errors import UsageError
 from agentcli.base.text import read_utf8
 from agentcli.languages.python.libraries import PythonLibraries
-from agentcli.languages.python.releases.sdists import NoUsableArchiveError
 from agentcli.languages.python.syntax import dotted, parse
 from agentcli.registries import requires_python
 from agentcli.registries.checker import PackageChecker

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agentcli.apis.entry import Entry
 from agentcli.apis.search.index import Contents, Item, SearchIndex
-from agentcli.languages.common.files import readme_in, sections_of, source_text
+from agentcli.languages.common.files import source_text
 from agentcli.languages.typescript.compiler.install import compiler_path
 from agentcli.languages.typescript.docs.declarations import declarations
 from agentcli.languages.typescript.docs.names import Names
@@ -28,7 +28,7 @@ def index_of(package: NodePackage, libraries: NodeLibraries, overlay: Overlay) -
         names = Names(libraries, overlay, [package.name]) if has_compiler else None
         exports = names.exports_of(package.name) if names else {}
         files = (names.files_behind(exports) if names else []) or _all_files(typings or package)
-        items = [*_readme(package), *(i for f in files for i in _items(package, f, exports))]
+        items = [item for file in files for item in _items(package, file, exports)]
         return Contents(items, map(str, [package.folder / "package.json", *files]))
 
     key = package.origin, str(package.folder), typings and typings.origin, has_compiler
@@ -39,12 +39,6 @@ def _all_files(package: NodePackage) -> list[Path]:
     """JavaScript is read only if there are no typings."""
     found = (list(islice(package.files(endings), MAX_FILES)) for endings in (TYPINGS, SCRIPTS))
     return next(filter(None, found), [])
-
-
-def _readme(package: NodePackage) -> Iterator[Item]:
-    if file := readme_in(package.folder):
-        place = package.place_of(file)
-        yield from map(Item, sections_of(source_text(file), package.name, package.version, place))
 
 
 def _items(package: NodePackage, file: Path, exports: dict[tuple[str, str], str]) -> Iterator[Item]:

@@ -6,13 +6,19 @@ from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 
-from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry, distinct
+from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry
+from agentcli.apis.manual import Manual, presented
+from agentcli.apis.search.finder import find
 from agentcli.apis.search.meaning import Meaning
 from agentcli.apis.search.ranking import Query, search
+from agentcli.apis.search.terms import Terms
+from agentcli.apis.search.words import without_names
 from agentcli.base.errors import AgentError, UsageError
+from agentcli.languages.common.signatures import is_task
 from agentcli.languages.typescript.check.fixes import advised_name
 from agentcli.languages.typescript.check.history import MAX_RELEASES
 from agentcli.languages.typescript.docs.catalogue import index_of
+from agentcli.languages.typescript.docs.manual import manual_of
 from agentcli.languages.typescript.docs.names import Lookup, Names
 from agentcli.languages.typescript.libraries import NoCompilerError, NodeLibraries
 from agentcli.languages.typescript.packages import NodePackage, package_name
@@ -33,6 +39,7 @@ class Search:
         self._libraries = libraries
         self._query = query
         self._overlay = Overlay()
+        self._is_chosen = spec is not None
         self._module, self._path = self._split(query, spec)
         self.packages = [self._package(spec)] if spec else self._packages_meant()
 
@@ -47,14 +54,28 @@ class Search:
             first = docs.entries[0]
             docs.is_match = first.kind != "absent" or "left after" in first.text
             docs.searched = [first.origin]
-        else:
-            seen: dict[str, Entry] = {}  # A name may have several declarations.
-            first_of_each = (
-                it for it in self.matches(meaning) if seen.setdefault(it.name, it) is it
+            manuals = self._manuals(self.packages[:1] if self._module else self._owners(first))
+            docs.entries = (
+                presented([(it, manuals[0]) for it in docs.entries], Terms())
+                if manuals
+                else docs.entries
             )
-            docs.entries = distinct(first_of_each, count)
+        else:
+            manuals = self._manuals(self.packages[:MAX_SEARCHED_PACKAGES])
+            named = self._libraries.named_in(self._query)
+            docs.is_settled = bool(named) and " " in self._query
+            topic = without_names(self._query, [package.name for package in named])
+            meant = manuals if named or self._is_chosen else []
+            docs.entries = find(topic, manuals, meant, meaning, count, is_task(self._query))
             docs.is_match = bool(docs.entries)
+        docs.gaps += filter(None, (manual.guides.gap for manual in manuals))
         return docs
+
+    def _owners(self, entry: Entry) -> list[NodePackage]:
+        return [package for package in self.packages if package.name == entry.package]
+
+    def _manuals(self, packages: list[NodePackage]) -> list[Manual]:
+        return [manual_of(package, self._libraries, self._overlay) for package in packages]
 
     def matches(self, meaning: Meaning) -> Iterator[Entry]:
         packages = self.packages[:MAX_SEARCHED_PACKAGES]

@@ -1,16 +1,14 @@
 """Follows a dotted name through a package's exports, with the compiler."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from agentcli.apis.entry import Entry
-from agentcli.base.markdown import code_blocks
 from agentcli.base.paths import file_stamp
 from agentcli.base.text import one_line
-from agentcli.languages.common.files import readme_in, source_text
+from agentcli.languages.common.files import source_text
 from agentcli.languages.typescript.compiler.program import Symbol
 from agentcli.languages.typescript.docs.declarations import Declaration, declarations
 from agentcli.languages.typescript.libraries import NodeLibraries
@@ -18,7 +16,6 @@ from agentcli.languages.typescript.packages import NodePackage, package_name
 from agentcli.languages.typescript.published import Overlay
 
 MAX_OVERLOADS = 6
-MAX_EXAMPLE_LINES = 25
 
 
 @dataclass(frozen=True)
@@ -84,7 +81,6 @@ class Names:
         overloads = program.signatures_of(symbol)[:MAX_OVERLOADS]
         signature = "\n".join(one_line(leaf + overload, 600) for overload in overloads)
         notes = "\n".join(f"@{name} {text}" for name, text in tags if name != "deprecated")
-        example = _example(package, leaf) if package and "```" not in comment + notes else ""
         # One deprecated overload does not make the name so.
         notices = [text or "Deprecated." for name, text in tags if name == "deprecated"]
         is_deprecated = notices and (not overloads[1:] or (declared and declared.deprecation))
@@ -94,7 +90,7 @@ class Names:
             package.name if package else "",
             package.version if package else "",
             signature or (declared.signature if declared else ""),
-            "\n\n".join(filter(None, [comment, notes, example])),
+            "\n\n".join(filter(None, [comment, notes])),
             f"{place}:{declared.line if declared else 1}",
             deprecated=notices[0] if is_deprecated else "",
         )
@@ -114,13 +110,3 @@ def _declaration(file: Path, name: str, owner: tuple[str, ...], comment: str) ->
 def _outline(file: Path, _stamp: str) -> list[Declaration]:
     is_code = file.name.endswith(("ts", "tsx", "js"))
     return list(declarations(file.name, source_text(file))) if is_code else []
-
-
-def _example(package: NodePackage, name: str) -> str:
-    """Return the README's first short example that calls the name."""
-    readme = readme_in(package.folder)
-    call = re.compile(rf"(?<![\w$]){re.escape(name)}(?:<.*>)?\(")
-    for block in code_blocks(source_text(readme)) if readme else ():
-        if call.search(block.code) and block.code.count("\n") <= MAX_EXAMPLE_LINES:
-            return f"From the README:\n\n```{block.language}\n{block.code.rstrip()}\n```"
-    return ""

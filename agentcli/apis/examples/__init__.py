@@ -1,0 +1,1 @@
+"""Examples that are cut to stand alone, and proved by running them."""

@@ -1,0 +1,1 @@
+"""The guides, examples, tests and changelog that a release ships."""

@@ -1,0 +1,55 @@
+"""Tells by its path what a file of a release is for."""
+
+import re
+from typing import Literal
+
+Role = Literal["readme", "guide", "migration", "changelog", "example", "test"]
+MARKDOWN = (".md", ".mdx", ".markdown")
+_PROSE = (*MARKDOWN, ".rst", ".txt")
+_CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts")
+
+_IGNORED = re.compile(
+    r"(?:^|/)(?:\.|node_modules/|_(?:build|static|templates?|themes?|ext|vendor)/|vendor/|blog/"
+    r"|fixtures?/|locales?/|i18n/|benchmarks?/|scripts/|internals/)|\.d\.[cm]?ts$"
+    r"|(?:^|/)(?:licen[cs]e|copying|authors|credits|contribut|code.of.conduct|requirements"
+    r"|sponsor|spelling|llms|robots|conf\.py)[^/]*$"
+)
+_TRANSLATION = re.compile(r"docs?/(?!en|js|ts|py|db|io|ui|ci|os)[a-z]{2}(?:[-_][a-z]{2,4})?/")
+_GUIDES = re.compile(r"(?:^|/)(?:docs?|documentation|guides?|manual|website)/")
+_MIGRATION = re.compile(r"migrati(?:ng|on(?:[-_.]?guide|[-_]v?\d|\.))|upgrad(?:ing|e[-_.])")
+_CHANGELOG = re.compile(
+    r"(?:^|/)(?:change[-_]?log|changes|history|news|releases?|release[-_]?notes|whats[-_]?new"
+    r"|deprecations)(?:[-_]?[v\d][^/]*)?(?:\.\w+$|/)"
+)
+_EXAMPLES = re.compile(r"(?:^|/)(?:examples?|samples?|demos?|docs?_src)/")
+_TEST = re.compile(r"(?:^|/)tests?(?:_[^/]*)?\.py$|_test\.py$|\.(?:test|spec)\.\w+$")
+
+
+def role_of(path: str) -> Role | None:
+    """Return `None` for a file that teaches nothing, such as a module or a licence."""
+    path = path.lower()
+    if not path.endswith((*_PROSE, *_CODE)) or _IGNORED.search(path) or _TRANSLATION.search(path):
+        return None
+    is_guide = _GUIDES.search(path)
+    if path.endswith(_CODE):
+        return (
+            "test"
+            if _TEST.search(path)
+            else "example"
+            if _EXAMPLES.search(path) or is_guide
+            else None
+        )
+    if not is_guide and "/" in path:
+        return None
+    if _MIGRATION.search(path):
+        return "migration"
+    if _CHANGELOG.search(path):
+        return "changelog"
+    return "guide" if is_guide else "readme" if path.partition(".")[::2] in _READMES else None
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith(MARKDOWN)
+
+
+_READMES = {("readme", suffix[1:]) for suffix in _PROSE}

@@ -1,0 +1,1 @@
+"""Turns reStructuredText, Markdown and docstrings into plain prose and code."""

@@ -1,0 +1,35 @@
+"""Removes the cross-references of documentation tools from a line of text."""
+
+import re
+
+_ROLE = re.compile(r"(?::[\w:+-]{1,30}:|\{[\w:+-]{1,30}\})`([^`]{1,300})`")
+_AUTOREF = re.compile(r"\[([^\[\]\n]{1,200})\]\[[\w. -]{0,200}\]")
+_JSDOC_LINK = re.compile(r"\{@(?:link\w*|code) ([^{}|\s]{1,300})[| ]*([^{}]{0,300})\}")
+_PROSE_ROLES = re.compile(r"[:{](?:ref|doc|term|abbr|sub|sup|guilabel)[:}]")
+
+
+def plain(text: str) -> str:
+    """Return the text with no markup but single backticks around code."""
+    text = _ROLE.sub(lambda role: _role_text(role[0], role[1]), text)
+    text = _JSDOC_LINK.sub(lambda link: link[2] or f"`{link[1]}`", _AUTOREF.sub(_label, text))
+    return re.sub(r"(?<!`)``(?!`)", "`", text)
+
+
+def _shown(target: str) -> str:
+    """Return what Sphinx shows for the text of a role."""
+    if target.endswith(">") and (title := target.rpartition("<")[0].strip()):
+        return title
+    if target.startswith("~"):
+        return target[1:].rpartition(".")[2]
+    return re.sub(r"^(?:[!.]+|_[a-z]\w*\.(?=\w))", "", target)  # `_orm.` abbreviates a module.
+
+
+def _role_text(role: str, target: str) -> str:
+    label = _shown(target)
+    return re.sub(r"(?<=\w)_", " ", label) if _PROSE_ROLES.match(role) else f"`{label}`"
+
+
+def _label(reference: re.Match[str]) -> str:
+    """`rows[0][1]` is no reference."""
+    before = reference.string[reference.start() - 1 : reference.start()]
+    return reference[0] if re.match(r"[\w\])]", before) else reference[1]

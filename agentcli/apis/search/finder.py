@@ -1,0 +1,101 @@
+"""Answers a question from the manuals of some libraries: their APIs, guides and examples."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from agentcli.apis.entry import Entry
+from agentcli.apis.manual import Manual, presented
+from agentcli.apis.search.index import SearchIndex
+from agentcli.apis.search.meaning import Meaning
+from agentcli.apis.search.ranking import Match, Query, Ranking
+
+MAX_BATCHES = 3
+SPARE_CANDIDATES = 5
+# These are shares of the best result's score.
+FIRST_STEPS_SCORE = 0.75
+NEW_NAME_WORTH = 0.2
+
+
+def find(
+    question: str,
+    manuals: Sequence[Manual],
+    meant: Sequence[Manual],
+    meaning: Meaning,
+    count: int,
+    is_task: bool,
+) -> list[Entry]:
+    """Return the relevant results, ready to be shown.
+
+    Guides are fetched for the libraries that are `meant`, or else for that of the best API. A
+    task is told in the words of the user's own data, so no result is held to be irrelevant to it.
+    """
+    if not meant:
+        apis = {manual.api(): manual for manual in manuals}
+        best = Ranking([*apis], Query(question), Meaning.off()).best()
+        fetched = [apis[match.source] for match in best[:1]]
+    else:
+        fetched = list(meant)
+    with_guides = [each for each in manuals if each in fetched or each.guides.is_at_hand]
+    owners = {each.guides.index: each for each in with_guides} | {it.api(): it for it in manuals}
+    favoured = [index for index, manual in owners.items() if manual in meant]
+    ranking = Ranking([*owners], Query(question, favoured), meaning)
+    if is_task:
+        return _for_task(ranking, owners, fetched, count)
+    waiting = ((each.entry, owners[each.source]) for each in _distinct(ranking.relevant()))
+    results: list[Entry] = []
+    for _ in range(MAX_BATCHES):
+        for entry in presented(list(islice(waiting, count - len(results))), ranking.terms):
+            results += [entry] if _adds_something(entry, results) else []
+    return results
+
+
+def _for_task(
+    ranking: Ranking, owners: Mapping[SearchIndex, Manual], meant: Sequence[Manual], count: int
+) -> list[Entry]:
+    """A task has several steps, so each result is chosen for the names that its example adds."""
+    matches = list(islice(_distinct(ranking.best()), count + SPARE_CANDIDATES))
+    found = [(each.entry, owners[each.source]) for each in matches]
+    scores = [each.score / matches[0].score for each in matches]
+    for manual in meant[:2]:
+        found += [(entry, manual) for entry in manual.guides.first_steps[:1]]
+    scores += [FIRST_STEPS_SCORE] * (len(found) - len(scores))
+    waiting = dict(zip(presented(found, ranking.terms), scores, strict=True))
+    results: list[Entry] = []
+    while len(results) < count and (
+        useful := [it for it in waiting if _adds_something(it, results)]
+    ):
+        known = set().union(*map(_calls_in, results))
+        results.append(max(useful, key=lambda it: waiting[it] + _worth(_calls_in(it) - known)))
+        del waiting[results[-1]]
+    return results
+
+
+def _calls_in(entry: Entry) -> set[str]:
+    return set(re.findall(r"([\w$]+)\(", entry.example.code)) if entry.example else set()
+
+
+def _worth(new_names: set[str]) -> float:
+    return NEW_NAME_WORTH * math.log1p(len(new_names))
+
+
+def _distinct(matches: Sequence[Match]) -> Iterator[Match]:
+    """Skip a name's further declarations, and one object under another path."""
+    seen: set[object] = set()
+    for match in matches:
+        entry = match.entry
+        keys = {(entry.name.rpartition(".")[2], entry.text or entry.location)}
+        keys |= {(entry.name, "")} if entry.kind == "api" else set()
+        if seen.isdisjoint(keys):
+            yield match
+        seen |= keys
+
+
+def _adds_something(entry: Entry, earlier: Sequence[Entry]) -> bool:
+    """A test is nothing without its example, and a section's further part needs one of its own."""
+    shown = [each.example.code for each in earlier if each.example]
+    if entry.example and entry.example.code not in shown:
+        return True
+    is_repeated = entry.name in (each.name for each in earlier)
+    return entry.kind != "example" and not is_repeated

@@ -1,0 +1,1 @@
+"""TypeScript's part of the book of examples."""

@@ -1,0 +1,106 @@
+"""TypeScript's implementation of `Dialect`. JavaScript is a part of it."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from agentcli.apis.examples.dialect import MAX_SECONDS, Outcome, Statement, Test
+from agentcli.apis.search.index import SearchIndex
+from agentcli.base.errors import UsageError
+from agentcli.base.paths import file_stamp
+from agentcli.languages.common.runtime import PlainToolchain
+from agentcli.languages.typescript.examples.statements import (
+    parts_of,
+    statements_in,
+    tests_in,
+    without_types,
+)
+from agentcli.languages.typescript.packages import NodePackage
+from agentcli.project.programs import find_program
+from agentcli.project.project import Project
+from agentcli.project.sandbox.empty import EmptySandbox
+
+_GLOBALS = frozenset(
+    """
+    AbortController Array ArrayBuffer BigInt Blob Boolean Buffer Date Error File Function Infinity
+    Intl JSON Map Math NaN Number Object Promise Proxy RangeError Reflect RegExp Set String Symbol
+    TextDecoder TextEncoder TypeError URL URLSearchParams Uint8Array WeakMap WeakSet arguments
+    clearInterval clearTimeout console decodeURIComponent encodeURIComponent fetch globalThis
+    isFinite isNaN parseFloat parseInt process require setInterval setTimeout structuredClone
+    """.split()
+)
+_NAMED = re.compile(r"import \{ (.*) \} from (.*)")
+_REQUIRED = re.compile(r"""\w+ ([\w$]+|\{[\w$, ]+\}) = require\(['"]([^'"]+)['"]\);""")
+
+
+class NodeDialect:
+    labels = frozenset({"js", "javascript", "ts", "typescript", "mjs", "cjs", "node"})
+    comment = "//"
+
+    def __init__(
+        self, package: NodePackage, api: Callable[[], SearchIndex], project: Project
+    ) -> None:
+        self._package = package
+        self._api = api
+        self._project = project
+        self.installation = str(package.folder), file_stamp(str(package.folder / "package.json"))
+
+    def statements(self, code: str) -> list[Statement] | None:
+        return statements_in(code)
+
+    def tests_in(self, source: str) -> Iterator[Test]:
+        return tests_in(source)
+
+    def test_statements(self, test: str, source: str) -> tuple[list[Statement], list[Statement]]:
+        return parts_of(test, source)
+
+    def is_built_in(self, name: str) -> bool:
+        return name in _GLOBALS
+
+    def import_of(self, name: str, code: str, near: str) -> str:
+        """A variable of the reader's may have the name of a function, but is not called."""
+        module = self._package.name
+        is_used_so = not name.islower() or re.search(rf"(?<![\w.]){re.escape(name)}\(", code)
+        is_exported = any(it.name == f"{module}.{name}" for _, it in self._api().named(name))
+        return f'import {{ {name} }} from "{module}";' if is_used_so and is_exported else ""
+
+    def joined(self, imports: Sequence[str]) -> list[str]:
+        """A file with an `import` cannot have a `require`, so that is rewritten."""
+        if any(line.startswith("import") for line in imports):
+            imports = [_REQUIRED.sub(r'import \1 from "\2";', line) for line in imports]
+        names: dict[str, list[str]] = {}
+        for named in filter(None, map(_NAMED.fullmatch, dict.fromkeys(imports))):
+            names.setdefault(named[2], []).append(named[1])
+        others = [line for line in dict.fromkeys(imports) if not _NAMED.fullmatch(line)]
+        return [*others, *(f"import {{ {', '.join(names[it])} }} from {it}" for it in names)]
+
+    def run(self, statements: Sequence[Statement]) -> Outcome:
+        if self._package.label:
+            raise UsageError("This version is not installed.")
+        if not (node := find_program("node", self._project.folder)):
+            raise UsageError("Node is not installed.")
+        lines = self.joined([each.text for each in statements if each.is_import])
+        for position, each in enumerate(statements):
+            step = f"__show({each.text.removesuffix(';')}\n);" if each.is_expression else each.text
+            lines += [] if each.is_import else [f"__reach({position}); {step}"]
+        code = without_types("\n".join(lines))
+        name = (
+            "example.cjs" if "require(" in code and not code.startswith("import") else "example.mjs"
+        )
+        files = {
+            name: code,
+            "runner.cjs": Path(__file__).with_name("runner.cjs").read_text("utf-8"),
+        }
+        command = [str(node := node.resolve()), "--require", "./runner.cjs", name]
+        return Outcome.of(self._sandbox(node).run(command, files, MAX_SECONDS))
+
+    def _sandbox(self, node: Path) -> EmptySandbox:
+        """Only a folder that is really called node_modules is let in, wherever a link leads."""
+        folders = [it for it in self._package.folder.parents if it.name == "node_modules"]
+        if not folders:
+            raise UsageError("The package is a part of the project.")
+        modules = next((it for it in folders if it.parent.parent.name != ".pnpm"), folders[0])
+        toolchain = PlainToolchain(
+            [node.parent], [node.parent, node.parent.parent / "lib", modules]
+        )
+        return EmptySandbox(self._project.root, toolchain, {"node_modules": folders[0]})

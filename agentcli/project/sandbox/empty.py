@@ -1,0 +1,69 @@
+"""The sandbox that needs no consent: it holds an interpreter, its packages and an empty folder."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from agentcli.base.text import MEGABYTE, read_utf8
+from agentcli.project.sandbox.isolation import Layout, NoSandboxError, isolation_for
+from agentcli.project.sandbox.sandbox import Toolchain
+from agentcli.project.sandbox.watch import Finished, Limits, watch
+
+MAX_MEGABYTES = 2048
+MAX_REPORT_BYTES = 20 * MEGABYTE
+REPORT = "report.json"  # in the temporary folder
+
+
+@dataclass(frozen=True)
+class EmptySandbox:
+    """It has no network and no home, and the project's folder is hidden."""
+
+    root: Path  # of the project
+    toolchain: Toolchain
+    links: Mapping[str, Path] = field(default_factory=dict)  # to make in the working folder
+
+    def run(self, command: Sequence[str], files: Mapping[str, str], seconds: float) -> Finished:
+        """Raise `NoSandboxError` if there is no sandbox. `marker_text` is the command's report."""
+        _require_confinement(self.root)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+            scratch = _laid_out(name)
+            folder = scratch / "tmp" / "work"
+            for path, text in files.items():
+                (folder / path).write_text(text, encoding="utf-8", errors="replace")
+            for path, target in self.links.items():
+                (folder / path).symlink_to(target)
+            isolation = isolation_for(Layout(scratch, self.root, self.toolchain.readable_folders()))
+            inside = isolation.temporary / folder.name
+            chdir = [] if inside == folder else ["--chdir", str(inside)]
+            variables = self.toolchain.variables(inside, isolation.temporary)
+            command = [*isolation.prefix, *chdir, *command]
+            finished = watch(command, folder, variables, Limits(seconds, MAX_MEGABYTES))
+            report = scratch / "tmp" / REPORT
+            is_plain = report.is_file() and not report.is_symlink()
+            is_read = is_plain and report.stat().st_size <= MAX_REPORT_BYTES
+            return replace(finished, marker_text=read_utf8(report) if is_read else "")
+
+
+def _laid_out(name: str) -> Path:
+    scratch = Path(name).resolve()
+    (scratch / "project").mkdir()
+    (scratch / "tmp" / "work").mkdir(parents=True)
+    return scratch
+
+
+@cache
+def _require_confinement(root: Path) -> None:
+    """Show that a command in the sandbox can neither read nor write a file outside it."""
+    with tempfile.TemporaryDirectory() as name:
+        scratch = _laid_out(name)
+        with tempfile.NamedTemporaryFile("w+") as outside:
+            print("leaked", file=outside, flush=True)
+            probe = ["/bin/sh", "-c", 'cat "$0"; echo >> "$0"; echo started', outside.name]
+            prefix = isolation_for(Layout(scratch, root, [])).prefix
+            said = watch([*prefix, *probe], scratch / "tmp", {}, Limits(10, MAX_MEGABYTES)).output
+            if "leaked" in said or Path(outside.name).read_text() != "leaked\n":
+                raise NoSandboxError("The sandbox does not confine.", "Run `agent doctor`.")
+    if not said.endswith("started"):
+        raise NoSandboxError("The sandbox does not start.", "Run `agent doctor`.")
