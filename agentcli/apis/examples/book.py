@@ -38,7 +38,10 @@ class Book:
             before = flat[: next(n for n, each in enumerate(flat) if each is shown[0])]
             imports = [each for each in flat[len(before) :] if each.is_import]
             near = [[*before, *imports], set_up]
-            draft = cut(shown, self._earlier(entry, near, "\n".join(each.text for each in flat)))
+            draft = cut(
+                _with_result(shown),
+                self._earlier(entry, near, "\n".join(each.text for each in flat)),
+            )
             unbound = frozenset(it for it in draft.unbound if not self._dialect.is_built_in(it))
             if draft.length <= MAX_LINES:
                 is_test = self._guides.is_test(entry)
@@ -95,6 +98,16 @@ class Book:
             yield self._dialect.statements(line) or []
 
 
+def _with_result(shown: list[Statement]) -> list[Statement]:
+    """Where the last line only assigns the result, add one that shows it."""
+    name = re.match(r"(?:const |let |var )?([\w$]+) = .*\(", shown[-1].text)
+    return (
+        [*shown, Statement(name[1], needs=frozenset([name[1]]), is_expression=True)]
+        if name
+        else shown
+    )
+
+
 def _length_cost(use: Entry) -> float:
     """A guide shows a name in its usual use, and a long test in some rare one."""
     return 0.2 + len(use.text) / 2000 if use.kind == "example" else 0
@@ -110,8 +123,8 @@ def _is_imported(name: str, draft: Draft) -> bool:
 
 def _selections(
     groups: list[Group], terms: Terms, name: str
-) -> Iterator[tuple[Statement, list[Statement]]]:
-    """Yield each block's best statement with those around it, the best block first."""
+) -> Iterator[tuple[Statement | None, list[Statement]]]:
+    """Yield each block's use of the name, if any, and what to show. The best block comes first."""
     bodies = [[each for each in statements if not each.is_import] for _, statements in groups]
     uses = re.compile(rf"{_START}(?<!def ){re.escape(name)}(?![\w$])" if name else "")
     scored = []
@@ -122,7 +135,7 @@ def _selections(
             score = terms.share_in(code) + terms.share_in(f"{lead} {code}")
             scored.append((-score, position, anchor))
     for _, position, anchor in sorted(scored, key=lambda each: each[:2]):
-        yield anchor, _around(anchor, bodies[position], bodies[position + 1 :])
+        yield anchor if name else None, _around(anchor, bodies[position], bodies[position + 1 :])
 
 
 def _around(

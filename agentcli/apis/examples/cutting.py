@@ -20,7 +20,7 @@ class Draft:
     unbound: frozenset[str]  # the names that nothing gives it
     location: str = ""
     is_test: bool = False
-    anchor: Statement | None = None  # the statement that it was chosen for
+    anchor: Statement | None = None  # the use of a name, without which it is pointless
 
     @property
     def statements(self) -> list[Statement]:
@@ -40,7 +40,7 @@ class Draft:
                 kept.append(statement)
         shown = [each for each in self.shown if any(each is other for other in kept)]
         set_up = [each for each in self.set_up if any(each is other for other in kept)]
-        if self.anchor not in shown or not any(each.is_expression for each in shown):
+        if (self.anchor and self.anchor not in shown) or not any("(" in it.text for it in shown):
             return None
         return replace(self, set_up=cut(shown, lambda _: [set_up]).set_up, shown=tuple(shown))
 

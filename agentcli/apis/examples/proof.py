@@ -58,8 +58,10 @@ def _code(draft: Draft, outcome: Outcome, dialect: Dialect) -> str:
         if statement.is_import:
             continue
         is_block = bool(re.match(r"(?:async |export )?(?:def|class|function) |@", statement.text))
-        lines += [""] * (is_apart or (is_block and bool(lines)))
         result = outcome.printed.get(position, "").strip("\n") or outcome.values.get(position, "")
+        if statement.text.isidentifier() and (not result or _ADDRESS.search(result)):
+            continue  # A mere name does nothing, and this one shows nothing.
+        lines += [""] * (is_apart or (is_block and bool(lines)))
         lines += _with_result(statement.text, result, dialect.comment)
         is_apart = is_block
     return "\n".join(lines)

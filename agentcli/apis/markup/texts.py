@@ -83,7 +83,7 @@ def _spaced(section: str, markup: Markup) -> str:
 def _tag_as_markdown(tag: re.Match[str]) -> str:
     name, text = tag[1], tag[2].strip()
     if name == "example":
-        text = re.sub(r"<caption>.*?</caption>", "", text)
+        text = re.sub(r"<caption>.*?</caption>", "", tag[2]).rstrip()
         return f"\n{text}\n\n" if "```" in text else f"\n```js\n{text}\n```\n\n"
     if name == "param":
         return "\n" + _PARAMETER.sub(r"\1: ", text, count=1) + "\n\n"

@@ -57,7 +57,7 @@ def _for_task(
     """A task has several steps, so each result is chosen for the names that its example adds."""
     matches = list(islice(_distinct(ranking.best()), count + SPARE_CANDIDATES))
     found = [(each.entry, owners[each.source]) for each in matches]
-    scores = [each.score / matches[0].score for each in matches]
+    scores = [each.score / max(matches[0].score, 1) for each in matches]
     for manual in meant[:2]:
         found += [(entry, manual) for entry in manual.guides.first_steps[:1]]
     scores += [FIRST_STEPS_SCORE] * (len(found) - len(scores))

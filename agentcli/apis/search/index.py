@@ -116,6 +116,13 @@ class SearchIndex:
             if _parts(entry.name.lower())[-len(parts) :] == parts
         ]
 
+    def foremost(self, count: int) -> list[int]:
+        """Return the rows of the names that are most likely to be wanted."""
+        query = (
+            "SELECT rowid FROM facts WHERE leaf NOT NULL ORDER BY fame DESC, weight DESC LIMIT ?"
+        )
+        return [row for (row,) in self._query(query, count)]
+
     def using(self, name: str, count: int) -> list[Entry]:
         """Return entries whose code may use a name, those of most weight first."""
         query = """

@@ -25,7 +25,8 @@ SYNONYM_WEIGHT = 0.8
 SATURATION = 1.2
 NAMED_PACKAGE_WEIGHT = 6.0
 TYPICAL_LENGTH = 1200
-RERANKED = 60
+RERANKED = 50
+FOREMOST = 15
 # What each adds to the score by words, which is 1 for the best entry.
 MEANING_WEIGHT = 2.0
 FAME_WEIGHT = 0.1
@@ -79,7 +80,10 @@ class Ranking:
         return sorted(found, key=lambda match: -match.score)
 
     def best(self) -> list[Match]:
-        keys, query = self._keys[:RERANKED], self._query
+        query = self._query
+        # The meaning may fit where no word does, so the most used names are weighed too.
+        foremost = [(index, row) for index in query.favoured for row in index.foremost(FOREMOST)]
+        keys = list(dict.fromkeys([*self._keys[:RERANKED], *foremost[:RERANKED]]))
         entries = [index.entry(row) for index, row in keys]
         facts = [index.facts(row) for index, row in keys]
         similarities = self._meaning.similarities(query.text, list(map(self._gist, entries, facts)))
@@ -87,7 +91,7 @@ class Ranking:
         for position, (index, row) in enumerate(keys):
             weight, fame, *_ = facts[position]
             is_asked_for = index in query.favoured or not query.favoured
-            score = self._scores[index, row] / self._scores[keys[0]]
+            score = self._scores[index, row] / (self._scores[keys[0]] or 1)
             score += FAME_WEIGHT * math.log1p(fame * is_asked_for)
             entry, part = entries[position], facts[position]
             text = f"{entry.name} {entry.signature[:1000]} {entry.text[part.start : part.stop]}"

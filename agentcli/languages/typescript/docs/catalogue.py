@@ -1,12 +1,15 @@
 """Builds the search index of one package."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from agentcli.apis.entry import Entry
 from agentcli.apis.search.index import Contents, Item, SearchIndex
-from agentcli.languages.common.files import source_text
+from agentcli.languages.common.files import readme_in, source_text
 from agentcli.languages.typescript.compiler.install import compiler_path
 from agentcli.languages.typescript.docs.declarations import declarations
 from agentcli.languages.typescript.docs.names import Names
@@ -18,6 +21,8 @@ UNDOCUMENTED_WEIGHT = 0.6
 MEMBER_WEIGHT = 0.7
 TYPE_WEIGHT = 0.5  # People look for what they can call.
 HIDDEN_WEIGHT = 0.2  # for what the package does not export by that name
+MAX_FAME = 30
+_CALL = re.compile(r"(?<![\w$])([\w$]++)\(")
 
 
 def index_of(package: NodePackage, libraries: NodeLibraries, overlay: Overlay) -> SearchIndex:
@@ -29,10 +34,22 @@ def index_of(package: NodePackage, libraries: NodeLibraries, overlay: Overlay) -
         exports = names.exports_of(package.name) if names else {}
         files = (names.files_behind(exports) if names else []) or _all_files(typings or package)
         items = [item for file in files for item in _items(package, file, exports)]
+        items = _with_fame(
+            items, source_text(readme) if (readme := readme_in(package.folder)) else ""
+        )
         return Contents(items, map(str, [package.folder / "package.json", *files]))
 
     key = package.origin, str(package.folder), typings and typings.origin, has_compiler
     return SearchIndex(package.origin, key, contents)
+
+
+def _with_fame(items: list[Item], readme: str) -> list[Item]:
+    """A name that the README, or the comments of other names, often call is often wanted."""
+    texts = {item.entry.text for item in items}
+    calls = Counter(name for text in texts for name in set(_CALL.findall(text)))
+    calls += Counter(_CALL.findall(readme))
+    counts = (min(calls[item.entry.name.rpartition(".")[2]], MAX_FAME) for item in items)
+    return [replace(item, fame=count) for item, count in zip(items, counts, strict=True)]
 
 
 def _all_files(package: NodePackage) -> list[Path]:
