@@ -19,7 +19,6 @@ class Repair:
     old: str
     new: str
     reason: str
-    was_outdated: bool = False  # The old name was right for an earlier release.
 
 
 class Exchange(Struct, frozen=True):

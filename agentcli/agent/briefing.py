@@ -22,8 +22,7 @@ def add_question(run: Run) -> None:
     run.log.add(*map(_attached, attachments))
     run.log.add(*(facts := _facts(run)))
     text = "\n".join([*(each.fact for each in facts), "", task.text]).lstrip("\n")
-    is_quick = run.context.settings.agent.effort == "quick" or not run.checker
-    if run.strategy.docs_first or (is_quick and task.wants_function):  # No repair would bring them.
+    if run.strategy.shows_examples:
         text = prompts.with_docs(text, run.retriever.docs(may_ask_model=not run.strategy.tools))
     run.prompt.set_question("\n\n".join(filter(None, [text, _instruction(run)])), attachments)
 

@@ -46,7 +46,7 @@ def answer(
 
     run = Run(task, strategy, context, prompt, model, tests)
     add_question(run)
-    reply = take_steps(run, run.fence if strategy.prefill else "", question.is_retry)
+    reply = take_steps(run, run.opening, question.is_retry)
     best = best_candidate(run, Candidate().from_reply(reply))
     return _as_answer(best, run, question)
 

@@ -21,15 +21,11 @@ BROKEN_CALL = "That was not a valid tool call. Reply with only the call, or answ
 REPEATED_CALL = "You already made this call; its result is above. Answer the question."
 TOO_MANY_CALLS = "Error: too many calls at once, so this one was not run."
 FIND_BUG = "Say in one sentence why the code fails. Then write the corrected function."
-# After the docs, a model that writes these keeps to the task and not to their examples.
-STEP_BY_STEP = (
-    "Give it a short docstring with the types of its arguments and result, and comment each step."
-)
 NO_EXAMPLE = "Add no example of its use."
 UNCHANGED = "That is the same code as before. Say which line is at fault, and then change it."
 CITE_PLACES = "Name the function or class, and its place as path:line."
 REWRITE = "Write each function that must change again, whole, and nothing else."
-DOCS_HEADING = "Some of the library, which may or may not help"
+DOCS_HEADING = "Examples of the library, on other data"
 DROPPED_RESULT = "[dropped to make room]"
 # These take their parts by `format`.
 WITH_NOTES = "{system}\n\nThe project's notes:\n{notes}"

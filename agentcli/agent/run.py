@@ -1,9 +1,11 @@
 """All that belongs to the answering of one question. Judges and moves work with it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from agentcli.agent.context.prompt import Prompt
 from agentcli.agent.context.retriever import Retriever
+from agentcli.agent.goal import wants_library
 from agentcli.agent.model import Model
 from agentcli.agent.strategy import Strategy
 from agentcli.agent.task import Task
@@ -38,6 +40,14 @@ class Run:
     def fence(self) -> str:
         """The prefill that opens a block of code, or "" if the model is to get none."""
         return f"```{self.task.language}\n" if self.strategy.may_rewind else ""
+
+    @cached_property
+    def opening(self) -> str:
+        """The prefill of a first answer. A small model imports best by not having to."""
+        if not self.strategy.prefill:
+            return ""
+        imports = self.retriever.imports
+        return self.fence + (imports if imports and wants_library(self.model, self.task) else "")
 
     @property
     def revision(self) -> int:

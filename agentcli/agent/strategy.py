@@ -19,7 +19,7 @@ class Strategy:
     prefill: bool = False  # The answer is begun with a fence, and is that one block of code.
     may_think: bool = False
     may_rewind: bool = False  # A repair may have the model go on from the middle of its answer.
-    docs_first: bool = False  # Else they wait for a fault: they mislead a model that knows better.
+    shows_examples: bool = False  # of the libraries that the question names
     shows_matches: bool = False  # It gets the project's code that has the question's words.
     instruction: str = ""
     reply_tokens: int = MAX_REPLY_TOKENS
@@ -27,10 +27,10 @@ class Strategy:
 
 
 AGENT = Strategy("agent", tools="all", may_think=True, shows_matches=True)
-CODE = Strategy("code", prefill=True, instruction=prompts.NO_EXAMPLE)
+CODE = Strategy("code", prefill=True, shows_examples=True, instruction=prompts.NO_EXAMPLE)
 SCRIPT, FUNCTION = replace(CODE, reply_tokens=2048), replace(CODE, reply_tokens=1024)
-EXPLAIN = Strategy("explain", docs_first=True)
-DEBUG = Strategy("debug", instruction=prompts.FIND_BUG, reply_tokens=2048)
+EXPLAIN = Strategy("explain", shows_examples=True)
+DEBUG = Strategy("debug", shows_examples=True, instruction=prompts.FIND_BUG, reply_tokens=2048)
 REWRITE = Strategy("rewrite", prefill=True, shows_matches=True, instruction=prompts.REWRITE)
 RENAME = Strategy("rename", tools="replace_all", shows_matches=True)
 CLOSED_BOOK = Strategy("closed book", may_think=True)
@@ -46,12 +46,12 @@ def choose_strategy(profile: Profile, task: Task, mode: Mode) -> tuple[Strategy,
     # Failing tests are to be explained first, and a signature alone may be of any language.
     must_wait = task.failing_tests or (is_language_open and not task.libraries)
     is_on_library = task.libraries and task.goal in (None, "how", "function")
-    wants_docs = strategy.tools and is_on_library and not (task.may_edit or task.files)
+    wants_examples = strategy.tools and is_on_library and not (task.may_edit or task.files)
     return replace(
         strategy,
         prefill=strategy.prefill and may_prefill and not must_wait,
         may_rewind=may_prefill,
-        docs_first=strategy.docs_first or bool(wants_docs),
+        shows_examples=strategy.shows_examples or bool(wants_examples),
     ), reason
 
 

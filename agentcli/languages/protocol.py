@@ -103,8 +103,11 @@ class Tutor(Protocol):
     def apis_for(self, question: str) -> list[Entry]:
         """Return the APIs that may serve, best first. A well-known library needs none."""
 
-    def lesson(self, apis: Sequence[Entry], question: str) -> str:
-        """Return code that shows how to import and call these APIs."""
+    def examples(self, apis: Sequence[Entry], question: str) -> list[Entry]:
+        """Return these APIs and then the results of a search, each with its example if any."""
+
+    def imports_in(self, code: str, question: str) -> str:
+        """Return the whole lines with which some code imports the question's libraries."""
 
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
         """Return real APIs that may do what a wrong name was meant to, or the misused one."""

@@ -1,4 +1,4 @@
-"""Finds the APIs that a question needs, and shows the model how to call them."""
+"""Finds the examples that a question needs, and shows them to the model."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,10 +8,13 @@ from agentcli.agent.events import Grounded
 from agentcli.agent.model import Model
 from agentcli.apis.entry import Entry
 from agentcli.base.markdown import MAX_READ
+from agentcli.base.text import one_line
 from agentcli.check.findings import Finding
 from agentcli.languages.protocol import Tutor
 
-APIS_IN_DOCS = 2
+MAX_EXAMPLES = 3
+MAX_LENGTH = 1300  # in characters, of all but the first
+MAX_SUMMARY_LENGTH = 120
 
 
 class Retriever:
@@ -22,27 +25,41 @@ class Retriever:
         self._question = question
         self._model = model
         self._shown: list[Entry] = []
-        self.has_given_docs = False
 
     @cached_property
     def apis(self) -> list[Entry]:
         """The APIs that may serve, best first."""
         return self._tutor.apis_for(self._question) if self._tutor else []
 
+    @property
+    def imports(self) -> str:
+        """The lines with which the first example that was shown imports its library."""
+        examples = (each.example.code for each in self._shown if each.example)
+        return self._tutor.imports_in(next(examples, ""), self._question) if self._tutor else ""
+
     def docs(self, may_ask_model: bool) -> str:
-        """Return code that shows how to call the best APIs, or "" if there are none.
+        """Return the best examples, or "" if there are none.
 
         The model's pick goes beside the search's, since the two err in different ways.
         """
+        if not (self._tutor and self.apis):
+            return ""
         names, chosen = sorted(api.name for api in self.apis), ""
-        if may_ask_model and len(names) > APIS_IN_DOCS:
+        if may_ask_model and len(names) > MAX_EXAMPLES:
             asked = prompts.CHOOSE_API.format(self._question[:MAX_READ], "\n".join(names))
             chosen = self._model.choose(prompts.SYSTEM, asked, {}, names)
-        best = sorted(self.apis, key=lambda api: api.name != chosen)[:APIS_IN_DOCS]
-        self.has_given_docs = True
-        self._shown += best
-        self._model.log.add(*(Grounded(f"How to call {api.name}", api.source) for api in best))
-        return self._tutor.lesson(best, self._question) if self._tutor and best else ""
+        picked = [api for api in self.apis if api.name == chosen] or self.apis[:1]
+        parts: dict[str, str] = {}
+        for entry in self._tutor.examples(picked, self._question):
+            key, part = entry.example.code if entry.example else entry.name, self._as_code(entry)
+            has_room = (
+                len(parts) < MAX_EXAMPLES and len("".join(parts.values()) + part) < MAX_LENGTH
+            )
+            if part and key not in parts and (has_room or not parts):
+                parts[key] = part
+                self._shown.append(entry)
+                self._model.log.add(Grounded(f"How to use {entry.name}", entry.source))
+        return "\n\n".join(parts.values())
 
     def alternatives(self, finding: Finding) -> list[Entry]:
         return self._tutor.alternatives(finding, self._question) if self._tutor else []
@@ -54,3 +71,17 @@ class Retriever:
     def with_needed_imports(self, answer: str) -> str:
         tutor = self._tutor
         return tutor.with_needed_imports(answer, self._shown, self._question) if tutor else answer
+
+    def _as_code(self, entry: Entry) -> str:
+        """An API has its call and its summary in a comment. A guide is shown by its code alone."""
+        assert self._tutor, "It has found the entry."
+        code = entry.example.code if entry.example else ""
+        if entry.kind != "api":
+            return code
+        if not code:
+            return self._tutor.comment("", [entry], self._question).rstrip()
+        lines = [
+            entry.brief_signature(MAX_SUMMARY_LENGTH),
+            one_line(entry.summary, MAX_SUMMARY_LENGTH),
+        ]
+        return self._tutor.comment("\n".join(filter(None, lines)), [], self._question) + code

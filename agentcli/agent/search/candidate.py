@@ -28,7 +28,6 @@ class Level(IntEnum):
     ERROR = 3
     FAILURE = 4  # It fails when it is run, or its edits are refused.
     DOUBT = 5
-    UNCONFIRMED = 6  # It uses none of the APIs that the search expects.
 
 
 class Fault(Struct, frozen=True):

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate
-from agentcli.agent.search.judges import check, docs, edits, omissions, trial
+from agentcli.agent.search.judges import check, edits, omissions, trial
 
-JUDGES = (check.judge, omissions.judge, docs.judge)
+JUDGES = (check.judge, omissions.judge)
 COSTLY_JUDGES = (edits.judge, trial.judge)  # They wait until no move can mend what the others see.
 
 

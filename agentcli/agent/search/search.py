@@ -8,7 +8,7 @@ from agentcli.agent.events import Notice, Revised
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate
 from agentcli.agent.search.claims import false_claim
-from agentcli.agent.search.moves import ask_again, docs, fix, hint, retry, rewind, sample
+from agentcli.agent.search.moves import ask_again, fix, hint, retry, rewind, sample
 from agentcli.agent.search.pool import Pool
 from agentcli.agent.search.prose import with_agreeing_prose
 from agentcli.base.errors import AgentError
@@ -27,7 +27,6 @@ MOVES = (  # The first that applies is made.
     Move(fix.whole_fixes, 8, effort=None),
     Move(rewind.to_right_name, 5),
     Move(fix.any_fixes, 8, effort=None),
-    Move(docs.with_docs, 1),
     Move(hint.under_comment, 3),
     Move(ask_again.with_errors, 1),
     Move(retry.after_failure, 3, effort="quick", varies=True),

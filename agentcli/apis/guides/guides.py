@@ -39,6 +39,7 @@ class Guides:
     def __init__(
         self, catalogue: Catalogue, key: object, gather: Gather, releases: Releases
     ) -> None:
+        self.package = catalogue.package
         self._catalogue = catalogue
         self._key = "guides", catalogue.package, catalogue.version, key, releases.may_use_web
         self._gather = gather

@@ -12,6 +12,7 @@ from agentcli.apis.search.meaning import Meaning
 from agentcli.apis.search.ranking import Match, Query, Ranking
 
 MAX_BATCHES = 3
+FOR_A_MODEL = 3
 SPARE_CANDIDATES = 5
 # These are shares of the best result's score.
 FIRST_STEPS_SCORE = 0.75
@@ -49,6 +50,16 @@ def find(
         for entry in presented(list(islice(waiting, count - len(results))), ranking.terms):
             results += [entry] if _adds_something(entry, results) else []
     return results
+
+
+def examples_for(
+    task: str, apis: Sequence[Entry], manuals: Sequence[Manual], meaning: Meaning
+) -> list[Entry]:
+    """Return the APIs, and then the results for a task, all ready to be shown."""
+    owners = {index: it for it in manuals for index in (it.guides.index, it.api())}
+    ranking = Ranking([*owners], Query(task, [*owners]), meaning)
+    given = [(api, it) for api in apis for it in manuals if it.guides.package == api.package]
+    return [*presented(given, ranking.terms), *_for_task(ranking, owners, manuals, FOR_A_MODEL)]
 
 
 def _for_task(

@@ -6,20 +6,24 @@ from contextlib import suppress
 from itertools import islice
 
 from agentcli.apis.entry import Entry
+from agentcli.apis.search.finder import examples_for
 from agentcli.apis.search.meaning import Meaning
+from agentcli.apis.search.words import without_names
 from agentcli.base.errors import AgentError
-from agentcli.base.markdown import code_blocks, prose_of
+from agentcli.base.markdown import prose_of
 from agentcli.base.text import one_line
 from agentcli.check.findings import Finding
-from agentcli.languages.common.files import readme_in, source_text
 from agentcli.languages.common.signatures import signature_in
 from agentcli.languages.typescript.docs.lookup import Search
+from agentcli.languages.typescript.docs.manual import manual_of
 from agentcli.languages.typescript.libraries import NodeLibraries
+from agentcli.languages.typescript.packages import package_name
+from agentcli.languages.typescript.published import Overlay
 
+MAX_PACKAGES = 2
 MAX_APIS = 12
 MAX_ALTERNATIVES = 4
 MAX_READ = 500  # search results, when only some can be used
-MAX_EXAMPLE_LINES = 20
 _BUILT_IN = frozenset(
     "if for while switch catch return function typeof import require fetch parseInt parseFloat "
     "setTimeout setInterval structuredClone".split()
@@ -49,11 +53,16 @@ class NodeTutor:
     def apis_for(self, question: str) -> list[Entry]:
         return self._search(prose_of(question), MAX_APIS)
 
-    def lesson(self, apis: Sequence[Entry], question: str) -> str:
-        """The README's first program comes first, since it shows how the package is imported."""
-        parts = [self._first_program(name) for name in dict.fromkeys(api.package for api in apis)]
-        parts += (self.comment("", [api], "") for api in apis)
-        return "\n\n".join(filter(None, parts))
+    def examples(self, apis: Sequence[Entry], question: str) -> list[Entry]:
+        packages = self._libraries.named_in(question)[:MAX_PACKAGES]
+        manuals = [manual_of(package, self._libraries, Overlay()) for package in packages]
+        topic = without_names(prose_of(question), [package.name for package in packages])
+        return examples_for(topic, apis, manuals, self._meaning)
+
+    def imports_in(self, code: str, question: str) -> str:
+        lines, names = code.splitlines(keepends=True), self.libraries_in(question)
+        found = ((line, _IMPORT.match(line)) for line in lines)
+        return "".join(line for line, it in found if it and package_name(it[2]) in names)
 
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
         words = " ".join([finding.name.rpartition(".")[2], *finding.suggestions])
@@ -79,17 +88,6 @@ class NodeTutor:
             if self._libraries.named_in(words):
                 return _usable(Search(self._libraries, words, None).matches(self._meaning), count)
         return []
-
-    def _first_program(self, name: str) -> str:
-        package = self._libraries.installed(name)
-        readme = readme_in(package.folder) if package else None
-        imports = re.compile(rf"""(?:from |require\()['"]{re.escape(name)}['"]""")
-        blocks = code_blocks(source_text(readme)) if readme else []
-        programs = [
-            block.code.strip().split("\n") for block in blocks if imports.search(block.code)
-        ]
-        best = next((lines for lines in programs if lines[2:]), programs[0] if programs else [])
-        return "\n".join(best[:MAX_EXAMPLE_LINES])
 
 
 def _call_of(api: Entry) -> str:

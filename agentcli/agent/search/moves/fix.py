@@ -28,7 +28,7 @@ def repair_of(finding: Finding) -> Repair:
     fix = finding.fix
     assert fix, "It was chosen for having a fix."
     reason = f"{fix.old} was not imported." if fix.action == "import" else finding.message
-    return Repair(fix.old, fix.new, reason, finding.is_outdated)
+    return Repair(fix.old, fix.new, reason)
 
 
 def _fixed(run: Run, candidate: Candidate, findings: Sequence[Finding]) -> Candidate | None:

@@ -12,5 +12,5 @@ def anew(run: Run, candidate: Candidate) -> Candidate | None:
     if run.task.may_edit or all(fault.level == Level.UNCHECKED for fault in candidate.faults):
         return None
     run.log.add(Running("Trying another answer"))
-    text = run.writer.rewrite(run.fence if run.strategy.prefill else "", must_vary=True)
+    text = run.writer.rewrite(run.opening, must_vary=True)
     return replace(candidate.revised(text), repairs=()) if text else None

@@ -53,9 +53,7 @@ def _about_question(
     meant = [package] if package else asked_packages(libraries, question)
     scope, gaps = (meant, []) if meant else _scope(libraries, question)
     manuals = list(map(libraries.manual_of, scope))
-    topic = without_names(
-        topic_of(question), (it for each in meant for it in (each.name, *each.roots))
-    )
+    topic = topic_in(question, meant)
     entries = find(
         topic, manuals, manuals if meant else [], libraries.meaning, count, is_task(question)
     )
@@ -172,6 +170,12 @@ def _scope(libraries: PythonLibraries, query: str) -> tuple[list[PythonPackage],
     return scope, [gap] if left_out > 0 else []
 
 
+def topic_in(question: str, packages: list[PythonPackage]) -> str:
+    """Return what a question asks of the packages, without their names."""
+    names = (name for package in packages for name in (package.name, *package.roots))
+    return without_names(topic_of(question), names)
+
+
 def search_in(
     libraries: PythonLibraries, query: str, scope: list[PythonPackage]
 ) -> Iterator[Entry]:
@@ -184,8 +188,6 @@ def search_in(
                 yield package.entry(symbol)
     indexes = {package: libraries.index_of(package) for package in scope}
     meant = [package for package in meant_packages(libraries, query) if package in scope]
-    topic = without_names(
-        topic_of(query), (it for each in meant for it in (each.name, *each.roots))
-    )
+    topic = topic_in(query, meant)
     favoured = [indexes[package] for package in meant]
     yield from search([*indexes.values()], Query(topic, favoured), libraries.meaning)

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from agentcli.apis.markup.inline import plain
 from agentcli.apis.search.words import question_words, stems_with_synonyms
@@ -12,7 +12,6 @@ from agentcli.languages.python.syntax import parse
 
 MAX_STATEMENT_LENGTH = 240
 MAX_OUTPUT_LENGTH = 70
-MAX_README_LINES = 12
 _STATEMENT = re.compile(
     r"^ *>>> (.*(?:\n *\.\.\.(?: .*)?$)*)((?:\n(?! *>>>) *\S.*)*)", re.MULTILINE
 )
@@ -47,18 +46,6 @@ def examples_of(name: str, text: str) -> Iterator[str]:
         if use.search(statement) and _is_code(statement) and not output.startswith("Traceback"):
             is_short = output and len(output) <= MAX_OUTPUT_LENGTH and "\n" not in output
             yield f"{statement}  # {output}" if is_short else statement
-
-
-def first_program(readme: str, roots: Iterable[str]) -> str:
-    """Return the start of the README's first example that imports the package and uses it."""
-    imports = re.compile(rf"^(?:import|from) (?:{'|'.join(map(re.escape, roots))})\b", re.MULTILINE)
-    for block in _blocks(readme):
-        code = "\n".join(statement for statement, _ in _doctest(block)) or block
-        lines = [line for line in code.split("\n") if line.strip() and line.lstrip()[0] != "#"]
-        if imports.search(code) and "(" in code:
-            starts = ("\n".join(lines[:count]) for count in range(MAX_README_LINES, 1, -1))
-            return next(filter(_is_code, starts), "")
-    return ""
 
 
 def _is_code(text: str) -> bool:

@@ -16,7 +16,6 @@ from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.teaching.docstrings import (
     examples_of,
-    first_program,
     parameter_note,
     stems_of,
 )
@@ -47,17 +46,6 @@ class Lesson:
         roots = (_import_of(usage.entry.name.partition(".")[0]) for usage in self._usages)
         statements = (*roots, *(usage.spelling[0] for usage in self._usages))
         return next((statement for statement in statements if statement.endswith(f" {name}")), "")
-
-    def in_full(self, topic: str) -> str:
-        if not self._usages:
-            return ""
-        parts = [
-            f"# From the README of {package.origin}:\n{program}"
-            for package in dict.fromkeys(usage.package for usage in self._usages)
-            if (program := first_program(package.readme, package.roots))
-        ]
-        wanted = stems_of(topic)
-        return "\n\n".join([*parts, *("\n".join(usage.lines(wanted)) for usage in self._usages)])
 
     def in_brief(self, topic: str) -> Iterator[str]:
         """Yield a line on each API. A single one gets its parameters and an example too."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from agentcli.apis.entry import Entry
 from agentcli.check.findings import Finding
 from agentcli.languages.python.aliases import ALIASES
-from agentcli.languages.python.docs.lookup import search_in
+from agentcli.languages.python.docs.lookup import search_in, topic_in
 from agentcli.languages.python.docs.mentions import meant_packages, subjects_of
 from agentcli.languages.python.docs.questions import is_built_in, topic_of
 from agentcli.languages.python.docs.usage import everyday_calls
@@ -56,8 +56,17 @@ class PythonTutor:
         new = (api for api in found if api.signature and api.name not in given)
         return _usable(filterfalse(self._is_for_other_variants, new), MAX_APIS)
 
-    def lesson(self, apis: Sequence[Entry], question: str) -> str:
-        return self._lesson_on(apis).in_full(topic_of(question))
+    def examples(self, apis: Sequence[Entry], question: str) -> list[Entry]:
+        from agentcli.apis.search.finder import examples_for
+
+        scope = [package for package in self._packages(question) if not _is_well_known(package)]
+        manuals = list(map(self._libraries.manual_of, scope))
+        return examples_for(topic_in(question, scope), apis, manuals, self._libraries.meaning)
+
+    def imports_in(self, code: str, question: str) -> str:
+        packages = self._packages(question)
+        lines = re.findall(r"(?m)^((?:from|import) ([\w.]+).*\n)", code)
+        return "".join(line for line, module in lines if any(it.owns(module) for it in packages))
 
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
         name = finding.name.partition("(")[0]
@@ -80,14 +89,15 @@ class PythonTutor:
         return _usable(filterfalse(self._is_for_other_variants, entries), MAX_ALTERNATIVES)
 
     def comment(self, text: str, apis: Sequence[Entry], question: str) -> str:
-        lines = [*text.split("\n"), *self._lesson_on(apis).in_brief(topic_of(question))]
+        lines = [*text.splitlines(), *self._lesson_on(apis).in_brief(topic_of(question))]
         return "".join(f"# {line}\n" for line in lines)
 
     def with_needed_imports(self, answer: str, apis: Sequence[Entry], question: str) -> str:
         from agentcli.languages.python.teaching.imports import with_needed_imports
 
         def import_of(name: str) -> str:
-            return self._lesson_on([*self._named(name, question), *apis]).import_of(name)
+            lesson = self._lesson_on([*self._named(name, question), *apis])
+            return lesson.import_of(name) or _import_in_examples(name, apis)
 
         return with_needed_imports(answer, import_of)
 
@@ -123,6 +133,14 @@ def _usable(entries: Iterable[Entry], count: int) -> list[Entry]:
         if len(usable) == count:
             break
     return list(usable.values())
+
+
+def _import_in_examples(name: str, entries: Sequence[Entry]) -> str:
+    from agentcli.languages.python.examples.statements import statements_in
+
+    examples = (statements_in(entry.example.code) or () for entry in entries if entry.example)
+    imports = (each for statements in examples for each in statements if each.is_import)
+    return next((each.text for each in imports if name in each.binds), "")
 
 
 def _leaf(name: str) -> str:

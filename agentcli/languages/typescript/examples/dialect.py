@@ -43,7 +43,10 @@ class NodeDialect:
         self._package = package
         self._api = api
         self._project = project
-        self.installation = str(package.folder), file_stamp(str(package.folder / "package.json"))
+        is_module = NodePackage("", project.folder).manifest.get("type") == "module"
+        self._wants_modules = is_module or (project.folder / "tsconfig.json").exists()
+        stamp = file_stamp(str(package.folder / "package.json"))
+        self.installation = str(package.folder), stamp, self._wants_modules
 
     def statements(self, code: str) -> list[Statement] | None:
         return statements_in(code)
@@ -65,8 +68,8 @@ class NodeDialect:
         return f'import {{ {name} }} from "{module}";' if is_used_so and is_exported else ""
 
     def joined(self, imports: Sequence[str]) -> list[str]:
-        """A file with an `import` cannot have a `require`, so that is rewritten."""
-        if any(line.startswith("import") for line in imports):
+        """A module cannot have a `require`, so there it is rewritten."""
+        if self._wants_modules or any(line.startswith("import") for line in imports):
             imports = [_REQUIRED.sub(r'import \1 from "\2";', line) for line in imports]
         names: dict[str, list[str]] = {}
         for named in filter(None, map(_NAMED.fullmatch, dict.fromkeys(imports))):
