@@ -8,7 +8,7 @@ from itertools import islice
 from agentcli.apis.markup.inline import plain
 from agentcli.apis.signatures import shortened
 from agentcli.base.messages import Source
-from agentcli.base.text import one_line
+from agentcli.base.text import listed, one_line
 
 MAX_SEARCHED_PACKAGES = 20  # for a query that names none
 _NOT_PROSE = re.compile(
@@ -22,7 +22,7 @@ class Example:
 
     code: str
     ran: bool = False  # It has run on the installed version, and its comments are real results.
-    note: str = ""  # why it has not
+    note: str = ""  # why it has not, or which part has not
     location: str = ""
 
 
@@ -73,7 +73,9 @@ class Entry:
         example = f"```\n{self.example.code}\n```" if self.example else ""
         warning = self.deprecated and f"Deprecated: {one_line(plain(self.deprecated), 160)}"
         head = f"{self.brief_signature() or self.name}{guess}"
-        return "\n".join(filter(None, [example, head, warning, self.excerpt or self.summary]))
+        return "\n".join(
+            filter(None, [example, head, warning, one_line(self.excerpt or self.summary, 400)])
+        )
 
 
 @dataclass
@@ -88,6 +90,13 @@ class Docs:
     searched: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)  # what could not be looked at
     environment: str = ""  # where the packages are installed
+    uninstalled: str = ""  # a library that the query names
+
+    @property
+    def why_empty(self) -> str:
+        if self.uninstalled:
+            return f"{self.uninstalled} is not installed."
+        return f"Nothing relevant in {listed(self.searched, 4) or 'what is installed'}."
 
 
 def distinct(entries: Iterable[Entry], count: int) -> list[Entry]:

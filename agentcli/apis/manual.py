@@ -78,12 +78,19 @@ def presented(found: Sequence[tuple[Entry, Manual]], terms: Terms) -> list[Entry
         waiting = {n: draft for n in drafts if (draft := next(drafts[n], None))}
         runs = [partial(proved, draft, found[n][1].dialect) for n, draft in waiting.items()]
         for n, example in zip(waiting, in_parallel(runs, AT_ONCE), strict=True):
-            if example:
-                examples[n] = example
+            if not example:
+                continue
+            examples[n] = max(examples.get(n, example), example, key=_proof)
+            # The entry's own example fits best. Another's is worth more if it has run.
+            if not example.note or example.location == found[n][0].location:
                 del drafts[n]
     return [
         manual.finished(entry, terms, examples.get(n)) for n, (entry, manual) in enumerate(found)
     ]
+
+
+def _proof(example: Example) -> tuple[bool, bool]:
+    return example.ran, not example.note
 
 
 def without_markup(

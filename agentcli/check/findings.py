@@ -108,7 +108,6 @@ class Finding(Struct, frozen=True):
     suggestions: tuple[str, ...] = ()
     fix: Fix | None = None
     help: str = ""  # signatures and quotes, for a model that must write the code again
-    is_outdated: bool = False  # The name was right for an earlier release.
 
     @property
     def line(self) -> int:

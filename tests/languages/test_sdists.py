@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agentcli.apis.archives import NoUsableArchiveError
 from agentcli.languages.python.releases import opened, sdists
 from tests.support.environments import install, publish, wheel_of
 from tests.support.sources import publish_sources, tarball_of
@@ -70,6 +71,6 @@ def test_history_passes_over_large_and_ancient_source(docs, site, registry, monk
 @given(st.integers(0, 250), st.binary(max_size=8), st.sampled_from([".zip", ".tar.gz"]))
 def test_damage_never_gives_a_traceback(place, noise, suffix):
     data = (wheel_of if suffix == ".zip" else tarball_of)({"a-1/a.py": GO, "a-1/setup.py": ""})
-    with contextlib.suppress(sdists.NoUsableArchiveError):
+    with contextlib.suppress(NoUsableArchiveError):
         repacked = sdists.repack(f"a-1{suffix}", data[:place] + noise + data[place + 4 :])
         assert repacked.startswith(b"PK")

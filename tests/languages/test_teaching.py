@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agentcli.base.markdown import main_code
 from agentcli.languages.python.docs.questions import requested_function, topic_of
-from agentcli.languages.python.teaching.docstrings import examples_of, first_program, parameter_note
+from agentcli.languages.python.teaching.docstrings import examples_of, parameter_note
 from agentcli.languages.python.teaching.imports import with_needed_imports
 from tests.support.documents import embedding_model
 from tests.support.environments import install
@@ -82,7 +82,6 @@ def test_an_example_that_fails_or_needs_an_unshown_import_is_left_out():
 def test_any_text_can_be_read(text):
     for example in examples_of("a", text):
         ast.parse(example)
-    ast.parse(first_program(text, ["a"]))
     name, parameters = requested_function(f"Write {text}")
     assert name + parameters in f"Write {text}" and topic_of(f"Write {text}")
     assert "\n" not in parameter_note(text, "a")

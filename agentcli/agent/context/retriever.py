@@ -14,7 +14,7 @@ from agentcli.languages.protocol import Tutor
 
 MAX_EXAMPLES = 3
 MAX_LENGTH = 1300  # in characters, of all but the first
-MAX_SUMMARY_LENGTH = 120
+MAX_WIDTH = 120
 
 
 class Retriever:
@@ -81,7 +81,7 @@ class Retriever:
         if not code:
             return self._tutor.comment("", [entry], self._question).rstrip()
         lines = [
-            entry.brief_signature(MAX_SUMMARY_LENGTH),
-            one_line(entry.summary, MAX_SUMMARY_LENGTH),
+            entry.brief_signature(MAX_WIDTH),
+            one_line(entry.summary, MAX_WIDTH),
         ]
         return self._tutor.comment("\n".join(filter(None, lines)), [], self._question) + code

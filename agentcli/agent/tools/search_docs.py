@@ -3,7 +3,6 @@
 from agentcli.agent.tools.base import LANGUAGE, Context, Result, Tool
 from agentcli.agent.tools.web_search import search_web
 from agentcli.apis.entry import Docs
-from agentcli.base.errors import AgentError
 from agentcli.base.language_names import LanguageName, parse_language
 from agentcli.base.messages import Parameter, Reading, ToolSpec
 
@@ -26,8 +25,8 @@ def result_of(
             Reading(entry.source, entry.in_words()) for entry in docs.entries if entry.location
         )
         return Result("\n\n".join([f"From {origins}:", *parts]), tuple(readings))
-    if context.search is None:
-        raise AgentError("The installed packages have no docs on that, and web search is off.")
+    if docs.is_settled or context.search is None:
+        return Result(docs.why_empty)
     sites = context.settings.search.doc_sites
     return search_web(
         context, query, getattr(sites, language_name or context.languages.main.names[0])

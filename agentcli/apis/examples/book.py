@@ -59,7 +59,7 @@ class Book:
         uses.sort(key=lambda each: _length_cost(each) - terms.share_in(f"{each.name} {each.text}"))
         for use in uses[:MAX_BORROWED]:
             drafts = islice(self.own_drafts(use, terms, name), 1)
-            yield from (each for each in drafts if is_method or _is_imported(name, each))
+            yield from (each for each in drafts if is_method or _is_imported(entry.name, each))
 
     def is_own_code(self, block: Block) -> bool:
         return self._statements(block) is not None
@@ -92,10 +92,12 @@ class Book:
         earlier = (each for each in self._guides.before(entry) if binding.search(each.text))
         for passage in islice(earlier, MAX_EARLIER):
             yield from (statements for _, statements in reversed(self._groups(passage)[1]))
-        if own := self._dialect.import_of(name, code, entry.name if entry.kind == "api" else ""):
-            yield self._dialect.statements(own) or []
-        for line in filter(re.compile(word).search, self._guides.usual_imports):
+        near_name = entry.name if entry.kind == "api" else ""
+        for line in self._dialect.imports_of(name, code, near_name, self._usual_imports(word)):
             yield self._dialect.statements(line) or []
+
+    def _usual_imports(self, word: str) -> Iterator[str]:
+        yield from filter(re.compile(word).search, self._guides.usual_imports)
 
 
 def _with_result(shown: list[Statement]) -> list[Statement]:
@@ -113,9 +115,11 @@ def _length_cost(use: Entry) -> float:
     return 0.2 + len(use.text) / 2000 if use.kind == "example" else 0
 
 
-def _is_imported(name: str, draft: Draft) -> bool:
-    """Return whether a draft calls the function, and not a method that has the same name."""
-    imported = {it for each in draft.set_up if each.is_import for it in each.binds}
+def _is_imported(function: str, draft: Draft) -> bool:
+    """Return whether a draft calls the function, and not a namesake."""
+    root, name = function.partition(".")[0], function.rpartition(".")[2]
+    imports = (each for each in draft.set_up if each.is_import and root in each.text)
+    imported = {it for each in imports for it in each.binds}
     code = "\n".join(each.text for each in draft.shown)
     starts = re.findall(rf"(?<![\w$.])(?=([\w$]+))(?:[\w$]+\.)*{re.escape(name)}\(", code)
     return not imported.isdisjoint(starts)

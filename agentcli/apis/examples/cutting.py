@@ -64,7 +64,9 @@ def cut(shown: Sequence[Statement], earlier: Earlier) -> Draft:
     for statement in shown:
         provide(statement.needs - bound)
         bound |= statement.binds
-    return Draft(tuple(set_up), tuple(shown), frozenset(unbound - bound))
+    # A function may use a name that comes after it.
+    later = {name for each in shown for name in each.binds - each.needs}
+    return Draft(tuple(set_up), tuple(shown), frozenset(unbound - later))
 
 
 def lines_in(statements: Iterable[Statement]) -> int:

@@ -1,6 +1,6 @@
 """What the book of examples needs from a programming language."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import msgspec
@@ -77,8 +77,11 @@ class Dialect(Protocol):
 
     def is_built_in(self, name: str) -> bool: ...
 
-    def import_of(self, name: str, code: str, near: str) -> str:
-        """Return the import that some code has left out, or "". It documents the name `near`."""
+    def imports_of(self, name: str, code: str, near: str, usual: Iterable[str]) -> Iterator[str]:
+        """Yield imports that some code may have left out, the likeliest first.
+
+        The code documents the name `near`. `usual` has the guides' own imports of the name.
+        """
 
     def joined(self, imports: Sequence[str]) -> list[str]:
         """Return the imports with one statement for each module."""

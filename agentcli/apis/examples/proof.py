@@ -13,6 +13,7 @@ from agentcli.base.text import listed, one_line, printable
 MAX_RUNS = 3
 MAX_WIDTH = 100
 MAX_RESULT_LINES = 6
+_FUNCTION = re.compile(r"^(?:async )?(?:def|function) ", re.MULTILINE)
 _ADDRESS = re.compile(r" (?:object )?at 0x[0-9a-f]+")
 
 
@@ -27,7 +28,7 @@ def proved(draft: Draft, dialect: Dialect) -> Example | None:
         except UsageError as error:
             return _not_run(draft, dialect, error.message[0].lower() + error.message[1:-1])
         if not (outcome.error or outcome.lacks):
-            return Example(_code(draft, outcome, dialect), True, "", draft.location)
+            return Example(_code(draft, outcome, dialect), True, _uncalled(draft), draft.location)
         if outcome.lacks:
             fallback = fallback or _not_run(draft, dialect, outcome.lacks)
         failed = draft.statements[outcome.reached :][:1] if outcome.reached >= 0 else []
@@ -43,6 +44,14 @@ def _outcome(statements: list[Statement], dialect: Dialect) -> Outcome:
     if not (outcome := cache.load(key, Outcome)):
         cache.store(key, outcome := dialect.run(statements))
     return outcome
+
+
+def _uncalled(draft: Draft) -> str:
+    """A run that only defines a function shows little about what is in it."""
+    used = {name for each in draft.statements for name in each.needs}
+    functions = (each.binds for each in draft.shown if _FUNCTION.search(each.text))
+    names = [name for binds in functions for name in binds if name not in used]
+    return f"nothing calls {listed(names, 3)}" if names else ""
 
 
 def _not_run(draft: Draft, dialect: Dialect, reason: str) -> Example | None:

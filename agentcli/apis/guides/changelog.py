@@ -11,7 +11,9 @@ from agentcli.base.text import one_line
 
 MAX_LENGTH = 400
 MAX_PARSED = 12  # passages
-_REMOVAL = re.compile(r"\b(?:remov|renam|replac|drop|no longer|moved)", re.IGNORECASE)
+_REMOVAL = re.compile(
+    r"\b(?:(?:remov|renam|replac|mov)(?:e|ed|es|al|als)|drop(?:ped)?|no longer)\b", re.IGNORECASE
+)
 _DEPRECATION = re.compile(r"deprecat", re.IGNORECASE)
 
 

@@ -15,6 +15,7 @@ _FRONT_MATTER = re.compile(r"\A---\n(?:.*\n){0,30}?---\n")
 _MARKER = re.compile(r"^ *(?:/{3,}(?: \w+\b.*)?|:{3,}.*|\([\w.-]+\)=) *$", re.MULTILINE)
 _CODE_DIRECTIVES = ("code", "code-block", "sourcecode", "code-cell", "doctest", "testcode")
 _OPTIONS = re.compile(r"\A(?: *:[\w-]+:.*\n)+")
+_LINK = re.compile(r"\[[^\[\]]*\]\([^()]*\)")
 _ALERT = re.compile(r"^\[!\w+\]|\{:? ?#[^{}]*\}$")
 
 
@@ -51,7 +52,8 @@ def _fenced(token: Token, nesting: int) -> Iterator[Block]:
 
 
 def _plain(token: Token) -> str:
-    return _ALERT.sub("", plain(token.content))
+    """A mere link says nothing, once its address is gone."""
+    return "" if _LINK.fullmatch(token.content) else _ALERT.sub("", plain(token.content))
 
 
 def _line(token: Token) -> str:

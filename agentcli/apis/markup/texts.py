@@ -52,6 +52,8 @@ def _filled(text: str) -> str:
 
 
 def _parsed(text: str, markup: Markup) -> list[Block]:
+    if markup == "docstring" and re.search(r"(?m)^@(?:brief|param) ", text):  # Doxygen's
+        markup, text = "jsdoc", re.sub(r"\s*@(?:end)?code\b\S*\s*", "\n```\n", text)
     if markup == "jsdoc":
         text = _TAG.sub(_tag_as_markdown, text)
     elif markup == "docstring":
@@ -83,10 +85,10 @@ def _spaced(section: str, markup: Markup) -> str:
 def _tag_as_markdown(tag: re.Match[str]) -> str:
     name, text = tag[1], tag[2].strip()
     if name == "example":
-        text = re.sub(r"<caption>.*?</caption>", "", tag[2]).rstrip()
+        text = re.sub(r"<caption>.*?</caption>", "", tag[2]).rstrip().lstrip("\n")
         return f"\n{text}\n\n" if "```" in text else f"\n```js\n{text}\n```\n\n"
     if name == "param":
         return "\n" + _PARAMETER.sub(r"\1: ", text, count=1) + "\n\n"
-    if name in ("description", "summary", "remarks", *_TAG_LEADS):
+    if name in ("brief", "note", "description", "summary", "remarks", *_TAG_LEADS):
         return f"\n{_TAG_LEADS.get(name, '')}{re.sub(r'^{[^@].*?} *', '', text)}\n\n"
     return f"\nDefault: {text}\n\n" if name.startswith("default") else ""

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from agentcli.apis.entry import Entry
 from agentcli.apis.manual import Manual, presented
@@ -19,30 +20,22 @@ FIRST_STEPS_SCORE = 0.75
 NEW_NAME_WORTH = 0.2
 
 
-def find(
-    question: str,
-    manuals: Sequence[Manual],
-    meant: Sequence[Manual],
-    meaning: Meaning,
-    count: int,
-    is_task: bool,
-) -> list[Entry]:
-    """Return the relevant results, ready to be shown.
+class Question(NamedTuple):
+    topic: str
+    meant: Sequence[Manual]  # the libraries that it names
+    is_task: bool  # It is told in the words of the user's data, so no result is held irrelevant.
 
-    Guides are fetched for the libraries that are `meant`, or else for that of the best API. A
-    task is told in the words of the user's own data, so no result is held to be irrelevant to it.
-    """
-    if not meant:
-        apis = {manual.api(): manual for manual in manuals}
-        best = Ranking([*apis], Query(question), Meaning.off()).best()
-        fetched = [apis[match.source] for match in best[:1]]
-    else:
-        fetched = list(meant)
+
+def find(
+    question: Question, manuals: Sequence[Manual], meaning: Meaning, count: int
+) -> list[Entry]:
+    """Return the relevant results, ready to be shown."""
+    fetched = question.meant or _with_best_api(question.topic, manuals)
     with_guides = [each for each in manuals if each in fetched or each.guides.is_at_hand]
     owners = {each.guides.index: each for each in with_guides} | {it.api(): it for it in manuals}
-    favoured = [index for index, manual in owners.items() if manual in meant]
-    ranking = Ranking([*owners], Query(question, favoured), meaning)
-    if is_task:
+    favoured = [index for index, manual in owners.items() if manual in question.meant]
+    ranking = Ranking([*owners], Query(question.topic, favoured), meaning)
+    if question.is_task:
         return _for_task(ranking, owners, fetched, count)
     waiting = ((each.entry, owners[each.source]) for each in _distinct(ranking.relevant()))
     results: list[Entry] = []
@@ -60,6 +53,12 @@ def examples_for(
     ranking = Ranking([*owners], Query(task, [*owners]), meaning)
     given = [(api, it) for api in apis for it in manuals if it.guides.package == api.package]
     return [*presented(given, ranking.terms), *_for_task(ranking, owners, manuals, FOR_A_MODEL)]
+
+
+def _with_best_api(topic: str, manuals: Sequence[Manual]) -> list[Manual]:
+    """A project has too many libraries to fetch the guides of all."""
+    owners = {manual.api(): manual for manual in manuals}
+    return [owners[it.source] for it in Ranking([*owners], Query(topic), Meaning.off()).best()[:1]]
 
 
 def _for_task(

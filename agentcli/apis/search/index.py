@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -129,8 +130,16 @@ class SearchIndex:
             SELECT words.rowid FROM words JOIN facts ON facts.rowid = words.rowid
             WHERE words.parameters MATCH ? ORDER BY weight DESC, length LIMIT ?
         """
-        phrase = '"{}"'.format(name.replace('"', ""))
-        return [self.entry(row) for (row,) in self._query(query, phrase, count)]
+        return [self.entry(row) for (row,) in self._query(query, _phrase(name), count)]
+
+    def has_word(self, word: str) -> bool:
+        """Return whether several entries have this very word, and not just its stem."""
+        query = "SELECT rowid FROM words WHERE words MATCH ? LIMIT 200"
+        entries = (self.entry(row) for (row,) in self._query(query, _phrase(word)))
+        exact = re.compile(rf"(?<![a-z]){re.escape(word)}(?![a-z])", re.IGNORECASE)
+        return bool(
+            list(islice((it for it in entries if exact.search(f"{it.name} {it.text}")), 2))[1:]
+        )
 
     def file(self, location: str) -> File | None:
         rows = self._query("SELECT * FROM files WHERE location = ?", location)
@@ -155,6 +164,11 @@ class SearchIndex:
             self._db.close()
             self._db = _build(self._path, self._contents())
             return self._db.execute(query, values).fetchall()
+
+
+def _phrase(text: str) -> str:
+    """Quote a text, so that the search takes none of it for an operator."""
+    return '"{}"'.format(text.replace('"', '""'))
 
 
 def _parts(name: str) -> list[str]:

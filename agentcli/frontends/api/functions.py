@@ -134,7 +134,7 @@ def search_docs(
             return [_to_result(passage_json(passage), Doc) for passage in passages]
         spec = parse_package(package, language_name) if package else None
         found = context.languages.find_docs(query, language_name, spec, count)
-    if found.gaps and not found.entries:
+    if found.gaps and not (found.entries or found.is_settled):
         raise ServiceError(" ".join(found.gaps))
     for gap in found.gaps:
         LoggingHost().notice(gap)

@@ -108,6 +108,16 @@ class PackageVerdict:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Example:
+    """A few lines that show a library in use. `note` says what has not run, and why."""
+
+    code: str
+    ran: bool
+    note: str
+    location: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Doc:
     """One result of a documentation search."""
 
@@ -120,3 +130,5 @@ class Doc:
     location: str | None
     deprecated: str | None
     replacement: str | None
+    excerpt: str = ""
+    example: Example | None = None

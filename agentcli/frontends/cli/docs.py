@@ -73,8 +73,8 @@ def docs(
             )
     language_name = parse_language(language) if language else None
     with Screen(quiet=output.quiet, yes=yes) as screen, closing(Http()) as http:
-        if yes and not project_options.offline:
-            _fetch_embedding_model(settings.documents.model, http, screen)
+        if not project_options.offline and (yes or " " in text):
+            _offer_embedding_model(settings.documents.model, http, screen, yes)
         project = Project.open(folder, settings.files.allow, project_options.python)
         fetcher = Fetcher(http, offline=project_options.offline)
         languages, _ = open_languages(project, settings, fetcher, screen)
@@ -84,7 +84,8 @@ def docs(
             else None
         )
         found = languages.find_docs(text, language_name, spec, count)
-        if not found.entries and not project_options.offline and settings.search.is_on:
+        may_use_web = settings.search.is_on and not (project_options.offline or found.is_settled)
+        if not found.entries and may_use_web:
             screen.status("Searching the web")
             words = f"{spec.name} {text}" if spec else text
             hits = _search_web(
@@ -99,21 +100,37 @@ def docs(
         for gap in found.gaps:
             screen.notice(gap)
         if not found.entries:
-            screen.notice("No installed docs match. --package reads one that is not installed.")
-        if found.searched:
+            hint = f" `--package {found.uninstalled}` reads it all the same." * bool(
+                found.uninstalled
+            )
+            screen.notice(found.why_empty + hint)
+        elif found.searched:
             screen.detail((f"Looked in {', '.join(found.searched)}.", "dim"))
         if found.environment:
             screen.detail((f"Environment: {found.environment}", "dim"))
     if found.is_match:
         return Exit.OK
-    return Exit.FINDING if found.searched and found.is_certain else Exit.UNKNOWN
+    return (
+        Exit.FINDING if (found.searched or found.uninstalled) and found.is_certain else Exit.UNKNOWN
+    )
 
 
-def _fetch_embedding_model(name: str, http: Http, screen: Screen) -> None:
+def _offer_embedding_model(name: str, http: Http, screen: Screen, yes: bool) -> None:
+    """Ask once. With no terminal, say once what --yes would bring, and ask at a later time."""
+    from agentcli.base.cache import Cache
+    from agentcli.base.errors import AgentError, DeclinedError
     from agentcli.sources.documents import models
 
-    if name != models.OFF:
+    offers, key = Cache("offers-1"), (name, screen.can_ask)
+    if name == models.OFF or (not yes and (models.is_on_disk(name) or offers.load(key, bool))):
+        return
+    try:
         models.obtain(name, http, screen)
+    except AgentError as error:
+        offers.store(key, True)
+        cause = "" if isinstance(error, DeclinedError) else f" {error}"
+        again = "`agent docs --yes QUERY` adds search by meaning, which finds more."
+        screen.notice(f"Searching by words alone.{cause or f' {again}'}")
 
 
 def _search_own_documents(

@@ -50,7 +50,9 @@ def _show_example(screen: Screen, example: Example, entry: Entry) -> None:
     for line in example.code.split("\n"):  # Not indented or wrapped, it can be pasted as it is.
         screen.result(line)
     source = f" From {example.location}" if example.location != entry.location else ""
-    if example.ran:
+    if example.ran and example.note:
+        screen.result((f"  It loads on {entry.origin}, but {example.note}.", ""), (source, "dim"))
+    elif example.ran:
         screen.result((f"  ✓ It ran on {entry.origin}.", "green"), (source, "dim"))
     else:
         screen.result((f"  Not run: {example.note}.", "yellow"), (source, "dim"))

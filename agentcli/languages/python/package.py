@@ -45,12 +45,24 @@ class PythonPackage:
     def origin(self) -> str:
         return f"{self.name} {self.version}"
 
-    @cached_property
+    @property
     def readme(self) -> str:
         """Return the description in an installed package's metadata, or "" if there is none."""
+        return self._metadata_text.partition("\n\n")[2][:MAX_README_LENGTH]
+
+    @property
+    def headers(self) -> str:
+        return self._metadata_text.partition("\n\n")[0]
+
+    @property
+    def requirements(self) -> list[str]:
+        """Return the names of the packages that it always needs."""
+        return re.findall(r"(?m)^Requires-Dist: ([\w.-]+)(?!.*extra ==)", self.headers)
+
+    @cached_property
+    def _metadata_text(self) -> str:
         with suppress(UsageError):
-            text = read_utf8(self.metadata / "METADATA") if self.metadata else ""
-            return text.partition("\n\n")[2][:MAX_README_LENGTH]
+            return read_utf8(self.metadata / "METADATA") if self.metadata else ""
         return ""
 
     def owns(self, name: str) -> bool:

@@ -7,11 +7,14 @@ from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 
-from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry, distinct
+from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry, Example, distinct
+from agentcli.apis.manual import without_markup
+from agentcli.apis.markup.texts import blocks_of
 from agentcli.apis.search.index import Contents, SearchIndex
 from agentcli.apis.search.index import Item as Indexed
 from agentcli.apis.search.meaning import Meaning
-from agentcli.apis.search.ranking import Query, search
+from agentcli.apis.search.ranking import Query, Ranking
+from agentcli.apis.search.terms import Terms
 from agentcli.base.feedback import Feedback
 from agentcli.base.markdown import prose_of
 from agentcli.base.messages import Source
@@ -40,15 +43,17 @@ class RustDocumentation:
             crates = list(filter(None, [self.paths.crates.find(package.name, package.constraint)]))
         else:
             crates = self._crates(path[:1]) or self._named(query) or self._crates(self._declared)
-        docs = Docs(list(islice(self._exact(crates, path, package), count)), is_exact=True)
+        exact = islice(self._exact(crates, path, package), count)
+        docs = Docs([_readable(entry, Terms()) for entry in exact], is_exact=True)
         if docs.entries:
             docs.searched, docs.is_match = [docs.entries[0].origin], docs.entries[0].kind == "api"
             return docs
         crates = crates[:MAX_SEARCHED_PACKAGES] + self._crates(
             ["std"] * (not package and bool(path))
         )
-        found = search(list(map(self._index, dict.fromkeys(crates))), Query(name), self.meaning)
-        entries = distinct(found, count)
+        ranking = Ranking(list(map(self._index, dict.fromkeys(crates))), Query(name), self.meaning)
+        found = distinct((match.entry for match in ranking.relevant()), count)
+        entries = [_readable(entry, ranking.terms) for entry in found]
         return Docs(entries, is_match=bool(entries), searched=[crate.origin for crate in crates])
 
     def packages_in(self, question: str) -> list[Source]:
@@ -132,6 +137,13 @@ class RustDocumentation:
         user = self.paths.crates.around(self.folder)
         found = (self.paths.crates.used_by(user, name.replace("-", "_")) for name in names)
         return list(filter(None, found))
+
+
+def _readable(entry: Entry, terms: Terms) -> Entry:
+    blocks = blocks_of(entry.text, "markdown")
+    code = max((it.text for it in blocks if it.is_code), key=terms.share_in, default="")
+    example = Example(code, False, "Rust would have to be built", entry.location) if code else None
+    return entry if entry.kind == "absent" else without_markup(entry, blocks, terms, example)
 
 
 def _code_name(crate: Crate) -> str:

@@ -65,7 +65,6 @@ def record_missing(missing: Missing, evidence: Evidence, recorder: Recorder) -> 
         tuple(offer.removeprefix("builtins.") for offer in proposal.suggestions),
         fix,
         _help(absence),
-        bool(absence.history.last_seen or absence.note),
     )
     recorder.references.append(Reference.of(finding, missing.package.origin))
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 REQUEST = "request.json"
+REFUSAL = "raises"  # in place of a signature
 MAX_LENGTH = 20_000
 MAX_NAMES = 20_000
 
@@ -30,13 +31,24 @@ def main() -> None:
     seen: dict[int, object] = {}
     for name in request["names"]:
         with suppress(BaseException):  # Any import, and any attribute, may raise anything.
-            found.append(_described(name, _resolved(name)))
+            found.append(_asked(name))
     for name in request["modules"]:
         if time.monotonic() < deadline and len(found) < MAX_NAMES:
             with suppress(BaseException):
                 found += _members(name, importlib.import_module(name), seen)
     report = json.dumps(found, ensure_ascii=False).encode(errors="replace")
     Path(tempfile.gettempdir(), "report.json").write_bytes(report)
+
+
+def _asked(name: str) -> tuple[str, str, str]:
+    """In place of a removed name, a library may keep an object that says so when it is called."""
+    found = _resolved(name)
+    if callable(found) and hasattr(found, "no_library_has_this_name"):
+        try:
+            found()
+        except Exception as error:
+            return name, REFUSAL, str(error)[:MAX_LENGTH]
+    return _described(name, found)
 
 
 def _resolved(name: str) -> Any:

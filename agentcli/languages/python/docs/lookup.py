@@ -1,22 +1,13 @@
-"""Looks up Python documentation by an exact name, a partial name or a plain question."""
+"""Looks up Python documentation by name, and hands any other query to the search."""
 
 import builtins
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
-from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry
-from agentcli.apis.search.words import without_names
-from agentcli.languages.common.signatures import is_task
+from agentcli.apis.entry import Docs
 from agentcli.languages.python.aliases import spelt_out
-from agentcli.languages.python.docs.mentions import (
-    asked_packages,
-    dotted_names,
-    meant_packages,
-    named_packages,
-)
-from agentcli.languages.python.docs.questions import topic_of
 from agentcli.languages.python.docs.run_time import completed, entry_of
+from agentcli.languages.python.docs.search import answer
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
 from agentcli.registries.import_names import distribution_of
@@ -24,7 +15,6 @@ from agentcli.registries.popular import popular_names
 from agentcli.registries.spec import Ecosystem, PackageSpec
 
 _NAME = re.compile(r"([A-Za-z_]\w*(?:\.\w+)*)(?:\(\s*(?:(\w+)\s*(?:=.*)?|.*)\))?", re.ASCII)
-_INSTALLERS = frozenset({"pip", "setuptools", "wheel", "uv", "agentcli"})
 
 
 def look_up(libraries: PythonLibraries, query: str, spec: PackageSpec | None, count: int) -> Docs:
@@ -35,7 +25,7 @@ def look_up(libraries: PythonLibraries, query: str, spec: PackageSpec | None, co
         if located := _locate(libraries, name, package):
             return _shown(libraries, located[0], _about_name(libraries, *located, keyword, count))
         query = name
-    docs = _about_question(libraries, query, package, count)
+    docs = answer(libraries, query, package, count)
     has_name = any(f".{entry.name}".endswith(f".{query}") for entry in docs.entries)
     if parts and "." in query and not has_name:
         docs.entries = [
@@ -43,24 +33,6 @@ def look_up(libraries: PythonLibraries, query: str, spec: PackageSpec | None, co
         ]
         docs.is_match = False
     return docs
-
-
-def _about_question(
-    libraries: PythonLibraries, question: str, package: PythonPackage | None, count: int
-) -> Docs:
-    from agentcli.apis.search.finder import find
-
-    meant = [package] if package else asked_packages(libraries, question)
-    scope, gaps = (meant, []) if meant else _scope(libraries, question)
-    manuals = list(map(libraries.manual_of, scope))
-    topic = topic_in(question, meant)
-    entries = find(
-        topic, manuals, manuals if meant else [], libraries.meaning, count, is_task(question)
-    )
-    gaps += filter(None, (manual.guides.gap for manual in manuals))
-    origins = [each.origin for each in scope]
-    is_settled = bool(meant) and not package
-    return Docs(entries, is_match=bool(entries), is_settled=is_settled, searched=origins, gaps=gaps)
 
 
 def _shown(libraries: PythonLibraries, package: PythonPackage, docs: Docs) -> Docs:
@@ -113,7 +85,8 @@ def _about_name(
         if not entry.text or "{" in entry.summary:  # A decorator may write it, or fill it in.
             entry = completed(entry, entry_of(libraries, package, name))
         return Docs([entry], is_exact=True, searched=[package.origin])
-    if symbol and symbol.is_open and not keyword and (made := entry_of(libraries, package, name)):
+    made = entry_of(libraries, package, name) if symbol and symbol.is_open and unresolved else None
+    if made and made.kind == "api":
         return Docs([made], is_exact=True, searched=[package.origin])
     from agentcli.languages.python.releases.absence import explain, guesses, served_entry
     from agentcli.languages.python.releases.history import MissingName
@@ -121,7 +94,7 @@ def _about_name(
     if served := served_entry(package, name):
         return Docs([served], is_exact=True, searched=[package.origin])
     missing = MissingName(name, "" if unresolved else keyword)
-    absence = explain(libraries, package, missing)
+    absence = explain(libraries, package, missing, refusal=made.text if made else "")
     if missing.keyword:
         related = [(name, "api")]
     elif absence.replacement:
@@ -142,52 +115,3 @@ def _about_name(
         searched=[package.origin],
         gaps=gaps,
     )
-
-
-def _scope(libraries: PythonLibraries, query: str) -> tuple[list[PythonPackage], list[str]]:
-    """Return the packages to search, and a note if some were left out.
-
-    They are the packages that the query names, or else those that the user chose to install. The
-    standard library is always added.
-    """
-    if named := named_packages(libraries, query):
-        return [*named, libraries.stdlib], []
-    distributions = libraries.distributions
-    declared = [spec.key for spec in libraries.declared() if spec.key in distributions]
-    requested = [
-        name
-        for name, distribution in distributions.items()
-        if (distribution.info / "REQUESTED").exists()
-    ]
-    candidates = dict.fromkeys(declared or requested or distributions)
-    names = [name for name in candidates if name not in _INSTALLERS]
-    ranks = popular_names(Ecosystem.PYPI)
-    names.sort(key=lambda name: ranks.get(name, len(ranks)))
-    chosen = filter(None, map(libraries.installed_package, names[:MAX_SEARCHED_PACKAGES]))
-    scope = [*chosen, libraries.stdlib]
-    left_out = len(names) - MAX_SEARCHED_PACKAGES
-    gap = f"{left_out} more installed packages were not searched; name one with --package."
-    return scope, [gap] if left_out > 0 else []
-
-
-def topic_in(question: str, packages: list[PythonPackage]) -> str:
-    """Return what a question asks of the packages, without their names."""
-    names = (name for package in packages for name in (package.name, *package.roots))
-    return without_names(topic_of(question), names)
-
-
-def search_in(
-    libraries: PythonLibraries, query: str, scope: list[PythonPackage]
-) -> Iterator[Entry]:
-    """Yield the entries that a plain question names, and then those that match it, best first."""
-    from agentcli.apis.search.ranking import Query, search
-
-    for name in dotted_names(query):
-        for package in scope:
-            if package.owns(name) and (symbol := package.api.find(name)):
-                yield package.entry(symbol)
-    indexes = {package: libraries.index_of(package) for package in scope}
-    meant = [package for package in meant_packages(libraries, query) if package in scope]
-    topic = topic_in(query, meant)
-    favoured = [indexes[package] for package in meant]
-    yield from search([*indexes.values()], Query(topic, favoured), libraries.meaning)

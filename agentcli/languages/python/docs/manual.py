@@ -15,7 +15,6 @@ from agentcli.apis.guides.roles import role_of
 from agentcli.apis.manual import Manual
 from agentcli.apis.search.index import Item
 from agentcli.base.errors import UsageError
-from agentcli.base.text import read_utf8
 from agentcli.base.threads import Task
 from agentcli.languages.python.docs.usage import prior
 from agentcli.languages.python.examples.dialect import PythonDialect
@@ -60,10 +59,7 @@ def _gather(
 def _shipped(package: PythonPackage, releases: Releases) -> Shipped:
     from agentcli.apis.guides.shipped import Shipped
 
-    shipped, headers = Shipped(), ""
-    with suppress(UsageError):
-        headers = read_utf8(package.metadata / "METADATA") if package.metadata else ""
-    headers = headers.partition("\n\n")[0]
+    shipped, headers = Shipped(), package.headers
     if package.is_published and package.name != STDLIB:
         spec = PackageSpec(Ecosystem.PYPI, package.name, f"=={package.version}")
         links = sorted(_LINK.findall(headers), key=lambda link: not _SOURCE_LABEL.search(link[0]))

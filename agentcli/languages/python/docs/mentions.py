@@ -15,7 +15,7 @@ _DOTTED = re.compile(r"(?<![\w./\\@-])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+(?![\w/\\])
 _WORD = re.compile(r"(?<![\w./\\-])[A-Za-z][\w-]*", re.ASCII)
 _IMPORTED = re.compile(r"\b(?:import (\w+)|from (\w+)[\w.]* import\b)", re.ASCII)
 # Popular packages whose names are also everyday words of programming.
-_ORDINARY_WORDS = frozenset(
+ORDINARY_WORDS = frozenset(
     """
     arrow backoff black build click coverage decorator deprecated executing future identify
     markdown notebook overrides packaging parse path pip py regex requests responses retry rich
@@ -57,7 +57,7 @@ def meant_packages(libraries: PythonLibraries, text: str) -> list[PythonPackage]
     def is_meant(package: PythonPackage) -> bool:
         name = re.escape(package.name)
         return (
-            package.name not in _ORDINARY_WORDS
+            package.name not in ORDINARY_WORDS
             or bool(re.search(rf"(?:import |`){name}\b|\b{name}(?::|\.\w| import\b)", text))
             or any(spec.key == package.name for spec in libraries.declared())
         )
@@ -67,8 +67,11 @@ def meant_packages(libraries: PythonLibraries, text: str) -> list[PythonPackage]
 
 def asked_packages(libraries: PythonLibraries, text: str) -> list[PythonPackage]:
     """Return the packages to stay within. In "retry requests with httpx", that is httpx alone."""
-    meant = meant_packages(libraries, text)[:MAX_PACKAGES]
-    return [package for package in meant if package.name not in _ORDINARY_WORDS] or meant
+    named, meant = named_packages(libraries, text)[:MAX_PACKAGES], meant_packages(libraries, text)
+    chosen = [
+        it for it in named if it in meant or (it.metadata and (it.metadata / "REQUESTED").exists())
+    ]
+    return [package for package in chosen if package.name not in ORDINARY_WORDS] or chosen
 
 
 @lru_cache(maxsize=1)  # Each check of an answer asks again.

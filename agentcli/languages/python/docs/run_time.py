@@ -39,7 +39,10 @@ def listed_entries(
 
 
 def entry_of(libraries: PythonLibraries, package: PythonPackage, name: str) -> Entry | None:
-    """Return `None` if the name does not exist, or if the library cannot be asked."""
+    """Return `None` if the name does not exist, or if the library cannot be asked.
+
+    An `absent` entry has the words with which the library refuses the name.
+    """
     cache, key = Cache("run-time-1"), (str(package.metadata), package.origin, name)
     if (rows := cache.load(key, list[_Row])) is None:
         with suppress(UsageError):
@@ -49,7 +52,7 @@ def entry_of(libraries: PythonLibraries, package: PythonPackage, name: str) -> E
 
 def completed(entry: Entry, asked: Entry | None) -> Entry:
     """Fill in what an entry from the source lacks."""
-    if not asked:
+    if not asked or asked.kind == "absent":
         return entry
     return replace(
         entry, signature=entry.signature or asked.signature, text=asked.text or entry.text
@@ -69,6 +72,8 @@ def _ask(
 
 
 def _entry(package: PythonPackage, name: str, signature: str, doc: str) -> Entry:
+    if signature == inspector.REFUSAL:
+        return Entry(name, text=" ".join(doc.split()), kind="absent")
     if written := _OWN_SIGNATURE.match(f"{doc}\n"):
         signature = f"{name}({' '.join(written[1].split())}"
         doc = re.sub(r"(?m)^\. {0,3}(?:\* ?)?", "", doc[written.end() :])  # Doxygen's margin

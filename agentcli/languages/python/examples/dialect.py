@@ -4,7 +4,7 @@ import builtins
 import json
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -17,6 +17,7 @@ from agentcli.languages.python.examples.statements import statements_in
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
 
+MAX_ROOTS = 5
 _BUILT_IN = frozenset({*dir(builtins), "__file__"} - {"_", "exit", "quit", "help", "license"})
 
 
@@ -50,25 +51,36 @@ class PythonDialect:
     def is_built_in(self, name: str) -> bool:
         return name in _BUILT_IN
 
-    def import_of(self, name: str, code: str, near: str) -> str:
+    def imports_of(self, name: str, code: str, near: str, usual: Iterable[str]) -> Iterator[str]:
         """A doctest may use the names of its own module, and any guide those of the package."""
-        package, is_called = self._package, re.search(rf"(?<![\w.]){name}\(", code)
+        package = self._package
         if name in ALIASES:
-            return f"import {ALIASES[name]} as {name}"
-        if name in (*package.roots, *sys.stdlib_module_names) and not is_called:
-            return f"import {name}" if f"{name}." in code else ""
-        homes = [*accumulate(near.split(".")[:-1], "{}.{}".format), *package.roots[:5]]
+            yield f"import {ALIASES[name]} as {name}"
+        if name in (*package.roots, *sys.stdlib_module_names) and self._fits(name, name, code):
+            yield f"import {name}"
+        homes = [
+            *accumulate(near.split(".")[:-1], "{}.{}".format),
+            *package.roots[:MAX_ROOTS],
+            "datetime",
+        ]
         for home in filter(package.api.module, homes):
-            symbol = package.api.find(f"{home}.{name}")
-            # A variable of the reader's may have the name of a module or a function.
-            is_used_so = symbol and (f"{name}." in code or symbol.kind != "module")
-            if (
-                symbol
-                and is_used_so
-                and (is_called or symbol.kind == "module" or not name.islower())
-            ):
-                return f"from {home} import {name}"
-        return f"from datetime import {name}" if name in ("date", "datetime", "timedelta") else ""
+            if self._fits(f"{home}.{name}", name, code):
+                yield f"from {home} import {name}"
+        for line in usual:
+            module = re.match(rf"from (\S+) import (?!.* as {name}\b)", line)
+            if not module or self._fits(f"{module[1]}.{name}", name, code):
+                yield line
+
+    def _fits(self, target: str, name: str, code: str) -> bool:
+        """The reader's own `engine` or `table` may have the name of a module or a function."""
+        if not (symbol := self._package.api.find(target)):
+            return False
+        members = re.findall(rf"(?<![\w.]){name}\.(\w+)", code)
+        is_called = re.search(rf"(?<![\w.]){name}\(|@{name}\b(?!\.)", code)
+        if symbol.kind == "module":
+            has_any = any(self._package.api.find(f"{target}.{member}") for member in members)
+            return bool(members) and (has_any or symbol.is_open) and not is_called
+        return bool(is_called or not name.islower() or (symbol.kind != "function" and members))
 
     def joined(self, imports: Sequence[str]) -> list[str]:
         names: dict[str, list[str]] = {}

@@ -171,7 +171,10 @@ def guesses(libraries: PythonLibraries, package: PythonPackage, missing: Missing
         return near
     # For a standard library class, members of the same name elsewhere are rarely related.
     is_stdlib_class = package.name == STDLIB and owner.kind == "class"
-    namesakes = [] if is_stdlib_class else libraries.index_of(package).named(unresolved[-1])
+    lacks_owner = bool(unresolved[1:]) and unresolved[-2][0].isupper()  # Nor are another class's.
+    namesakes = (
+        [] if is_stdlib_class or lacks_owner else libraries.index_of(package).named(unresolved[-1])
+    )
     elsewhere = [entry.name for _, entry in namesakes if entry.name.endswith(f".{unresolved[-1]}")]
     if owner.kind == "class":  # Do not suggest a class made for the library's own tests.
         elsewhere = [name for name in elsewhere if ".testing." not in name]

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from agentcli.apis.entry import Entry
 from agentcli.check.findings import Finding
 from agentcli.languages.python.aliases import ALIASES
-from agentcli.languages.python.docs.lookup import search_in, topic_in
 from agentcli.languages.python.docs.mentions import meant_packages, subjects_of
 from agentcli.languages.python.docs.questions import is_built_in, topic_of
+from agentcli.languages.python.docs.search import search_in, topic_in
 from agentcli.languages.python.docs.usage import everyday_calls
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage

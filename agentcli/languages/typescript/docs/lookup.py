@@ -8,13 +8,14 @@ from difflib import get_close_matches
 
 from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry
 from agentcli.apis.manual import Manual, presented
-from agentcli.apis.search.finder import find
+from agentcli.apis.search.finder import Question, find
 from agentcli.apis.search.meaning import Meaning
 from agentcli.apis.search.ranking import Query, search
 from agentcli.apis.search.terms import Terms
 from agentcli.apis.search.words import without_names
 from agentcli.base.errors import AgentError, UsageError
 from agentcli.languages.common.signatures import is_task
+from agentcli.languages.common.uninstalled import uninstalled_in
 from agentcli.languages.typescript.check.fixes import advised_name
 from agentcli.languages.typescript.check.history import MAX_RELEASES
 from agentcli.languages.typescript.docs.catalogue import index_of
@@ -24,6 +25,7 @@ from agentcli.languages.typescript.libraries import NoCompilerError, NodeLibrari
 from agentcli.languages.typescript.packages import NodePackage, package_name
 from agentcli.languages.typescript.published import Overlay
 from agentcli.registries import semver
+from agentcli.registries.popular import popular_names
 from agentcli.registries.spec import Ecosystem, PackageSpec
 from agentcli.registries.stdlib import is_built_in
 
@@ -49,30 +51,37 @@ class Search:
             docs.entries = list(self.exact(with_history=True))[:count]
         except NoCompilerError as error:
             docs.gaps.append(f"Re-exports were not followed. {error}")
-        docs.is_exact = bool(docs.entries)
-        if docs.entries:
-            first = docs.entries[0]
-            docs.is_match = first.kind != "absent" or "left after" in first.text
-            docs.searched = [first.origin]
-            manuals = self._manuals(self.packages[:1] if self._module else self._owners(first))
-            docs.entries = (
-                presented([(it, manuals[0]) for it in docs.entries], Terms())
-                if manuals
-                else docs.entries
-            )
-        else:
-            manuals = self._manuals(self.packages[:MAX_SEARCHED_PACKAGES])
-            named = self._libraries.named_in(self._query)
-            docs.is_settled = bool(named) and " " in self._query
-            topic = without_names(self._query, [package.name for package in named])
-            meant = manuals if named or self._is_chosen else []
-            docs.entries = find(topic, manuals, meant, meaning, count, is_task(self._query))
-            docs.is_match = bool(docs.entries)
-        docs.gaps += filter(None, (manual.guides.gap for manual in manuals))
+        if not docs.entries:
+            return self._answer(docs, count, meaning)
+        first = docs.entries[0]
+        docs.is_exact, docs.searched = True, [first.origin]
+        docs.is_match = first.kind != "absent" or "left after" in first.text
+        owners = [each for each in self.packages if self._module or each.name == first.package]
+        for manual in self._manuals(owners[:1]):
+            docs.entries = presented([(entry, manual) for entry in docs.entries], Terms())
+            docs.gaps += filter(None, [manual.guides.gap])
         return docs
 
-    def _owners(self, entry: Entry) -> list[NodePackage]:
-        return [package for package in self.packages if package.name == entry.package]
+    def _answer(self, docs: Docs, count: int, meaning: Meaning) -> Docs:
+        query, libraries = self._query, self._libraries
+        manuals = self._manuals(self.packages[:MAX_SEARCHED_PACKAGES])
+        named = [package.name for package in libraries.named_in(query)]
+        meant = manuals if named or self._is_chosen else []
+        question = Question(without_names(query, named), meant, is_task(query))
+        docs.entries = find(question, manuals, meaning, count)
+        docs.is_match, docs.is_settled = bool(docs.entries), bool(named) and " " in query
+        docs.gaps += filter(None, (manual.guides.gap for manual in manuals))
+
+        def is_plain(word: str) -> bool:
+            """Nearly every word is a package on npm, so only the first is taken for one."""
+            is_first = query.lower().startswith(word)
+            return not is_first or any(manual.api().has_word(word) for manual in manuals)
+
+        if manuals and not (meant or docs.entries) and " " in query:
+            ranks = popular_names(Ecosystem.NPM)
+            if missing := uninstalled_in(query, ranks, libraries.declared, is_plain):
+                docs.uninstalled = missing
+        return docs
 
     def _manuals(self, packages: list[NodePackage]) -> list[Manual]:
         return [manual_of(package, self._libraries, self._overlay) for package in packages]

@@ -1,7 +1,7 @@
 """TypeScript's implementation of `Dialect`. JavaScript is a part of it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from agentcli.apis.examples.dialect import MAX_SECONDS, Outcome, Statement, Test
@@ -60,12 +60,14 @@ class NodeDialect:
     def is_built_in(self, name: str) -> bool:
         return name in _GLOBALS
 
-    def import_of(self, name: str, code: str, near: str) -> str:
+    def imports_of(self, name: str, code: str, near: str, usual: Iterable[str]) -> Iterator[str]:
         """A variable of the reader's may have the name of a function, but is not called."""
         module = self._package.name
         is_used_so = not name.islower() or re.search(rf"(?<![\w.]){re.escape(name)}\(", code)
         is_exported = any(it.name == f"{module}.{name}" for _, it in self._api().named(name))
-        return f'import {{ {name} }} from "{module}";' if is_used_so and is_exported else ""
+        if is_used_so and is_exported:
+            yield f'import {{ {name} }} from "{module}";'
+        yield from usual
 
     def joined(self, imports: Sequence[str]) -> list[str]:
         """A module cannot have a `require`, so there it is rewritten."""

@@ -1,0 +1,17 @@
+"""Notices that a question is about a library that the user does not have."""
+
+import re
+from collections.abc import Callable, Container, Mapping
+
+from agentcli.base.markdown import prose_of
+
+MAX_RANK = 3000  # Rarer names are more often plain words.
+
+
+def uninstalled_in(
+    question: str, ranks: Mapping[str, int], known: Container[str], is_plain: Callable[[str], bool]
+) -> str:
+    """Return the first word that is the name of a popular package, and no plain word."""
+    words = re.findall(r"@?[a-z][\w/-]*\w", prose_of(question).lower(), re.ASCII)
+    popular = (word for word in words if ranks.get(word, MAX_RANK) < MAX_RANK and word not in known)
+    return next((word for word in popular if not is_plain(word)), "")
