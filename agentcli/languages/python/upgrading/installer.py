@@ -15,7 +15,7 @@ from agentcli.registries.index import Index
 from agentcli.registries.spec import PackageSpec
 
 SECONDS = 900
-_OPTIONS = "--quiet --no-config --no-deps --only-binary :all: --native-tls --color never".split()
+_OPTIONS = "--quiet --no-config --no-deps --only-binary :all: --color never".split()
 
 
 def install(
@@ -47,6 +47,8 @@ def install(
 def _variables(index: Index) -> dict[str, str]:
     """Name the index and its login in variables, which other users cannot see."""
     variables = {name: value for name, value in os.environ.items() if "_INDEX" not in name}
+    # These trust the system's certificates. Each uv ignores the one that it does not know.
+    variables |= {"UV_NATIVE_TLS": "1", "UV_SYSTEM_CERTS": "1"}
     variables["UV_DEFAULT_INDEX"] = f"own={index.url}"
     if index.authorization.startswith("Basic "):
         user, _, password = b64decode(index.authorization.split()[1]).decode().partition(":")
