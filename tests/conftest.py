@@ -21,7 +21,7 @@ from tests.support.services import FakeAnthropic, FakeOpenAI
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
-gc.set_threshold(100_000)  # as the executable does
+gc.set_threshold(500_000)  # as the executable does
 
 _OUTSIDE_SETTINGS = tuple(
     f"{name}_" for name in "AGENTCLI OLLAMA OPENAI ANTHROPIC SCAVIO PIP UV NPM CARGO XDG HF".split()

@@ -1,4 +1,4 @@
-"""A request for code: the lesson before it, the begun answer, and the search for a better one."""
+"""A request for code: the examples before it, the begun answer, and the search for a better one."""
 
 import shutil
 import venv
@@ -52,20 +52,11 @@ def _kiln(site, registry):
 
 @pytest.fixture
 def bake(agent, ollama):
-    """Asks `QUESTION`. After a useless draft, the model gives these replies."""
+    """Asks `QUESTION`, and the model gives these replies."""
 
-    def ask(first, *later, flags=(), draft="pass"):
-        drafts = [] if "quick" in str(flags).lower() else [draft]
-        # With the docs, the answer is begun with the word "import".
-        first = f" kiln\n{first}" if drafts and str(first).startswith("from") else first
-        ollama.will(*drafts, first, *later)
-        run = agent("ask", "--json", *flags, QUESTION)
-        for request in [*filter(is_draft, ollama.requests)][: len(drafts)]:
-            ollama.requests.remove(request)
-        return run
-
-    def is_draft(request):
-        return (chat := ollama.chat_of(request)) and last_words(chat) == "```python\n"
+    def ask(*replies, flags=()):
+        ollama.will(*replies)
+        return agent("ask", "--json", *flags, QUESTION)
 
     return ask
 
@@ -75,24 +66,24 @@ def last_words(chat):
 
 
 def test_the_answer_is_begun_and_ends_with_its_code(bake, ollama):
-    run = bake(HEAD + "    return Oven().fire(pot, slowly=True)")
+    run = bake("\n\ndef bake(pot):\n    return Oven().fire(pot, slowly=True)")
     asked = ollama.chats[0]
-    assert last_words(asked) == "```python\nimport"
+    assert last_words(asked) == "```python\nfrom kiln import Oven\n"
     assert "Use the signature bake(pot)." in asked["messages"][-2]["content"]
     assert "tools" not in asked and asked["options"]["stop"] == ["\n```\n"]
     assert run.json["answer"] == (
-        "```python\nimport kiln\nfrom kiln import Oven\n\n\n"
+        "```python\nfrom kiln import Oven\n\n\n"
         "def bake(pot):\n    return Oven().fire(pot, slowly=True)\n```"
     )
     assert (run.json["findings"], run.json["repairs"]) == ([], [])
 
 
-def test_the_lesson_has_the_parameters_that_bear_on_the_task(bake, ollama):
+def test_an_example_has_the_parameters_that_bear_on_the_task(bake, ollama):
     run = bake(HEAD + "    return Oven().fire(pot)")
     lesson = ollama.chats[0]["messages"][-2]["content"]
-    assert "oven.fire(pot, slowly=False)  # optional: degrees, hold" in lesson
+    assert "# kiln.Oven.fire(pot, degrees=900, hold=None, slowly=False)" in lesson
     assert "slowly: Whether to avoid cracks." in lesson and "minutes" not in lesson
-    assert """Oven().fire("cup", 1200)  # 'fired cup'""" in lesson
+    assert 'Oven().fire("cup", 1200)' in lesson
     assert "kiln 2.0: kiln.Oven.fire" in [source["title"] for source in run.json["sources"]]
 
 
@@ -102,7 +93,7 @@ def test_the_model_chooses_one_of_the_apis_among_real_public_names(bake, ollama,
     bake(HEAD + "    return Oven().fire(pot)")
     assert ollama.asides[-1]["format"]["enum"] == ["kiln.Oven.cool", "kiln.Oven.fire", "kiln.glaze"]
     docs = ollama.chats[0]["messages"][-2]["content"]
-    assert docs.index("oven.cool(" if is_shown else "oven.fire(") == docs.index("oven.")
+    assert ("cool" in docs.split("\n")[2]) == is_shown
 
 
 def test_a_model_that_begins_again_is_not_doubled(bake):
@@ -153,17 +144,22 @@ def test_an_unknown_effort_is_refused(agent):
     assert run.code == 2 and "effort" in run.err and "thorough" in run.err
 
 
-def test_a_draft_that_the_search_bears_out_costs_nothing_more(agent, ollama, settings):
-    settings('[agent]\neffort = "thorough"')
-    ollama.will(HEAD + "    return Oven().fire(pot)")
-    assert agent("ask", "--strict", QUESTION).code == 0
-    [draft] = ollama.chats
-    assert "slowly" not in str(draft)
+def test_a_right_answer_costs_one_request_at_any_effort(bake, ollama):
+    run = bake(HEAD + "    return Oven().fire(pot)", flags=["--strict", "--effort=thorough"])
+    assert (run.code, len(ollama.chats)) == (0, 1)
 
 
-def test_a_draft_stands_if_the_lesson_only_makes_it_worse(bake):
-    run = bake(HEAD + "    return (", "", draft="def bake(pot): return pot.hot")
-    assert "return pot.hot" in run.json["answer"] and run.json["findings"] == []
+def test_a_library_that_is_ruled_out_is_not_imported_for_the_model(bake, ollama):
+    ollama.goal = "avoid"
+    bake("def bake(pot): return pot")
+    assert last_words(ollama.chats[0]) == "```python\n"
+
+
+def test_a_library_is_seen_in_a_compound_word(agent, ollama):
+    ollama.will("def shine(pot): return kiln.glaze(pot)")
+    assert "kiln 2.0 is installed" in agent(
+        "ask", "Schreibe shine(pot) mit kiln-Glasur."
+    ).err + str(ollama.chats)
 
 
 def test_a_forgotten_import_is_taken_from_the_library_that_was_named(agent, ollama):
@@ -211,7 +207,7 @@ def test_a_parameter_has_the_class_that_the_question_gives_it(agent, ollama):
     assert [finding["name"] for finding in run.json["findings"]] == ["kiln.Oven.roast"]
 
 
-def test_a_question_on_how_gets_the_lesson_and_may_answer_in_words(agent, ollama):
+def test_a_question_on_how_gets_the_docs_and_may_answer_in_words(agent, ollama):
     ollama.goal = "how"
     ollama.will("Call glaze.")
     assert agent("ask", "How do I glaze a pot with kiln?").out == "Call glaze.\n"
@@ -262,25 +258,19 @@ def test_a_method_that_no_library_spells_gets_a_warning_on_any_value(bake, line,
     assert ["polish_up" in each["message"] for each in findings] == [True] * is_flagged
 
 
-def test_a_draft_that_goes_round_in_circles_gives_way_to_the_lesson(bake):
+def test_a_draft_that_goes_round_in_circles_gives_way_to_another(bake):
     endless = say("def bake(pot):\n", *["    pot.heat = True\n", "    pot.cold = False\n"] * 500)
-    run = bake(HEAD + "    return Oven().fire(pot)", draft=endless)
+    run = bake(endless, HEAD + "    return Oven().fire(pot)")
     assert run.json["answer"].endswith("return Oven().fire(pot)" + END)
     assert run.code == 0 and "circles" not in run.err
 
 
 def test_endless_code_is_shown_as_cut_off_and_never_as_an_empty_reply(agent, ollama):
     ollama.goal = "function"
-    ollama.will(say("def f(a):\n", *["    a.heat = True\n"] * 500))
+    ollama.will(*(say("def f(a):\n", *["    a.heat = True\n"] * 500) for _ in range(2)))
     run = agent("ask", "--strict", "Write f(a) in Python that heats a.")
-    assert (run.code, len(ollama.chats)) == (3, 1)
+    assert (run.code, len(ollama.chats)) == (3, 2)
     assert "circles" in run.err and 100 < len(run.out) < 1000
-
-
-def test_a_mended_slip_does_not_show_that_the_model_knows_the_library(bake):
-    draft = "import kiln\n\n\ndef bake(pot):\n    return json.dumps(kiln.__name__)"
-    run = bake(HEAD + "    return Oven().fire(pot)", draft=draft)
-    assert "Oven().fire(pot)" in run.json["answer"]
 
 
 def test_the_model_is_told_of_a_wrong_name_in_pasted_code(agent, ollama):
@@ -288,10 +278,3 @@ def test_the_model_is_told_of_a_wrong_name_in_pasted_code(agent, ollama):
     agent("ask", "Why does this fail?\n```python\nfrom kiln import Oven\nOven().heat(pot)\n```")
     told = last_words(ollama.chats[-1])
     assert "kiln.Oven.heat is not in kiln 2.0" in told and "not defined" not in told
-
-
-def test_a_namesake_in_the_standard_library_does_not_bear_a_draft_out(bake, site):
-    source = SOURCE + 'def count(pot):\n    "Count the cracks of a pot that was fired."'
-    install(site, "kiln", "2.0", {"kiln.py": source})
-    run = bake(HEAD + "    return Oven().fire(pot)", draft="def bake(pot): return 'a'.count('a')")
-    assert "Oven().fire(pot)" in run.json["answer"]

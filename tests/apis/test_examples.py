@@ -248,9 +248,9 @@ def test_any_text_is_read_as_statements_or_refused(text):
 
 @given(st.lists(st.tuples(*[st.sampled_from("abcd")] * 2), min_size=1, max_size=8))
 def test_a_cut_example_binds_each_name_before_its_use(pairs):
-    page = python.statements_in("a = b = 0\n" + "\n".join(f"{x} = abs({y})" for x, y in pairs))
-    draft = cut(page[-1:], lambda _: [page[:-1]])
-    exec(
-        "\n".join(each.text for each in draft.statements),
-        dict.fromkeys({"c", "d"} & draft.unbound, 0),
+    page = python.statements_in(
+        "a = b = c = d = 0\n" + "\n".join(f"{x} = abs({y})" for x, y in pairs)
     )
+    draft = cut(page[-1:], lambda _: [page[:-1]])
+    assert draft.unbound == {"abs"}
+    exec("\n".join(each.text for each in draft.statements), {})

@@ -211,7 +211,7 @@ def test_a_question_stays_within_its_library_and_may_have_no_answer(ship, agent)
     ship({})
     run = agent("docs", "--json", "kiln copy a directory tree")
     assert (run.code, run.json) == (1, []) and "Nothing relevant in kiln 1.0." in run.err
-    assert agent("docs", "--json", "copy a directory tree").json[0]["name"] == "shutil.copytree"
+    assert agent("docs", "--json", "copy a directory tree").json[0]["package"] == "python"
 
 
 def test_a_library_that_is_not_installed_is_said_to_be_so(ship, agent, use_tool):

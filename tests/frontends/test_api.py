@@ -9,7 +9,7 @@ import agentcli
 from tests.support.environments import install, make_venv
 from tests.support.files import write
 
-PUBLIC = """AgentError Answer CodeReport Doc Finding Fix NotFoundError PackageVerdict
+PUBLIC = """AgentError Answer CodeReport Doc Example Finding Fix NotFoundError PackageVerdict
     PackageWarning Repair ServiceError Source Step UsageError __version__ ask check_code
     check_package search_docs""".split()
 

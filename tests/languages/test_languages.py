@@ -55,7 +55,7 @@ def test_an_installed_npm_package(docs, project):
     assert entry["signature"] == "export declare function router(options?: Options): Router"
     assert (entry["version"], entry["deprecated"]) == ("1.2.0", "Use App.")
     assert docs("-l", "js", "does case matter")[0]["name"] == "kit.Options.strict"
-    assert docs("-l", "js", "serve static files")[0]["name"] == "Serving files"
+    assert docs("-l", "js", "serve static files")[0]["name"] == "kit > Serving files"
 
 
 def test_another_version_comes_from_its_tarball(docs, registry):

@@ -92,7 +92,7 @@ def test_names_as_users_write_them(docs, name, signature):
     assert (entry["kind"], entry["signature"]) == ("api", signature)
 
 
-def test_what_a_person_sees(agent, site):
+def test_what_a_person_sees(registry, agent, site):
     run = agent("docs", "acme.Table.fill")
     assert run.code == 0
     assert all(it in run.out for it in ("acme-kit 2.0", ">>> table.fill(1)", "_core.py:6"))
@@ -130,7 +130,7 @@ def test_a_wrapper_has_the_docs_that_it_copies(docs, site):
     assert docs("wrap.f")[0]["text"] == "Draw."
 
 
-def test_a_dotted_name_that_is_nowhere_gets_only_guesses(agent):
+def test_a_dotted_name_that_is_nowhere_gets_only_guesses(registry, agent):
     run = agent("docs", "--json", "zzqqxx.fill")
     assert (run.code, {it["kind"] for it in run.json}) == (1, {"guess"})
 
@@ -187,7 +187,7 @@ def test_partial_names_and_questions(docs, query):
 
 
 @saved_as
-def test_the_project_s_dependencies_are_the_ones_searched(agent, site, project, save):
+def test_the_project_s_dependencies_are_the_ones_searched(registry, agent, site, project, save):
     install(site, "other", "1", {"other.py": ""})
     write(project, {"requirements.txt": save("acme-kit\n")})
     assert "Looked in acme-kit 2.0, python 3.12." in agent("docs", "gaps").err
@@ -206,10 +206,10 @@ def test_damaged_caches_rebuild_themselves(docs, tmp_path, kept):
     assert docs("read a table from a file") == first
 
 
-def test_the_model_gets_a_compact_result(use_tool):
+def test_the_model_gets_a_compact_result(registry, use_tool):
     result = use_tool("search_docs", query="fill gaps")["result"]
-    assert result.startswith("From acme-kit 2.0:\n\nacme.Table.fill(value=0")
-    assert "Fill the gaps.\n>>> table.fill(1)" in result
+    assert result.startswith("From acme-kit 2.0:\n\n```\ntable.fill(1)\n```\nacme.Table.fill(value=0")
+    assert "\nFill the gaps." in result
 
 
 @given(st.permutations(CORE.split("\n\n")), st.integers(0, len(CORE)))

@@ -41,10 +41,10 @@ def test_what_a_build_would_compile_is_not_called_missing(agent, site, registry)
 
 
 @pytest.mark.parametrize(
-    "limit", ["MAX_MEMBERS", "MAX_SOURCE_BYTES", "MAX_UNPACKED_BYTES", "MAX_SECONDS"]
+    "limit", ["MAX_MEMBERS", "MAX_KEPT_BYTES", "MAX_UNPACKED_BYTES", "MAX_SECONDS"]
 )
 def test_each_limit_gives_a_message(agent, site, registry, monkeypatch, limit):
-    monkeypatch.setattr(sdists, limit, -1)
+    monkeypatch.setattr(f"agentcli.apis.archives.{limit}", -1)
     publish_sources(registry, "acme", {"1.0": {"acme.py": GO}})
     run = agent("docs", "--package", "acme==1.0", "go")
     assert (run.code, "holds too much" in run.err) == (3, True)
@@ -61,7 +61,7 @@ def test_history_has_the_releases_without_a_wheel(docs, site, registry):
     "fields", [{"size": 10**9}, {"size": None}, {"size": 1, "upload-time": "2012-01-01"}]
 )
 def test_history_passes_over_large_and_ancient_source(docs, site, registry, monkeypatch, fields):
-    monkeypatch.setattr(opened, "MAX_SOURCE_BYTES", 10)
+    monkeypatch.setattr(opened, "MAX_KEPT_BYTES", 10)
     install(site, "acme", "3.0", {"acme.py": ""})
     publish(registry, "acme", {"1.0": {"acme.py": GO}})
     publish_sources(registry, "acme", {"2.0": {"acme.py": ""}}, **fields)

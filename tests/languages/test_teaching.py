@@ -31,20 +31,20 @@ def test_a_well_known_library_gets_no_lesson(agent, ollama):
     assert "documentation" not in ollama.chats[0]["messages"][-2]["content"]
 
 
-def test_search_ranks_by_meaning_once_the_model_is_there(agent, site, settings, tmp_path):
+def test_search_ranks_by_meaning_once_the_model_is_there(registry, agent, site, settings, tmp_path):
     source = 'def first():\n  "Start a holiday."\ndef second():\n  "Start an automobile."\n'
     install(site, "kit", "1.0", {"kit.py": source})
 
     def best():
-        return agent("docs", "--json", "--package", "kit", "start the car").json[0]["name"]
+        return [it["name"] for it in agent("docs", "--json", "kit start the car").json[:1]]
 
-    assert best() == "kit.first"
+    assert best() == []
     write(tmp_path / "model", embedding_model())
     settings(f"[documents]\nmodel = '{tmp_path / 'model'}'")
-    assert best() == "kit.second"
+    assert best() == ["kit.second"]
 
 
-def test_a_compiled_function_is_listed_with_the_docs_of_its_pure_twin(agent, site):
+def test_a_compiled_function_is_listed_with_the_docs_of_its_pure_twin(registry, agent, site):
     files = {
         "kit/__init__.py": "",
         "kit/fast.py": "__all__ = ['spin']\nfrom kit.fast_c import spin",

@@ -25,17 +25,12 @@ class Retriever:
         self._question = question
         self._model = model
         self._shown: list[Entry] = []
+        self.imports = ""  # the lines with which the docs that were given import their libraries
 
     @cached_property
     def apis(self) -> list[Entry]:
         """The APIs that may serve, best first."""
         return self._tutor.apis_for(self._question) if self._tutor else []
-
-    @property
-    def imports(self) -> str:
-        """The lines with which the first example that was shown imports its library."""
-        examples = (each.example.code for each in self._shown if each.example)
-        return self._tutor.imports_in(next(examples, ""), self._question) if self._tutor else ""
 
     def docs(self, may_ask_model: bool) -> str:
         """Return the best examples, or "" if there are none.
@@ -59,7 +54,9 @@ class Retriever:
                 parts[key] = part
                 self._shown.append(entry)
                 self._model.log.add(Grounded(f"How to use {entry.name}", entry.source))
-        return "\n\n".join(parts.values())
+        docs = "\n\n".join(parts.values())
+        self.imports = self._tutor.imports_in(docs, self._question)
+        return docs
 
     def alternatives(self, finding: Finding) -> list[Entry]:
         return self._tutor.alternatives(finding, self._question) if self._tutor else []
@@ -84,4 +81,7 @@ class Retriever:
             entry.brief_signature(MAX_WIDTH),
             one_line(entry.summary, MAX_WIDTH),
         ]
+        lines += (
+            it for it in entry.excerpt.split("\n") if it.partition(":")[0] in entry.parameters
+        )
         return self._tutor.comment("\n".join(filter(None, lines)), [], self._question) + code

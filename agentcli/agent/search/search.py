@@ -27,6 +27,7 @@ MOVES = (  # The first that applies is made.
     Move(fix.whole_fixes, 8, effort=None),
     Move(rewind.to_right_name, 5),
     Move(fix.any_fixes, 8, effort=None),
+    Move(sample.after_cut, 1),
     Move(hint.under_comment, 3),
     Move(ask_again.with_errors, 1),
     Move(retry.after_failure, 3, effort="quick", varies=True),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from agentcli.apis.examples.dialect import Statement
 
@@ -47,23 +48,25 @@ class Draft:
 
 def cut(shown: Sequence[Statement], earlier: Earlier) -> Draft:
     set_up: list[Statement] = []
-    seen, unbound = set[str](), set[str]()
+    seen: list[Statement] = []
+    unbound: set[str] = set()
 
-    def provide(names: Iterable[str]) -> None:
-        for name in sorted(set(names) - seen)[: MAX_STATEMENTS - len(seen)]:
-            if name in seen:
-                continue
-            seen.add(name)
-            found = next(filter(None, (_making(name, block) for block in earlier(name))), [])
-            unbound.update(() if found else [name])
-            for statement in (each for each in found if each not in set_up):
-                provide(statement.needs)
-                set_up.extend([statement] if statement not in set_up else [])
+    def provide(name: str, above: Sequence[Statement]) -> None:
+        blocks = chain([above], earlier(name))
+        block = next((each for each in blocks if _making(name, each)), [])
+        unbound.update(() if block else [name])
+        for statement in _making(name, block):
+            if statement not in seen and len(seen) < MAX_STATEMENTS:
+                seen.append(statement)
+                for needed in sorted(statement.needs):
+                    provide(needed, block[: block.index(statement)])
+                set_up.append(statement)
 
     bound: set[str] = set()
     for statement in shown:
-        provide(statement.needs - bound)
-        bound |= statement.binds
+        for name in sorted(statement.needs - bound):
+            provide(name, [])
+        bound |= statement.binds | statement.needs
     # A function may use a name that comes after it.
     later = {name for each in shown for name in each.binds - each.needs}
     return Draft(tuple(set_up), tuple(shown), frozenset(unbound - later))

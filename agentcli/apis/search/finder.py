@@ -16,8 +16,10 @@ MAX_BATCHES = 3
 FOR_A_MODEL = 3
 SPARE_CANDIDATES = 5
 # These are shares of the best result's score.
-FIRST_STEPS_SCORE = 0.75
-NEW_NAME_WORTH = 0.2
+FIRST_STEPS_SCORE = 0.9
+NEW_NAME_WORTH = 0.25
+LINE_COST = 0.008
+UNPROVED_COST = 0.15
 
 
 class Question(NamedTuple):
@@ -77,7 +79,7 @@ def _for_task(
         useful := [it for it in waiting if _adds_something(it, results)]
     ):
         known = set().union(*map(_calls_in, results))
-        results.append(max(useful, key=lambda it: waiting[it] + _worth(_calls_in(it) - known)))
+        results.append(max(useful, key=lambda it: waiting[it] + _worth(it, known)))
         del waiting[results[-1]]
     return results
 
@@ -86,8 +88,12 @@ def _calls_in(entry: Entry) -> set[str]:
     return set(re.findall(r"([\w$]+)\(", entry.example.code)) if entry.example else set()
 
 
-def _worth(new_names: set[str]) -> float:
-    return NEW_NAME_WORTH * math.log1p(len(new_names))
+def _worth(entry: Entry, known: set[str]) -> float:
+    """An example is worth more for each new name, and for being short and proved."""
+    if not (example := entry.example):
+        return 0
+    cost = LINE_COST * example.code.count("\n") + UNPROVED_COST * bool(example.note)
+    return NEW_NAME_WORTH * math.log1p(len(_calls_in(entry) - known)) - cost
 
 
 def _distinct(matches: Sequence[Match]) -> Iterator[Match]:

@@ -29,7 +29,8 @@ _SCHEMA = f"""
     CREATE TABLE files (location PRIMARY KEY, role, text);
     CREATE TABLE sources (location, stamp);
     CREATE VIRTUAL TABLE words USING fts5(
-        leaf, fragment, context, summary, parameters, body, content='', tokenize='{TOKENIZER}'
+        leaf, fragment, context, summary, parameters, body, passage,
+        content='', tokenize='{TOKENIZER}'
     );
     CREATE VIRTUAL TABLE places USING fts5vocab(words, instance);
 """
@@ -218,17 +219,17 @@ def _add(db: sqlite3.Connection, item: Item) -> None:
         called = dict.fromkeys(_CALLED.findall(text))
         body = " ".join([text, *(split_names(name) for name in called if not name.islower())])
         if not is_api:
-            fields = with_parts(leaf), "", context, "", " ".join(called), body
+            fields = with_parts(leaf), "", context, "", " ".join(called), "", body
         elif start:
-            fields = "", "", f"{context} {with_parts(leaf)}", "", "", body
+            fields = "", "", f"{context} {with_parts(leaf)}", "", "", "", body
         else:
             body = " ".join([body, *parameters[LEADING_PARAMETERS:]])
             summary, names = f"{entry.summary} {item.gloss}", parameters[:LEADING_PARAMETERS]
-            fields = with_parts(leaf), fragments(leaf), context, summary, " ".join(names), body
+            fields = with_parts(leaf), fragments(leaf), context, summary, " ".join(names), body, ""
         key = None if start or not is_api else leaf.lower()
         facts = key, item.weight, item.fame, len(body), added.lastrowid, start, stop
         db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?)", facts)
-        db.execute("INSERT INTO words VALUES (?, ?, ?, ?, ?, ?)", fields)
+        db.execute("INSERT INTO words VALUES (?, ?, ?, ?, ?, ?, ?)", fields)
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

@@ -19,12 +19,13 @@ FIELD_WEIGHTS = {
     "context": 1.0,
     "summary": 1.5,
     "parameters": 0.4,
-    "body": 0.7,
+    "body": 0.4,
+    "passage": 1.0,  # A guide has no summary.
 }
 SYNONYM_WEIGHT = 0.8
 SATURATION = 1.2
 NAMED_PACKAGE_WEIGHT = 6.0
-TYPICAL_LENGTH = 1200
+TYPICAL_LENGTH = 1000
 RERANKED = 50
 FOREMOST = 15
 # What each adds to the score by words, which is 1 for the best entry.
@@ -125,7 +126,7 @@ class Ranking:
             weights = {}
             for index in self._indexes:
                 for hit in index.occurrences(stem):
-                    is_body = hit.field == "body"
+                    is_body = hit.field in ("body", "passage")
                     times = hit.times / max(hit.length / TYPICAL_LENGTH, 1) if is_body else 1
                     counts[index, hit.row] += FIELD_WEIGHTS[hit.field] * times
                     weights[index, hit.row] = hit.weight

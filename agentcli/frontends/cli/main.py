@@ -41,7 +41,7 @@ def run() -> NoReturn:
     """Set up the process, call `main` and exit. This is the `agent` executable."""
     # httpx would import its own command line, and with it click and rich: 70 ms for nothing.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    gc.set_threshold(100_000)  # Collect rarely: modules and syntax trees leave little garbage.
+    gc.set_threshold(500_000)  # Collect rarely: modules and syntax trees leave little garbage.
     sys.stdout, sys.stderr = _tolerant_stream(sys.stdout), _tolerant_stream(sys.stderr)
     try:
         with cleaning_up_on_signals():

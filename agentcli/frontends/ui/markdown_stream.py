@@ -4,65 +4,20 @@ Finished blocks are printed once. Only a short tail of the open block is redrawn
 whatever scrolls off the screen cannot be erased and would pile up in the scrollback.
 """
 
+import re
 import time
-from typing import ClassVar
 
-from markdown_it import MarkdownIt
-from rich.console import Console, ConsoleOptions, OverflowMethod, RenderResult
+from rich.console import Console, OverflowMethod, RenderableType
 from rich.live import Live
-from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement
 from rich.segment import Segment, SegmentLines
-from rich.syntax import Syntax
-
-from agentcli.base.text import printable
+from rich.text import Text
 
 # Drawing takes CPU from a local model, so the slower a redraw is, the later the next one comes.
 MAX_CPU_SHARE = 0.01
 MIN_REDRAW_SECONDS, MAX_REDRAW_SECONDS = 0.1, 0.4
 MAX_TAIL_LINES = 12
-# With HTML on, the <T> of Vec<T> would vanish.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-
-
-class _CopyableCode(CodeBlock):
-    """A code block with no padding or background, so that it can be copied as it is."""
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        code = str(self.text).rstrip()
-        highlighted = Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code)
-        highlighted.rstrip()
-        if options.max_width < console.width or options.overflow == "fold":
-            highlighted.justify, highlighted.no_wrap = "default", False
-            yield highlighted
-        else:  # The terminal wraps a long line, so that it is copied as one.
-            yield from highlighted.render(console, end="\n")
-
-
-class _LeftHeading(Heading):
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield self.text
-
-
-class PlainMarkdown(Markdown):
-    """Markdown with left-aligned headings, copyable code blocks and no HTML."""
-
-    elements: ClassVar[dict[str, type[MarkdownElement]]] = Markdown.elements | {
-        "fence": _CopyableCode,
-        "code_block": _CopyableCode,
-        "heading_open": _LeftHeading,
-    }
-
-    def __init__(self, source: str) -> None:
-        super().__init__("", justify="default", hyperlinks=False)
-        self.parsed = _PARSER.parse(printable(source))
-        tokens = list(self.parsed)
-        for token in tokens:  # Parsing has turned references such as &#x202e; into characters.
-            token.content = printable(token.content)
-            token.attrs = {
-                name: printable(value) if isinstance(value, str) else value
-                for name, value in token.attrs.items()
-            }
-            tokens += token.children or []
+# An answer of one plain paragraph need not wait for the parser to load.
+_PLAIN = re.compile(r"(?:[A-Za-z][A-Za-z0-9 ,.;:?!'\"()/%-]*)?")
 
 
 class MarkdownStream:
@@ -112,12 +67,16 @@ class MarkdownStream:
 
     def _finished_lines(self, lines: list[str]) -> int:
         """Return how many lines at the start belong to finished blocks, and so can be printed."""
+        if len(lines) == 1:
+            return 0
+        from agentcli.frontends.ui.markdown import PARSER
+
         # A long block is parsed again only when it has grown by an eighth, to keep this linear.
         if self._lines_parsed <= len(lines) <= self._lines_parsed * 9 // 8:
             return 0
         # The last line may yet change its meaning, so only whole lines can start a block.
         start = 0
-        for token in _PARSER.parse("\n".join(lines[:-1])):
+        for token in PARSER.parse("\n".join(lines[:-1])):
             start = token.map[0] if token.level == 0 and token.map else start
             if self._holds_code and token.type in ("fence", "code_block"):
                 break
@@ -157,7 +116,15 @@ class MarkdownStream:
     def _render(self, source: str, overflow: OverflowMethod | None) -> list[list[Segment]]:
         """Render Markdown into lines. The tail is folded, since erasing it needs its height."""
         options = self._console.options.update(overflow=overflow)
-        lines = list(Segment.split_lines(self._console.render(PlainMarkdown(source), options)))
+        lines = list(Segment.split_lines(self._console.render(_renderable(source), options)))
         while lines and not any(segment.text.strip() for segment in lines[0]):
             del lines[0]
         return [[], *lines] if self._has_printed else lines
+
+
+def _renderable(source: str) -> RenderableType:
+    if _PLAIN.fullmatch(source):
+        return Text(source.rstrip())
+    from agentcli.frontends.ui.markdown import PlainMarkdown
+
+    return PlainMarkdown(source)

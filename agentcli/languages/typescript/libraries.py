@@ -70,6 +70,7 @@ class NodeLibraries:
         """Return the installed dependencies that a question names."""
         words = re.findall(r"@?[\w/.-]*\w", prose_of(question).lower(), re.ASCII)
         words += re.findall(r"""(?:from |require\()['"](@?[\w/.-]+)""", question[:MAX_READ])
+        words += map(str.lower, re.findall(r"(\w+)-[A-Z][a-z]", prose_of(question)))  # as in German
         words += [re.split(r"(?<=\w)[./]", word)[0] for word in words]
         names = (word for word in dict.fromkeys(words) if word in self.declared)
         return list(filter(None, map(self.installed, (n for n in names if n != "typescript"))))

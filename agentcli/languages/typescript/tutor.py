@@ -16,6 +16,7 @@ from agentcli.check.findings import Finding
 from agentcli.languages.common.signatures import signature_in
 from agentcli.languages.typescript.docs.lookup import Search
 from agentcli.languages.typescript.docs.manual import manual_of
+from agentcli.languages.typescript.examples.statements import joined, statements_in
 from agentcli.languages.typescript.libraries import NodeLibraries
 from agentcli.languages.typescript.packages import package_name
 from agentcli.languages.typescript.published import Overlay
@@ -60,9 +61,13 @@ class NodeTutor:
         return examples_for(topic, apis, manuals, self._meaning)
 
     def imports_in(self, code: str, question: str) -> str:
-        lines, names = code.splitlines(keepends=True), self.libraries_in(question)
-        found = ((line, _IMPORT.match(line)) for line in lines)
-        return "".join(line for line, it in found if it and package_name(it[2]) in names)
+        """A name may be imported only once."""
+        names, lines = self.libraries_in(question), code.split("\n")
+        own = (
+            it for it in lines if (found := _IMPORT.match(it)) and package_name(found[2]) in names
+        )
+        imports = [each.text for each in statements_in("\n".join(own)) or ()]
+        return "".join(f"{line}\n" for line in joined(imports, as_module=False))
 
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
         words = " ".join([finding.name.rpartition(".")[2], *finding.suggestions])

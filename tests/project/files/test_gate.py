@@ -116,7 +116,9 @@ def test_a_projects_interpreter_is_never_run(agent, project, monkeypatch, tmp_pa
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_projects_environment_leads_nowhere_outside(use_tool, project, tmp_path, monkeypatch):
+def test_a_projects_environment_leads_nowhere_outside(
+    registry, use_tool, project, tmp_path, monkeypatch
+):
     monkeypatch.delenv("VIRTUAL_ENV")
     monkeypatch.setenv("AGENTCLI_OFFLINE", "1")
     write(tmp_path, {"private/diary.py": f"def entry():\n    '{TOKEN}'\n"})

@@ -14,3 +14,8 @@ def anew(run: Run, candidate: Candidate) -> Candidate | None:
     run.log.add(Running("Trying another answer"))
     text = run.writer.rewrite(run.opening, must_vary=True)
     return replace(candidate.revised(text), repairs=()) if text else None
+
+
+def after_cut(run: Run, candidate: Candidate) -> Candidate | None:
+    """Code that ran on without end is of no use, and no hint can mend it."""
+    return anew(run, candidate) if candidate.cut and run.strategy.prefill else None

@@ -27,7 +27,8 @@ def look_up(libraries: PythonLibraries, query: str, spec: PackageSpec | None, co
         query = name
     docs = answer(libraries, query, package, count)
     has_name = any(f".{entry.name}".endswith(f".{query}") for entry in docs.entries)
-    if parts and "." in query and not has_name:
+    if parts and "." in query and not has_name:  # Its start may be a variable of the user's.
+        docs = answer(libraries, query.rpartition(".")[2], package, count)
         docs.entries = [
             replace(entry, kind="guess") for entry in docs.entries if entry.kind == "api"
         ]

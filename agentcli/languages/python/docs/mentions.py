@@ -13,6 +13,7 @@ MAX_MENTIONS = 200
 MAX_PACKAGES = 6  # searched for one question
 _DOTTED = re.compile(r"(?<![\w./\\@-])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+(?![\w/\\])", re.ASCII)
 _WORD = re.compile(r"(?<![\w./\\-])[A-Za-z][\w-]*", re.ASCII)
+_COMPOUND = re.compile(r"\w+-[A-Z][a-z]")  # as in German, which writes "jmespath-Ausdruck"
 _IMPORTED = re.compile(r"\b(?:import (\w+)|from (\w+)[\w.]* import\b)", re.ASCII)
 # Popular packages whose names are also everyday words of programming.
 ORDINARY_WORDS = frozenset(
@@ -35,7 +36,9 @@ def dotted_names(text: str) -> list[str]:
 
 def named_packages(libraries: PythonLibraries, text: str) -> list[PythonPackage]:
     """Return the installed packages that a text names, by distribution or by module."""
-    words = [spelt_out(word).partition(".")[0] for word in dict.fromkeys(_WORD.findall(text))]
+    written = _WORD.findall(text)
+    written += (word.partition("-")[0] for word in written[:] if _COMPOUND.match(word))
+    words = [spelt_out(word).partition(".")[0] for word in dict.fromkeys(written)]
     names = (name for word in words for name in (word, distribution_of(word)) if name)
     packages = list(map(libraries.installed_package, [*_DOTTED.findall(text), *names]))
     # Any word may be a module's name. It counts if it is imported, or is in its package's name.

@@ -13,6 +13,7 @@ MAX_LENGTH = 2500
 _TEST = re.compile(
     r"^( *)(?:@.*\n(?:\1[ )\]].*\n)*+\1){0,5}def test_?(\w*)\(([^()]*)\).*\n(?:\1 +.*\n|\n)*+", re.M
 )
+_UNFIT = re.compile(r"\b(?:pytest|unittest|mock|hypothesis|assert|del)\b|\.assert|\._[a-z]")
 _SET_UP = ("setUp", "setup", "setup_method")
 
 
@@ -48,12 +49,12 @@ def _is_test(node: ast.stmt) -> bool:
 
 
 def _statements(nodes: Iterable[ast.stmt]) -> Iterator[Statement]:
-    """Leave out what needs the test's runner. An attribute of `self` becomes a variable."""
+    """Leave out what only a test would do. An attribute of `self` becomes a variable."""
     for node in nodes:
         text = source_of(node)
         if "self." in text and not re.search(r"\bdef |self\.(?:assert|fail|subTest)", text):
             yield from statements_in(text.replace("self.", "")) or ()
-        elif not re.search(r"\b(?:pytest|unittest|mock|hypothesis)\b|self\.assert", text):
+        elif not _UNFIT.search(text):
             yield from statements_of(node, text)
 
 

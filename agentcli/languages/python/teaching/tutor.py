@@ -61,12 +61,16 @@ class PythonTutor:
 
         scope = [package for package in self._packages(question) if not _is_well_known(package)]
         manuals = list(map(self._libraries.manual_of, scope))
-        return examples_for(topic_in(question, scope), apis, manuals, self._libraries.meaning)
+        found = examples_for(topic_in(question, scope), apis, manuals, self._libraries.meaning)
+        return list(filterfalse(self._is_for_other_variants, found))
 
     def imports_in(self, code: str, question: str) -> str:
+        """One that would hide a built-in name is left for the model to write."""
         packages = self._packages(question)
-        lines = re.findall(r"(?m)^((?:from|import) ([\w.]+).*\n)", code)
-        return "".join(line for line, module in lines if any(it.owns(module) for it in packages))
+        lines = re.findall(r"(?m)^(?:# )?((?:from|import) ([\w.]+).*)", code)
+        own = (line for line, module in lines if any(it.owns(module) for it in packages))
+        kept = (it for it in own if not any(map(is_built_in, re.findall(r"(\w+)(?:,|$)", it))))
+        return "".join(f"{line}\n" for line in dict.fromkeys(kept))
 
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
         name = finding.name.partition("(")[0]

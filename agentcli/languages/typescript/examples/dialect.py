@@ -10,6 +10,7 @@ from agentcli.base.errors import UsageError
 from agentcli.base.paths import file_stamp
 from agentcli.languages.common.runtime import PlainToolchain
 from agentcli.languages.typescript.examples.statements import (
+    joined,
     parts_of,
     statements_in,
     tests_in,
@@ -29,8 +30,6 @@ _GLOBALS = frozenset(
     isFinite isNaN parseFloat parseInt process require setInterval setTimeout structuredClone
     """.split()
 )
-_NAMED = re.compile(r"import \{ (.*) \} from (.*)")
-_REQUIRED = re.compile(r"""\w+ ([\w$]+|\{[\w$, ]+\}) = require\(['"]([^'"]+)['"]\);""")
 
 
 class NodeDialect:
@@ -70,14 +69,7 @@ class NodeDialect:
         yield from usual
 
     def joined(self, imports: Sequence[str]) -> list[str]:
-        """A module cannot have a `require`, so there it is rewritten."""
-        if self._wants_modules or any(line.startswith("import") for line in imports):
-            imports = [_REQUIRED.sub(r'import \1 from "\2";', line) for line in imports]
-        names: dict[str, list[str]] = {}
-        for named in filter(None, map(_NAMED.fullmatch, dict.fromkeys(imports))):
-            names.setdefault(named[2], []).append(named[1])
-        others = [line for line in dict.fromkeys(imports) if not _NAMED.fullmatch(line)]
-        return [*others, *(f"import {{ {', '.join(names[it])} }} from {it}" for it in names)]
+        return joined(imports, self._wants_modules)
 
     def run(self, statements: Sequence[Statement]) -> Outcome:
         if self._package.label:

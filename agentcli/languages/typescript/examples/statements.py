@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from agentcli.apis.examples.dialect import Statement, Test
@@ -39,6 +39,8 @@ _TEST = re.compile(
     r"""^( *)(?:test|it)\((['"`])(.{1,200}?)\2, .*\{\n((?:\1[ \t]+.*\n|\n)*+)\1\}\)""", re.MULTILINE
 )
 _EXPECT = re.compile(r"expect\((.*?)\)\s*\.(?:not\.|to)[\w.]+(?:\(.*\))?;", re.DOTALL)
+_NAMED = re.compile(r"import \{ (.*) \} from (.*)")
+_REQUIRED = re.compile(r"""\w+ ([\w$]+|\{[\w$, ]+\}) = require\(['"]([^'"]+)['"]\);""")
 _OF_RUNNER = frozenset({"expect", "expectTypeOf", "assert", "vi", "jest", "test", "it", "describe"})
 
 
@@ -47,6 +49,20 @@ def statements_in(code: str) -> list[Statement] | None:
     tree = syntax_tree(_FILE, textwrap.dedent(code).encode(errors="replace"))
     found = [] if tree.has_error else [it for node in tree.named_children for it in _read(node)]
     return found if any(each.binds or "(" in each.text for each in found) else None
+
+
+def joined(imports: Sequence[str], as_module: bool) -> list[str]:
+    """Return an import for each module. A module can have no `require`, so that is rewritten."""
+    if as_module or any(line.startswith("import") for line in imports):
+        imports = [_REQUIRED.sub(r'import \1 from "\2";', line) for line in imports]
+    others = [line for line in dict.fromkeys(imports) if not _NAMED.fullmatch(line)]
+    bound = {line.partition(" from ")[0].split()[-1] for line in others}
+    names: dict[str, list[str]] = {}
+    for named in filter(None, map(_NAMED.fullmatch, dict.fromkeys(imports))):
+        if named[1] not in bound:
+            bound.add(named[1])
+            names.setdefault(named[2], []).append(named[1])
+    return [*others, *(f"import {{ {', '.join(names[it])} }} from {it}" for it in names)]
 
 
 def without_types(code: str) -> str:
