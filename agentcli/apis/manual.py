@@ -51,7 +51,8 @@ class Manual:
         if entry.deprecated or entry.kind in ("absent", "guess"):
             return iter(())
         if entry.kind != "api":
-            return self.book.own_drafts(entry, terms)
+            has_code = any(block.is_code for block in self.read(entry))
+            return (self.book.own_drafts if has_code else self.book.later_drafts)(entry, terms)
         name = entry.name.rpartition(".")[2] if entry.signature else ""
         own = self.book.own_drafts(entry, terms, name)
         return chain(own, self.book.borrowed_drafts(entry, terms) if name else ())
@@ -82,7 +83,7 @@ def presented(found: Sequence[tuple[Entry, Manual]], terms: Terms) -> list[Entry
                 continue
             examples[n] = max(examples.get(n, example), example, key=_proof)
             # The entry's own example fits best. Another's is worth more if it has run.
-            if not example.note or example.location == found[n][0].location:
+            if not example.note or found[n][0].kind != "api" or example.location == found[n][0].location:
                 del drafts[n]
     return [
         manual.finished(entry, terms, examples.get(n)) for n, (entry, manual) in enumerate(found)

@@ -61,7 +61,7 @@ def test_history_has_the_releases_without_a_wheel(docs, site, registry):
     "fields", [{"size": 10**9}, {"size": None}, {"size": 1, "upload-time": "2012-01-01"}]
 )
 def test_history_passes_over_large_and_ancient_source(docs, site, registry, monkeypatch, fields):
-    monkeypatch.setattr(opened, "MAX_KEPT_BYTES", 10)
+    monkeypatch.setattr(opened, "MAX_SOURCE_BYTES", 10)
     install(site, "acme", "3.0", {"acme.py": ""})
     publish(registry, "acme", {"1.0": {"acme.py": GO}})
     publish_sources(registry, "acme", {"2.0": {"acme.py": ""}}, **fields)

@@ -61,6 +61,11 @@ class Book:
             drafts = islice(self.own_drafts(use, terms, name), 1)
             yield from (each for each in drafts if is_method or _is_imported(entry.name, each))
 
+    def later_drafts(self, entry: Entry, terms: Terms) -> Iterator[Draft]:
+        """Yield drafts from what follows a passage. An introduction has its example further on."""
+        for passage in sorted(self._guides.after(entry), key=lambda it: -terms.share_in(it.text)):
+            yield from islice(self.own_drafts(passage, terms), 1)
+
     def is_own_code(self, block: Block) -> bool:
         return self._statements(block) is not None
 

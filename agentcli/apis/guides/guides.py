@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from agentcli.apis.releases import Releases
 
 RETRY_SECONDS = 3600
+MAX_FOLLOWING = 4
 _PROGRAM = re.compile(
     r"(?m)^\s*(?:>>> |\.\.\. )?(?:\w+ )?(?:[\w$]+ = )?(?:new |await )?[\w$.]+(?<!require)\("
 )
@@ -90,6 +92,13 @@ class Guides:
         if entry.kind in ("guide", "readme") and (file := self.index.file(location)):
             above = "\n".join(file.text.split("\n")[: int(line) - 1])
             yield from reversed(list(self._catalogue.entries(file._replace(text=above))))
+
+    def after(self, entry: Entry) -> list[Entry]:
+        """Return the next few passages of the same section, or of those under it."""
+        page, heading = entry.location.rpartition(":")[0], entry.name.rpartition(" > ")[2]
+        following = self.index.following(entry.location, MAX_FOLLOWING)
+        on_page = (each for each in following if each.location.rpartition(":")[0] == page)
+        return list(takewhile(lambda each: heading in each.name.split(" > "), on_page))
 
     def _contents(self) -> Contents:
         shipped, extras, sources = self._gather()

@@ -15,6 +15,7 @@ _DESCRIBED = re.compile(  # by Sphinx's directives
     r" *\.\. (?:py:)?(?:class|(?:class|static)?method|function|attribute|data|exception|decorator"
     r"|confval|option|envvar|describe):: +([\w.-]+)"
 )
+_FRONT_MATTER = re.compile(r"\A---\n(?:.*\n){0,30}?---\n")
 _ANCHOR = re.compile(r"\s*\{:? ?#.*\}$|<[^>]*>")
 
 
@@ -34,6 +35,7 @@ class _Start(NamedTuple):
 
 
 def passages(path: str, text: str) -> Iterator[Passage]:
+    text = _FRONT_MATTER.sub(_as_heading, text) if is_markdown(path) else text
     lines = text.split("\n")
     starts = _markdown_starts(text) if is_markdown(path) else _rst_starts(lines)
     headings: dict[int, str] = {}
@@ -48,6 +50,12 @@ def passages(path: str, text: str) -> Iterator[Passage]:
             headings = {level: title for level, title in headings.items() if level < start.level}
             headings[start.level] = _title(start.title)
         first, length = start, 0
+
+
+def _as_heading(front_matter: re.Match[str]) -> str:
+    """Keep its title, and its number of lines."""
+    title = re.search(r"""(?m)^title: *["']?([^"'\n]*)""", front_matter[0])
+    return (f"# {title[1]}" if title else "") + "\n" * front_matter[0].count("\n")
 
 
 def _title(heading: str) -> str:

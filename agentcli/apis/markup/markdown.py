@@ -10,7 +10,6 @@ from agentcli.apis.markup.inline import plain
 from agentcli.base.markdown import block_parser
 
 MAX_NESTING = 3  # of MyST's directives
-_FRONT_MATTER = re.compile(r"\A---\n(?:.*\n){0,30}?---\n")
 # The lines that open or close a box, name a target, or ask a tool for a module's reference.
 _MARKER = re.compile(r"^ *(?:/{3,}(?: \w+\b.*)?|:{3,}.*|\([\w.-]+\)=) *$", re.MULTILINE)
 _CODE_DIRECTIVES = ("code", "code-block", "sourcecode", "code-cell", "doctest", "testcode")
@@ -21,7 +20,7 @@ _ALERT = re.compile(r"^\[!\w+\]|\{:? ?#[^{}]*\}$")
 
 def markdown_blocks(text: str, nesting: int = 0) -> Iterator[Block]:
     parser = block_parser().enable(["inline", "table"])
-    text = _MARKER.sub("", _FRONT_MATTER.sub("", text))
+    text = _MARKER.sub("", text)
     lead, cells = "", []
     for token in parser.parse(f"{text}\n"):
         if token.type in ("fence", "code_block"):

@@ -24,6 +24,7 @@ _SCHEMA = f"""
     CREATE TABLE entries (
         name, package, version, signature, text, location, kind, deprecated, replacement
     );
+    CREATE INDEX by_location ON entries (location);
     CREATE TABLE facts (leaf, weight, fame, length, entry, start, stop);
     CREATE INDEX by_leaf ON facts (leaf);
     CREATE TABLE files (location PRIMARY KEY, role, text);
@@ -141,6 +142,14 @@ class SearchIndex:
         return bool(
             list(islice((it for it in entries if exact.search(f"{it.name} {it.text}")), 2))[1:]
         )
+
+    def following(self, location: str, count: int) -> list[Entry]:
+        """Return the entries that were added after the one at a location."""
+        query = """
+            SELECT * FROM entries WHERE rowid > (SELECT rowid FROM entries WHERE location = ?)
+            LIMIT ?
+        """
+        return [Entry(*row) for row in self._query(query, location, count)]
 
     def file(self, location: str) -> File | None:
         rows = self._query("SELECT * FROM files WHERE location = ?", location)

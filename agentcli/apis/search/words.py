@@ -10,9 +10,10 @@ MAX_WORDS = 40
 MAX_COMPOUND_LENGTH = 16
 _FILLERS = frozenset(
     """
-    a about an and are as at be by can do does for from how i if in into is it its me my of on one
-    or python so that the their them then this to use using via want was way we what when which
-    with you
+    a about also am an and are aren as at be because been but by can cannot could did didn do does
+    doesn don for from had has have how i if in instead into is isn it its just me my need of on one
+    or our please python should so some something that the their them then there these they this to
+    use using via want was way we were what when where which why will with won would you your
     """.split()
 )
 _QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'""")
@@ -71,12 +72,14 @@ def question_words(question: str) -> list[str]:
 
 def stems_with_synonyms(words: list[str]) -> list[list[str]]:
     """Return a list for each word: its stem, and then the stems of its synonyms."""
-    stems = _stems([*words, *(word for group in _SYNONYMS for word in group)])
+    adjectives = [word.removesuffix("ly") for word in words if word[6:]]
+    stems = _stems([*words, *adjectives, *(word for group in _SYNONYMS for word in group)])
     found = []
     for word in (word for word in words if word in stems):
         groups = (group for group in _SYNONYMS if stems[word] in map(stems.get, group))
         synonyms = (stems[synonym] for group in groups for synonym in group)
-        found.append(list(dict.fromkeys([stems[word], *synonyms])))
+        adjective = stems.get(word.removesuffix("ly"), stems[word])  # The stemmer leaves adverbs.
+        found.append(list(dict.fromkeys([stems[word], adjective, *synonyms])))
     return found
 
 
