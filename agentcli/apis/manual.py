@@ -83,7 +83,11 @@ def presented(found: Sequence[tuple[Entry, Manual]], terms: Terms) -> list[Entry
                 continue
             examples[n] = max(examples.get(n, example), example, key=_proof)
             # The entry's own example fits best. Another's is worth more if it has run.
-            if not example.note or found[n][0].kind != "api" or example.location == found[n][0].location:
+            if (
+                not example.note
+                or found[n][0].kind != "api"
+                or example.location == found[n][0].location
+            ):
                 del drafts[n]
     return [
         manual.finished(entry, terms, examples.get(n)) for n, (entry, manual) in enumerate(found)

@@ -208,7 +208,9 @@ def test_damaged_caches_rebuild_themselves(docs, tmp_path, kept):
 
 def test_the_model_gets_a_compact_result(registry, use_tool):
     result = use_tool("search_docs", query="fill gaps")["result"]
-    assert result.startswith("From acme-kit 2.0:\n\n```\ntable.fill(1)\n```\nacme.Table.fill(value=0")
+    assert result.startswith(
+        "From acme-kit 2.0:\n\n```\ntable.fill(1)\n```\nacme.Table.fill(value=0"
+    )
     assert "\nFill the gaps." in result
 
 

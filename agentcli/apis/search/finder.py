@@ -113,5 +113,7 @@ def _adds_something(entry: Entry, earlier: Sequence[Entry]) -> bool:
     shown = [each.example.code for each in earlier if each.example]
     if entry.example and entry.example.code not in shown:
         return True
-    is_repeated = entry.name in (each.name for each in earlier) or (bool(entry.example) and entry.kind != "api")
+    is_repeated = entry.name in (each.name for each in earlier) or (
+        bool(entry.example) and entry.kind != "api"
+    )
     return entry.kind != "example" and not is_repeated

@@ -19,7 +19,7 @@ FIELD_WEIGHTS = {
     "context": 1.0,
     "summary": 1.5,
     "parameters": 0.4,
-    "body": 0.4,
+    "body": 0.7,
     "passage": 1.0,  # A guide has no summary.
 }
 SYNONYM_WEIGHT = 0.8
@@ -34,7 +34,7 @@ FAME_WEIGHT = 0.1
 PRIOR_WEIGHT = 0.15  # Only beside meaning, which knows nothing of how much a name is used.
 # What is enough for relevance: the share of the question's words, or else the similarity plus half
 # of that share.
-ENOUGH_WORDS, ENOUGH_WITH_MEANING = 0.47, 0.57
+ENOUGH_WORDS, ENOUGH_WITH_MEANING = 0.47, 0.56
 LEAST_RELEVANCE = 0.6  # for a further result, once one is relevant
 Key = tuple[SearchIndex, int]
 
