@@ -51,7 +51,8 @@ def docs(
 ) -> Exit:
     """Show documentation for the versions that you have.
 
-    For a name that your version lacks, it says what became of it. It needs no model.
+    It reads their guides too, and runs the examples in a sandbox. For a name that your version
+    lacks, it says what became of it. It needs no model.
     """
     from agentcli.base.config.load import load_config
     from agentcli.base.http import Http
