@@ -94,9 +94,13 @@ class Docs:
 
     @property
     def why_empty(self) -> str:
-        if self.uninstalled:
-            return f"{self.uninstalled} is not installed."
-        return f"Nothing relevant in {listed(self.searched, 4) or 'what is installed'}."
+        missing = f"{self.uninstalled} is not installed." if self.uninstalled else ""
+        if missing and not self.searched:
+            return missing
+        places = listed(self.searched, 4) or "what is installed"
+        return (
+            f"Nothing relevant in {places}. {missing or 'Other words, in English, may find more.'}"
+        )
 
 
 def distinct(entries: Iterable[Entry], count: int) -> list[Entry]:

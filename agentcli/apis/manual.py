@@ -26,7 +26,9 @@ AT_ONCE = 4
 MAX_PARAMETERS = 3
 # A block with one of these labels is a program's output, unless it starts as code or settings do.
 _OUTPUT = ("", "text", "txt", "none", "output", "console", "pytb", "pytest")
-_WRITTEN = re.compile(r"""[$@<]|\{[{%]|def |class |\[[\w.:-]+\]\n|[\w."'-]+(?: ?= ?|\()""")
+_WRITTEN = re.compile(
+    r"""\$ (?!pip |npm )|[@<]|\{[{%]|def |class |\[[\w.:-]+\]\n|[\w."'-]+(?: ?= ?|\()"""
+)
 
 
 @dataclass(eq=False)
@@ -57,7 +59,10 @@ class Manual:
         own = self.book.own_drafts(entry, terms, name)
         return chain(own, self.book.borrowed_drafts(entry, terms) if name else ())
 
-    def finished(self, entry: Entry, terms: Terms, example: Example | None) -> Entry:
+    def finished(
+        self, entry: Entry, terms: Terms, example: Example | None, has_failed: bool
+    ) -> Entry:
+        """If its own code has failed, the text does not show that code either."""
         if entry.kind == "absent":
             from agentcli.apis.guides.changelog import removal_of
 
@@ -65,6 +70,8 @@ class Manual:
             return replace(entry, text="\n\n".join(filter(None, [entry.text, words])))
         blocks = self.read(entry)
         others = [each for each in blocks if each.is_code and not self.book.is_own_code(each)]
+        if has_failed:
+            blocks = [each for each in blocks if not each.is_code or each in others]
         return without_markup(entry, blocks, terms, example or as_written(others, entry, terms))
 
 
@@ -75,11 +82,13 @@ def presented(found: Sequence[tuple[Entry, Manual]], terms: Terms) -> list[Entry
     """
     drafts = {n: manual.drafts(entry, terms) for n, (entry, manual) in enumerate(found)}
     examples: dict[int, Example] = {}
+    failed: set[int] = set()
     for _ in range(MAX_ROUNDS):
         waiting = {n: draft for n in drafts if (draft := next(drafts[n], None))}
         runs = [partial(proved, draft, found[n][1].dialect) for n, draft in waiting.items()]
         for n, example in zip(waiting, in_parallel(runs, AT_ONCE), strict=True):
             if not example:
+                failed |= {n} if waiting[n].location == found[n][0].location else set()
                 continue
             examples[n] = max(examples.get(n, example), example, key=_proof)
             # The entry's own example fits best. Another's is worth more if it has run.
@@ -90,8 +99,18 @@ def presented(found: Sequence[tuple[Entry, Manual]], terms: Terms) -> list[Entry
             ):
                 del drafts[n]
     return [
-        manual.finished(entry, terms, examples.get(n)) for n, (entry, manual) in enumerate(found)
+        manual.finished(entry, terms, examples.get(n), n in failed)
+        for n, (entry, manual) in enumerate(found)
     ]
+
+
+def gaps_of(
+    manuals: Sequence[Manual], results: Sequence[Entry], meant: Sequence[Manual]
+) -> list[str]:
+    """Say what is missing, for the libraries that were named or that have answered."""
+    answering = {entry.package for entry in results[:1]}
+    gaps = (it.guides.gap for it in manuals if it in meant or it.guides.package in answering)
+    return list(filter(None, gaps))
 
 
 def _proof(example: Example) -> tuple[bool, bool]:

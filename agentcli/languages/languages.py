@@ -96,7 +96,10 @@ class Languages:
         if " " in query and (named := self.for_question(query).main).docs.packages_in(query):
             first = named
         tried = []
-        for language in dict.fromkeys([first, *self._in_use, self._all[0]]):
+        # A name may be Python's in any project, but a question is on the project's own languages.
+        for language in dict.fromkeys(
+            [first, *self._in_use, *([] if " " in query else self._all[:1])]
+        ):
             tried.append(docs := language.docs.look_up(query, None, count))
             is_final = docs.is_settled or (docs.is_exact and not tried[1:])
             if is_final or (docs.is_match and (docs.is_exact or " " in query)):

@@ -254,3 +254,30 @@ def test_a_cut_example_binds_each_name_before_its_use(pairs):
     draft = cut(page[-1:], lambda _: [page[:-1]])
     assert draft.unbound == {"abs"}
     exec("\n".join(each.text for each in draft.statements), {})
+
+
+def test_a_comment_that_explains_is_kept_and_one_that_claims_a_result_is_not(example_of):
+    code = example_of("# Coat it.\nkiln.glaze(1)\n# a lie\nkiln.glaze(2)")["code"]
+    assert "# Coat it.\nkiln.glaze(1)" in code and "a lie" not in code
+
+
+def test_a_docstrings_failing_example_is_not_shown_in_its_text_either(ship, best):
+    ship({}, 'def crack():\n  """Break it.\n\n  >>> crack()\n  3\n  """\n  raise ValueError')
+    found = best("kiln.crack")
+    assert (found["text"], found["example"]) == ("Break it.", None)
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="It needs Node.")
+def test_a_package_with_no_types_is_asked_which_names_are_public(agent, project):
+    module = "/** Coat a pot. */\nfunction {}(pot) {{}}\n"
+    code = module.format("glaze") + module.format("glazeInside") + "module.exports = { glaze }"
+    write(project / "node_modules/kiln", {"package.json": '{"version": "1.0.0"}', "index.js": code})
+    write(project, {"package.json": '{"dependencies": {"kiln": "1"}}'})
+
+    def found(query):
+        run = agent("docs", "--json", "--offline", query)
+        return run.code, [(each["name"], each["kind"]) for each in run.json]
+
+    assert found("kiln coat a pot") == (0, [("kiln.glaze", "api")])
+    assert found("kiln.glazeInside") == (1, [("kiln.glaze", "guess")])
+    assert "lodash is not installed" in agent("docs", "--offline", "debounce with lodash").err

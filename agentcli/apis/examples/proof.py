@@ -66,7 +66,9 @@ def _code(draft: Draft, outcome: Outcome, dialect: Dialect) -> str:
     for position, statement in enumerate(statements):
         if statement.is_import:
             continue
-        is_block = bool(re.match(r"(?:async |export )?(?:def|class|function) |@", statement.text))
+        is_block = bool(
+            re.match(r"(?:async |export )?(?:def|class|function) |[@#]", statement.text)
+        )
         result = outcome.printed.get(position, "").strip("\n") or outcome.values.get(position, "")
         if statement.text.isidentifier() and (not result or _ADDRESS.search(result)):
             continue  # A mere name does nothing, and this one shows nothing.

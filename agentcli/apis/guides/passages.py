@@ -16,7 +16,7 @@ _DESCRIBED = re.compile(  # by Sphinx's directives
     r"|confval|option|envvar|describe):: +([\w.-]+)"
 )
 _FRONT_MATTER = re.compile(r"\A---\n(?:.*\n){0,30}?---\n")
-_ANCHOR = re.compile(r"\s*\{:? ?#.*\}$|<[^>]*>")
+_ANCHOR = re.compile(r"\s*\{:? ?#.*\}$|<[^>]*>|(?<=`)__?(?!\w)")
 
 
 class Passage(NamedTuple):

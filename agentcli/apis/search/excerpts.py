@@ -47,7 +47,7 @@ def _paragraphs(blocks: Sequence[Block]) -> Iterator[str]:
     """Yield the prose. A parameter's name is joined to what is said under it."""
     lead = ""
     for block, following in zip(blocks, [*blocks[1:], Block("")], strict=False):
-        if block.is_code:
+        if block.is_code or block.text.startswith("$ "):
             continue
         if following.depth > block.depth and not following.is_code and len(block.text) < 80:
             lead = "" if block.text.endswith(":") else f"{block.text}: "

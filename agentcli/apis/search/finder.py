@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -43,7 +44,9 @@ def find(
     results: list[Entry] = []
     for _ in range(MAX_BATCHES):
         for entry in presented(list(islice(waiting, count - len(results))), ranking.terms):
-            results += [entry] if _adds_something(entry, results) else []
+            is_shown = entry.example and entry.example.code in _codes(results)
+            if _adds_something(entry, results):
+                results.append(replace(entry, example=None) if is_shown else entry)
     return results
 
 
@@ -110,10 +113,15 @@ def _distinct(matches: Sequence[Match]) -> Iterator[Match]:
 
 def _adds_something(entry: Entry, earlier: Sequence[Entry]) -> bool:
     """A test is nothing without its example, and a section's further part needs one of its own."""
-    shown = [each.example.code for each in earlier if each.example]
-    if entry.example and entry.example.code not in shown:
-        return True
-    is_repeated = entry.name in (each.name for each in earlier) or (
-        bool(entry.example) and entry.kind != "api"
+    if entry.example:
+        return entry.kind == "api" or entry.example.code not in _codes(earlier)
+    is_mere_lead = (
+        entry.kind != "api" and entry.text.count("\n") < 2 and entry.excerpt.endswith(":")
     )
-    return entry.kind != "example" and not is_repeated
+    return not (
+        entry.kind == "example" or is_mere_lead or entry.name in (it.name for it in earlier)
+    )
+
+
+def _codes(entries: Sequence[Entry]) -> list[str]:
+    return [each.example.code for each in entries if each.example]

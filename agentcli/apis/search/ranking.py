@@ -83,7 +83,8 @@ class Ranking:
     def best(self) -> list[Match]:
         query = self._query
         # The meaning may fit where no word does, so the most used names are weighed too.
-        foremost = [(index, row) for index in query.favoured for row in index.foremost(FOREMOST)]
+        likely = query.favoured or self._indexes
+        foremost = [(index, row) for index in likely for row in index.foremost(FOREMOST)]
         keys = list(dict.fromkeys([*self._keys[:RERANKED], *foremost[:RERANKED]]))
         entries = [index.entry(row) for index, row in keys]
         facts = [index.facts(row) for index, row in keys]

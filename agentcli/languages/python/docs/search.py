@@ -27,6 +27,7 @@ _INSTALLERS = frozenset({"pip", "setuptools", "wheel", "uv", "agentcli"})
 def answer(
     libraries: PythonLibraries, question: str, chosen: PythonPackage | None, count: int
 ) -> Docs:
+    from agentcli.apis.manual import gaps_of
     from agentcli.apis.search.finder import Question, find
 
     meant = [chosen] if chosen else asked_packages(libraries, question)
@@ -39,7 +40,7 @@ def answer(
     entries = find(asked, manuals, libraries.meaning, count)
     docs = Docs(entries, is_match=bool(entries), is_settled=bool(meant) and not chosen)
     docs.searched = [package.origin for package in scope]
-    docs.gaps = [*gaps, *filter(None, (manual.guides.gap for manual in manuals))]
+    docs.gaps = [*gaps, *gaps_of(manuals, entries, asked.meant)]
     return docs
 
 

@@ -95,6 +95,6 @@ class PythonDialect:
         from agentcli.languages.python.examples import runner
 
         if self._package.wheel:
-            raise UsageError("This version is not installed.")
+            raise UsageError("It is not installed.")
         files = {runner.STATEMENTS: json.dumps([each.text for each in statements])}
         return Outcome.of(self._libraries.run(Path(runner.__file__), files, MAX_SECONDS))

@@ -70,7 +70,7 @@ def _lacks(first: BaseException) -> str:
         if isinstance(error, ModuleNotFoundError) and "." not in (error.name or "."):
             return f"it needs {error.name}"
         if isinstance(error, (EOFError, SystemExit)):
-            return "it needs input"
+            return "it needs input" if isinstance(error, EOFError) else "it exits early"
         if isinstance(error, OSError):
             return "it needs a file or the network"
         if re.search("Config|Credential", type(error).__name__):

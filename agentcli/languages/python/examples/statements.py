@@ -12,6 +12,7 @@ from agentcli.languages.python.syntax import parse, source_of
 _PROMPT = re.compile(
     r"^ *(?:>>>|In \[\d+\]:) (.*(?:\n *\.\.\.:?(?: .*)?$)*)((?:\n(?! *>>>| *In \[) *\S.*)*)", re.M
 )
+_OPENING_COMMENT = re.compile(rb"\n\n((?:# ?[A-Za-z].*\n){1,3})\Z")
 _DOCTEST_FLAG = re.compile(r" *# *doctest:.*")
 
 
@@ -55,7 +56,11 @@ def _parsed(code: str) -> list[Statement] | None:
     def text_of(node: ast.stmt) -> str:
         first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
         *whole, last = lines[first - 1 : node.end_lineno]
-        return b"\n".join([*whole, last[: node.end_col_offset]])[node.col_offset :].decode()
+        own = b"\n".join([*whole, last[: node.end_col_offset]])[node.col_offset :]
+        # A comment that opens a paragraph explains what follows. Any other claims a result.
+        above = b"\n".join([b"", b"", *lines[: first - 1], b""][-6:])
+        opening = None if node.col_offset else _OPENING_COMMENT.search(above)
+        return ((opening[1] if opening else b"") + own).decode()
 
     return [each for node in tree.body for each in statements_of(node, text_of(node))]
 

@@ -16,6 +16,7 @@ from agentcli.languages.typescript.docs.names import Names
 from agentcli.languages.typescript.libraries import NodeLibraries
 from agentcli.languages.typescript.packages import MAX_FILES, SCRIPTS, TYPINGS, NodePackage
 from agentcli.languages.typescript.published import Overlay
+from agentcli.languages.typescript.running import exported_names
 
 UNDOCUMENTED_WEIGHT = 0.6
 MEMBER_WEIGHT = 0.7
@@ -33,7 +34,8 @@ def index_of(package: NodePackage, libraries: NodeLibraries, overlay: Overlay) -
         names = Names(libraries, overlay, [package.name]) if has_compiler else None
         exports = names.exports_of(package.name) if names else {}
         files = (names.files_behind(exports) if names else []) or _all_files(typings or package)
-        items = [item for file in files for item in _items(package, file, exports)]
+        real = set() if exports else exported_names(package, libraries.project)
+        items = [item for file in files for item in _items(package, file, exports, real)]
         items = _with_fame(
             items, source_text(readme) if (readme := readme_in(package.folder)) else ""
         )
@@ -58,9 +60,17 @@ def _all_files(package: NodePackage) -> list[Path]:
     return next(filter(None, found), [])
 
 
-def _items(package: NodePackage, file: Path, exports: dict[tuple[str, str], str]) -> Iterator[Item]:
-    """`exports` has the public name of each declaration, by its file and its own name."""
+def _items(
+    package: NodePackage, file: Path, exports: dict[tuple[str, str], str], real: set[str]
+) -> Iterator[Item]:
+    """`exports` has the public name of each declaration, by its file and its own name.
+
+    Where the compiler does not know them, `real` has the names that the package has at run time.
+    """
     for found in declarations(file.name, source_text(file)):
+        is_private = real and not found.path[1:] and found.path[0] not in real
+        if (is_private and "class " not in found.signature) or "= require(" in found.signature:
+            continue
         public = exports.get((file.as_posix(), found.path[-1]))
         is_member = len(found.path) > 1 and not public
         weight = MEMBER_WEIGHT if is_member else 1 if public or not exports else HIDDEN_WEIGHT

@@ -7,7 +7,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry
-from agentcli.apis.manual import Manual, presented
+from agentcli.apis.manual import Manual, gaps_of, presented
 from agentcli.apis.search.finder import Question, find
 from agentcli.apis.search.meaning import Meaning
 from agentcli.apis.search.ranking import Query, search
@@ -70,17 +70,18 @@ class Search:
         question = Question(without_names(query, named), meant, is_task(query))
         docs.entries = find(question, manuals, meaning, count)
         docs.is_match, docs.is_settled = bool(docs.entries), bool(named) and " " in query
-        docs.gaps += filter(None, (manual.guides.gap for manual in manuals))
+        docs.gaps += gaps_of(manuals, docs.entries, meant)
+        leaves = (entry.name.rpartition(".")[2] for entry in docs.entries)
+        if self._module and self._path and self._path[-1] not in leaves:
+            docs.entries = [replace(it, kind="guess") for it in docs.entries if it.kind == "api"]
+            docs.is_match = False
+        elif manuals and not (meant or docs.entries) and " " in query:
 
-        def is_plain(word: str) -> bool:
-            """Nearly every word is a package on npm, so only the first is taken for one."""
-            is_first = query.lower().startswith(word)
-            return not is_first or any(manual.api().has_word(word) for manual in manuals)
+            def is_plain(word: str) -> bool:
+                return any(manual.api().has_word(word) for manual in manuals)
 
-        if manuals and not (meant or docs.entries) and " " in query:
             ranks = popular_names(Ecosystem.NPM)
-            if missing := uninstalled_in(query, ranks, libraries.declared, is_plain):
-                docs.uninstalled = missing
+            docs.uninstalled = uninstalled_in(query, ranks, libraries.declared, is_plain)
         return docs
 
     def _manuals(self, packages: list[NodePackage]) -> list[Manual]:

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from agentcli.apis.examples.dialect import MAX_SECONDS, Outcome, Statement, Test
 from agentcli.apis.search.index import SearchIndex
-from agentcli.base.errors import UsageError
 from agentcli.base.paths import file_stamp
-from agentcli.languages.common.runtime import PlainToolchain
 from agentcli.languages.typescript.examples.statements import (
     joined,
     parts_of,
@@ -17,9 +15,8 @@ from agentcli.languages.typescript.examples.statements import (
     without_types,
 )
 from agentcli.languages.typescript.packages import NodePackage
-from agentcli.project.programs import find_program
+from agentcli.languages.typescript.running import run_node
 from agentcli.project.project import Project
-from agentcli.project.sandbox.empty import EmptySandbox
 
 _GLOBALS = frozenset(
     """
@@ -72,10 +69,6 @@ class NodeDialect:
         return joined(imports, self._wants_modules)
 
     def run(self, statements: Sequence[Statement]) -> Outcome:
-        if self._package.label:
-            raise UsageError("This version is not installed.")
-        if not (node := find_program("node", self._project.folder)):
-            raise UsageError("Node is not installed.")
         lines = self.joined([each.text for each in statements if each.is_import])
         for position, each in enumerate(statements):
             step = f"__show({each.text.removesuffix(';')}\n);" if each.is_expression else each.text
@@ -88,16 +81,5 @@ class NodeDialect:
             name: code,
             "runner.cjs": Path(__file__).with_name("runner.cjs").read_text("utf-8"),
         }
-        command = [str(node := node.resolve()), "--require", "./runner.cjs", name]
-        return Outcome.of(self._sandbox(node).run(command, files, MAX_SECONDS))
-
-    def _sandbox(self, node: Path) -> EmptySandbox:
-        """Only a folder that is really called node_modules is let in, wherever a link leads."""
-        folders = [it for it in self._package.folder.parents if it.name == "node_modules"]
-        if not folders:
-            raise UsageError("The package is a part of the project.")
-        modules = next((it for it in folders if it.parent.parent.name != ".pnpm"), folders[0])
-        toolchain = PlainToolchain(
-            [node.parent], [node.parent, node.parent.parent / "lib", modules]
-        )
-        return EmptySandbox(self._project.root, toolchain, {"node_modules": folders[0]})
+        arguments = ["--require", "./runner.cjs", name]
+        return Outcome.of(run_node(self._package, self._project, arguments, files, MAX_SECONDS))

@@ -38,6 +38,6 @@ process.on("uncaughtException", (error) => {
   process.exit(1);
 });
 process.on("exit", (code) => {
-  if (code && !report.error && !report.lacks) report.lacks = "it needs input";
+  if (code && !report.error && !report.lacks) report.lacks = "it exits early";
   writeFileSync(destination, JSON.stringify(report).replace(/\\ud[89a-f]../g, "?"));
 });

@@ -1,0 +1,54 @@
+"""Runs a script with an installed package, in the sandbox that sees no project."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import msgspec
+
+from agentcli.base.errors import UsageError
+from agentcli.languages.common.runtime import PlainToolchain
+from agentcli.languages.typescript.packages import NodePackage
+from agentcli.project.programs import find_program
+from agentcli.project.project import Project
+from agentcli.project.sandbox.empty import EmptySandbox
+from agentcli.project.sandbox.watch import Finished
+
+LISTING_SECONDS = 8
+_LIST_EXPORTS = """
+import(process.argv[1]).then((module) => {
+  const names = [module, module.default ?? {}].flatMap((it) => Object.getOwnPropertyNames(it));
+  require("fs").writeFileSync(`${require("os").tmpdir()}/report.json`, JSON.stringify(names));
+  process.exit(0);
+});
+"""
+
+
+def run_node(
+    package: NodePackage,
+    project: Project,
+    arguments: list[str],
+    files: Mapping[str, str],
+    seconds: float,
+) -> Finished:
+    """Only a folder that is really called node_modules is let in, wherever a link leads."""
+    folders = [folder for folder in package.folder.parents if folder.name == "node_modules"]
+    if package.label:
+        raise UsageError("It is not installed.")
+    if not folders:
+        raise UsageError("The package is a part of the project.")
+    if not (node := find_program("node", project.folder)):
+        raise UsageError("Node is not installed.")
+    node = node.resolve()
+    modules = next((it for it in folders if it.parent.parent.name != ".pnpm"), folders[0])
+    toolchain = PlainToolchain([node.parent], [node.parent, node.parent.parent / "lib", modules])
+    sandbox = EmptySandbox(project.root, toolchain, {"node_modules": folders[0]})
+    return sandbox.run([str(node), *arguments], files, seconds)
+
+
+def exported_names(package: NodePackage, project: Project) -> set[str]:
+    """Ask the package for its names. Return none if it cannot be asked."""
+    with suppress(UsageError, msgspec.DecodeError):
+        arguments = ["-e", _LIST_EXPORTS, "--", package.name]
+        report = run_node(package, project, arguments, {}, LISTING_SECONDS).marker_text
+        return msgspec.json.decode(report, type=set[str])
+    return set()
