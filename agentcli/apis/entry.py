@@ -14,6 +14,7 @@ MAX_SEARCHED_PACKAGES = 20  # for a query that names none
 _NOT_PROSE = re.compile(
     r"\s*(?:!!!|\.\. |>>>|```|[\w.]+\(.*\)\s*(?:-+>.*)?$|[\w.]+\([^)]*,$|[=-]{3})"
 )
+_CODE = re.compile(r"```|>>> |::\n|code(?:-block)?::|@example|\n\n    ")
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,11 @@ class Entry:
     @property
     def summary(self) -> str:
         return summary_of(self.text)
+
+    @property
+    def has_code(self) -> bool:
+        """Guess it without parsing the text."""
+        return self.kind == "example" or bool(_CODE.search(self.text))
 
     @property
     def source(self) -> Source:

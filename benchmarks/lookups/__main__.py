@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks.lookups {questions|tasks} {tuning|held-out} [--words-only]
+"""Usage: python -m benchmarks.lookups {questions|tasks} {tuning|held-out} [OPTIONS]
 
   questions   How often the first three results answer a question, or rightly there are none.
   tasks       How often their examples hold every library name that a task's reference needs.
@@ -47,9 +47,10 @@ def main():
     parser.add_argument("measure", choices=["questions", "tasks"])
     parser.add_argument("set", choices=["tuning", sets.HELD_OUT])
     parser.add_argument("--words-only", action="store_true", help="use no embedding model")
+    parser.add_argument("--repositories", action="store_true", help="read guides from them too")
     parser.add_argument("--no-pasting", action="store_true")
     options = parser.parse_args()
-    asker = Asker(options.words_only)
+    asker = Asker(options.words_only, options.repositories)
     figures = {"questions": questions, "tasks": tasks}[options.measure](options.set, asker)
     if not options.no_pasting:
         figures["examples run when pasted"] = asker.pasted()

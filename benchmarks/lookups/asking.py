@@ -10,6 +10,7 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
+from agentcli.apis.releases import Releases
 from agentcli.frontends.cli.main import main
 from agentcli.frontends.ui import docs
 from agentcli.languages.languages import MAX_QUERY_LENGTH
@@ -21,9 +22,10 @@ _SANDBOX = "bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --tmp
 
 
 class Asker:
-    """Web search is off, so no guides come from a repository and the figures can be repeated."""
+    """Web search is off. Guides come from a library's repository only if that is asked for."""
 
-    def __init__(self, is_words_only):
+    def __init__(self, is_words_only, uses_repositories):
+        self._uses_repositories = uses_repositories
         self.seconds = []
         self._examples = {}
         self._settings = 'search.backend = "off"\n' + 'documents.model = "off"\n' * is_words_only
@@ -35,6 +37,7 @@ class Asker:
             project_with(language, environment) as project,
             chdir(project),
             mock.patch.object(docs, "show_docs", wraps=docs.show_docs) as showing,
+            mock.patch.object(Releases, "may_use_web", self._uses_repositories),
             mock.patch.dict(os.environ, AGENTCLI_CONFIG="settings.toml", VIRTUAL_ENV=""),
             redirect_stdout(io.StringIO()) as shown,
             redirect_stderr(io.StringIO()),

@@ -21,7 +21,6 @@ MAX_EXAMPLE_LENGTH = 8000
 USUAL_TEST_LENGTH = 400
 WEIGHTS = {"readme": 1.1, "guide": 1.2, "example": 0.8, "migration": 0.6, "test": 0.6}
 WITHOUT_CODE = 0.8
-_HAS_CODE = re.compile(r"```|>>> |::\n|code(?:-block)?::|\n\n    ")
 _IMPORT = re.compile(
     r"^[ >]*+((?:from \S+ )?import [^\n(]{1,200}|(?:const|var|let) [^\n=]{1,200}= require\(.*)$",
     re.MULTILINE,
@@ -52,8 +51,7 @@ class Catalogue:
         stem = file.location.replace("\\", "/").rpartition("/")[2].partition(".")[0]
         topic = " ".join(re.split(r"[\W_]+", file.location)[-3:-1])
         for entry in self.entries(file, stem) if file.role in WEIGHTS else ():
-            has_code = entry.kind == "example" or _HAS_CODE.search(entry.text)
-            weight = WEIGHTS[file.role] * (1 if has_code else WITHOUT_CODE)
+            weight = WEIGHTS[file.role] * (1 if entry.has_code else WITHOUT_CODE)
             if file.role == "test" and len(entry.text) > USUAL_TEST_LENGTH:  # It is of a rare case.
                 weight *= (USUAL_TEST_LENGTH / len(entry.text)) ** 0.3
             yield Item(entry, weight, topic)

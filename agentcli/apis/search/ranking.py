@@ -31,10 +31,12 @@ FOREMOST = 15
 # What each adds to the score by words, which is 1 for the best entry.
 MEANING_WEIGHT = 2.0
 FAME_WEIGHT = 0.1
+CODE_WEIGHT = 0.3  # for a text that shows code
 PRIOR_WEIGHT = 0.15  # Only beside meaning, which knows nothing of how much a name is used.
 # What is enough for relevance: the share of the question's words, or else the similarity plus half
-# of that share.
-ENOUGH_WORDS, ENOUGH_WITH_MEANING = 0.47, 0.56
+# of that share. Words that the libraries never use tell of another subject, and count against it.
+ENOUGH_WORDS, ENOUGH_WITH_MEANING = 0.47, 0.46
+UNKNOWN_WORDS_COST = 1 / 3
 LEAST_RELEVANCE = 0.6  # for a further result, once one is relevant
 Key = tuple[SearchIndex, int]
 
@@ -69,7 +71,10 @@ class Ranking:
         self._scores: dict[Key, float] = defaultdict(float)
         total = sum(index.size() for index in indexes)
         words = stems_with_synonyms(question_words(query.text))
-        self.terms = Terms([(stems, self._add_word(stems, total)) for stems in words])
+        self._unknown_rarity = 0.0
+        weighted = [(stems, self._add_word(stems, total)) for stems in words]
+        self.terms = Terms(weighted)
+        self._unknown_share = self._unknown_rarity / (sum(rarity for _, rarity in weighted) or 1)
         self._keys = sorted(self._scores, key=self._scores.__getitem__, reverse=True)
 
     def named(self) -> list[Match]:
@@ -96,11 +101,13 @@ class Ranking:
             score = self._scores[index, row] / (self._scores[keys[0]] or 1)
             score += FAME_WEIGHT * math.log1p(fame * is_asked_for)
             entry, part = entries[position], facts[position]
+            score += CODE_WEIGHT * entry.has_code
             text = f"{entry.name} {entry.signature[:1000]} {entry.text[part.start : part.stop]}"
             relevance = (coverage := self.terms.coverage_by(text)) / ENOUGH_WORDS
             if similarities:
                 score += MEANING_WEIGHT * similarities[position] + PRIOR_WEIGHT * math.log(weight)
-                relevance = (similarities[position] + coverage / 2) / ENOUGH_WITH_MEANING
+                doubt = UNKNOWN_WORDS_COST * self._unknown_share
+                relevance = (similarities[position] + coverage / 2 - doubt) / ENOUGH_WITH_MEANING
             matches.append(Match(entry, index, score, relevance))
         return sorted(matches, key=lambda match: -match.score)
 
@@ -140,4 +147,5 @@ class Ranking:
             self._scores[key] += score * (
                 NAMED_PACKAGE_WEIGHT if key[0] in self._query.favoured else 1
             )
+        self._unknown_rarity += 0 if best else ceiling
         return ceiling

@@ -26,6 +26,7 @@ _ERROR = re.compile(
     r"|^(?:Error:|error(?:\[E| TS)\d)|^\S+:\d+: ",
     re.MULTILINE,
 )
+_UNSPACED = re.compile(r"[\u3040-\u9fff]")  # Chinese and Japanese, where two or so make a word
 _MAX_OUTPUT = 10 * MAX_READ
 
 
@@ -62,8 +63,5 @@ def has_error(output: str) -> bool:
 
 def is_task(question: str) -> bool:
     """Return whether it sets a task: it gives a signature or code, or tells a whole story."""
-    return (
-        bool(signature_in(question))
-        or "```" in question
-        or len(question.split()) > MAX_QUESTION_WORDS
-    )
+    words = len(question.split()) + len(_UNSPACED.findall(question)) // 2
+    return bool(signature_in(question)) or "```" in question or words > MAX_QUESTION_WORDS
