@@ -29,8 +29,9 @@ def is_answered(library, row):
 
 
 def main(environment, path, half="held-out"):
-    library, rows = open_library(environment), list(questions(path, half))
+    environment, rows = Path(environment).absolute(), list(questions(path, half))
     with tempfile.TemporaryDirectory() as no_project, contextlib.chdir(no_project):
+        library = open_library(environment)
         hits = sum(is_answered(library, row) for row in rows)
     print(f"{half}: {hits} of {len(rows)} ({hits / len(rows):.1%}; target 55%)")
 

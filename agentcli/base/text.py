@@ -10,6 +10,7 @@ from agentcli.base.errors import UsageError
 from agentcli.base.threads import Task
 
 T = TypeVar("T")
+UNSPACED = "[\u3040-\u9fff]+"  # Chinese or Japanese, which put no spaces between words
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 10 * MEGABYTE
 MAX_KEY_PARTS = 100

@@ -63,8 +63,9 @@ class Book:
 
     def later_drafts(self, entry: Entry, terms: Terms) -> Iterator[Draft]:
         """Yield drafts from what follows a passage. An introduction has its example further on."""
-        for passage in sorted(self._guides.after(entry), key=lambda it: -terms.share_in(it.text)):
-            yield from islice(self.own_drafts(passage, terms), 1)
+        passages = sorted(self._guides.after(entry), key=lambda it: -terms.share_in(it.text))
+        drafts = (draft for it in passages for draft in islice(self.own_drafts(it, terms), 1))
+        yield from sorted(drafts, key=lambda draft: bool(draft.unbound))
 
     def is_own_code(self, block: Block) -> bool:
         return self._statements(block) is not None

@@ -50,10 +50,6 @@ class Guides:
         self._note = self._notes.load(self._key, _Note)
         self.gap = ""  # what is missing from the index, once that has been opened
 
-    @property
-    def is_at_hand(self) -> bool:
-        return self._note is not None
-
     @cached_property
     def index(self) -> SearchIndex:
         retry_at = self._note and self._note.retry_at

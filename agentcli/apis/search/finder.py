@@ -27,8 +27,7 @@ def find(
 ) -> list[Entry]:
     """Return the relevant results, ready to be shown."""
     fetched = question.meant or _with_best_api(question.topic, manuals)
-    with_guides = [each for each in manuals if each in fetched or each.guides.is_at_hand]
-    owners = {each.guides.index: each for each in with_guides} | {it.api(): it for it in manuals}
+    owners = {each.guides.index: each for each in fetched} | {it.api(): it for it in manuals}
     favoured = [index for index, manual in owners.items() if manual in question.meant]
     ranking = Ranking([*owners], Query(question.topic, favoured), meaning)
     if question.is_task:
@@ -57,6 +56,6 @@ def examples_for(
 
 
 def _with_best_api(topic: str, manuals: Sequence[Manual]) -> list[Manual]:
-    """A project has too many libraries to fetch the guides of all."""
+    """The guides of every library would take long to fetch, and crowd out its APIs."""
     owners = {manual.api(): manual for manual in manuals}
     return [owners[it.source] for it in Ranking([*owners], Query(topic), Meaning.off()).best()[:1]]

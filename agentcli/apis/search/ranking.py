@@ -31,7 +31,7 @@ FOREMOST = 15
 # What each adds to the score by words, which is 1 for the best entry.
 MEANING_WEIGHT = 2.0
 FAME_WEIGHT = 0.1
-CODE_WEIGHT = 0.3  # for a text that shows code
+CODE_WEIGHT = 0.3  # for a text that shows code, in a library that is asked about
 PRIOR_WEIGHT = 0.15  # Only beside meaning, which knows nothing of how much a name is used.
 # What is enough for relevance: the share of the question's words, or else the similarity plus half
 # of that share. Words that the libraries never use tell of another subject, and count against it.
@@ -101,7 +101,7 @@ class Ranking:
             score = self._scores[index, row] / (self._scores[keys[0]] or 1)
             score += FAME_WEIGHT * math.log1p(fame * is_asked_for)
             entry, part = entries[position], facts[position]
-            score += CODE_WEIGHT * entry.has_code
+            score += CODE_WEIGHT * (index in query.favoured and entry.has_code)
             text = f"{entry.name} {entry.signature[:1000]} {entry.text[part.start : part.stop]}"
             relevance = (coverage := self.terms.coverage_by(text)) / ENOUGH_WORDS
             if similarities:

@@ -20,6 +20,8 @@ def distinct(matches: Sequence[Match]) -> Iterator[Match]:
 
 def adds_something(entry: Entry, earlier: Sequence[Entry]) -> bool:
     """A test is nothing without its example, and a section's further part needs one of its own."""
+    if entry.excerpt and (entry.name, entry.excerpt) in ((it.name, it.excerpt) for it in earlier):
+        return False  # A README and a guide may have one passage, with slight differences.
     if entry.example:
         return entry.kind == "api" or not repeats_example(entry, earlier)
     is_mere_lead = (

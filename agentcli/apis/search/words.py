@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
 
+from agentcli.base.text import UNSPACED
+
 TOKENIZER = "porter unicode61"
 MAX_WORDS = 40
 MAX_COMPOUND_LENGTH = 16
@@ -64,7 +66,7 @@ def question_words(question: str) -> list[str]:
     Quoted text is usually the user's own data, so it counts only if there is nothing else.
     """
     for text in (_QUOTED.sub(" ", question), question):
-        words = re.findall(r"[^\W\d_]\w+", split_names(text).lower())
+        words = re.findall(r"[^\W\d_]\w+", re.sub(UNSPACED, r" \g<0> ", split_names(text).lower()))
         if kept := [word for word in dict.fromkeys(words) if word not in _FILLERS]:
             return kept[:MAX_WORDS]
     return []

@@ -6,6 +6,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from agentcli.base.markdown import MAX_READ, prose_of
+from agentcli.base.text import UNSPACED
 
 MAX_QUESTION_WORDS = 25
 _NAME = r"[A-Za-z_$][\w$]*"
@@ -26,7 +27,6 @@ _ERROR = re.compile(
     r"|^(?:Error:|error(?:\[E| TS)\d)|^\S+:\d+: ",
     re.MULTILINE,
 )
-_UNSPACED = re.compile(r"[\u3040-\u9fff]")  # Chinese and Japanese, where two or so make a word
 _MAX_OUTPUT = 10 * MAX_READ
 
 
@@ -63,5 +63,6 @@ def has_error(output: str) -> bool:
 
 def is_task(question: str) -> bool:
     """Return whether it sets a task: it gives a signature or code, or tells a whole story."""
-    words = len(question.split()) + len(_UNSPACED.findall(question)) // 2
+    unspaced = sum(map(len, re.findall(UNSPACED, question)))
+    words = len(question.split()) + unspaced // 2  # About two characters make a word.
     return bool(signature_in(question)) or "```" in question or words > MAX_QUESTION_WORDS
