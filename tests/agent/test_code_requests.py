@@ -91,7 +91,8 @@ def test_an_example_has_the_parameters_that_bear_on_the_task(bake, ollama):
 def test_the_model_chooses_one_of_the_apis_among_real_public_names(bake, ollama, chosen, is_shown):
     ollama.goal = chosen
     bake(HEAD + "    return Oven().fire(pot)")
-    assert ollama.asides[-1]["format"]["enum"] == ["kiln.Oven.cool", "kiln.Oven.fire", "kiln.glaze"]
+    choices = ["kiln.Oven.cool", "kiln.Oven.fire", "kiln.deprecated", "kiln.glaze"]
+    assert ollama.asides[0]["format"]["enum"] == choices
     docs = ollama.chats[0]["messages"][-2]["content"]
     assert ("cool" in docs.split("\n")[2]) == is_shown
 
