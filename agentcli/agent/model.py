@@ -16,6 +16,7 @@ from agentcli.base.messages import Message
 from agentcli.base.text import duration
 from agentcli.models.providers.base import (
     BrokenCallError,
+    Pieces,
     Provider,
     QueueFullError,
     Reply,
@@ -98,13 +99,9 @@ class Model:
         # A reply that goes on from a prefill has no reasoning or calls to take out.
         stream = (bounded_stream if request.prefill else clean_stream)(self.provider, request)
         start = [Revised(shown)] if shown else []  # Until the model writes, it is shown as reading.
-        with closing(stream):
-            while True:
-                try:
-                    piece = next(stream)
-                except StopIteration as end:
-                    reply: Reply = end.value
-                    return reply
+        with closing(Pieces(stream)) as pieces:
+            for piece in pieces:
                 if shown is not None:
                     self.log.add(*start, piece)
                     start = []
+        return pieces.reply

@@ -1,6 +1,6 @@
 """The interface between the agent loop and every model provider."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -92,6 +92,21 @@ class Reply:
 
 Piece = Text | Thinking | Retraction | Searched
 ReplyStream = Generator[Piece, None, Reply]
+
+
+class Pieces:
+    """Lets a `for` loop read a stream. Once that has ended, `reply` is what it returned."""
+
+    reply: Reply
+
+    def __init__(self, stream: ReplyStream) -> None:
+        self._stream = stream
+
+    def __iter__(self) -> Iterator[Piece]:
+        self.reply = yield from self._stream
+
+    def close(self) -> None:
+        self._stream.close()
 
 
 class WindowOverflowError(ServiceError):

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from agentcli.models.providers.base import (
     Piece,
+    Pieces,
     Provider,
-    Reply,
     ReplyStream,
     Request,
     Retraction,
@@ -38,17 +38,13 @@ def clean_stream(provider: Provider, request: Request) -> ReplyStream:
                 prose.append(text)
                 yield Text(text)
 
-    with closing(bounded_stream(provider, request)) as raw:
-        while True:
-            try:
-                piece = next(raw)
-            except StopIteration as end:
-                reply: Reply = end.value
-                break
+    with closing(Pieces(bounded_stream(provider, request))) as raw:
+        for piece in raw:
             yield from without_calls(
                 thinking.feed(piece.text) if isinstance(piece, Text) else [piece]
             )
     yield from without_calls(thinking.finish())
+    reply = raw.reply
     rest, written_calls = finder.finish(strict=not reply.calls)
     calls = tuple(map(unwrapped, reply.calls)) or tuple(written_calls)
     if may_do_harm(reply.calls, request.tools) and (fence := _example_fence("".join(prose) + rest)):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import Struct
 
 from agentcli.models.families import Family, Sampling
-from agentcli.models.providers.base import Reply, ReplyStream, Request, Thinking
+from agentcli.models.providers.base import Pieces, ReplyStream, Request, Thinking
 
 
 class Plan(Struct, frozen=True):
@@ -58,16 +58,12 @@ class Planner:
 
     def watch(self, stream: ReplyStream) -> ReplyStream:
         """Pass a reply on, and note whether the model thinks, even if the reply is broken off."""
-        with closing(stream):
-            while True:
-                try:
-                    piece = next(stream)
-                except StopIteration as end:
-                    reply: Reply = end.value
-                    self.has_thought |= reply.thought
-                    return reply
+        with closing(Pieces(stream)) as pieces:
+            for piece in pieces:
                 self.has_thought |= isinstance(piece, Thinking)
                 yield piece
+        self.has_thought |= pieces.reply.thought
+        return pieces.reply
 
     def _sampling(self, will_think: bool, request: Request) -> Sampling:
         family, chosen = self._family, self._temperature

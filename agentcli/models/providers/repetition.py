@@ -5,11 +5,11 @@ import time
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
-from typing import cast
 
 from agentcli.base.messages import Usage
 from agentcli.models.providers.base import (
     Piece,
+    Pieces,
     Provider,
     Reply,
     ReplyStream,
@@ -32,18 +32,16 @@ _NUMBER = re.compile(r"\d{1,9}")
 def bounded_stream(provider: Provider, request: Request) -> ReplyStream:
     """Stream a reply. End it at the request's limits, or if it loops or its time runs out."""
     guard, deadline = _Guard(request), None
-    reply: Reply | None = None
-    with closing(provider.stream(request)) as stream:  # Closing it stops the model.
-        while reply is None:
-            try:
-                piece = next(stream)
-            except StopIteration as end:
-                reply = cast(Reply, end.value)
-                break
+    with closing(Pieces(provider.stream(request))) as pieces:  # Closing it stops the model.
+        for piece in pieces:
             reply = yield from guard.take(piece)
             deadline = deadline or time.monotonic() + provider.settings.reply_timeout
             if reply is None and time.monotonic() > deadline:
                 reply = replace(guard.so_far(), hit_deadline=True)
+            if reply is not None:
+                break
+        else:
+            reply = pieces.reply
     if guard.stop.held:
         yield Text(guard.stop.held)
     return reply
