@@ -243,3 +243,14 @@ def test_the_model_gets_the_example_and_has_its_imports_written(ship, agent, oll
     assert "Oven(5).fire('jug')  # 'jug fired at 5'" in question["content"]
     assert prefill["content"].startswith("```python\nfrom kiln import Oven")
     assert run.out.startswith("from kiln import Oven\n") and len(ollama.chats) == 1
+
+
+@pytest.mark.usefixtures("sandboxed")
+def test_the_model_gets_only_the_first_line_of_a_long_result(ship, agent, ollama):
+    code = "import kiln\nfor pot in 'jug', 'cup':\n    print(kiln.glaze(pot))"
+    ship({"docs/a.md": f"# Coating\n```python\n{code}\n```"})
+    assert "# blue jug\n# blue cup" in agent("docs", "kiln coating").out
+    ollama.will("\ndef coat(pot): return kiln.glaze(pot)")
+    agent("ask", "With kiln, write coat(pot).")
+    question = ollama.chats[0]["messages"][-2]["content"]
+    assert "# blue jug" in question and "blue cup" not in question

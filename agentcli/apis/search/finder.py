@@ -1,5 +1,6 @@
 """Answers a question from the manuals of some libraries: their APIs, guides and examples."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -45,14 +46,21 @@ def find(
 def examples_for(
     task: str, apis: Sequence[Entry], manuals: Sequence[Manual], meaning: Meaning
 ) -> list[Entry]:
-    """Return the APIs, and then the results for a task, all ready to be shown."""
+    """Return the APIs, and then the results for a task, all ready for a model."""
     owners = {index: it for it in manuals for index in (it.guides.index, it.api())}
     ranking = Ranking([*owners], Query(task, [*owners]), meaning)
     given = [(api, it) for api in apis for it in manuals if it.guides.package == api.package]
-    return [
-        *presented(given, ranking.terms),
-        *results_for_task(ranking, owners, manuals, FOR_A_MODEL),
-    ]
+    results = results_for_task(ranking, owners, manuals, FOR_A_MODEL)
+    found = [*presented(given, ranking.terms), *results]
+    return [_with_short_comments(entry, manuals[0].dialect.comment) for entry in found]
+
+
+def _with_short_comments(entry: Entry, mark: str) -> Entry:
+    """A result's first line shows its shape. The rest would take another example's room."""
+    if not entry.example:
+        return entry
+    code = re.sub(rf"(?m)^({mark} .*)(?:\n{mark}.*)+", r"\1", entry.example.code)
+    return replace(entry, example=replace(entry.example, code=code))
 
 
 def _with_best_api(topic: str, manuals: Sequence[Manual]) -> list[Manual]:
