@@ -1,11 +1,11 @@
 """The facts of a question: what it names, and what comes with it. No wording is read."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from agentcli.agent.context.attachments import named_files, passages_and_schema
 from agentcli.agent.context.history import History
-from agentcli.agent.context.project_code import ProjectCode
+from agentcli.agent.context.project_code import Matches, ProjectCode
 from agentcli.agent.log import Log
 from agentcli.agent.question import Goal, Question
 from agentcli.agent.tools.base import Context
@@ -33,7 +33,7 @@ class Task:
     pasted: tuple[str, ...] = ()  # the functions that its own code defines
     files: tuple[Attachment, ...] = ()  # given, named, or found in the user's documents
     symbols: tuple[Attachment, ...] = ()  # the project's code that it names, or a traceback does
-    matches: tuple[Attachment, ...] = ()  # the project's code that has its words
+    matches: Matches = field(default_factory=Matches)  # the project's code that has its words
     has_clear_match: bool = False  # One definition has nearly all of them.
     failing_tests: str = ""  # their output, before any edit
     has_error: bool = False  # It holds an exception or a traceback.
@@ -76,7 +76,7 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
     is_self_contained = files or symbols or pasted or (function and not context.may_edit)
     # A likely match is enough only where the model will be asked whether the project is meant.
     will_ask = context.is_model_small and not history.messages
-    matches = [] if is_self_contained else list(code.matching(text, context.may_edit, will_ask))
+    matches = Matches() if is_self_contained else code.matching(text, context.may_edit, will_ask)
     libraries = tutor.libraries_in(text) if tutor else []
     prose = prose_of(text)
     named = [LANGUAGES.get(word.lower()) for word in _LANGUAGE_NAME.findall(prose)]
@@ -89,14 +89,14 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
         pasted=tuple(pasted),
         files=tuple(files),
         symbols=tuple(_not_attached(symbols, files)),
-        matches=tuple(matches),
+        matches=matches,
         has_clear_match=code.has_clear_match,
         has_error=has_error(output),
         has_url=bool(context.pages and urls_in(prose)),
         has_question_mark=bool(_QUESTION_MARK.search(prose)),
         names_language=bool(tutor and named),
         names_other_language=any(name not in language.names for name in named),
-        names_source=_names_source(text, context, files, [*symbols, *matches]),
+        names_source=context.may_edit and _names_source(text, context, files, [*symbols, *matches]),
         may_edit=context.may_edit,
     )
 
@@ -113,7 +113,7 @@ def _names_source(
 ) -> bool:
     languages = context.languages
     paths = [each.real_path for each in (*files, *code) if each.real_path]
-    if not (context.may_edit and paths and (editor := languages.main.editor)):
+    if not (paths and (editor := languages.main.editor)):
         return False
     text = re.sub(r"[\w/-]{1,200}\.py\b", "", text)  # "main.py" does not name the function main.
     is_source = all(languages.of_file(path) is languages.main for path in paths)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from agentcli.agent.tokens import count_tokens
@@ -38,6 +39,23 @@ _SAYS_NOTHING = frozenset(
     function method class file module part project repo repository here our there gets get show
     """.split()
 )
+
+
+class Matches:
+    """Code that is read only if it is shown, since hiding its secrets takes time."""
+
+    def __init__(self, unread: Iterator[Attachment] | None = None) -> None:
+        self._unread = unread
+
+    def __bool__(self) -> bool:
+        return self._unread is not None
+
+    def __iter__(self) -> Iterator[Attachment]:
+        return iter(self._read)
+
+    @cached_property
+    def _read(self) -> list[Attachment]:
+        return list(self._unread or ())
 
 
 class ProjectCode:
@@ -81,14 +99,14 @@ class ProjectCode:
         for index, place in enumerate(places):
             yield from self._take(place, self._tokens_left // min(len(places) - index, 2))
 
-    def matching(self, question: str, is_for_edit: bool, may_guess: bool) -> Iterator[Attachment]:
-        """Yield the definitions that best fit a question's words.
+    def matching(self, question: str, is_for_edit: bool, may_guess: bool) -> Matches:
+        """Return the definitions that best fit a question's words.
 
         One of the best must have a word in its name, and one nearly all words. A guess needs less.
         """
         prose = prose_of(question)
         if self._sources.is_empty or not (terms := _terms(prose)):
-            return
+            return Matches()
         places = self._sources.matching(terms)
         best, words = places[:LEADING_MATCHES], set(re.findall(r"\w+", prose, re.ASCII))
         # A function may be named without looking like code.
@@ -98,15 +116,19 @@ class ProjectCode:
         is_clear = is_named and coverage >= CLEAR_COVERAGE
         fits = is_clear or (may_guess and (is_named or coverage >= LIKELY_COVERAGE))
         self.has_clear_match = is_clear and best[0].coverage >= CLEAR_COVERAGE
-        for rank, place in enumerate(
-            named or (places[: 3 if is_for_edit else None] if fits else ())
-        ):
-            # What is to be rewritten must be whole.
-            share = self._tokens_left if is_for_edit and rank < 2 else self._tokens_left // 6
-            yield from self._take(place, max(share, TOKENS_PER_MATCH), terms)
+        chosen = named or (places[: 3 if is_for_edit else None] if fits else [])
+        return Matches(self._take_best(chosen, terms, is_for_edit) if chosen else None)
 
     def imports(self, library: str) -> bool:
         return self._sources.has_import(library)
+
+    def _take_best(
+        self, places: Sequence[Place], terms: Sequence[Term], is_for_edit: bool
+    ) -> Iterator[Attachment]:
+        for rank, place in enumerate(places):
+            # What is to be rewritten must be whole.
+            share = self._tokens_left if is_for_edit and rank < 2 else self._tokens_left // 6
+            yield from self._take(place, max(share, TOKENS_PER_MATCH), terms)
 
     def _take(self, place: Place, tokens: int, terms: Sequence[Term] = ()) -> Iterator[Attachment]:
         """Yield a definition, shortened to `tokens`, unless it is shown or nothing is left."""

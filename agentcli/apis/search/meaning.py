@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from agentcli.base.cache import Cache
 from agentcli.base.errors import UsageError
 
 
@@ -20,6 +21,9 @@ class Meaning(Struct, frozen=True):
 
         if self.model == models.OFF or not texts or not models.is_on_disk(self.model):
             return []
+        cache, key = Cache("similarities-1"), (self.model, question, list(texts))
+        if known := cache.load(key, list[float]):  # It saves loading the model.
+            return known
         try:
             embedder = models.load(self.model)
         except UsageError:  # Words alone still rank well. `agent doctor` reports the cause.
@@ -27,4 +31,5 @@ class Meaning(Struct, frozen=True):
         from agentcli.sources.documents.embedder import similarities
 
         asked, *vectors = embedder.embed([question, *texts])
-        return similarities(asked, vectors)
+        cache.store(key, found := similarities(asked, vectors))
+        return found

@@ -102,8 +102,7 @@ class Sources:
         return self._ranked(bodies, terms)
 
     def outline(self, path: Path) -> list[Definition]:
-        text = self._files.text_or_empty(str(path))
-        return outline_of(path.name, text) if text and has_grammar(path) else []
+        return _outline(path, self._files.text_or_empty(str(path)))
 
     def _ranked(self, bodies: dict[Place, str], terms: Sequence[Term]) -> list[Place]:
         """Score by BM25 over the body, with more for a word in the name."""
@@ -137,8 +136,8 @@ class Sources:
 
     def _bodies(self, path: Path) -> Iterator[tuple[Place, str]]:
         """Yield each definition with its words. A class goes without its methods."""
-        lines = self._files.text_or_empty(str(path)).split("\n")
-        outline = self.outline(path)
+        text = self._files.text_or_empty(str(path))
+        lines, outline = text.split("\n"), _outline(path, text)
         for definition, following in zip(outline, [*outline[1:], None], strict=False):
             last = min(definition.last, following.first - 1) if following else definition.last
             yield Place(path, definition), _words("\n".join(lines[definition.first - 1 : last]))
@@ -161,6 +160,10 @@ class Sources:
                 if len(data) < MAX_FILE_BYTES and (bytes_left := bytes_left - len(data)) > 0:
                     texts[path] = data.lower().replace(b"\0", b"")  # UTF-16 has a zero a letter.
         return texts
+
+
+def _outline(path: Path, text: str) -> list[Definition]:
+    return outline_of(path.name, text) if text and has_grammar(path) else []
 
 
 def _count(term: Term, text: str) -> float:

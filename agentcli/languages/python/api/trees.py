@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 from collections.abc import Callable, Mapping, Set
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -76,9 +77,14 @@ class FolderTree:
             return None
 
     def location(self, path: str) -> str:
-        return str(self.root / path)
+        return _joined(self.root, path)
 
     def stamp(self, path: str) -> str:
         if self._unsaved and self.root / path in self._unsaved:
             return hashlib.sha256(self._unsaved[self.root / path]).hexdigest()
         return file_stamp(self.location(path))
+
+
+@lru_cache(maxsize=4096)  # Each name in a file asks again, and pathlib is slow.
+def _joined(root: Path, path: str) -> str:
+    return str(root / path)
