@@ -33,7 +33,7 @@ def test_a_guide_is_fetched_once_and_then_serves_offline(ship, best, registry, s
 def test_offline_it_gives_what_it_has_and_fetches_the_rest_later(ship, agent, best, registry):
     ship({"docs/a.rst": GUIDE})
     run = agent("docs", "--offline", "kiln harden a pot")
-    assert "Oven.fire" in run.out and "guides of kiln 1.0 were not read" in run.err
+    assert "Oven.fire" in run.out and "Guides of kiln 1.0 may be missing" in run.err
     assert not registry.requests and best(QUESTION)["kind"] == "guide"
 
 

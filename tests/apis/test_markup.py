@@ -24,6 +24,8 @@ from agentcli.apis.markup.texts import as_text, blocks_of
             "So::\n\n    a = 1\n\n.. code-block:: ini\n\n   [b]",
             "So:\n\n    a = 1\n\n    [b]",
         ),
+        ("rst", ".. testsetup::\n\n   import a\n   b = mock.MagicMock()", "    import a"),
+        ("markdown", "[![Tests][badge]](http://x)\n![Logo][logo]\n\nIt bakes.", "It bakes."),
         ("docstring", ":param int a: How\n    big.\n:type a: int", "a: How big."),
         (
             "docstring",

@@ -19,6 +19,7 @@ FIRING = (
     "task",
     [
         "kiln: finish(pot, colour) should glaze the pot in that colour and then fire it",
+        'def finish(pot):\n    """With kiln, glaze and then fire."""',
         "请用kiln帮我写一个函数。先给陶罐glaze上调用者指定的颜色。然后把它放进窑里fire。"
         "最后把烧好的陶罐作为字符串返回给调用它的人。",
     ],

@@ -59,7 +59,7 @@ class Guides:
         origin = f"{self._catalogue.package} {self._catalogue.version}"
         index = SearchIndex(f"{origin} guides", self._key, self._contents)
         if self._note and self._note.gap:
-            self.gap = f"The guides of {origin} were not read. {self._note.gap}"
+            self.gap = f"Guides of {origin} may be missing. {self._note.gap}"
         return index
 
     @cached_property

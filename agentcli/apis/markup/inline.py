@@ -4,13 +4,14 @@ import re
 
 _ROLE = re.compile(r"(?::[\w:+-]{1,30}:|\{[\w:+-]{1,30}\})`([^`]{1,300})`")
 _AUTOREF = re.compile(r"\[([^\[\]\n]{1,200})\]\[[\w. -]{0,200}\]")
+_IMAGE = re.compile(f"!{_AUTOREF.pattern}")
 _JSDOC_LINK = re.compile(r"\{@(?:link\w*|code) ([^{}|\s]{1,300})[| ]*([^{}]{0,300})\}")
 _PROSE_ROLES = re.compile(r"[:{](?:ref|doc|term|abbr|sub|sup|guilabel)[:}]")
 
 
 def plain(text: str) -> str:
     """Return the text with no markup but single backticks around code."""
-    text = _ROLE.sub(lambda role: _role_text(role[0], role[1]), text)
+    text = _ROLE.sub(lambda role: _role_text(role[0], role[1]), _IMAGE.sub("", text))
     text = _JSDOC_LINK.sub(lambda link: link[2] or f"`{link[1]}`", _AUTOREF.sub(_label, text))
     return re.sub(r"(?<!`)``(?!`)", "`", text)
 

@@ -17,6 +17,7 @@ from agentcli.apis.markup.inline import plain
 
 _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|\n]+\| +)?([\w:+.-]+?) ?::")
 _CODE = frozenset("code code-block sourcecode doctest testcode testsetup console ipython".split())
+_MOCK = re.compile(r"[\w.]+ = [\w.]*Mock\(.*\)$")
 _HIDDEN = frozenset(
     """
     autosummary contents currentmodule figure highlight image include index literalinclude meta
@@ -63,6 +64,8 @@ class _AnyDirective(Directive):
             del lines[0]
         if name in _HIDDEN:
             return []
+        if name == "testsetup":  # Its mocks would let an example run, and yet do nothing.
+            lines = [line for line in lines if not _MOCK.match(line)]
         code = textwrap.dedent("\n".join(lines)).strip("\n")
         if name in _CODE or (not argument and _CODE_LINE.match(code)):
             return [nodes.literal_block(code, code, language=argument if "cod" in name else "")]

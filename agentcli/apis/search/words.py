@@ -12,10 +12,11 @@ MAX_WORDS = 40
 MAX_COMPOUND_LENGTH = 16
 _FILLERS = frozenset(
     """
-    a about also am an and are aren as at be because been but by can cannot could did didn do does
-    doesn don for from had has have how i if in instead into is isn it its just me my need of on one
-    or our please python should so some something that the their them then there these they this to
-    use using via want was way we were what when where which why will with won would you your
+    a about also am an and are aren as at be because been but by can cannot could def did didn do
+    does doesn don for from had has have how i if in instead into is isn it its just me my need of
+    on one or our please python should so some something that the their them then there these they
+    this to use using via want was way we were what when where which why will with won would you
+    your
     """.split()
 )
 _QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'""")
@@ -54,17 +55,19 @@ def fragments(name: str) -> str:
 
 def without_names(question: str, names: Iterable[str]) -> str:
     """A library's name says where to search, and not what to find."""
-    places = {name.lower() for name in names}
-    words = question.split()
-    kept = (word for word in words if word.lower().strip("?,.:").removesuffix("'s") not in places)
-    return " ".join(kept) or question
+    rest = question
+    for name in map(re.escape, names):
+        rest = re.sub(rf"(?ai)(?<![\w./@-]){name}(?:'s)?(?![\w/-]|\.\w)[?,.:]*", " ", rest)
+    return " ".join(rest.split()) or question
 
 
 def question_words(question: str) -> list[str]:
     """Return the words of a question that are worth searching for.
 
-    Quoted text is usually the user's own data, so it counts only if there is nothing else.
+    Quoted text is usually the user's own data, so it counts only if there is nothing else. A
+    docstring is no data.
     """
+    question = re.sub(r"\"{3}|'{3}", " ", question)
     for text in (_QUOTED.sub(" ", question), question):
         words = re.findall(r"[^\W\d_]\w+", re.sub(UNSPACED, r" \g<0> ", split_names(text).lower()))
         if kept := [word for word in dict.fromkeys(words) if word not in _FILLERS]:

@@ -65,4 +65,5 @@ def is_task(question: str) -> bool:
     """Return whether it sets a task: it gives a signature or code, or tells a whole story."""
     unspaced = sum(map(len, re.findall(UNSPACED, question)))
     words = len(question.split()) + unspaced // 2  # About two characters make a word.
-    return bool(signature_in(question)) or "```" in question or words > MAX_QUESTION_WORDS
+    has_code = signature_in(question) or defined_in(question) or "```" in question
+    return bool(has_code) or words > MAX_QUESTION_WORDS
