@@ -6,6 +6,7 @@ from typing import Literal
 Role = Literal["readme", "guide", "migration", "changelog", "example", "test"]
 MARKDOWN = (".md", ".mdx", ".markdown")
 _PROSE = (*MARKDOWN, ".rst", ".txt")
+_READMES = {f"readme{suffix}" for suffix in _PROSE}
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts")
 
 _IGNORED = re.compile(
@@ -32,24 +33,19 @@ def role_of(path: str) -> Role | None:
         return None
     is_guide = _GUIDES.search(path)
     if path.endswith(_CODE):
-        return (
-            "test"
-            if _TEST.search(path)
-            else "example"
-            if _EXAMPLES.search(path) or is_guide
-            else None
-        )
+        if _TEST.search(path):
+            return "test"
+        return "example" if is_guide or _EXAMPLES.search(path) else None
     if not is_guide and "/" in path:
         return None
     if _MIGRATION.search(path):
         return "migration"
     if _CHANGELOG.search(path):
         return "changelog"
-    return "guide" if is_guide else "readme" if path.partition(".")[::2] in _READMES else None
+    if is_guide:
+        return "guide"
+    return "readme" if path in _READMES else None
 
 
 def is_markdown(path: str) -> bool:
     return path.lower().endswith(MARKDOWN)
-
-
-_READMES = {("readme", suffix[1:]) for suffix in _PROSE}
