@@ -20,6 +20,7 @@ __all__ = [
     "PackageVerdict",
     "PackageWarning",
     "Repair",
+    "Run",
     "ServiceError",
     "Source",
     "Step",
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
         PackageVerdict,
         PackageWarning,
         Repair,
+        Run,
         Source,
         Step,
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from agentcli.agent.events import Step
+from agentcli.apis.entry import Entry
 from agentcli.base.messages import Attachment, Message, Reading, Source, Usage
 from agentcli.check.findings import Finding
 from agentcli.check.references import Report
@@ -39,6 +40,8 @@ class Answer:
     omissions: tuple[str, ...]  # what the question asks for and the answer lacks, as sentences
     is_cut: bool  # The model was stopped before it had finished.
     trial: Trial | None
+    example: Entry | None  # the library's own, if the model has given no code that works
+    stronger_model: str  # one that would fit this machine, in that case
     edits: tuple[FileEdit, ...]  # They are yet to be approved.
     edit_findings: tuple[Finding, ...]  # what the edits break, or with a warning, may break
     refusals: tuple[str, ...]  # why edits that the model asked for are not among them
@@ -70,6 +73,6 @@ class Answer:
 
     @property
     def has_warnings(self) -> bool:
-        has_skipped_tests = self.trial is not None and self.trial.status == "skipped"
+        has_doubt = self.trial is not None and self.trial.status in ("skipped", "raised")
         findings = self.edit_findings or (self.report and self.report.findings)
-        return has_skipped_tests or bool(findings)
+        return has_doubt or bool(findings)

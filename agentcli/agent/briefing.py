@@ -23,7 +23,7 @@ def add_question(run: Run) -> None:
     run.log.add(*(facts := _facts(run)))
     text = "\n".join([*(each.fact for each in facts), "", task.text]).lstrip("\n")
     if run.strategy.shows_examples:
-        text = prompts.with_docs(text, run.retriever.docs(may_ask_model=not run.strategy.tools))
+        text = prompts.with_docs(text, run.retriever.first_docs().text)
     run.prompt.set_question("\n\n".join(filter(None, [text, _instruction(run)])), attachments)
 
 

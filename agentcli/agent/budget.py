@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from agentcli.base.config.schema import ProviderSettings
 
 # For each effort: the requests, and the length and time of all replies, as so many longest ones.
-_LIMITS = {"quick": (4, 2), "normal": (8, 4), "thorough": (32, 12)}
+_LIMITS = {"quick": (5, 2), "normal": (14, 4), "thorough": (32, 12)}
 
 
 @dataclass

@@ -15,6 +15,8 @@ _WITHOUT_EDITS = {
     "Which Django is the latest?": "fact",
     "I have orders in a list. I need a helper that takes them and returns the total.": "function",
     "How do I plot a line with matplotlib?": "how",
+    "What is the way to shrink an image with Pillow? Make it a function called thumb.": "function",
+    "Write a program that renames my photos.": "script",
     "Where do we send the mail?": "place",
     "Ist numpy kostenlos?": "fact",
     "¿Cómo hago una función sumar que reciba dos fechas?": "function",
@@ -40,9 +42,12 @@ _OF_LIBRARIES = {
 
 
 def ask_goal(model: Model, task: Task) -> Goal:
-    examples = _WITH_EDITS if task.may_edit else _WITHOUT_EDITS
+    system, examples = "Say what each message asks for.", _WITH_EDITS
+    if not task.may_edit:
+        system += ' If it wants a function to be written, say "function".'
+        examples = _WITHOUT_EDITS
     message = excerpt(task.text, MAX_TOKENS).text
-    return cast(Goal, model.choose("Say what each message asks for.", message, examples) or "other")
+    return cast(Goal, model.choose(system, message, examples) or "other")
 
 
 def wants_library(model: Model, task: Task) -> bool:

@@ -23,6 +23,7 @@ from agentcli.agent.task import read_task
 from agentcli.agent.tokens import cost_of
 from agentcli.agent.tools.base import Context
 from agentcli.agent.work.tests import Tests
+from agentcli.base.markdown import main_code
 from agentcli.base.messages import Message
 from agentcli.models.providers.base import Provider
 
@@ -46,7 +47,7 @@ def answer(
 
     run = Run(task, strategy, context, prompt, model, tests)
     add_question(run)
-    reply = take_steps(run, run.opening, question.is_retry)
+    reply = take_steps(run, run.first_opening(), question.is_retry)
     best = best_candidate(run, Candidate().from_reply(reply))
     return _as_answer(best, run, question)
 
@@ -61,6 +62,8 @@ def _as_answer(best: Candidate, run: Run, question: Question) -> Answer:
         for search in event.reply.searches
     )
     tokens = run.prompt.used + cost_of(messages[-1:])
+    is_faulty = best.faults_at(Level.UNREADABLE, Level.OMISSION, Level.ERROR) or best.crash
+    has_failed = bool(is_faulty) and not (run.task.may_edit or run.task.is_closed_book)
     return Answer(
         text=best.text,
         model=run.model.provider.model,
@@ -69,6 +72,8 @@ def _as_answer(best: Candidate, run: Run, question: Question) -> Answer:
         omissions=tuple(fault.message for fault in best.faults_at(Level.OMISSION)),
         is_cut=bool(best.cut),
         trial=best.trial,
+        example=run.retriever.best_example(main_code(best.text)) if has_failed else None,
+        stronger_model=_stronger_model(run.model.provider) if has_failed else "",
         edits=edits,
         edit_findings=best.edit_findings if edits else (),
         refusals=(*run.refusals.reasons, *filter(None, [best.refusal])),
@@ -78,3 +83,10 @@ def _as_answer(best: Candidate, run: Run, question: Question) -> Answer:
         usage=log.usage,
         exchange=Exchange(tuple(question.given), messages, searches, tokens),
     )
+
+
+def _stronger_model(provider: Provider) -> str:
+    from agentcli.models.setup.stronger import stronger_than
+
+    is_here = provider.profile.is_small and not provider.place
+    return stronger_than(provider.profile.billions) if is_here else ""

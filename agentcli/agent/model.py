@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
 from time import monotonic, sleep
@@ -54,28 +54,24 @@ class Model:
         self.budget.spend(tokens, monotonic() - started)
         return reply
 
-    def choose(
-        self, system: str, question: str, examples: Mapping[str, str], choices: Iterable[str] = ()
-    ) -> str:
-        """Ask a question apart from the conversation, once. Return the model's choice, or "".
+    def choose(self, system: str, question: str, examples: Mapping[str, str]) -> str:
+        """Ask a question apart from the conversation, once.
 
-        The choices are the answers of the examples, unless they are given.
+        Return the model's choice among the answers of the examples, or "".
         """
-        known = {choice.lower(): choice for choice in choices or examples.values()}
+        known = list(dict.fromkeys(examples.values()))
         if question not in self._choices:
             messages = [Message("system", system)]
             for asked, answer in examples.items():
                 messages += Message("user", asked), Message("assistant", f'"{answer}"')
             messages.append(Message("user", question))
-            request = Request(
-                messages, (), MAX_CHOICE_TOKENS, False, False, choices=[*known.values()]
-            )
+            request = Request(messages, (), MAX_CHOICE_TOKENS, False, False, choices=known)
             try:
                 self._choices[question] = self.send(request, shown=None).text
             except ServiceError:  # The request for the answer will say what is wrong.
                 return ""
-        words = re.findall(r"[\w$@][\w$@./-]*(?<![./-])", self._choices[question].lower())
-        return next((known[word] for word in words if word in known), "")
+        words = re.findall(r"\w+", self._choices[question].lower())
+        return next((word for word in words if word in known), "")
 
     def _when_there_is_room(self, request: Request, shown: str | None) -> Reply:
         """While the server's queue is full, wait, for at most `timeout`."""

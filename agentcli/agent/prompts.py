@@ -25,6 +25,7 @@ NO_EXAMPLE = "Add no example of its use."
 UNCHANGED = "That is the same code as before. Say which line is at fault, and then change it."
 CITE_PLACES = "Name the function or class, and its place as path:line."
 REWRITE = "Write each function that must change again, whole, and nothing else."
+CHOOSE_NAME = "Of these, the next line needs:"
 DOCS_HEADING = "Examples of the library, on other data"
 DROPPED_RESULT = "[dropped to make room]"
 # These take their parts by `format`.
@@ -33,15 +34,13 @@ WITH_EARLIER_QUESTIONS = "Earlier I said:\n{questions}\n\n{question}"
 USE_SIGNATURE = "Use the signature {}. " + NO_EXAMPLE
 USE_LANGUAGE = " Unless I have named another language, use {}."
 LOOKED_UP = "Looked up {}: {}"
-CHOOSE_API = "Task: {}\n\nWhich of these does the task need?\n{}\n\nReply with the name."
-CHOOSE_MEMBER = "Task: {}\n\n{} has these:\n{}\nWhich one does the task need? Reply with its name."
 WRITE_AGAIN = "That code fails.\n{}\nWrite it again, another way."
 FAILED = "That fails:\n{}\nCorrect it, and write the whole function again."
 BROKEN_EDITS = "Your edits are not finished:\n{}\nCorrect that."
-WRITE_CALL = (
-    "Write only one short call of {}, with made-up values, and print its result. "
-    "First create any file or object that it needs."
-)
+BEWARE = "The next line must not raise {}"
+TRY_IT = "Try {} on small, valid data"
+MAKE_FILE = "To try it, first write a small {}"
+WRITE_CALL = "{}. Write only those few lines of code, with any object that they need."
 WRITE_REPORT = (
     "Write a short report on this question, from the sources above alone. End each statement "
     "with its source's number, such as [1]. If they do not answer it, say so.\n\n{}"

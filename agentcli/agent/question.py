@@ -8,7 +8,7 @@ from agentcli.agent import prompts
 from agentcli.base.messages import Attachment
 
 # What the user wants, where only the wording tells. The model is asked, since it can read.
-Goal = Literal["function", "how", "place", "fact", "change", "rename", "answer", "other"]
+Goal = Literal["function", "script", "how", "place", "fact", "change", "rename", "answer", "other"]
 
 
 @dataclass(frozen=True)

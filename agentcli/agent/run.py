@@ -1,7 +1,7 @@
 """All that belongs to the answering of one question. Judges and moves work with it."""
 
+import re
 from dataclasses import dataclass
-from functools import cached_property
 
 from agentcli.agent.context.prompt import Prompt
 from agentcli.agent.context.retriever import Retriever
@@ -14,6 +14,9 @@ from agentcli.agent.tools.toolbox import Toolbox
 from agentcli.agent.work.refusals import Refusals
 from agentcli.agent.work.tests import Tests
 from agentcli.agent.writer import Writer
+
+# A coroutine, a method, or a function that a framework's decorator takes
+_SPECIAL_FUNCTION = re.compile(r"\b(?:async|await)\b|\(self\b|^@\w+\..*\ndef ", re.MULTILINE)
 
 
 @dataclass
@@ -30,8 +33,14 @@ class Run:
         self.max_steps = context.settings.agent.max_steps if self.strategy.tools else 0
         self.toolbox = Toolbox(context, task.text)
         tools = self.toolbox.offered(self.strategy.tools) if self.max_steps else ()
-        self.writer = Writer(self.model, self.prompt, self.strategy, tools)
-        self.retriever = Retriever(context.languages.main.tutor, task.text, self.model)
+        self._tutor = tutor = context.languages.main.tutor
+        is_function = task.wants_function or (len(task.pasted) == 1 and not task.may_edit)
+        self._is_one_function = is_function and not task.is_closed_book
+        ends = tutor.function_ends if tutor and self._is_one_function else ()
+        self.writer = Writer(self.model, self.prompt, self.strategy, tools, ends)
+        self.retriever = Retriever(tutor, task.text, self.log)
+        self.valid_calls: list[str] = []  # with which an answer has been tried, the latest first
+        self.written_calls = 0
         self.refusals = Refusals(context.project.drafts)
         questions = self.prompt.history.with_recent(task.text)
         self.checker = context.checker(questions) if task.verify else None
@@ -41,13 +50,30 @@ class Run:
         """The prefill that opens a block of code, or "" if the model is to get none."""
         return f"```{self.task.language}\n" if self.strategy.may_rewind else ""
 
-    @cached_property
-    def opening(self) -> str:
-        """The prefill of a first answer. A small model imports best by not having to."""
-        if not self.strategy.prefill:
-            return ""
-        imports = self.retriever.imports
-        return self.fence + (imports if imports and wants_library(self.model, self.task) else "")
+    @property
+    def repairs_in_place(self) -> bool:
+        """Whether the model is rewound to mend its answer, and never told of a mistake."""
+        needs_telling = self.strategy.tools or self.task.may_edit or self.context.test_command
+        return self.strategy.may_rewind and not needs_telling
+
+    def first_opening(self) -> str:
+        """Return the prefill of a first answer."""
+        if not (self.strategy.prefill and self.strategy.explains_first):
+            return self.opening() if self.strategy.prefill else ""
+        return f"{self.writer.words_before_code()}\n\n{self.fence}".lstrip()
+
+    def opening(self, name: str = "") -> str:
+        """Return the prefill of a block of code. An earlier answer may have named its function.
+
+        A small model imports best by not having to. Left to itself after that, it may list more
+        imports without end, or copy an example.
+        """
+        docs, task = self.retriever.docs, self.task
+        if not (self._tutor and docs.imports and wants_library(self.model, task)):
+            return self.fence
+        is_begun = self._is_one_function and not _SPECIAL_FUNCTION.search(docs.first + task.text)
+        start = f"{self._tutor.function_start} {task.function.name if task.function else name}"
+        return f"{self.fence}{docs.imports}\n{start.rstrip() if is_begun else ''}"
 
     @property
     def revision(self) -> int:

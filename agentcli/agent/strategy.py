@@ -17,6 +17,7 @@ class Strategy:
     name: str
     tools: Tools = ""
     prefill: bool = False  # The answer is begun with a fence, and is that one block of code.
+    explains_first: bool = False  # A few words come before that block.
     may_think: bool = False
     may_rewind: bool = False  # A repair may have the model go on from the middle of its answer.
     shows_examples: bool = False  # of the libraries that the question names
@@ -30,7 +31,7 @@ AGENT = Strategy("agent", tools="all", may_think=True, shows_matches=True)
 CODE = Strategy("code", prefill=True, shows_examples=True, instruction=prompts.NO_EXAMPLE)
 SCRIPT, FUNCTION = replace(CODE, reply_tokens=2048), replace(CODE, reply_tokens=1024)
 EXPLAIN = Strategy("explain", shows_examples=True)
-DEBUG = Strategy("debug", shows_examples=True, instruction=prompts.FIND_BUG, reply_tokens=2048)
+DEBUG = replace(SCRIPT, name="debug", explains_first=True, instruction=prompts.FIND_BUG)
 REWRITE = Strategy("rewrite", prefill=True, shows_matches=True, instruction=prompts.REWRITE)
 RENAME = Strategy("rename", tools="replace_all", shows_matches=True)
 CLOSED_BOOK = Strategy("closed book", may_think=True)
@@ -45,7 +46,7 @@ def choose_strategy(profile: Profile, task: Task, mode: Mode) -> tuple[Strategy,
     is_language_open = task.goal == "function" and task.function and not task.names_language
     # Failing tests are to be explained first, and a signature alone may be of any language.
     must_wait = task.failing_tests or (is_language_open and not task.libraries)
-    is_on_library = task.libraries and task.goal in (None, "how", "function")
+    is_on_library = task.libraries and task.goal in (None, "how", "function", "script")
     wants_examples = strategy.tools and is_on_library and not (task.may_edit or task.files)
     return replace(
         strategy,
@@ -75,7 +76,11 @@ def _first_that_applies(profile: Profile, task: Task, mode: Mode) -> tuple[Strat
         (task.states_function, code, "it gives a library and a new signature"),
         (task.uses_libraries and task.matches, AGENT, "the project has code with its library"),
         ((may_be_code or task.matches) and not goal, UNSETTLED, ""),
-        (goal == "function" and may_be_code, code, "the model reads it as a request for code"),
+        (
+            goal in ("function", "script") and may_be_code,
+            code,
+            "the model reads it as a request for code",
+        ),
         (task.uses_libraries, AGENT, "the project uses the library that it names"),
         (is_about_project, AGENT, "the model reads it as a question about the project"),
         (goal == "how" and task.libraries, EXPLAIN, "the model reads it as a how-to"),

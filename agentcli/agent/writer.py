@@ -8,9 +8,10 @@ from time import sleep
 from agentcli.agent import prompts
 from agentcli.agent.context.prompt import Prompt
 from agentcli.agent.events import Notice, Revised, Said
-from agentcli.agent.model import Model
+from agentcli.agent.model import MAX_CHOICE_TOKENS, Model
 from agentcli.agent.prefill import CLOSING, is_closed, joined
 from agentcli.agent.strategy import Strategy
+from agentcli.agent.tokens import count_tokens
 from agentcli.base.errors import ServiceError
 from agentcli.base.messages import Message, ToolSpec
 from agentcli.models.providers.base import (
@@ -25,7 +26,10 @@ from agentcli.models.providers.base import (
 
 MAX_RETRIES = 2
 MAX_SHRINKS = 4
+SPARE_TOKENS = 100
+MAX_PARAGRAPH_TOKENS = 150
 RETRY_PAUSE_SECONDS = 0.5
+_FUNCTION = re.compile(r"^(?:export )?(?:async )?(?:def|function)\b", re.MULTILINE)
 _STRAY_ACTION = re.compile(r"(?:Thought:.*\n+)?Action:.*(?:\nAction Input:.*)?")
 
 
@@ -35,8 +39,15 @@ class NoUsableReplyError(ServiceError):
 
 class Writer:
     def __init__(
-        self, model: Model, prompt: Prompt, strategy: Strategy, tools: Sequence[ToolSpec]
+        self,
+        model: Model,
+        prompt: Prompt,
+        strategy: Strategy,
+        tools: Sequence[ToolSpec],
+        function_ends: Sequence[str],
     ) -> None:
+        """An answer that goes on inside a function ends before any of the `function_ends`."""
+        self._function_ends = function_ends
         self._model = model
         self._prompt = prompt
         self._log = model.log
@@ -69,40 +80,57 @@ class Writer:
         turns: Sequence[Message] = (),
         *,
         hidden: str = "",
+        like: str = "",
         must_vary: bool = False,
     ) -> str:
         """Return another answer that starts with `prefill`, or "" if the model finishes none.
 
         `turns` follow the prompt, for this request only. `hidden` is a part of the prefill that
-        only the model sees.
+        only the model sees. The answer may not grow far beyond the one that it is `like`.
         """
         shown = prefill.replace(hidden, "", 1)
         self._log.add(Revised(shown))
         request = replace(self._request(prefill, turns), must_vary=must_vary)
+        if like:
+            longest = 2 * count_tokens(like) + SPARE_TOKENS
+            request = replace(request, max_tokens=min(request.max_tokens, longest))
         reply = self._model.send(request, shown)
         if reply.calls or reply.is_cut or not reply.text.strip().strip("`"):
             return ""
         return _whole(prefill, reply, request).replace(hidden, "", 1)
 
     def aside(self, prefill: str, turns: Sequence[Message], tokens: int) -> str:
-        """Return the reply to `turns`, which the user does not see, or "" if there is none."""
-        request = replace(self._request(prefill, turns), max_tokens=tokens, may_think=False)
+        """Return the start of a reply that the user does not see, or "" if there is none."""
+        request = self._request(prefill, turns)
+        request = replace(request, max_tokens=tokens, may_think=False, stops=request.stops[:1])
         try:
-            reply = self._model.send(request, shown=None)
+            return joined(prefill, self._model.send(request, shown=None).text)
         except ServiceError:
             return ""
-        return "" if reply.is_cut else _whole(prefill, reply, request)
+
+    def words_before_code(self) -> str:
+        """Return a reply up to its first code, or "" if the model rambles."""
+        request = replace(self._request(""), max_tokens=MAX_PARAGRAPH_TOKENS, stops=["```"])
+        reply = self._model.send(request, shown=None)
+        return "" if reply.is_cut else reply.text.strip()
+
+    def choice(self, prefill: str, choices: Sequence[str]) -> str:
+        """Return the choice with which the model goes on from `prefill`, or "" if it is none."""
+        request = replace(self._request(prefill), max_tokens=MAX_CHOICE_TOKENS, choices=choices)
+        words = re.findall(r"[\w$]+", self._model.send(replace(request, stops=()), None).text)
+        return next((word for word in words if word in choices), "")
 
     def _request(self, prefill: str, turns: Sequence[Message] = ()) -> Request:
         start = [Message("assistant", prefill)] if prefill else []
         # With its tools, the model's words after the code may matter.
         ends_with_code = not (self._strategy.tools or is_closed(prefill))
+        ends = self._function_ends if _FUNCTION.search(prefill) else ()
         return Request(
             (*self._prompt.messages, *turns, *start),
             self._tools,
             min(self._prompt.reply_tokens, self._reply_tokens),
             may_think=self._may_think and not prefill,
-            stop=CLOSING if ends_with_code else "",
+            stops=(CLOSING, *ends) if ends_with_code else (),
         )
 
     def _fitting_reply(self, prefill: str, may_call: bool, must_vary: bool) -> Reply:
@@ -161,5 +189,5 @@ class Writer:
 def _whole(prefill: str, reply: Reply, request: Request) -> str:
     """Join a prefill and its reply, and put back the fence that the reply stopped at."""
     text = joined(prefill, reply.text)
-    has_stopped = request.stop and not (reply.is_cut or is_closed(text))
+    has_stopped = request.stops and not (reply.is_cut or is_closed(text))
     return text + CLOSING.rstrip() if has_stopped else text

@@ -45,6 +45,11 @@ class Entry:
     parameters: tuple[str, ...] = ()  # those that bear on the query
 
     @property
+    def leaf(self) -> str:
+        """The last part of its name."""
+        return self.name.rpartition(".")[2]
+
+    @property
     def origin(self) -> str:
         return f"{self.package} {self.version}".strip()
 

@@ -108,6 +108,7 @@ class Finding(Struct, frozen=True):
     suggestions: tuple[str, ...] = ()
     fix: Fix | None = None
     help: str = ""  # signatures and quotes, for a model that must write the code again
+    choices: tuple[str, ...] = ()  # all the real names that could stand in its place
 
     @property
     def line(self) -> int:

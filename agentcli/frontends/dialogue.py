@@ -11,6 +11,7 @@ from agentcli.agent.chat import Chat
 from agentcli.agent.question import Question
 from agentcli.agent.sessions.turn import Turn
 from agentcli.base.config.load import Config, load_config
+from agentcli.base.errors import UsageError
 from agentcli.base.http import Http
 from agentcli.base.markdown import main_code
 from agentcli.base.paths import project_root
@@ -33,6 +34,8 @@ def chat_config(
     folder: Path, options: ChatOptions, provider: str | None, model: str | None
 ) -> Config:
     """Load the settings. The command line's options override them."""
+    if options.no_run and (options.run or options.test):
+        raise UsageError("--no-run forbids what --run and --test ask for.", "Choose one.")
     return load_config(
         folder,
         options.project.config_file,
@@ -42,6 +45,7 @@ def chat_config(
         effort=options.effort and options.effort.lower(),
         mode=options.mode and options.mode.lower(),
         save=False if options.no_save else None,
+        trial=False if options.no_run else None,
         db=options.db,
     )
 

@@ -16,11 +16,13 @@ from msgspec import Struct
 if TYPE_CHECKING:
     from agentcli.apis.entry import Docs, Entry
     from agentcli.apis.moves import Move
+    from agentcli.apis.search.needed import TaskSearch
     from agentcli.base.language_names import LanguageName
     from agentcli.base.messages import Attachment, Source
     from agentcli.check.analyzer import Analyzer
     from agentcli.check.findings import Finding
     from agentcli.project.code.versions import Versions
+    from agentcli.project.sandbox.empty import EmptySandbox
     from agentcli.project.sandbox.sandbox import Sandbox, Toolchain
     from agentcli.project.sandbox.watch import Finished
     from agentcli.registries.spec import PackageSpec
@@ -91,6 +93,14 @@ class Documentation(Protocol):
 class Tutor(Protocol):
     """Prepares a model for writing code with libraries that it may not know."""
 
+    @property
+    def function_start(self) -> str:
+        """The keyword that defines a function."""
+
+    @property
+    def function_ends(self) -> Sequence[str]:
+        """What a model writes after a function, when it goes on to show its use."""
+
     def libraries_in(self, question: str) -> list[str]:
         """Return the installed libraries that a question names."""
 
@@ -100,11 +110,8 @@ class Tutor(Protocol):
     def uses(self, library: str, code: str) -> bool:
         """Return whether the code may make use of the library. A mere import is no use."""
 
-    def apis_for(self, question: str) -> list[Entry]:
-        """Return the APIs that may serve, best first. A well-known library needs none."""
-
-    def examples(self, apis: Sequence[Entry], question: str) -> list[Entry]:
-        """Return these APIs and then the results of a search, each with its example if any."""
+    def search(self, question: str) -> TaskSearch | None:
+        """Return a search in the question's libraries. A well-known one needs none."""
 
     def imports_in(self, code: str, question: str) -> str:
         """Return the whole lines with which some code imports the question's libraries."""
@@ -147,14 +154,22 @@ class Runtime(Protocol):
     @property
     def toolchain(self) -> Toolchain: ...
 
+    def empty_sandbox(self) -> EmptySandbox | None:
+        """Return the sandbox that sees no project, if an answer can be tried there."""
+
     def code_of(self, answer: str) -> AnswerCode:
         """Join the blocks of this language in an answer into one program."""
 
-    def example_call(self, reply: str, names: set[str]) -> str:
-        """Return the statements of a model's reply that call these names, or "" if none does."""
+    def call_opening(self, remark: str, variable: str) -> str:
+        """Return a comment with the remark, and the start of a line that sets the variable."""
 
-    def run_script(self, sandbox: Sandbox, code: str, example: str) -> Trial:
-        """Run an answer's code, and then the example call."""
+    def example_call(self, text: str, code: AnswerCode) -> str:
+        """Return the whole statements at the start of a text, without what `code` has already."""
+
+    def run_script(
+        self, sandbox: Sandbox | EmptySandbox, answer: AnswerCode, example: str
+    ) -> Trial:
+        """Run an answer's code with an example: a call after it, or else a set-up before it."""
 
     def run_tests(self, sandbox: Sandbox, command: str, code: str) -> Finished:
         """Run the user's tests, which may import `code`. `left_marker` says whether they did."""
@@ -237,19 +252,43 @@ class OwnUses(Struct, frozen=True):
 
 
 class AnswerCode(Struct, frozen=True):
-    """The code of an answer, as one program."""
+    """The code of an answer, as one program. Each line has the number that it has in the answer."""
 
     text: str
     is_valid: bool
     is_empty: bool
-    uncalled: frozenset[str]  # the names that it defines, unless it already calls one
+    # What it defines, with the names of the parameters, unless it already calls one.
+    uncalled: Mapping[str, Sequence[str]] = {}
+
+
+class Crash(Struct, frozen=True):
+    """An error in a run of an answer."""
+
+    error: str  # its type and message
+    line: int = 0  # of the answer's innermost statement, or 0 if the answer had no part in it
+    outer_line: int = 0
+    is_certain: bool = False  # No other values in the call could have prevented it.
+    is_caught: bool = False  # by a handler that takes any error
+    lacks: str = ""  # what the sandbox does not have, if that is the cause
+    file: str = ""  # if that is what it lacks
+    undefined: str = ""  # the name, if that is the error
+    missing: str = ""  # a member that an object lacks, as `Class.name`
+    members: tuple[str, ...] = ()  # those that the object has
+    signatures: tuple[str, ...] = ()  # of what that line calls, each as a sentence
+    values: tuple[str, ...] = ()  # of its variables, likewise
 
 
 @dataclass(frozen=True)
 class Trial:
-    """The result of running an answer, or the user's tests."""
+    """The result of running an answer, or the user's tests.
 
-    status: Literal["passed", "skipped", "ran", "loaded", "failed", "unfinished", "not-run"]
+    It has `raised` if every made-up call raised, and those values may be at fault.
+    """
+
+    status: Literal[
+        "passed", "skipped", "ran", "loaded", "raised", "failed", "unfinished", "not-run"
+    ]
     command: str  # the user's test command, or "" for the answer's own code
     output: str
-    example: str = ""  # the model's call of that code
+    example: str = ""  # the call of that code
+    crash: Crash | None = None

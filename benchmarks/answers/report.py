@@ -56,7 +56,8 @@ def _totals(records):
     requests = [len(record["exchanges"]) for record in records]
     return (
         f"{total('passed')} of {len(records)} pass; {total('silent_crash')} crash with no warning; "
-        f"{total('false_alarm')} right ones are called faulty\n"
+        f"{total('false_alarm')} right ones are called faulty, "
+        f"and {total('false_warning')} get a warning\n"
         f"  median: {median(requests):.0f} requests (most {max(requests)}), "
         f"{tokens('prompt_tokens'):.0f} tokens in, {tokens('completion_tokens'):.0f} out, "
         f"{median(map(_seconds, records)):.0f} s"

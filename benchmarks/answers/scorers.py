@@ -51,7 +51,8 @@ def score(task, answer):
     """`silent_crash` is an error, other than a wrong result, of which the user got no warning."""
     code = _code_of(task, answer["answer"])
     failure = _failure(task, code)
-    is_warned = bool(answer.get("code") or answer.get("findings"))
+    has_raised = (answer.get("run") or {}).get("status") == "raised"
+    is_warned = bool(answer.get("code") or answer.get("findings") or has_raised)
     if not failure and _uses_library(task, task.reference) and not _uses_library(task, code):
         failure = "AssertionError: It does without the library."
     return {
@@ -59,6 +60,7 @@ def score(task, answer):
         "passed": not failure,
         "silent_crash": bool(failure) and not (failure.startswith("AssertionError") or is_warned),
         "false_alarm": not failure and bool(answer.get("code")),
+        "false_warning": not failure and is_warned and not answer.get("code"),
     }
 
 

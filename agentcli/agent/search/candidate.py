@@ -13,7 +13,7 @@ from agentcli.base.messages import Verbatim
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
 from agentcli.check.references import Report
-from agentcli.languages.protocol import Trial
+from agentcli.languages.protocol import Crash, Trial
 from agentcli.models.providers.base import Reply
 
 ANSWER = "answer"  # the path of its findings
@@ -27,7 +27,8 @@ class Level(IntEnum):
     UNCHECKED = 2  # A look-up failed, so its errors cannot be counted.
     ERROR = 3
     FAILURE = 4  # It fails when it is run, or its edits are refused.
-    DOUBT = 5
+    SUSPICION = 5  # It raises on made-up values, which may be at fault themselves.
+    DOUBT = 6
 
 
 class Fault(Struct, frozen=True):
@@ -47,7 +48,7 @@ class Candidate:
     report: Report = field(default_factory=Report)
     is_tried: bool = False
     revision: int = 0  # of the drafts, when it or its parent was tried
-    example: str = ""  # the call that it or its parent was run with
+    is_sample: bool = False  # It was written anew, and has no part of its parent.
     trial: Trial | None = None
     edit_findings: tuple[Finding, ...] = ()
     refusal: str = ""  # why its code could not become an edit
@@ -55,7 +56,7 @@ class Candidate:
     def revised(self, text: str, *repairs: Repair) -> Candidate:
         """Return a new candidate, yet to be judged."""
         new = Candidate(text, self, (*self.repairs, *repairs), verbatim=self.verbatim)
-        return replace(new, revision=self.revision, example=self.example)
+        return replace(new, revision=self.revision)
 
     def from_reply(self, reply: Reply) -> Candidate:
         return replace(self, text=reply.text, cut=_why_cut(reply), verbatim=reply.verbatim)
@@ -81,6 +82,12 @@ class Candidate:
     @property
     def document(self) -> Document:
         return Document(ANSWER, self.text, "markdown")
+
+    @property
+    def crash(self) -> Crash | None:
+        """The error for which a run has blamed it."""
+        is_blamed = self.trial and self.trial.status in ("failed", "raised")
+        return self.trial.crash if self.trial and is_blamed else None
 
     @property
     def has_run(self) -> bool:

@@ -8,7 +8,7 @@ from agentcli.agent.events import Notice, Revised
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate
 from agentcli.agent.search.claims import false_claim
-from agentcli.agent.search.moves import ask_again, fix, hint, retry, rewind, sample
+from agentcli.agent.search.moves import ask_again, choose, fix, hint, retry, rewind, sample
 from agentcli.agent.search.pool import Pool
 from agentcli.agent.search.prose import with_agreeing_prose
 from agentcli.base.errors import AgentError
@@ -27,8 +27,9 @@ MOVES = (  # The first that applies is made.
     Move(fix.whole_fixes, 8, effort=None),
     Move(rewind.to_right_name, 5),
     Move(fix.any_fixes, 8, effort=None),
-    Move(sample.after_cut, 1),
-    Move(hint.under_comment, 3),
+    Move(choose.real_name, 2),
+    Move(hint.under_comment, 1),
+    Move(sample.with_other_examples, 2, varies=True),
     Move(ask_again.with_errors, 1),
     Move(retry.after_failure, 3, effort="quick", varies=True),
     Move(sample.anew, 5, effort="thorough", varies=True),

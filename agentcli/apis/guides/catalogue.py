@@ -1,5 +1,6 @@
 """Makes search entries of the texts that a release ships."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -14,7 +15,11 @@ from agentcli.apis.search.index import File, Item
 from agentcli.base.text import MEGABYTE
 
 IMPORTS = "imports"  # the name and role of a file of ours, with the imports that the guides use
+CALLS = "calls"  # another, with how often they call each name
 MAX_IMPORTS = 500
+MAX_CALLED_NAMES = 2000
+CALL_WORTH = {"readme": 15, "guide": 5, "example": 5, "test": 1}  # in fifths of a call
+CALL = re.compile(r"(?<!def )(?<!console\.)(?<![\w$])([\w$]++)\(")
 MAX_LENGTH = 15 * MEGABYTE  # of the files of one role
 AMPLE_GUIDES = 1 * MEGABYTE  # Beside so much, tests add nothing.
 MAX_EXAMPLE_LENGTH = 8000
@@ -45,7 +50,7 @@ class Catalogue:
         teaching = (it.text for it in files if it.role not in ("changelog", "migration"))
         imports = Counter(line for text in teaching for line in _IMPORT.findall(text))
         usual = "\n".join(line for line, _ in imports.most_common(MAX_IMPORTS))
-        return [*files, File(IMPORTS, IMPORTS, usual)]
+        return [*files, File(IMPORTS, IMPORTS, usual), File(CALLS, CALLS, _calls_in(files))]
 
     def items(self, file: File) -> Iterator[Item]:
         stem = file.location.replace("\\", "/").rpartition("/")[2].partition(".")[0]
@@ -69,3 +74,11 @@ class Catalogue:
             for headings, line, text in passages(file.location, file.text):
                 name = " > ".join(filter(None, headings[-3:])) or stem
                 yield replace(base, name=name, text=text, location=f"{file.location}:{line}")
+
+
+def _calls_in(files: list[File]) -> str:
+    fifths = Counter[str]()
+    for file in (file for file in files if file.role in CALL_WORTH):
+        for name, count in Counter(CALL.findall(file.text)).items():
+            fifths[name] += count * CALL_WORTH[file.role]
+    return json.dumps({name: round(it / 5) for name, it in fifths.most_common(MAX_CALLED_NAMES)})

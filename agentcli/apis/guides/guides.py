@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -13,7 +15,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from agentcli.apis.entry import Entry
-from agentcli.apis.guides.catalogue import IMPORTS, Catalogue
+from agentcli.apis.guides.catalogue import CALLS, IMPORTS, Catalogue
 from agentcli.apis.search.index import Contents, Item, SearchIndex
 from agentcli.base.cache import Cache
 
@@ -43,7 +45,7 @@ class Guides:
     ) -> None:
         self.package = catalogue.package
         self._catalogue = catalogue
-        self._key = "guides", catalogue.package, catalogue.version, key, releases.may_use_web
+        self._key = "guides-2", catalogue.package, catalogue.version, key, releases.may_use_web
         self._gather = gather
         self._is_offline = releases.fetcher.offline
         self._notes = Cache("guides-1")
@@ -66,6 +68,11 @@ class Guides:
     def usual_imports(self) -> list[str]:
         """The imports in the guides' code, the commonest first."""
         return file.text.split("\n") if (file := self.index.file(IMPORTS)) else []
+
+    @cached_property
+    def calls(self) -> Counter[str]:
+        """How often the guides' code calls each name. The README counts most, and tests least."""
+        return Counter(json.loads(file.text) if (file := self.index.file(CALLS)) else {})
 
     @cached_property
     def first_steps(self) -> list[Entry]:

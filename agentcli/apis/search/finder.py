@@ -1,6 +1,5 @@
 """Answers a question from the manuals of some libraries: their APIs, guides and examples."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -14,7 +13,6 @@ from agentcli.apis.search.results import adds_something, distinct, repeats_examp
 from agentcli.apis.search.tasks import results_for_task
 
 MAX_BATCHES = 3
-FOR_A_MODEL = 3
 
 
 class Question(NamedTuple):
@@ -41,26 +39,6 @@ def find(
                 is_shown = repeats_example(entry, results)
                 results.append(replace(entry, example=None) if is_shown else entry)
     return results
-
-
-def examples_for(
-    task: str, apis: Sequence[Entry], manuals: Sequence[Manual], meaning: Meaning
-) -> list[Entry]:
-    """Return the APIs, and then the results for a task, all ready for a model."""
-    owners = {index: it for it in manuals for index in (it.guides.index, it.api())}
-    ranking = Ranking([*owners], Query(task, [*owners]), meaning)
-    given = [(api, it) for api in apis for it in manuals if it.guides.package == api.package]
-    results = results_for_task(ranking, owners, manuals, FOR_A_MODEL)
-    found = [*presented(given, ranking.terms), *results]
-    return [_with_short_comments(entry, manuals[0].dialect.comment) for entry in found]
-
-
-def _with_short_comments(entry: Entry, mark: str) -> Entry:
-    """A result's first line shows its shape. The rest would take another example's room."""
-    if not entry.example:
-        return entry
-    code = re.sub(rf"(?m)^({mark} .*)(?:\n{mark}.*)+", r"\1", entry.example.code)
-    return replace(entry, example=replace(entry.example, code=code))
 
 
 def _with_best_api(topic: str, manuals: Sequence[Manual]) -> list[Manual]:

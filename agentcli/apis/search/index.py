@@ -109,15 +109,17 @@ class SearchIndex:
     def named(self, name: str) -> list[tuple[float, Entry]]:
         """Return the weight and entry of each name that ends in `name`, ignoring case."""
         parts = _parts(name.lower())
-        rows = self._query(
-            "SELECT rowid, weight FROM facts WHERE leaf = ? ORDER BY weight DESC", parts[-1]
-        )
-        found = ((weight, self.entry(row)) for row, weight in rows)
+        found = ((weight, self.entry(row)) for row, weight in self.rows_named(parts[-1]))
         return [
             (weight, entry)
             for weight, entry in found
             if _parts(entry.name.lower())[-len(parts) :] == parts
         ]
+
+    def rows_named(self, leaf: str) -> list[tuple[int, float]]:
+        """Return the row and weight of each name with this last part, the heaviest first."""
+        query = "SELECT rowid, weight FROM facts WHERE leaf = ? ORDER BY weight DESC"
+        return self._query(query, leaf.lower())
 
     def foremost(self, count: int) -> list[int]:
         """Return the rows of the names that are most likely to be wanted."""

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 from agentcli.apis.entry import Entry
@@ -47,6 +48,7 @@ class Query:
 
     text: str
     favoured: Collection[SearchIndex] = ()
+    names: Sequence[str] = ()  # that are weighed even if no word matches
 
 
 class Match(NamedTuple):
@@ -54,6 +56,7 @@ class Match(NamedTuple):
     source: SearchIndex
     score: float
     relevance: float = 1  # From 1 on, it is likely to answer the question.
+    prior: float = 1  # how likely it is to be wanted, whatever the question
 
 
 def search(indexes: Sequence[SearchIndex], query: Query, meaning: Meaning) -> Iterator[Entry]:
@@ -90,7 +93,9 @@ class Ranking:
         # The meaning may fit where no word does, so the most used names are weighed too.
         likely = query.favoured or self._indexes
         foremost = [(index, row) for index in likely for row in index.foremost(FOREMOST)]
-        keys = list(dict.fromkeys([*self._keys[:RERANKED], *foremost[:RERANKED]]))
+        pairs = product(likely, query.names)
+        named = [(index, row) for index, name in pairs for row, _ in index.rows_named(name)[:2]]
+        keys = list(dict.fromkeys([*self._keys[:RERANKED], *foremost[:RERANKED], *named]))
         entries = [index.entry(row) for index, row in keys]
         facts = [index.facts(row) for index, row in keys]
         similarities = self._meaning.similarities(query.text, list(map(self._gist, entries, facts)))
@@ -108,7 +113,7 @@ class Ranking:
                 score += MEANING_WEIGHT * similarities[position] + PRIOR_WEIGHT * math.log(weight)
                 doubt = UNKNOWN_WORDS_COST * self._unknown_share
                 relevance = (similarities[position] + coverage / 2 - doubt) / ENOUGH_WITH_MEANING
-            matches.append(Match(entry, index, score, relevance))
+            matches.append(Match(entry, index, score, relevance, weight))
         return sorted(matches, key=lambda match: -match.score)
 
     def rest(self) -> Iterator[Entry]:

@@ -23,6 +23,7 @@ _FLAG_KEYS = {
     "effort": ("agent", "effort"),
     "mode": ("agent", "mode"),
     "db": ("database", "path"),
+    "trial": ("run", "trial"),
     "save": ("sessions", "save"),
 }
 

@@ -43,6 +43,8 @@ def _is_permitted(key: Key, value: Any, user: Settings) -> bool:
             return name in user.providers
         case ("sessions", "save"):
             return user.sessions.save or not value
+        case ("run", "trial"):
+            return user.run.trial or not value
         case ("search", "backend"):
             return value in ("off", user.search.backend)
         case ("search", "max_uses"):

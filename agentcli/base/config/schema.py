@@ -81,6 +81,7 @@ class DatabaseSettings(Struct, frozen=True):
 
 
 class RunSettings(Struct, frozen=True):
+    trial: bool = True
     timeout: Annotated[float, Meta(gt=0, le=86_400)] = 30.0
     test_timeout: Annotated[float, Meta(gt=0, le=86_400)] = 300.0
     memory_mb: Annotated[int, Meta(ge=16, le=10_000_000)] = 4096

@@ -73,6 +73,15 @@ class Repair:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Run:
+    """The trial of an answer's code, in the sandbox."""
+
+    status: str
+    output: str
+    example: str  # the call that it was tried with
+
+
+@dataclass(frozen=True, kw_only=True)
 class Answer:
     """The model's answer, with its check and the steps that led to it."""
 
@@ -80,6 +89,7 @@ class Answer:
     model: str
     check: CodeReport
     omissions: tuple[str, ...]  # what the question asks for and the answer lacks
+    run: Run | None = None
     repairs: tuple[Repair, ...]
     steps: tuple[Step, ...]
     sources: tuple[Source, ...]

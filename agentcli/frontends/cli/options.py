@@ -51,7 +51,8 @@ Database = Annotated[
 ]
 YesToEdits = Annotated[bool, Option("-y", "--yes", help="Agree to downloads and to edits.")]
 Edit = Annotated[bool, Option("--edit", help="Let the model change files, if you approve.")]
-Run = Annotated[bool, Option("--run", help="Run the answer's code, in a sandbox.")]
+Run = Annotated[bool, Option("--run", help="Let code run on a copy of the project, in a sandbox.")]
+NoRun = Annotated[bool, Option("--no-run", help="Do not try the answer's code.")]
 Test = Annotated[
     str, Option("--test", metavar="COMMAND", help="Run this check of yours; implies --run.")
 ]
@@ -115,6 +116,7 @@ class ChatOptions(NamedTuple):
     db: Database = None
     edit: Edit = False
     run: Run = False
+    no_run: NoRun = False
     test: Test = ""
     effort: Effort = None
     mode: Mode = None

@@ -6,8 +6,11 @@ from typing import Any
 
 from agentcli.agent.answer import Answer
 from agentcli.check.references import Report
+from agentcli.frontends.ui.docs import docs_json
 from agentcli.frontends.ui.findings import report_json
 from agentcli.project.editing.saved import FileEdit
+
+_RUN_FIELDS = ("status", "command", "output", "example")
 
 
 def answer_json(
@@ -38,7 +41,10 @@ def answer_json(
         ],
         "sources": [asdict(source) for source in answer.sources],
         "usage": asdict(answer.usage),
-        "run": asdict(answer.trial) if answer.trial else None,
+        "run": {name: getattr(answer.trial, name) for name in _RUN_FIELDS}
+        if answer.trial
+        else None,
+        "example": docs_json(answer.example) if answer.example else None,
         "edits": [
             {"path": edit.name, "diff": edit.diff, "written": edit in written}
             for edit in answer.edits

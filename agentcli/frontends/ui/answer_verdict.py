@@ -3,7 +3,7 @@
 from agentcli.agent.answer import Answer
 from agentcli.frontends.ui.findings import finding_line, show_failures, show_unchecked
 from agentcli.frontends.ui.screen import Screen
-from agentcli.frontends.ui.trials import show_trial
+from agentcli.frontends.ui.trials import indented, show_trial
 from agentcli.project.editing.drafts import is_test
 
 
@@ -22,6 +22,15 @@ def show_verdict(screen: Screen, answer: Answer, verbose: bool) -> None:
     for reason in answer.refusals:
         outcome = "One edit was refused." if answer.edits else "No file was changed."
         screen.alert((f"✗ {outcome} ", "bold red"), reason)
+    _show_other_help(screen, answer)
+
+
+def _show_other_help(screen: Screen, answer: Answer) -> None:
+    if (entry := answer.example) and entry.example and not screen.quiet:
+        screen.detail(f"This example of {entry.name} runs on {entry.origin}:")
+        screen.verbatim([(indented(entry.example.code), "")], is_result=False)
+    if model := answer.stronger_model:
+        screen.detail(f"· A stronger model may do better. This machine has room for {model}.")
 
 
 def _show_check(screen: Screen, answer: Answer, verbose: bool) -> None:
@@ -42,6 +51,6 @@ def _show_check(screen: Screen, answer: Answer, verbose: bool) -> None:
     elif not report.is_complete:
         screen.notice(f"The check could not be finished. {summary}")
     else:
-        screen.detail(
-            ("✓ ", "green") if report.has_passed and not answer.omissions else "· ", summary
-        )
+        has_raised = answer.trial and answer.trial.status in ("failed", "raised")
+        is_good = report.has_passed and not (answer.omissions or has_raised)
+        screen.detail(("✓ ", "green") if is_good else "· ", summary)

@@ -16,7 +16,7 @@ def show_trial_step(screen: Screen, trial: Trial, verbose: bool) -> None:
     if trial.status == "passed":
         screen.detail(("✓ ", "green"), label, (" → passes", "dim"))
     elif verbose:
-        screen.detail(("✗ ", "red"), label, (f"\n{_indented(trial.output)}", "dim"))
+        screen.detail(("✗ ", "red"), label, (f"\n{indented(trial.output)}", "dim"))
     else:
         cause = one_line(_cause(trial), max(screen.width - len(label) - 6, 10))
         screen.detail(("✗ ", "red"), label, (f" → {cause}", "dim"))
@@ -30,25 +30,42 @@ def show_trial(screen: Screen, trial: Trial, verbose: bool, commands: int = 0) -
         case "skipped":
             screen.notice(f"Your tests prove nothing of this. {trial.output}")
         case "ran":
-            how = " on made-up values" if trial.example else ""
-            screen.detail(("✓ ", "green"), f"Ran without an error{how}; no test judged the result.")
+            how = " on these values" if trial.example else ""
+            screen.detail(f"· It ran{how}. Whether the result is right is for you to judge.")
         case "loaded":
-            screen.detail("· The code loads, but no call of it was run.")
+            screen.detail("· The code loads, but no call of it could be tried.")
+        case "raised":
+            screen.notice(f"It raises on made-up values, which may be at fault: {_cause(trial)}")
+        case "failed" if trial.command:
+            screen.alert((f"✗ Your tests fail: {trial.command}", "bold red"))
         case "failed":
-            label = f"Your tests fail: {trial.command}" if trial.command else "The code fails."
-            screen.alert((f"✗ {label}", "bold red"))
+            screen.alert(("✗ The code fails. ", "bold red"), _cause(trial))
         case "unfinished":
-            screen.notice(f"The code could not be run to its end. {_cause(trial)}")
+            screen.detail(f"· The code could not be run to its end. {_cause(trial)}")
         case "not-run" if commands:
             ran = f"The model ran {plural(commands, 'command')}, but no test judged the result."
             screen.notice(f"{ran} {trial.output}")
         case "not-run":
-            screen.notice(f"Nothing was run. {trial.output}")
-    if trial.status == "failed" or (trial.status == "ran" and not screen.quiet):
-        example = "".join(f">>> {line}\n" for line in trial.example.splitlines())
-        lines = (example + trial.output).splitlines()
-        if shown := lines if verbose or trial.command else lines[-MAX_LINES:]:
-            screen.verbatim([(_indented("\n".join(shown)), "dim")], is_result=False)
+            screen.detail(f"· Nothing was run. {trial.output}")
+    if trial.status == "failed" or (trial.status in ("ran", "raised") and not screen.quiet):
+        _show_run(screen, trial, verbose)
+
+
+def _show_run(screen: Screen, trial: Trial, verbose: bool) -> None:
+    """Show the call, and what it gave or where it raised."""
+    call, output = [f">>> {line}" for line in trial.example.splitlines()], trial.output.splitlines()
+    if not (trial.status == "ran" or trial.command):
+        output = output[:-1]  # The error has been said.
+    if not (verbose or trial.command):
+        call, output = _shortened(call, screen.width - 2), _shortened(output, screen.width - 2)
+    if lines := [*call, *output]:
+        screen.verbatim([(indented("\n".join(lines)), "dim")], is_result=False)
+
+
+def _shortened(lines: list[str], width: int) -> list[str]:
+    half = MAX_LINES // 2
+    kept = [*lines[:half], "...", *lines[-half:]] if lines[MAX_LINES + 1 :] else lines
+    return [line if len(line) <= width else f"{line[: width - 1]}…" for line in kept]
 
 
 def _cause(trial: Trial) -> str:
@@ -57,5 +74,5 @@ def _cause(trial: Trial) -> str:
     return found[1] if found else trial.output.rpartition("\n")[2]
 
 
-def _indented(text: str) -> str:
+def indented(text: str) -> str:
     return "  " + text.replace("\n", "\n  ")

@@ -34,9 +34,6 @@ class PlainToolchain:
 class PlainRuntime:
     """The user's tests run on edits only: they cannot import an answer."""
 
-    def example_call(self, reply: str, names: set[str]) -> str:
-        return ""
-
     def run_tests(self, sandbox: Sandbox, command: str, code: str) -> Finished:
         return sandbox.run(Job(in_shell(command), command, sandbox.settings.test_timeout))
 

@@ -9,6 +9,7 @@ from agentcli.base.markdown import MAX_READ, prose_of
 from agentcli.base.text import UNSPACED
 
 MAX_QUESTION_WORDS = 25
+MAX_CALLS = 3
 _NAME = r"[A-Za-z_$][\w$]*"
 _LETTER = "A-Za-z0-9_$À-ɏ"  # Chinese and Japanese put no space before a name.
 _CALL = re.compile(
@@ -27,6 +28,11 @@ _ERROR = re.compile(
     r"|^(?:Error:|error(?:\[E| TS)\d)|^\S+:\d+: ",
     re.MULTILINE,
 )
+_FRAME = re.compile(
+    r'^(?:Traceback \(most.*| *File ".+", line \d.*(?:\n {4}.*)*| +at .+:\d+:\d+.*|\S+\.\w+:\d+)$',
+    re.MULTILINE,
+)
+_MESSAGE = re.compile(r"[\w.]*(?:Error|Exception): | *[~^]+$")
 _MAX_OUTPUT = 10 * MAX_READ
 
 
@@ -59,6 +65,21 @@ def defined_in(text: str) -> list[str]:
 def has_error(output: str) -> bool:
     """Return whether a text holds an exception, a traceback or a compiler's error."""
     return any(_ERROR.search(line[:500]) for line in output[-_MAX_OUTPUT:].split("\n"))
+
+
+def calls_in(question: str, name: str) -> list[str]:
+    """Return the calls of a function with values, wherever a question has them."""
+    arguments = r"\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*+\))*+\))*+\)"
+    start = rf"(?<![\w$.])(?<!def )(?<!function ){re.escape(name)}"
+    calls = re.findall(start + arguments, question[:MAX_READ])
+    has_value = re.compile(r"""[(,] *[-\d'"\[{]""").search
+    return list(dict.fromkeys(filter(has_value, calls)))[:MAX_CALLS]
+
+
+def without_errors(question: str) -> str:
+    """Leave out tracebacks. Their paths and wrong names mislead a search, and a small model."""
+    lines = _FRAME.sub("", question).split("\n")
+    return "\n".join(line for line in lines if not _MESSAGE.match(line))
 
 
 def is_task(question: str) -> bool:

@@ -31,7 +31,8 @@ class Snippet:
         for block in blocks:
             self._lines[block.line - 1 :] = [""] * (block.line - 1 - len(self._lines))
             self._lines += block.code.split("\n")
-        self.text = re.sub("[\ud800-\udfff\U00010000-\U0010ffff]", "_", "\n".join(self._lines))
+        self.source = "\n".join(self._lines)
+        self.text = re.sub("[\ud800-\udfff\U00010000-\U0010ffff]", "_", self.source)
         self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
 
     @cached_property

@@ -164,7 +164,7 @@ class PythonLibraries:
 
         root = self._project.root
         command = [str(interpreter_of(self.environment)), "-c", script.read_text(encoding="utf-8")]
-        return EmptySandbox(root, PythonToolchain(self.environment, root)).run(
+        return EmptySandbox(root, PythonToolchain(self.environment, root)).report_of(
             command, files, seconds
         )
 

@@ -9,6 +9,7 @@ from agentcli.languages.common.runtime import PlainRuntime, PlainToolchain
 from agentcli.languages.protocol import AnswerCode, Trial
 from agentcli.languages.rust.crates import Crates, cargo_home
 from agentcli.project.project import Project
+from agentcli.project.sandbox.empty import EmptySandbox
 from agentcli.project.sandbox.sandbox import Job, Sandbox
 
 _EXAMPLE = "agentcli_answer"
@@ -37,9 +38,21 @@ class CargoRuntime(PlainRuntime):
     def code_of(self, answer: str) -> AnswerCode:
         blocks = Document("answer", answer, "markdown").blocks
         code = "\n".join(block.code for block in blocks if block.language == "rust")
-        return AnswerCode(code, True, not code, frozenset())
+        return AnswerCode(code, True, not code)
 
-    def run_script(self, sandbox: Sandbox, code: str, example: str) -> Trial:
+    def empty_sandbox(self) -> None:
+        """Cargo needs the project."""
+
+    def call_opening(self, remark: str, variable: str) -> str:
+        return ""
+
+    def example_call(self, text: str, code: AnswerCode) -> str:
+        return ""
+
+    def run_script(
+        self, sandbox: Sandbox | EmptySandbox, answer: AnswerCode, example: str
+    ) -> Trial:
+        code = answer.text
         if not re.search(r"(?m)^(?:pub |async |unsafe )*fn |^impl\b", code):
             code = f"fn main() {{ {code}\n}}"  # It is a few statements.
         code += "" if re.search(r"\bfn main\b", code) else "\nfn main() {}\n"

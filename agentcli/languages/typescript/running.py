@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
@@ -30,19 +31,28 @@ def run_node(
     files: Mapping[str, str],
     seconds: float,
 ) -> Finished:
-    """Only a folder that is really called node_modules is let in, wherever a link leads."""
-    folders = [folder for folder in package.folder.parents if folder.name == "node_modules"]
     if package.label:
         raise UsageError("It is not installed.")
-    if not folders:
+    if not any(folder.name == "node_modules" for folder in package.folder.parents):
         raise UsageError("The package is a part of the project.")
+    node = node_of(project)
+    sandbox = sandbox_with(package.folder, node, project)
+    return sandbox.report_of([str(node), *arguments], files, seconds)
+
+
+def node_of(project: Project) -> Path:
     if not (node := find_program("node", project.folder)):
-        raise UsageError("Node is not installed.")
-    node = node.resolve()
-    modules = next((it for it in folders if it.parent.parent.name != ".pnpm"), folders[0])
-    toolchain = PlainToolchain([node.parent], [node.parent, node.parent.parent / "lib", modules])
-    sandbox = EmptySandbox(project.root, toolchain, {"node_modules": folders[0]})
-    return sandbox.run([str(node), *arguments], files, seconds)
+        raise UsageError("Node is not installed.", "Install it, or leave out --run.")
+    return node.resolve()
+
+
+def sandbox_with(packages: Path, node: Path, project: Project, *readable: Path) -> EmptySandbox:
+    """Only a folder that is really called node_modules is let in, wherever a link leads."""
+    folders = [folder for folder in (packages, *packages.parents) if folder.name == "node_modules"]
+    outer = [folder for folder in folders if folder.parent.parent.name != ".pnpm"] or folders
+    own = [node.parent, node.parent.parent / "lib", *outer[:1], *readable]
+    links = {"node_modules": folders[0]} if folders else {}
+    return EmptySandbox(project.root, PlainToolchain([node.parent], own), links)
 
 
 def exported_names(package: NodePackage, project: Project) -> set[str]:

@@ -1,100 +1,80 @@
 """TypeScript's implementation of `Runtime`: our compiler strips the types, and Node runs it."""
 
+import json
 import re
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-from agentcli.base.errors import UsageError
-from agentcli.base.markdown import main_code
 from agentcli.check.documents import Document
 from agentcli.languages.common.runtime import PlainRuntime, PlainToolchain
+from agentcli.languages.common.trials import trial_of
 from agentcli.languages.protocol import AnswerCode, Trial
+from agentcli.languages.typescript.calls import example_call, uncalled_in, watched
 from agentcli.languages.typescript.compiler.install import compiler_path
 from agentcli.languages.typescript.libraries import NoCompilerError, NodeLibraries
+from agentcli.languages.typescript.running import node_of, sandbox_with
 from agentcli.languages.typescript.script import Script
-from agentcli.project.programs import find_program
+from agentcli.project.sandbox.empty import REPORT, EmptySandbox
 from agentcli.project.sandbox.sandbox import Job, Sandbox
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-# Its arguments are the compiler and the answer's file.
-_HARNESS = """
-const [tsc, file] = process.argv.slice(1), options = "--ignoreConfig --noCheck --module nodenext";
-require("child_process").spawnSync(tsc, [...options.split(" "), "--target", "es2022", file]);
-process.on("uncaughtException", (error) => {
-  console.error(String(error).slice(0, 1000));
-  process.exit(1);
-});
-import(require("url").pathToFileURL(file.replace(/ts$/, "js")));
-"""
-_FUNCTIONS = """
-    (function_declaration name: (_) @it)
-    (variable_declarator name: (identifier) @it value: (arrow_function))
-"""
-_CALLS = "(call_expression function: (identifier) @it)"
-_LACKS_SOMETHING = re.compile(
-    r"Cannot find (?:package|module)|ENOENT|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|fetch failed"
-    r"|(?:window|document) is not defined"
-)
+_IMPORT = re.compile(r"^import |\brequire\(", re.MULTILINE)
 
 
 class NodeRuntime(PlainRuntime):
     def __init__(self, libraries: NodeLibraries) -> None:
-        if not (node := find_program("node", libraries.project.folder)):
-            raise UsageError("Node is not installed.", "Install it, or leave out --run.")
-        self._node = node.resolve()
+        self._node = node_of(libraries.project)
         self._libraries = libraries
         folder, home = libraries.project.folder, self._node.parent.parent
         readable = [self._node.parent, home / "lib", compiler_path().parent]
         readable += [] if (folder / "node_modules").is_symlink() else [folder / "node_modules"]
         self.toolchain = PlainToolchain([self._node.parent, folder / "node_modules/.bin"], readable)
 
+    def empty_sandbox(self) -> EmptySandbox:
+        project = self._libraries.project
+        folders = (it / "node_modules" for it in (project.folder, *project.folder.parents))
+        packages = next((folder.resolve() for folder in folders if folder.is_dir()), Path())
+        return sandbox_with(packages, self._node, project, compiler_path().parent)
+
     def code_of(self, answer: str) -> AnswerCode:
+        """A name cannot be declared twice, so a block that imports anew starts the program anew."""
         document = Document("answer", answer, "markdown")
         blocks = [each for each in document.blocks if each.language in ("typescript", "javascript")]
-        script = Script(document, blocks, ".ts")
-        names = set(map(script.written, script.find(_FUNCTIONS)))
-        calls = {script.written(node) for node in script.find(_CALLS) if _is_on_top(node)}
-        uncalled = frozenset(() if names & calls else names)
-        return AnswerCode(script.text, not script.tree.has_error, not blocks, uncalled)
+        start = max((n for n, block in enumerate(blocks) if _IMPORT.search(block.code)), default=0)
+        script = Script(document, blocks[start:], ".ts")
+        return AnswerCode(script.source, not script.tree.has_error, not blocks, uncalled_in(script))
 
-    def example_call(self, reply: str, names: set[str]) -> str:
-        code = main_code(reply)
-        defines = any(re.search(rf"(?:function|const) {re.escape(name)}\b", code) for name in names)
-        lines = [line for line in code.split("\n") if not re.search(r"""from ['"]\.""", line)]
-        return "\n".join(lines) if any(name in code for name in names) and not defines else ""
+    def call_opening(self, remark: str, variable: str) -> str:
+        return f"// {remark}\n{variable and f'const {variable} ='}"
 
-    def run_script(self, sandbox: Sandbox, code: str, example: str) -> Trial:
+    def example_call(self, text: str, code: AnswerCode) -> str:
+        return example_call(text, code.text)
+
+    def run_script(
+        self, sandbox: Sandbox | EmptySandbox, answer: AnswerCode, example: str
+    ) -> Trial:
         try:
             self._libraries.server()
         except NoCompilerError as error:
             return Trial("not-run", "", str(error))
-        is_commonjs = "require(" in code and not re.search(r"(?m)^import ", code)
-        name = "agentcli-answer.cts" if is_commonjs else "agentcli-answer.mts"
-        whole = f"{code}\n;{_in_scope(example)}" if example else code
-        command = [str(self._node), "-e", _HARNESS, str(compiler_path()), name]
-        finished = sandbox.run(
-            Job(command, whole, sandbox.settings.timeout, {name: whole.encode()})
-        )
-        output = self.explain_failure(finished, code)
-        if finished.stopped or (finished.code and _LACKS_SOMETHING.search(output)):
-            return Trial("unfinished", "", output, example)
-        if finished.code:
-            return Trial("failed", "", output, example)
-        was_called = example or not self.code_of(f"```ts\n{code}\n```").uncalled
-        return Trial("ran" if was_called else "loaded", "", finished.output, example)
+        is_commonjs = "require(" in answer.text and not re.search(r"(?m)^import ", answer.text)
+        trial = self._run(sandbox, answer, example, "cts" if is_commonjs else "mts")
+        # A bundler lets a module take any name of a CommonJS package, and Node does not.
+        if "CommonJS module" in trial.output or "in ES module scope" in trial.output:
+            return self._run(sandbox, answer, example, "cts")
+        return trial
 
-
-def _in_scope(example: str) -> str:
-    """Keep an example's own names apart from the answer's, and let it await."""
-    lines = example.split("\n")
-    imports = [line for line in lines if line.startswith("import ")]
-    body = "\n".join(line for line in lines if line not in imports)
-    return "\n".join([*imports, f"(async () => {{\n{body}\n}})();"])
-
-
-def _is_on_top(node: "Node") -> bool:
-    while parent := node.parent:
-        if "function" in (node := parent).type or node.type == "method_definition":
-            return False
-    return True
+    def _run(
+        self, sandbox: Sandbox | EmptySandbox, answer: AnswerCode, example: str, suffix: str
+    ) -> Trial:
+        file, harness = f"agentcli-answer.{suffix}", Path(__file__).with_name("harness.cjs")
+        job = {
+            "compiler": str(compiler_path()),
+            "file": file,
+            "lastLine": answer.text.count("\n") + 1,
+            "hasExample": bool(example),
+            "parameters": [name for names in answer.uncalled.values() for name in names],
+        }
+        command = [str(self._node), "-e", harness.read_text(encoding="utf-8"), json.dumps(job)]
+        files = {file: watched(answer, example).encode(errors="replace")}
+        shown, seconds = f"{answer.text}\n{example}".rstrip(), sandbox.settings.timeout
+        finished = sandbox.run(Job(command, shown, seconds, files, REPORT))
+        return trial_of(finished, answer.text, example, bool(answer.uncalled))

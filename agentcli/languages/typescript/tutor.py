@@ -6,14 +6,14 @@ from contextlib import suppress
 from itertools import islice
 
 from agentcli.apis.entry import Entry
-from agentcli.apis.search.finder import examples_for
 from agentcli.apis.search.meaning import Meaning
+from agentcli.apis.search.needed import TaskSearch
 from agentcli.apis.search.words import without_names
 from agentcli.base.errors import AgentError
 from agentcli.base.markdown import prose_of
 from agentcli.base.text import one_line
 from agentcli.check.findings import Finding
-from agentcli.languages.common.signatures import signature_in
+from agentcli.languages.common.signatures import signature_in, without_errors
 from agentcli.languages.typescript.docs.lookup import Search
 from agentcli.languages.typescript.docs.manual import manual_of
 from agentcli.languages.typescript.examples.statements import joined, statements_in
@@ -35,6 +35,9 @@ _IMPORT = re.compile(
 
 
 class NodeTutor:
+    function_start = "function"
+    function_ends = ("\n//", "\nconsole.log(")
+
     def __init__(self, libraries: NodeLibraries, meaning: Meaning) -> None:
         self._libraries = libraries
         self._meaning = meaning
@@ -44,21 +47,19 @@ class NodeTutor:
 
     def knows(self, name: str, question: str) -> bool:
         found = self._search(f"{' '.join(self.libraries_in(question))} {name}", MAX_APIS)
-        return name in _BUILT_IN or any(api.name.rpartition(".")[2] == name for api in found)
+        return name in _BUILT_IN or any(api.leaf == name for api in found)
 
     def uses(self, library: str, code: str) -> bool:
         clauses = [it[0] for it in _IMPORT.findall(code) if f"{it[1]}/".startswith(f"{library}/")]
         names = set(re.findall(r"[\w$]+", " ".join(clauses))) - {"as", "type"}
         return not names.isdisjoint(re.findall(r"[\w$]+", _IMPORT.sub("", code)))
 
-    def apis_for(self, question: str) -> list[Entry]:
-        return self._search(prose_of(question), MAX_APIS)
-
-    def examples(self, apis: Sequence[Entry], question: str) -> list[Entry]:
+    def search(self, question: str) -> TaskSearch | None:
         packages = self._libraries.named_in(question)[:MAX_PACKAGES]
         manuals = [manual_of(package, self._libraries, Overlay()) for package in packages]
-        topic = without_names(prose_of(question), [package.name for package in packages])
-        return examples_for(topic, apis, manuals, self._meaning)
+        prose = without_errors(prose_of(question))
+        topic = without_names(prose, [package.name for package in packages])
+        return TaskSearch(topic, manuals, self._meaning, _is_usable) if manuals else None
 
     def imports_in(self, code: str, question: str) -> str:
         """A name may be imported only once."""
@@ -81,7 +82,10 @@ class NodeTutor:
         return "".join(f"// {line.rstrip()}\n" for line in lines)
 
     def with_needed_imports(self, answer: str, apis: Sequence[Entry], question: str) -> str:
-        """Export the function, if the question asks for that and the answer forgot."""
+        """Export the function, if the question asks for that and the answer forgot.
+
+        The check adds the imports that are missing.
+        """
         function = signature_in(question)
         if not function or "export" not in question.lower() or re.search(r"\bexports?\b", answer):
             return answer
@@ -105,9 +109,11 @@ def _call_of(api: Entry) -> str:
 
 def _usable(entries: Iterable[Entry], count: int) -> list[Entry]:
     usable: dict[str, Entry] = {}
-    for entry in islice(entries, MAX_READ):
-        leaf = entry.name.rpartition(".")[2]
-        is_callable = "(" in entry.signature or "class " in entry.signature
-        if is_callable and not (entry.deprecated or leaf.startswith(("_", "$"))):
-            usable.setdefault(leaf, entry)
+    for entry in filter(_is_usable, islice(entries, MAX_READ)):
+        usable.setdefault(entry.leaf, entry)
     return list(usable.values())[:count]
+
+
+def _is_usable(api: Entry) -> bool:
+    is_callable = "(" in api.signature or "class " in api.signature
+    return is_callable and not (api.deprecated or api.leaf.startswith(("_", "$")))

@@ -26,7 +26,7 @@ class Request:
     may_call: bool = True  # False for the last answer
     may_think: bool = True
     must_vary: bool = False  # The user wants another answer to the same prompt.
-    stop: str = ""  # The reply ends before this text.
+    stops: Sequence[str] = ()  # The reply ends before any of these. OpenAI takes at most four.
     choices: Sequence[str] = ()  # The reply is one of these as JSON, if the server can see to it.
 
     @property

@@ -201,10 +201,10 @@ class OllamaProvider:
         options["presence_penalty"] = 0.0
         if not re.search(r"^repeat_penalty\s", self._model.info.parameters, re.MULTILINE):
             options["repeat_penalty"] = 1.0
-        if plan.stop:
+        if plan.stops:
             # These replace the model's own, which it may need to end its turn.
             own = re.findall(r'^stop\s+"(.+)"$', self._model.info.parameters, re.MULTILINE)
-            options["stop"] = [plan.stop, *own]
+            options["stop"] = [*plan.stops, *own]
         return options
 
 

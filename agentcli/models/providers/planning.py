@@ -1,5 +1,6 @@
 """Decides how each request is put to a model: thinking, sampling, and chat or a raw prompt."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -16,7 +17,7 @@ class Plan(Struct, frozen=True):
     level: str  # of thinking, for a model that takes one
     is_raw: bool  # We write the end of the prompt ourselves, where the server lets us.
     sampling: Sampling
-    stop: str  # for the server, which would also stop at it in a thought
+    stops: Sequence[str]  # for the server, which would also stop at them in a thought
 
 
 class Planner:
@@ -43,7 +44,7 @@ class Planner:
             level=family.levels[self._is_on] if family.levels else "",
             is_raw=not family.levels and bool(request.prefill or (is_steered and self._is_on)),
             sampling=self._sampling(may_think and (self._thinks or self.has_thought), request),
-            stop="" if may_think else request.stop,
+            stops=() if may_think else request.stops,
         )
 
     def raw_prompt(self, rendered: str, request: Request, plan: Plan) -> str:

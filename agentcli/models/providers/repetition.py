@@ -51,9 +51,9 @@ class _Guard:
     """Follows one reply, and tells when it must end."""
 
     def __init__(self, request: Request) -> None:
-        self.stop = StopFilter(request.stop)
+        self.stop = StopFilter(request.stops)
         self._max_tokens = request.max_tokens
-        self._in_text = _RepetitionDetector(CODE_WINDOW if request.stop else WINDOW)
+        self._in_text = _RepetitionDetector(CODE_WINDOW if request.stops else WINDOW)
         self._in_thought = _RepetitionDetector(WINDOW)
         self._written: list[str] = []
         self._pieces = 0  # Each is at least one token.

@@ -145,14 +145,19 @@ def _best_installed(ollama: Ollama) -> Model | None:
     return candidates[0][1] if candidates else None
 
 
-def _strongest(ollama: Ollama, candidates: list[tuple[InstalledModel, Model]]) -> Model:
+def room_for_weights() -> float:
+    """Return the bytes that a model may take on this machine."""
     import psutil
 
+    return max(psutil.virtual_memory().total * _SHARE_OF_RAM, gpu_bytes() * _SHARE_OF_GPU)
+
+
+def _strongest(ollama: Ollama, candidates: list[tuple[InstalledModel, Model]]) -> Model:
     # Another machine's memory is unknown, and loading a second model may push out a team's.
     is_remote = bool(remote_host(ollama.url))
     loaded = ollama.loaded() or {}
     room_on_gpu = 0 if is_remote else gpu_bytes() * _SHARE_OF_GPU
-    room = max(psutil.virtual_memory().total * _SHARE_OF_RAM, room_on_gpu)
+    room = 0 if is_remote else room_for_weights()
 
     def rank(entry: InstalledModel, model: Model) -> tuple[float, ...]:
         is_loaded = model.listed_name in loaded

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from agentcli.base.config.schema import RunSettings
 from agentcli.base.text import MEGABYTE, read_utf8
 from agentcli.project.sandbox.isolation import Layout, NoSandboxError, isolation_for
-from agentcli.project.sandbox.sandbox import Toolchain
+from agentcli.project.sandbox.sandbox import Job, Toolchain
 from agentcli.project.sandbox.watch import Finished, Limits, watch
 
 MAX_MEGABYTES = 2048
@@ -23,24 +24,32 @@ class EmptySandbox:
     root: Path  # of the project
     toolchain: Toolchain
     links: Mapping[str, Path] = field(default_factory=dict)  # to make in the working folder
+    settings = RunSettings(timeout=10, memory_mb=MAX_MEGABYTES)
 
-    def run(self, command: Sequence[str], files: Mapping[str, str], seconds: float) -> Finished:
-        """Raise `NoSandboxError` if there is no sandbox. `marker_text` is the command's report."""
+    def report_of(
+        self, command: Sequence[str], files: Mapping[str, str], seconds: float
+    ) -> Finished:
+        """Run a command that leaves a report, which is then its `marker_text`."""
+        data = {name: text.encode(errors="replace") for name, text in files.items()}
+        return self.run(Job(command, "", seconds, data, REPORT))
+
+    def run(self, job: Job) -> Finished:
+        """Raise `NoSandboxError` if there is no sandbox."""
         _require_confinement(self.root)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
             scratch = _laid_out(name)
             folder = scratch / "tmp" / "work"
-            for path, text in files.items():
-                (folder / path).write_text(text, encoding="utf-8", errors="replace")
+            for path, data in job.files.items():
+                (folder / path).write_bytes(data or b"")
             for path, target in self.links.items():
                 (folder / path).symlink_to(target)
             isolation = isolation_for(Layout(scratch, self.root, self.toolchain.readable_folders()))
             inside = isolation.temporary / folder.name
             chdir = [] if inside == folder else ["--chdir", str(inside)]
             variables = self.toolchain.variables(inside, isolation.temporary)
-            command = [*isolation.prefix, *chdir, *command]
-            finished = watch(command, folder, variables, Limits(seconds, MAX_MEGABYTES))
-            report = scratch / "tmp" / REPORT
+            command = [*isolation.prefix, *chdir, *job.command]
+            finished = watch(command, folder, variables, Limits(job.seconds, MAX_MEGABYTES))
+            report = scratch / "tmp" / job.marker
             is_plain = report.is_file() and not report.is_symlink()
             is_read = is_plain and report.stat().st_size <= MAX_REPORT_BYTES
             return replace(finished, marker_text=read_utf8(report) if is_read else "")

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 
 from agentcli.agent.goal import ask_goal, wants_library
+from agentcli.agent.prefill import DEFINITION
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate, Fault, Level
 from agentcli.base.markdown import main_code
 from agentcli.base.text import listed
 from agentcli.languages.common.signatures import defined_in
+
+_RESULT = re.compile(r"\b(?:return|yield) (?!None\b|null\b|undefined\b)|=>|\blambda\b")
 
 
 def judge(run: Run, candidate: Candidate) -> Candidate:
@@ -25,10 +28,25 @@ def _omissions(run: Run, candidate: Candidate, code: str) -> Iterator[str]:
     earlier = {name for each in candidate.ancestors for name in defined_in(each.text)}
     names = [name for name in task.pasted if name in earlier]
     names += [task.function.name] if task.function and task.wants_function else []
-    # The question may also have named a function that the code is only to call.
-    yield from (
-        f"define {it}" for it in names if not re.search(rf"\b{re.escape(it)} ?[(<=:]", code)
+    yield from (f"define {name}" for name in names if not _defines(code, name, task.text))
+    if candidate.faults_at(Level.UNREADABLE):
+        return
+    # Code that does nothing cannot fail.
+    first = [candidate, *candidate.ancestors][-1]
+    if not run.task.may_edit and _RESULT.search(main_code(first.text)) and not _RESULT.search(code):
+        yield "return a result"
+    is_judged = task.libraries and (
+        task.wants_function or task.goal == "script" or (task.pasted and candidate.parent)
     )
-    is_judged = task.wants_function and task.libraries and not candidate.faults_at(Level.UNREADABLE)
     if tutor and is_judged and not any(tutor.uses(name, code) for name in task.libraries):
         yield from [f"use {listed(task.libraries, 3)}"] if wants_library(run.model, task) else []
+
+
+def _defines(code: str, name: str, question: str) -> bool:
+    """A question may name a function that the code is only to call, or ask for a method."""
+    uses = re.findall(rf"(?m)^(.*?)\b{re.escape(name)} ?[(<=:]", code)
+    is_method = re.compile(r"\s+(?:async )?def ").fullmatch
+    has_own_class = any(it not in question for it in re.findall(r"(?m)^class (\w+)", code))
+    return bool(uses) and not (
+        has_own_class and any(map(is_method, uses)) and name not in DEFINITION.findall(code)
+    )

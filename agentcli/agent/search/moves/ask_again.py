@@ -13,7 +13,7 @@ from agentcli.models.providers.base import Retraction
 
 def with_errors(run: Run, candidate: Candidate) -> Candidate | None:
     errors, omissions = candidate.report.errors, candidate.faults_at(Level.OMISSION)
-    if not (errors or omissions) or candidate.cut:
+    if not (errors or omissions) or candidate.cut or run.repairs_in_place:
         return None
     faults = [*map(_in_words, errors), *(omission.message for omission in omissions)]
     asked = prompts.WRITE_AGAIN.format(prompts.first_faults(faults))

@@ -1,4 +1,4 @@
-"""Has the model write again from a wrong line, under a comment that shows the real names.
+"""Has the model write again from a faulty line, under a comment that shows the library's use.
 
 A small model overlooks advice in the conversation, but follows a comment just above its next line.
 """
@@ -10,48 +10,58 @@ from agentcli.agent import prompts
 from agentcli.agent.answer import Repair
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate
-from agentcli.apis.entry import Entry
-from agentcli.base.text import one_line
-from agentcli.check.findings import Finding
+from agentcli.languages.common.signatures import without_errors
 
-_START_OF_LINE = re.compile(r"[ \t]+[A-Za-z_]\w*(?: =(?!=))?")
+_OF_CALL = ("argument-count", "unknown-keyword", "type")
+_START_OF_LINE = re.compile(r"[ \t]+(?:const |let )?[A-Za-z_]\w*(?: =(?!=))?")
 
 
 def under_comment(run: Run, candidate: Candidate) -> Candidate | None:
-    error = next((each for each in candidate.wrong_uses if each.kind != "syntax"), None)
-    if not (error and run.strategy.may_rewind and not run.strategy.tools):
+    call = next((each for each in candidate.wrong_uses if each.kind in _OF_CALL), None)
+    crash = candidate.crash
+    if not run.repairs_in_place:
         return None
-    apis = run.retriever.alternatives(error)
-    if any(repair.old == error.name for repair in candidate.repairs):
-        text = _from_chosen_member(run, candidate.text, error, apis)
+    if call:
+        line, repair = call.line, Repair(call.name, "new code", call.message)
+        apis = run.retriever.alternatives(call)[:1] if call.kind != "type" else []
+        notes = [call.message] if call.kind == "type" else []
+    elif crash and crash.line > 1:
+        line, repair = crash.line, Repair(f"line {crash.line}", "new code", crash.error)
+        apis = run.retriever.called_in(candidate.text.split("\n")[line - 1], crash.error)
+        notes = [
+            *crash.values,
+            *(() if apis else crash.signatures),
+            prompts.BEWARE.format(crash.error),
+        ]
     else:
-        advice = "Use one of these:" if apis[1:] else error.help
-        comment = run.retriever.comment(f"{error.message} {advice}".strip(), apis)
-        text = _from_line(run, candidate.text, error.line, comment)
-    return candidate.revised(text, Repair(error.name, "new code", error.message)) if text else None
+        return None
+    comment = run.retriever.usage(apis) + run.retriever.comment("\n".join(notes))
+    text = from_line(run, candidate, line, comment) if comment else ""
+    return candidate.revised(text, repair) if text else None
 
 
-def _from_line(run: Run, answer: str, line: int, comment: str, begun: str = "") -> str:
+def from_line(run: Run, candidate: Candidate, line: int, comment: str, begun: str = "") -> str:
     """Return the answer, written again from a line on, or "". `begun` starts that line."""
-    lines = answer.split("\n")
-    kept, old = "".join(f"{text}\n" for text in lines[: line - 1]), lines[line - 1]
-    comment = textwrap.indent(comment, old[: len(old) - len(old.lstrip())])
-    if not begun and (start := _START_OF_LINE.match(old)):
+    hide_wrong_lines(run, candidate)
+    kept, comment = cut_before(answer := candidate.text, line, comment)
+    if not begun and (start := _START_OF_LINE.match(answer.split("\n")[line - 1])):
         begun = start[0]  # Else the model may go on with the comment.
-    return run.writer.rewrite(kept + comment + begun, hidden=comment)
+    return run.writer.rewrite(kept + comment + begun, hidden=comment, like=answer)
 
 
-def _from_chosen_member(run: Run, answer: str, error: Finding, apis: list[Entry]) -> str:
-    """A model that repeats an invented member must choose a real one, and go on from there."""
-    owner, _, wrong = error.name.rpartition(".")
-    members = {it.name.rpartition(".")[2]: it for it in apis if it.name.rpartition(".")[0] == owner}
-    line = answer.split("\n")[error.line - 1]
-    before, after = line[: error.span.column], line[error.span.column :]
-    if not (members and before.endswith(".") and after.startswith(wrong)):
-        return ""
-    listed = "\n".join(f"{name}: {one_line(api.summary, 80)}" for name, api in members.items())
-    question = prompts.CHOOSE_MEMBER.format(one_line(run.task.text, 1000), owner, listed)
-    if not (chosen := run.model.choose(prompts.SYSTEM, question, {}, members)):
-        return ""
-    comment = run.retriever.comment(error.message, [members[chosen]])
-    return _from_line(run, answer, error.line, comment, before + chosen)
+def cut_before(answer: str, line: int, comment: str) -> tuple[str, str]:
+    """Return the answer above a line, and the comment as that line is indented."""
+    *kept, old = answer.split("\n")[:line]
+    indent = old[: len(old) - len(old.lstrip())]
+    return "".join(f"{text}\n" for text in kept), textwrap.indent(comment, indent)
+
+
+def hide_wrong_lines(run: Run, candidate: Candidate) -> None:
+    """A model that has copied a faulty line from the question does so while it can see it."""
+    numbers = [use.line for use in candidate.wrong_uses if use.severity == "error"]
+    numbers += [candidate.crash.line] if candidate.crash else []
+    lines = candidate.text.split("\n")
+    for line in (lines[number - 1].strip() for number in numbers):
+        if "(" in line and line in run.task.text:
+            shown = without_errors(run.task.text).replace(line, "...")
+            run.prompt.question = run.prompt.question.replace(run.task.text, shown)

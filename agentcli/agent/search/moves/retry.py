@@ -10,7 +10,10 @@ from agentcli.models.providers.base import Retraction
 
 
 def after_failure(run: Run, candidate: Candidate) -> Candidate | None:
-    if not (failures := candidate.faults_at(Level.FAILURE)):
+    # The values of a made-up call may be at fault, so that is told only once.
+    is_first = not any(each.is_tried for each in candidate.ancestors)
+    failures = candidate.faults_at(Level.FAILURE, *[Level.SUSPICION] * is_first)
+    if not failures or run.repairs_in_place:
         return None
     failure, trial = failures[0], candidate.trial
     if trial and trial.status == "failed" and trial is not run.tests.first_failure:
@@ -19,7 +22,7 @@ def after_failure(run: Run, candidate: Candidate) -> Candidate | None:
     # A model that saw an answer which changed nothing would repeat it.
     if not (is_unchanged := failure.message == prompts.FIND_BUG):
         object_to(run, candidate.text, failure.message)
-    must_vary = is_unchanged or any(each.is_tried for each in candidate.ancestors)
+    must_vary = is_unchanged or not is_first
     # To mend an edit, the model may now reason before it writes.
     prefill = run.fence if run.strategy.prefill and not run.task.may_edit else ""
     reply = take_steps(run, prefill, must_vary)

@@ -1,21 +1,47 @@
-"""Asks for another answer from the start, with some randomness."""
+"""Asks for another whole answer. More samples alone gain little, so new examples lead."""
 
+import re
 from dataclasses import replace
 
 from agentcli.agent.events import Running
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate, Level
+from agentcli.agent.search.moves.hint import hide_wrong_lines
+from agentcli.base.markdown import main_code
+from agentcli.languages.common.signatures import defined_in
+
+
+def with_other_examples(run: Run, candidate: Candidate) -> Candidate | None:
+    """The faulty code tells what the model was looking for, and in English."""
+    if not (run.repairs_in_place and _can_be_bettered(run, candidate)):
+        return None
+    run.log.add(Running("Trying another answer, with other examples"))
+    drafts = [candidate, *candidate.ancestors]
+    wrong = [finding for draft in drafts for finding in draft.wrong_uses]
+    members = [draft.crash.missing for draft in drafts if draft.crash and draft.crash.missing]
+    old, new = run.retriever.docs, run.retriever.docs_after(drafts[-1].text, wrong, members)
+    run.prompt.question = run.prompt.question.replace(old.text, new.text, bool(old.text))
+    hide_wrong_lines(run, candidate)
+    is_same = new.text == old.text or any(each.is_sample for each in drafts)
+    return _sample(run, candidate, must_vary=is_same)
 
 
 def anew(run: Run, candidate: Candidate) -> Candidate | None:
-    # There is one set of drafts, so edits can have no rivals.
-    if run.task.may_edit or all(fault.level == Level.UNCHECKED for fault in candidate.faults):
+    if not _can_be_bettered(run, candidate):
         return None
     run.log.add(Running("Trying another answer"))
-    text = run.writer.rewrite(run.opening, must_vary=True)
-    return replace(candidate.revised(text), repairs=()) if text else None
+    return _sample(run, candidate, must_vary=True)
 
 
-def after_cut(run: Run, candidate: Candidate) -> Candidate | None:
-    """Code that ran on without end is of no use, and no hint can mend it."""
-    return anew(run, candidate) if candidate.cut and run.strategy.prefill else None
+def _can_be_bettered(run: Run, candidate: Candidate) -> bool:
+    """There is one set of drafts, so edits can have no rivals."""
+    return not run.task.may_edit and any(it.level != Level.UNCHECKED for it in candidate.faults)
+
+
+def _sample(run: Run, candidate: Candidate, must_vary: bool) -> Candidate | None:
+    first = [candidate, *candidate.ancestors][-1]
+    on_top = re.sub(r"(?m)^[ \t].*", "", main_code(first.text))
+    name = next(iter([*run.task.pasted, *reversed(defined_in(on_top))]), "")
+    opening = run.opening(name) if run.strategy.prefill else ""
+    text = run.writer.rewrite(opening, like=first.text, must_vary=must_vary)
+    return replace(candidate.revised(text), repairs=(), is_sample=True) if text else None

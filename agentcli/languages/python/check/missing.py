@@ -65,6 +65,7 @@ def record_missing(missing: Missing, evidence: Evidence, recorder: Recorder) -> 
         tuple(offer.removeprefix("builtins.") for offer in proposal.suggestions),
         fix,
         _help(absence),
+        _choices(absence) if recorder.program.is_fragment else (),
     )
     recorder.references.append(Reference.of(finding, missing.package.origin))
 
@@ -130,3 +131,12 @@ def _help(absence: Absence) -> str:
     shown = package.api.find(name.name if name.keyword else absence.replacement)
     signature = package.entry(shown).brief_signature(160) if shown else ""
     return " ".join(filter(None, [one_line(plain(absence.note), 240), signature]))
+
+
+def _choices(absence: Absence) -> tuple[str, ...]:
+    name = absence.missing
+    owner = absence.package.api.find(name.name if name.keyword else name.name.rpartition(".")[0])
+    if not owner or name.places:
+        return ()
+    keywords = (keyword for signature in owner.signatures for keyword in signature.keywords)
+    return tuple(sorted(set(keywords)) if name.keyword else owner.names())

@@ -5,7 +5,7 @@ import keyword
 import re
 
 from agentcli.base.markdown import FENCED, MAX_READ
-from agentcli.languages.common.signatures import signature_in
+from agentcli.languages.common.signatures import signature_in, without_errors
 
 
 def requested_function(question: str) -> tuple[str, str]:
@@ -24,7 +24,7 @@ def is_built_in(name: str) -> bool:
 
 def topic_of(question: str) -> str:
     """Return the words of a question that say what to do, without the user's own names."""
-    question = question[:MAX_READ]
+    question = without_errors(question[:MAX_READ])
     name, parameters = requested_function(question)
     calls = " ".join(re.findall(r"\.(\w+)\(", " ".join(FENCED.findall(question))))
     prose = FENCED.sub(" ", question)

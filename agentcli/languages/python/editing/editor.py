@@ -9,9 +9,9 @@ from agentcli.base.messages import Attachment
 from agentcli.check.documents import Document
 from agentcli.languages.protocol import AnswerCode
 from agentcli.languages.python.check.program import Program
-from agentcli.languages.python.editing.calls import uncalled_names
 from agentcli.languages.python.editing.definitions import named_definitions
 from agentcli.languages.python.editing.splicing import Module, left_out, spliced
+from agentcli.languages.python.running.calls import uncalled_in
 
 
 class PythonEditor:
@@ -20,7 +20,7 @@ class PythonEditor:
 
     def code_of(self, answer: str) -> AnswerCode:
         program = Program(Document("answer", answer, "markdown"))
-        uncalled = frozenset(uncalled_names(program.tree))
+        uncalled = uncalled_in(program.tree)
         return AnswerCode(program.text, not program.unparsed, not program.tree.body, uncalled)
 
     def splice(

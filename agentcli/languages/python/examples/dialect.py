@@ -13,7 +13,7 @@ from agentcli.apis.examples.dialect import MAX_SECONDS, Outcome, Statement, Test
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import file_stamp
 from agentcli.languages.python.aliases import ALIASES
-from agentcli.languages.python.examples.statements import statements_in
+from agentcli.languages.python.examples.statements import joined, statements_in
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
 
@@ -83,13 +83,7 @@ class PythonDialect:
         return bool(is_called or not name.islower() or (symbol.kind != "function" and members))
 
     def joined(self, imports: Sequence[str]) -> list[str]:
-        names: dict[str, list[str]] = {}
-        for line in dict.fromkeys(imports):
-            start, found, name = line.partition(" import ")
-            names.setdefault(start + found, []).append(name)
-        return [
-            start + ", ".join(names[start]) for start in sorted(names, key=lambda it: it[0] == "f")
-        ]
+        return joined(imports)
 
     def run(self, statements: Sequence[Statement]) -> Outcome:
         from agentcli.languages.python.examples import runner

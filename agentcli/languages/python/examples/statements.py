@@ -3,7 +3,7 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from agentcli.apis.examples.dialect import Statement
 from agentcli.languages.python.bindings import bound_names, names_bound_by, targets_of
@@ -27,6 +27,15 @@ def statements_in(code: str) -> list[Statement] | None:
         if not output.lstrip().startswith("Traceback")
     )
     return [each for source in sources for each in _parsed(source) or ()]
+
+
+def joined(imports: Sequence[str]) -> list[str]:
+    """Return the imports with one statement for each module."""
+    names: dict[str, list[str]] = {}
+    for line in dict.fromkeys(imports):
+        start, found, name = line.partition(" import ")
+        names.setdefault(start + found, []).append(name)
+    return [start + ", ".join(names[start]) for start in sorted(names, key=lambda it: it[0] == "f")]
 
 
 def statements_of(node: ast.stmt, text: str) -> Iterator[Statement]:

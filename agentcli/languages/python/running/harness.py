@@ -1,147 +1,310 @@
-"""Runs an answer, then a call of it, and describes any failure for a model.
+"""Runs an answer and a call of it, one statement at a time, and reports whose fault an error is.
 
 The user's own interpreter runs this text, so it imports nothing of ours and suits Python 3.8.
+`languages/common/trials.py` reads the report.
 """
 
 from __future__ import annotations
 
 import ast
-import difflib
+import builtins
+import importlib
 import inspect
+import json
 import linecache
 import os
 import re
 import sys
+import tempfile
 import threading
 import traceback
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
+from itertools import islice
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-FAILED, LACKS_SOMETHING, NOT_CALLED = 1, 90, 91
-ANSWER, EXAMPLE = "answer.py", ".example.py"
-MAX_FRAMES = 3
+ANSWER, EXAMPLE, SET_UP = "answer.py", ".example.py", ".set_up.py"
+MAX_ITEMS = 20
+MAX_LENGTH = 300
 RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+USUAL_HOMES = "datetime pathlib dataclasses enum decimal typing collections io".split()
+_MISFIT = re.compile(r"(?:positional|keyword(?:-only)?) argument|\(\) takes |values for argument")
+_SETTINGS = re.compile(
+    r"(?i)credential|api[ _]?key|environment variable|(?:not|improperly) ?config"
+)
+
+report: dict[str, Any] = {"steps": [], "lacks": ""}
+sources: dict[str, str] = {}
 
 
-def main() -> int:
-    """Run the answer and the example, and return the exit code."""
+def main() -> None:
     sys.argv[:] = [ANSWER]
-    sources = {name: Path(name).read_text(encoding="utf-8") for name in (ANSWER, EXAMPLE)}
+    for name in (SET_UP, ANSWER, EXAMPLE):
+        sources[name] = Path(name).read_text(encoding="utf-8")
+        linecache.cache[name] = (0, None, sources[name].splitlines(True), name)
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__file__ = ANSWER
-    calls = _trace_calls()
-    threading.excepthook = lambda fault: os._exit(_report(fault.exc_value, sources))
-    try:
-        for name, source in sources.items():
-            linecache.cache[name] = (0, None, source.splitlines(True), name)
-            # The example's imports must not make up for those that the answer lacks.
-            names = vars(module) if name == ANSWER else dict(vars(module))
-            exec(compile(source, name, "exec", dont_inherit=True), names)
-    except SystemExit as error:
-        if isinstance(error.code, str):
-            print(error.code)
-        if error.code:
-            is_usage = error.code == 2 or "usage" in str(error.code).lower()
-            return LACKS_SOMETHING if is_usage else FAILED
-    except Exception as error:
-        return _report(error, sources)
-    has_functions = re.search(r"^\s*(?:async )?def ", sources[ANSWER], re.MULTILINE)
-    return NOT_CALLED if has_functions and not calls else 0
+    watcher = Watcher()
+    if watcher.run(SET_UP, {"__name__": "__main__"}) and watcher.run(ANSWER, vars(module)):
+        # The example's imports must not make up for those that the answer lacks.
+        watcher.run(EXAMPLE, dict(vars(module)))
+    _end()
 
 
-def _trace_calls() -> list[str]:
-    """Start tracing. Return a list that gains a name when a function of the answer is called."""
-    calls = []
+def _end() -> None:
+    _destination.write_text(json.dumps(report), encoding="utf-8")
 
-    def note(frame: FrameType, *_: object) -> None:
+
+class Watcher:
+    """Runs statements, and notes what they call, what they catch and what they miss."""
+
+    def __init__(self) -> None:
+        self._step: dict[str, Any] = {}
+        self._catching = _lines_that_catch_all(ast.parse(sources[ANSWER]))
+        sys.addaudithook(_note_network)
+        _note_missing_variables()
+        threading.excepthook = self._end_after_thread
+        threading.settrace(self._trace)
+        sys.settrace(self._trace)
+
+    def run(self, file: str, names: dict[str, Any]) -> bool:
+        """Return whether to go on. One call of an example may raise, and the next still work."""
+        tree = ast.parse(sources[file], file)
+        flags = _future_flags(tree)
+        if file != ANSWER:
+            _add_usual_names(tree, file, names)
+        for node in tree.body:
+            self._step = {"is_own": file == ANSWER}
+            report["steps"].append(self._step)
+            try:
+                value = _execute(node, file, names, flags)
+                if file == EXAMPLE and self._is_result(node):
+                    print(repr(value))
+            except BaseException as error:
+                if isinstance(error, SystemExit) and not error.code:
+                    return False
+                self._step["crash"] = crash = _crash(error)
+                if not (file == EXAMPLE and isinstance(node, ast.Expr)):
+                    return False
+                print(crash["error"])
+        return True
+
+    def _is_result(self, node: ast.stmt) -> bool:
+        """What a line of the set-up returns is of no interest."""
+        text = _text(node, EXAMPLE)
+        is_wanted = self._step.get("has_called") or not re.match(r"\w+\.", text)
+        return isinstance(node, ast.Expr) and bool(is_wanted) and not text.startswith("print(")
+
+    def _trace(self, frame: FrameType, event: str, argument: Any) -> Any:
         code = frame.f_code
+        if code.co_filename != ANSWER:
+            return None
+        frame.f_trace_lines = False
         is_function = code.co_flags & inspect.CO_OPTIMIZED and code.co_name[0] != "<"
         # Throwing away a generator that never started enters it too.
         is_unstarted = code.co_flags & RESUMABLE and frame.f_lineno == code.co_firstlineno
-        if _file(frame) == ANSWER and is_function and not is_unstarted:
-            calls.append(code.co_name)
-            sys.setprofile(None)
+        if event == "call" and is_function and not is_unstarted:
+            self._step["has_called"] = True
+        elif event == "exception" and frame.f_lineno in self._catching:
+            error = argument[1].with_traceback(argument[2])
+            is_control = isinstance(error, (StopIteration, StopAsyncIteration, ImportError))
+            if isinstance(error, Exception) and not (is_control or "crash" in self._step):
+                self._step["crash"] = {**_crash(error), "is_caught": True}
+        return self._trace
 
-    sys.setprofile(note)
-    threading.setprofile(note)
-    return calls
-
-
-def _report(error: Any, sources: dict[str, str]) -> int:
-    """Print the error, and return the exit code for its kind."""
-    stack = traceback.walk_tb(error.__traceback__)
-    frames = [(frame, number) for frame, number in stack if _file(frame) in sources]
-    files = [_file(frame) for frame, _ in frames]
-    print(_describe(error, frames, sources))
-    is_fragment = isinstance(error, NameError) and files == [ANSWER]
-    if is_fragment or _lacks_resource(error):
-        return LACKS_SOMETHING
-    return NOT_CALLED if set(files) == {EXAMPLE} else FAILED
+    def _end_after_thread(self, fault: Any) -> None:
+        self._step["crash"] = _crash(fault.exc_value)
+        _end()
+        os._exit(0)
 
 
-def _file(frame: FrameType) -> str:
-    return frame.f_code.co_filename
+def _execute(node: Any, file: str, names: dict[str, Any], flags: int) -> object:
+    """Return the value of an example's expression, after awaiting it or taking its first items."""
+    is_value = file == EXAMPLE and isinstance(node, ast.Expr)
+    tree: Any = ast.Expression(node.value) if is_value else ast.Module([node], [])
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    value = eval(compile(tree, file, "eval" if is_value else "exec", flags, True), names)
+    while inspect.iscoroutine(value):
+        value = importlib.import_module("asyncio").run(value)
+    return list(islice(value, MAX_ITEMS)) if _is_lazy(value) else value
 
 
-def _lacks_resource(error: BaseException | None) -> bool:
-    """Return whether a file, the network, input or a package is missing. No repair helps then."""
+def _is_lazy(value: Any) -> bool:
+    return isinstance(value, Iterator) and not hasattr(value, "read")
+
+
+def _future_flags(tree: ast.Module) -> int:
+    """Each statement is compiled alone, so it must be told of the file's `__future__` imports."""
+    imports = [node for node in tree.body if getattr(node, "module", "") == "__future__"]
+    return compile(ast.Module(imports, []), "", "exec", dont_inherit=True).co_flags
+
+
+def _add_usual_names(tree: ast.Module, file: str, names: dict[str, Any]) -> None:
+    """A made-up call often lacks its imports, which is no reason to give up on it."""
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    imports = re.findall(r"(?m)^(?:from|import) (\w+)", sources[ANSWER])
+    for name in used - {*names, *dir(builtins)}:
+        members = re.findall(rf"(?<![\w.]){name}\.(\w+)", sources[file])
+        for home in [*[name] * bool(members), *USUAL_HOMES, *imports]:
+            with suppress(Exception):
+                module = importlib.import_module(home)
+                is_module = home == name and members and hasattr(module, members[0])
+                names[name] = module if is_module else getattr(module, name)
+                break
+
+
+def _lines_that_catch_all(tree: ast.Module) -> set[int]:
+    """Return the lines whose every error is caught, and not raised again."""
+    lines: set[int] = set()
+    node: Any
+    for node in ast.walk(tree):
+        guards = [
+            _text(handler.type, ANSWER) if handler.type else "Exception"
+            for handler in getattr(node, "handlers", ())
+            if not any(isinstance(inner, ast.Raise) for inner in ast.walk(handler))
+        ]
+        contexts = (_text(item.context_expr, ANSWER) for item in getattr(node, "items", ()))
+        guards += [context for context in contexts if "suppress(" in context]
+        if re.search(r"\b(?:Base)?Exception\b", " ".join(guards)):
+            lines.update(range(node.body[0].lineno, node.body[-1].end_lineno + 1))
+    return lines
+
+
+def _note_network(event: str, _: object) -> None:
+    if event in ("socket.getaddrinfo", "socket.connect", "socket.gethostbyname"):
+        report["lacks"] = "the network"
+
+
+def _note_missing_variables() -> None:
+    look_up = type(os.environ).__getitem__
+
+    def noting(environment: Any, name: str) -> Any:
+        try:
+            return look_up(environment, name)
+        except KeyError:
+            files = (_file(frame) for frame, _ in traceback.walk_stack(sys._getframe(1)))
+            if any(file in sources for file in islice(files, 3)):  # through `getenv` and `get`
+                report["lacks"] = f"the variable {name}"
+            raise
+
+    type(os.environ).__getitem__ = noting  # type: ignore[method-assign]
+
+
+def _crash(error: BaseException) -> dict[str, Any]:
+    stack = list(traceback.walk_tb(error.__traceback__))
+    own = [(frame, line) for frame, line in stack if _file(frame) == ANSWER]
+    message = " ".join(str(error).split())[:MAX_LENGTH]
+    crash: dict[str, Any] = {"error": f"{type(error).__name__}: {message}".rstrip(": ")}
+    crash["lacks"], crash["file"] = _lacking(error)
+    if isinstance(error, NameError) and not isinstance(error, UnboundLocalError):
+        crash["undefined"] = "".join(re.findall(r"'(\w+)'", message)[:1])
+    if own:
+        frame, line = own[-1]
+        statement = _statement_at(line)
+        crash.update(line=statement.lineno, outer_line=own[0][1])
+        crash["is_certain"] = _is_certain(error, frame, is_direct=stack[-1][0] is frame)
+        with suppress(Exception):  # Any object may raise anything when it is looked at.
+            crash.update(_lacking_member(error))
+            crash.update(
+                signatures=_signatures(error, frame, line), values=_values(statement, frame)
+            )
+    return crash
+
+
+def _lacking(first: BaseException) -> tuple[str, str]:
+    """Return what the sandbox lacks, if that is the cause, and which file."""
+    error: BaseException | None = first
     for _ in range(10):
-        is_package = isinstance(error, ModuleNotFoundError) and "." not in (error.name or "")
-        if is_package or isinstance(error, (OSError, EOFError)):
-            return True
+        if isinstance(error, ModuleNotFoundError) and "." not in (error.name or "."):
+            return f"the module {error.name}", ""
+        if isinstance(error, (EOFError, SystemExit)):
+            return "input or arguments", ""
+        if isinstance(error, FileNotFoundError) and isinstance(error.filename, (str, Path)):
+            return f"the file {error.filename}", str(error.filename)
+        if isinstance(error, OSError):
+            return report["lacks"] or "a file or the network", ""
+        if error and _SETTINGS.search(f"{type(error).__name__} {error}"):
+            return "a key or settings", ""
         error = error and (error.__cause__ or error.__context__)
-    return False
+    return "", ""
 
 
-def _describe(error: Exception, frames: list[tuple[FrameType, int]], code: dict[str, str]) -> str:
-    places = [(_file(frame), number) for frame, number in frames[-MAX_FRAMES:]]
-    lines = [
-        f"{'called as' if file == EXAMPLE else f'line {number}'}: "
-        + linecache.getline(file, number).strip()
-        for file, number in dict.fromkeys(places)
-    ]
-    lines.append(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
-    with suppress(Exception):  # Any object may raise anything when it is looked at.
-        frame, number = frames[-1]
-        lines += _near_names(error) or _signatures(error, frame, number, code[_file(frame)])
-    return "\n".join(lines)
+def _is_certain(error: BaseException, frame: FrameType, is_direct: bool) -> bool:
+    """Return whether no other values in the call could have prevented the error."""
+    if isinstance(error, (ImportError, NameError)):
+        return is_direct
+    if isinstance(error, TypeError) and _MISFIT.search(str(error)):
+        return is_direct or "<lambda>" in str(error) or "<locals>" in str(error)
+    if isinstance(error, TypeError):
+        return is_direct and str(error) == "'module' object is not callable"
+    owner = getattr(error, "obj", None)
+    given = (frame.f_locals.get(it) for it in frame.f_code.co_varnames[: frame.f_code.co_argcount])
+    is_made_here = type(owner).__module__ not in ("builtins", "__main__") and not any(
+        owner is value for value in given
+    )
+    is_fixed = inspect.ismodule(owner) or inspect.isclass(owner) or inspect.isroutine(owner)
+    return isinstance(error, AttributeError) and is_direct and (is_fixed or is_made_here)
 
 
-def _near_names(error: Exception) -> list[str]:
+def _lacking_member(error: BaseException) -> dict[str, Any]:
     name, owner = getattr(error, "name", None), getattr(error, "obj", None)
-    if not (isinstance(error, AttributeError) and name):
-        return []
-    public = [attribute for attribute in dir(owner) if attribute[0] != "_"]
-    near = difflib.get_close_matches(name, public, 4, 0.5)
-    return [f"These exist: {', '.join(near)}."] if near else []
+    if not (isinstance(error, AttributeError) and name and owner is not None):
+        return {}
+    home = owner if inspect.ismodule(owner) or inspect.isclass(owner) else type(owner)
+    members = [member for member in dir(owner) if member[0] != "_"]
+    return {"missing": f"{home.__name__}.{name}", "members": members}
 
 
-def _signatures(error: Exception, frame: FrameType, line: int, source: str) -> list[str]:
+def _statement_at(line: int) -> ast.stmt:
+    nodes = (node for node in ast.walk(ast.parse(sources[ANSWER])) if isinstance(node, ast.stmt))
+    return [node for node in nodes if node.lineno <= line <= (node.end_lineno or 0)][-1]
+
+
+def _signatures(error: BaseException, frame: FrameType, line: int) -> list[str]:
     """Return the signature of the call that the error names, else of the line's first two."""
     found = {}
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(ast.parse(sources[ANSWER])):
         if isinstance(node, ast.Call) and node.lineno <= line <= (node.end_lineno or 0):
-            name = ast.get_source_segment(source, node.func) or ""
+            name = _text(node.func, ANSWER)
             with suppress(Exception):
                 first, *rest = name.split(".")
                 target = reduce(getattr, rest, {**frame.f_globals, **frame.f_locals}[first])
-                found[name] = f"The real signature: {name}{_parameters(target)}"[:300]
+                found[name] = f"The real signature: {name}{_parameters(target)}"[:MAX_LENGTH]
     named = [
-        text for name, text in found.items() if re.search(rf"\b{name.split('.')[-1]}\b", str(error))
+        it for name, it in found.items() if re.search(rf"\b{name.split('.')[-1]}\b", str(error))
     ]
     return named[:1] or list(found.values())[:2]
 
 
 def _parameters(target: Any) -> inspect.Signature:
     parameters = inspect.signature(target).parameters.values()
-    return inspect.Signature(
-        [parameter.replace(annotation=parameter.empty) for parameter in parameters]
-    )
+    return inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
+
+
+def _values(statement: ast.stmt, frame: FrameType) -> list[str]:
+    """Say what the variables of a statement's first line hold."""
+    first_line = linecache.getline(ANSWER, statement.lineno)
+    names = dict.fromkeys(re.findall(r"(?<![\w.])\w+", first_line))
+    values = [(name, frame.f_locals[name]) for name in names if name in frame.f_locals]
+    return [
+        f"{name} is a {type(value).__name__}: {' '.join(repr(value).split())[:80]}"
+        for name, value in values
+        if not (inspect.ismodule(value) or callable(value) or " at 0x" in repr(value))
+    ][:3]
+
+
+def _text(node: ast.AST, file: str) -> str:
+    return ast.get_source_segment(sources[file], node) or ""
+
+
+def _file(frame: FrameType) -> str:
+    return frame.f_code.co_filename
 
 
 if __name__ == "__main__":
     _own_module = sys.modules["__main__"]  # Keep this module alive when the answer replaces it.
-    sys.exit(main())
+    _destination = Path(tempfile.gettempdir(), "report.json")
+    main()

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from agentcli.base.messages import Attachment
 from agentcli.check.documents import Document
+from agentcli.languages.common.trials import trial_of
 from agentcli.languages.protocol import AnswerCode, Trial
 from agentcli.languages.python.bindings import imported_names
 from agentcli.languages.python.check.program import Program
-from agentcli.languages.python.editing.calls import example_call
 from agentcli.languages.python.editing.editor import PythonEditor
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.running import harness
+from agentcli.languages.python.running.calls import example_call
 from agentcli.languages.python.running.failures import in_brief, places_in
 from agentcli.languages.python.running.suspects import suspects
 from agentcli.languages.python.running.toolchain import PythonToolchain, interpreter_of
@@ -22,12 +23,13 @@ from agentcli.languages.python.syntax import dotted
 from agentcli.project.environments.python import PythonEnvironment
 from agentcli.project.files.walk import walk
 from agentcli.project.project import Project
+from agentcli.project.sandbox.empty import REPORT, EmptySandbox
 from agentcli.project.sandbox.sandbox import Job, Sandbox, in_shell
 from agentcli.project.sandbox.watch import Finished
 
 MAX_SIGNATURES = 2
 MAX_SEARCHED_FILES = 2000
-MAX_FAILURE_LINES = 8
+_FUNCTION = re.compile(r"^\s*(?:async )?def ", re.MULTILINE)
 _IMPORTS_ANSWER = re.compile(r"^\s*(?:from|import) answer\b", re.MULTILINE)
 _MARKER = "answer-was-imported"
 _LEAVE_MARKER = f"\nopen(__import__('tempfile').gettempdir() + '/{_MARKER}', 'w').close()\n"
@@ -42,28 +44,29 @@ class PythonRuntime:
         self._environment = environment
         self._libraries = libraries
 
+    def empty_sandbox(self) -> EmptySandbox:
+        return EmptySandbox(self._files.root, self.toolchain)
+
     def code_of(self, answer: str) -> AnswerCode:
         return PythonEditor().code_of(answer)
 
-    def example_call(self, reply: str, names: set[str]) -> str:
-        return example_call(Program(Document("example", reply, "markdown")).tree, names)
+    def call_opening(self, remark: str, variable: str) -> str:
+        return f"# {remark}\n{variable and f'{variable} ='}"
 
-    def run_script(self, sandbox: Sandbox, code: str, example: str) -> Trial:
+    def example_call(self, text: str, code: AnswerCode) -> str:
+        return example_call(text, set(code.uncalled))
+
+    def run_script(
+        self, sandbox: Sandbox | EmptySandbox, answer: AnswerCode, example: str
+    ) -> Trial:
         script = Path(harness.__file__).read_text(encoding="utf-8")
         command = [str(interpreter_of(self._environment)), "-c", script]
-        files = {harness.ANSWER: code.encode(), harness.EXAMPLE: example.encode()}
-        shown = f"{code}\n{example}".rstrip()
-        finished = sandbox.run(Job(command, shown, sandbox.settings.timeout, files))
-        end = "\n".join(finished.output.split("\n")[-MAX_FAILURE_LINES:])
-        if finished.stopped:
-            return Trial("unfinished", "", f"Stopped: {finished.stopped}.", example)
-        if finished.code == harness.LACKS_SOMETHING:
-            return Trial("unfinished", "", end, example)
-        if finished.code == harness.NOT_CALLED:
-            return Trial("loaded", "", end if example else "", example)
-        if finished.code:
-            return Trial("failed", "", end or f"Exit code {finished.code}.", example)
-        return Trial("ran", "", finished.output, example)
+        texts = {harness.SET_UP: "", harness.ANSWER: answer.text, harness.EXAMPLE: ""}
+        texts[harness.EXAMPLE if answer.uncalled else harness.SET_UP] = example
+        files = {name: text.encode(errors="replace") for name, text in texts.items()}
+        shown = f"{answer.text}\n{example}".rstrip()
+        finished = sandbox.run(Job(command, shown, sandbox.settings.timeout, files, REPORT))
+        return trial_of(finished, answer.text, example, bool(_FUNCTION.search(answer.text)))
 
     def run_tests(self, sandbox: Sandbox, command: str, code: str) -> Finished:
         files = {harness.ANSWER: (code + _LEAVE_MARKER).encode()} if code else {}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from agentcli.apis.entry import Entry
 from agentcli.check.findings import Finding
 from agentcli.languages.python.aliases import ALIASES
-from agentcli.languages.python.docs.mentions import meant_packages, subjects_of
+from agentcli.languages.python.docs.mentions import meant_packages
 from agentcli.languages.python.docs.questions import is_built_in, topic_of
 from agentcli.languages.python.docs.search import search_in, topic_in
 from agentcli.languages.python.docs.usage import everyday_calls
@@ -17,10 +17,10 @@ from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.teaching.variants import is_for_other_variants
 
 if TYPE_CHECKING:
+    from agentcli.apis.search.needed import TaskSearch
     from agentcli.languages.python.teaching.lessons import Lesson
 
 MAX_PACKAGES = 2
-MAX_APIS = 12
 MAX_ALTERNATIVES = 4
 MAX_READ = 2000  # search results, when only some can be used
 WELL_KNOWN_CALLS = 30  # in the set of everyday programs
@@ -28,6 +28,9 @@ _EVERYDAY_MEMBERS = {name for kind in (str, list, dict, set) for name in dir(kin
 
 
 class PythonTutor:
+    function_start = "def"
+    function_ends = ("\n#", "\nprint(", "\nif __name__")
+
     def __init__(self, libraries: PythonLibraries) -> None:
         self._libraries = libraries
 
@@ -49,28 +52,32 @@ class PythonTutor:
         members = set(re.findall(r"\.([A-Za-z]\w*)", code)) - _EVERYDAY_MEMBERS
         return any(self._has(package, member) for member in members)
 
-    def apis_for(self, question: str) -> list[Entry]:
+    def search(self, question: str) -> "TaskSearch | None":
         scope = [package for package in self._packages(question) if not _is_well_known(package)]
-        found = search_in(self._libraries, question, scope) if scope else ()
-        given = subjects_of(question, self._libraries).values()  # The user has these already.
-        new = (api for api in found if api.signature and api.name not in given)
-        return _usable(filterfalse(self._is_for_other_variants, new), MAX_APIS)
+        if not scope:
+            return None
+        from agentcli.apis.search.needed import TaskSearch
 
-    def examples(self, apis: Sequence[Entry], question: str) -> list[Entry]:
-        from agentcli.apis.search.finder import examples_for
+        def is_usable(api: Entry) -> bool:
+            return _is_worth_teaching(api) and not self._is_for_other_variants(api)
 
-        scope = [package for package in self._packages(question) if not _is_well_known(package)]
         manuals = list(map(self._libraries.manual_of, scope))
-        found = examples_for(topic_in(question, scope), apis, manuals, self._libraries.meaning)
-        return list(filterfalse(self._is_for_other_variants, found))
+        return TaskSearch(topic_in(question, scope), manuals, self._libraries.meaning, is_usable)
 
     def imports_in(self, code: str, question: str) -> str:
         """One that would hide a built-in name is left for the model to write."""
+        from agentcli.languages.python.examples.statements import joined, statements_in
+
         packages = self._packages(question)
         lines = re.findall(r"(?m)^(?:# )?((?:from|import) ([\w.]+).*)", code)
-        own = (line for line, module in lines if any(it.owns(module) for it in packages))
+        own = [line for line, module in lines if any(it.owns(module) for it in packages)]
+        roots = (root for package in packages for root in package.roots if f"# {root}." in code)
+        own = own or [f"import {root}" for root in roots]
         kept = (it for it in own if not any(map(is_built_in, re.findall(r"(\w+)(?:,|$)", it))))
-        return "".join(f"{line}\n" for line in dict.fromkeys(kept))
+        statements = [each for line in kept for each in statements_in(line) or ()]
+        firsts = {each.text if each.changes else each.binds: each for each in reversed(statements)}
+        imports = [each.text for each in statements if each in firsts.values()]
+        return "".join(f"{line}\n" for line in joined(imports))
 
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
         name = finding.name.partition("(")[0]
@@ -87,7 +94,7 @@ class PythonTutor:
         if not (package and owner and owner.kind == "class"):
             callables = (api for api in found if api.signature)
             return _usable(filterfalse(self._is_for_other_variants, callables), MAX_ALTERNATIVES)
-        names = chain(map(_leaf, finding.suggestions[:2]), (_leaf(api.name) for api in found))
+        names = chain(map(_leaf, finding.suggestions[:2]), (api.leaf for api in found))
         members = filter(None, map(owner.member, chain(names, owner.names())))
         entries = map(package.entry, members)
         return _usable(filterfalse(self._is_for_other_variants, entries), MAX_ALTERNATIVES)
@@ -107,7 +114,7 @@ class PythonTutor:
 
     def _has(self, package: PythonPackage, name: str) -> bool:
         found = self._libraries.index_of(package).named(name)
-        return any(_leaf(entry.name) == name for _, entry in found)
+        return any(entry.leaf == name for _, entry in found)
 
     def _lesson_on(self, apis: Sequence[Entry]) -> "Lesson":
         from agentcli.languages.python.teaching.lessons import Lesson  # Most questions need none.
@@ -121,11 +128,11 @@ class PythonTutor:
         return meant_packages(self._libraries, question)[:MAX_PACKAGES]
 
     def _named(self, name: str, question: str) -> Iterator[Entry]:
-        """Yield the one class or module of the question's packages that is called so, if any."""
+        """Yield what the question's packages call so: a class, or a function at their top."""
         for package in self._packages(question) if name not in ALIASES else ():
             found = [entry for _, entry in self._libraries.index_of(package).named(name)]
-            exact = [entry for entry in found if _leaf(entry.name) == name and not entry.deprecated]
-            yield from exact[:1] if name[0].isupper() else ()
+            exact = [entry for entry in found if entry.leaf == name and not entry.deprecated]
+            yield from [it for it in exact if name[0].isupper() or it.name.count(".") == 1][:1]
 
 
 def _usable(entries: Iterable[Entry], count: int) -> list[Entry]:
@@ -133,10 +140,14 @@ def _usable(entries: Iterable[Entry], count: int) -> list[Entry]:
     usable: dict[str, Entry] = {}
     for entry in islice(entries, MAX_READ):
         if not (entry.deprecated or entry.name.endswith(("Error", "Exception"))):
-            usable.setdefault(_leaf(entry.name), entry)
+            usable.setdefault(entry.leaf, entry)
         if len(usable) == count:
             break
     return list(usable.values())
+
+
+def _is_worth_teaching(api: Entry) -> bool:
+    return bool(api.signature) and not api.leaf.startswith("_") and not api.name.endswith("Error")
 
 
 def _import_in_examples(name: str, entries: Sequence[Entry]) -> str:

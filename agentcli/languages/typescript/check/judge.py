@@ -176,6 +176,7 @@ class Judge:
             tuple(slips[:1] or ([] if fix else similar)),
             fix,
             f"It has: {', '.join(own)}." if 0 < len(own) <= MAX_SHOWN_CHOICES else "",
+            tuple(own),
         )
 
     def _advised(self, node: Node, old: Removal, choices: dict[str, Symbol]) -> Fix | None:

@@ -165,8 +165,8 @@ class OpenAIProvider:
         }
         if self._uses_templates:  # Others refuse `top_k`, and have no penalty by default.
             body |= {"top_k": plan.sampling.top_k, "presence_penalty": 0.0}
-        if plan.stop and self._path == _PATH:
-            body["stop"] = [plan.stop]
+        if plan.stops and self._path == _PATH:
+            body["stop"] = list(plan.stops)
         return {name: value for name, value in body.items() if value is not None}
 
     def _chat_body(self, request: Request, plan: Plan, limit: int) -> dict[str, Any]:
