@@ -13,6 +13,8 @@ CLOSING = "\n```\n"
 DEFINITION = re.compile(r"^(?:async def|def|class) (\w+)", re.MULTILINE)
 _OPENING_FENCE = re.compile(r"^ {0,3}(?:```|~~~)\w", re.MULTILINE)
 _ANY_FENCE = re.compile(r"^[ >]*(?:```|~~~)", re.MULTILINE)
+_BEGUN_FUNCTION = re.compile(r"(?<=\n)(?:def|function)(?: [\w$]+)?\Z")
+_NEW_PROGRAM = re.compile(r"\s*(?:```\w|(?:from|import|def|function|export) )")
 _GOES_ON = ("(", "[", ".", "=")  # A name that was followed by one of these must be so again.
 
 
@@ -20,6 +22,8 @@ def joined(start: str, reply: str) -> str:
     """Return the whole answer, given its start and the reply that should continue it."""
     if reply.lstrip().startswith(start.strip()):
         return reply.strip()
+    if _NEW_PROGRAM.match(reply):
+        start = _BEGUN_FUNCTION.sub("", start)
     first_fence = _ANY_FENCE.search(reply)
     is_only_opening = FENCE.match(start) and (start.endswith("\n") or start.count("\n") == 1)
     if is_only_opening and first_fence and _OPENING_FENCE.match(reply, first_fence.start()):

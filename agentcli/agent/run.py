@@ -73,7 +73,7 @@ class Run:
             return self.fence
         is_begun = self._is_one_function and not _SPECIAL_FUNCTION.search(docs.first + task.text)
         start = f"{self._tutor.function_start} {task.function.name if task.function else name}"
-        return f"{self.fence}{docs.imports}\n{start.rstrip() if is_begun else ''}"
+        return self.fence + docs.imports + (start.rstrip() if is_begun else "\n")
 
     @property
     def revision(self) -> int:

@@ -24,6 +24,7 @@ KINDS = (
     "package-warning",
     "syntax",
     "test-failure",
+    "type",
     "undefined-name",
     "unknown-keyword",
 )

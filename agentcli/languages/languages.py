@@ -52,6 +52,9 @@ class Languages:
         if not named and set(self._in_use) - {self._all[0]}:
             candidates = dict.fromkeys([*self._in_use, self._all[0]])
             named = [language for language in candidates if language.docs.packages_in(prose)]
+        elif named and self.main not in named and self.main.docs.packages_in(prose):
+            # The other language may be mentioned in passing, so the model is left to decide.
+            named = [language for language in named if language.docs.packages_in(prose)]
         chosen.main = self.main if self.main in named or not named else named[0]
         return chosen
 

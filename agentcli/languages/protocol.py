@@ -95,7 +95,7 @@ class Tutor(Protocol):
 
     @property
     def function_start(self) -> str:
-        """The keyword that defines a function."""
+        """What begins a function after the imports, with the usual blank lines."""
 
     @property
     def function_ends(self) -> Sequence[str]:
@@ -170,6 +170,9 @@ class Runtime(Protocol):
         self, sandbox: Sandbox | EmptySandbox, answer: AnswerCode, example: str
     ) -> Trial:
         """Run an answer's code with an example: a call after it, or else a set-up before it."""
+
+    def type_mistakes(self, code: str) -> list[tuple[int, str]]:
+        """Return the line and message of what a type checker is nearly sure of."""
 
     def run_tests(self, sandbox: Sandbox, command: str, code: str) -> Finished:
         """Run the user's tests, which may import `code`. `left_marker` says whether they did."""

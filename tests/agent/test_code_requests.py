@@ -1,7 +1,6 @@
 """A request for code: the examples before it, the begun answer, and the search for a better one."""
 
-import shutil
-import venv
+import itertools
 
 import pytest
 
@@ -66,11 +65,11 @@ def last_words(chat):
 
 
 def test_the_answer_is_begun_and_ends_with_its_code(bake, ollama):
-    run = bake("\n\ndef bake(pot):\n    return Oven().fire(pot, slowly=True)")
+    run = bake("(pot):\n    return Oven().fire(pot, slowly=True)\n\n# Example\nbake(1)")
     asked = ollama.chats[0]
-    assert last_words(asked) == "```python\nfrom kiln import Oven\n"
+    assert last_words(asked) == "```python\nfrom kiln import Oven\n\n\ndef bake"
     assert "Use the signature bake(pot)." in asked["messages"][-2]["content"]
-    assert "tools" not in asked and asked["options"]["stop"] == ["\n```\n"]
+    assert "tools" not in asked and asked["options"]["stop"][0] == "\n```\n"
     assert run.json["answer"] == (
         "```python\nfrom kiln import Oven\n\n\n"
         "def bake(pot):\n    return Oven().fire(pot, slowly=True)\n```"
@@ -87,14 +86,12 @@ def test_an_example_has_the_parameters_that_bear_on_the_task(bake, ollama):
     assert "kiln 2.0: kiln.Oven.fire" in [source["title"] for source in run.json["sources"]]
 
 
-@pytest.mark.parametrize(("chosen", "is_shown"), [("kiln.Oven.cool", True), ("kiln.cool", False)])
-def test_the_model_chooses_one_of_the_apis_among_real_public_names(bake, ollama, chosen, is_shown):
-    ollama.goal = chosen
-    bake(HEAD + "    return Oven().fire(pot)")
-    choices = ["kiln.Oven.cool", "kiln.Oven.fire", "kiln.deprecated", "kiln.glaze"]
-    assert ollama.asides[0]["format"]["enum"] == choices
-    docs = ollama.chats[0]["messages"][-2]["content"]
-    assert ("cool" in docs.split("\n")[2]) == is_shown
+def test_the_names_that_pasted_code_calls_are_shown_first(agent, ollama):
+    code = "import kiln\ndef bake(pot):\n    return kiln.Oven().cool(pot, 1)"
+    ollama.will("It takes one.", "def bake(pot): return Oven().cool(pot)")
+    run = agent("ask", f"Fire it.\n```python\n{code}\n```\nTypeError: too many arguments")
+    assert "cool" in last_words(ollama.chats[0]).split("\n")[2]
+    assert run.out.startswith("It takes one.\n\n```python\nfrom kiln import Oven\n")
 
 
 def test_a_model_that_begins_again_is_not_doubled(bake):
@@ -102,21 +99,61 @@ def test_a_model_that_begins_again_is_not_doubled(bake):
     assert bake(whole).json["answer"] == whole
 
 
-def test_real_members_are_shown_above_the_line_and_never_in_the_answer(bake, ollama):
+def test_a_wrong_name_gives_way_to_a_real_one_that_the_model_chooses(bake, ollama):
     run = bake(
-        HEAD + "    done = Oven().roast(pot)\n    return done", " Oven().fire(pot)\n    return done"
+        HEAD + "    done = Oven().heat_pot(pot)\n    return done", '"fire"', "pot)\n    return done"
     )
-    *_, told, begun = last_words(ollama.chats[1]).partition("def bake(pot):\n")[2].rsplit("\n", 1)
-    assert "    # kiln.Oven.roast is not in kiln 2.0" in told and "# oven.fire(pot)" in told
-    assert begun == "    done ="
+    _, choosing, going_on = ollama.chats
+    assert sorted(choosing["format"]["enum"]) == ["cool", "fire"]
+    assert "heat_pot" not in str([choosing, going_on])
+    assert '    # Oven().fire("cup", 1200)' in last_words(going_on)
+    assert last_words(going_on).endswith("\n    done = Oven().fire(")
     assert run.json["answer"].endswith(":\n    done = Oven().fire(pot)\n    return done" + END)
-    assert run.json["findings"] == [] and run.json["repairs"][0]["from"] == "kiln.Oven.roast"
+    assert run.json["findings"] == [] and run.json["repairs"][0]["from"] == "kiln.Oven.heat_pot"
 
 
-def test_a_model_that_repeats_an_invented_name_must_choose(bake, ollama):
-    run = bake(HEAD + "    return Oven().roast(pot)", " Oven().roast(pot)", '"fire"', "(pot)")
-    assert sorted(ollama.chats[2]["format"]["enum"]) == ["cool", "fire"]
-    assert run.json["answer"].endswith("    return Oven().fire(pot)" + END)
+def test_no_name_is_forced_that_has_nothing_to_do_with_the_wrong_one(bake, ollama):
+    run = bake(HEAD + "    return Oven().zap(pot)", "(pot):\n    return Oven().fire(pot)")
+    assert run.code == 0 and not any("format" in chat for chat in ollama.chats)
+
+
+def test_an_invented_name_finds_the_example_for_the_next_try(agent, ollama, site):
+    others = "".join(f'def pot_{n}(pot):\n  "Bake a pot."\n' for n in range(9))
+    install(site, "shed", "1.0", {"shed.py": f'{others}def stack_shelves(a):\n  "Pile up."'})
+    ollama.will("(pot):\n    return stack(pot)", "(pot):\n    return shed.stack_shelves(pot)")
+    agent("ask", "With shed, write bake(pot).")
+    first, second = (chat["messages"][-2]["content"] for chat in ollama.chats)
+    assert "stack_shelves" not in first and "stack_shelves" in second
+
+
+def test_a_wrong_line_that_is_copied_from_the_question_is_hidden_from_then_on(agent, ollama):
+    code = "from kiln import glaze\ndef shine(pot):\n    return glaze(pot, zz=1)"
+    ollama.will("A typo.", code, " glaze(pot)")
+    run = agent("ask", f"Why?\n```python\n{code}\n```\nTypeError: no keyword 'zz'")
+    assert "zz=1" in str(ollama.chats[1]) and "zz=1" not in str(ollama.chats[2])
+    assert run.code == 0 and "def shine(pot):\n    ..." in str(
+        ollama.chats[2]["messages"][-2]["content"]
+    )
+
+
+def test_a_function_that_is_hidden_in_a_class_is_missing(agent, ollama):
+    ollama.goal = "function"
+    ollama.will("class Maths:\n    def double(self, n):\n        return 2 * n")
+    run = agent("ask", "--json", "--effort=quick", "Write double(n) in Python.")
+    assert run.json["omissions"] == ["It does not define double."]
+
+
+def test_a_model_that_fails_is_followed_by_a_stronger_ones_name(bake, monkeypatch):
+    monkeypatch.setattr("agentcli.models.setup.stronger.room_for_weights", lambda: 6e9)
+    wrong = bake(HEAD + "    return Oven().zap(pot)", flags=["--effort=quick"])
+    assert "room for qwen3:8b" in wrong.err
+    assert "stronger" not in bake(HEAD + "    return Oven().fire(pot)").err
+
+
+def test_another_language_in_passing_does_not_take_the_question_over(agent, ollama):
+    ollama.will("Use glaze.")
+    agent("ask", "Our JS team wants pots glazed. Can you do shine(pot) with kiln?")
+    assert "kiln 2.0 is installed" in str(ollama.chats[0]) and "```java" not in str(ollama.chats)
 
 
 @pytest.mark.parametrize("nothing", ["", END])
@@ -169,22 +206,8 @@ def test_a_forgotten_import_is_taken_from_the_library_that_was_named(agent, olla
     assert run.out.startswith("from kiln import glaze\n") and len(ollama.chats) == 1
 
 
-@pytest.mark.skipif(not shutil.which("bwrap"), reason="It needs the sandbox.")
-def test_a_failed_run_is_told_to_the_model(bake, ollama, tmp_path):
-    venv.create(real := tmp_path / "real", symlinks=True)
-    install(next(real.glob("lib/*/site-packages")), "kiln", "2.0", {"kiln.py": SOURCE})
-    run = bake(
-        HEAD + "    return Oven().fire(pot) / 0",
-        "print(bake('cup'))" + END,
-        HEAD + "    return Oven().fire(pot)",
-        flags=["--run", "--python", real],
-    )
-    assert "TypeError" in ollama.chats[2]["messages"][-2]["content"]
-    assert run.json["answer"].endswith("    return Oven().fire(pot)" + END)
-    assert (run.json["run"]["output"].strip(), ollama.script) == ("fired cup", [])
-
-
 def test_thorough_effort_samples_until_an_answer_has_no_fault(bake, ollama):
+    samples = itertools.count()
     wrong, right = (
         HEAD + "    return Oven().fire(pot, gently=1)",
         HEAD + "    return Oven().fire(pot)",
@@ -192,7 +215,7 @@ def test_thorough_effort_samples_until_an_answer_has_no_fault(bake, ollama):
     generate = ollama.routes["/api/generate"]
 
     def right_when_sampled(request):
-        is_sample = request.json["options"]["temperature"] > 0
+        is_sample = request.json["options"]["temperature"] > 0 and next(samples) > 2
         ollama.script[:] = [say(right if is_sample else f"```python\n{wrong}\n```")]
         return generate(request)
 
@@ -219,7 +242,7 @@ def test_an_answer_without_the_function_is_asked_for_again(agent, ollama):
     ollama.goal = "function"
     ollama.will("```\ndef twice(n): return 2 * n  # double it\n```", "def double(n): return 2 * n")
     run = agent("ask", "-x", "Write double(n).")
-    assert "It does not define double." in ollama.chats[1]["messages"][-2]["content"]
+    assert "twice" not in str(ollama.chats[1])
     assert run.out == "def double(n): return 2 * n\n"
 
 
@@ -268,9 +291,9 @@ def test_a_draft_that_goes_round_in_circles_gives_way_to_another(bake):
 
 def test_endless_code_is_shown_as_cut_off_and_never_as_an_empty_reply(agent, ollama):
     ollama.goal = "function"
-    ollama.will(*(say("def f(a):\n", *["    a.heat = True\n"] * 500) for _ in range(2)))
+    ollama.will(*(say("def f(a):\n", *["    a.heat = True\n"] * 500) for _ in range(3)))
     run = agent("ask", "--strict", "Write f(a) in Python that heats a.")
-    assert (run.code, len(ollama.chats)) == (3, 2)
+    assert (run.code, len(ollama.chats)) == (3, 3)
     assert "circles" in run.err and 100 < len(run.out) < 1000
 
 

@@ -300,7 +300,7 @@ def test_a_reply_that_runs_on_is_stopped_even_if_the_server_lets_it(agent, ollam
     assert run.json["answer"].count("\n") < 1100 and "length limit" in run.err
 
 
-@pytest.mark.parametrize(("tokens", "replies"), [(10, 4), (8192, 2)])
+@pytest.mark.parametrize(("tokens", "replies"), [(10, 3), (8192, 2)])
 def test_long_replies_use_up_the_budget_before_the_requests_do(agent, ollama, tokens, replies):
     def wrong(_):
         line = f"kiln.roast{len(ollama.chats)}()"

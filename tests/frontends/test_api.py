@@ -10,7 +10,7 @@ from tests.support.environments import install, make_venv
 from tests.support.files import write
 
 PUBLIC = """AgentError Answer CodeReport Doc Example Finding Fix NotFoundError PackageVerdict
-    PackageWarning Repair ServiceError Source Step UsageError __version__ ask check_code
+    PackageWarning Repair Run ServiceError Source Step UsageError __version__ ask check_code
     check_package search_docs""".split()
 
 

@@ -16,9 +16,8 @@ from tests.support.files import write
 
 
 def test_a_lesson_on_a_real_library(agent, ollama):
-    ollama.goal = "pypdf.PdfWriter.encrypt"
     ollama.will("def lock(src, password): PdfWriter(src).encrypt(password)")
-    question = "pypdf, lock(src, password): protect a PDF by a password"
+    question = "pypdf, lock(src, password): encrypt a PDF with a password"
     run = agent("ask", "-x", "--offline", "--effort=quick", question)
     lesson = ollama.chats[0]["messages"][-2]["content"]
     assert "pdf_writer.encrypt(user_password" in lesson and "PdfReader(" in lesson

@@ -100,7 +100,7 @@ def reply_of(model, folder, request):
 
 def test_a_template_that_closes_the_turn_is_continued_by_a_raw_prompt(closing_model, project):
     begun = [Message("user", "Count from 1 to 9."), Message("assistant", "1, 2, 3, 4,")]
-    assert reply_of(closing_model, project, Request(begun, (), 20, stop="7")).strip() == "5, 6,"
+    assert reply_of(closing_model, project, Request(begun, (), 20, stops=["7"])).strip() == "5, 6,"
 
 
 def test_the_server_holds_the_model_to_our_choices(first_answer, project):

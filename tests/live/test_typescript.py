@@ -165,3 +165,45 @@ def test_a_renamed_field_is_followed_by_its_type(agent, project, ollama, use, is
     assert [(it["path"], it["line"]) for it in done["findings"]] == [("main.ts", 2)] * (
         not is_written
     )
+
+
+@pytest.fixture
+def trial(check, agent, ollama, project):
+    """The model answers with this code, and tries it with this call."""
+    if not (shutil.which("node") and shutil.which("bwrap")):
+        pytest.skip("It needs Node and the sandbox.")
+    check("a.ts", "")
+    write(project, {"package.json": '{"dependencies": {"kit": "2"}}'})
+
+    def run(code, call, *flags):
+        ollama.will(*[f"```ts\n{code}\n```"] * 2)
+        ollama.calls = [call]
+        return agent("ask", "-m", "tiny:1b", "--json", "--effort=quick", *flags, "Go on.").json
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("body", "call", "status", "output"),
+    [
+        ("return [x, '😀', typeof open];", "1", "ran", "[ 1, '😀', 'function' ]"),
+        ("return x;", "1;\nf(x);\nconst x = 2", "ran", "1"),
+        ("return (open() as any).write(x);", "1", "failed", "line 5: return (open() as any)"),
+        ("try { (open() as any).write(); } catch { return 0; }", "1", "failed", "not a function"),
+        ("return x.trim();", "1", "raised", "x.trim is not a function"),
+        ("throw 'no';", "1", "raised", "no"),
+        ("return x;", "new Missing()", "loaded", "Missing is not defined"),
+        ("return fetch(x);", "'http://127.0.0.1:9999'", "unfinished", "the network"),
+        ("return process.env.TOKEN!.trim();", "1", "unfinished", "the variable TOKEN"),
+    ],
+)
+def test_whose_fault_an_error_is(trial, body, call, status, output):
+    head = "import { open } from 'kit';\nenum Mode { On }\nasync function f(x: any) {"
+    run = trial(f"{head}\n{body}\n}}", f" {call};\nconsole.log(f(x));")["run"]
+    assert run["status"] == status and output in run["output"]
+
+
+def test_code_that_is_not_run_has_its_types_checked(trial):
+    code = "async function load() { return 'a'; }\nfunction f() { return load().trim(); }"
+    found = trial(code, "", "--no-run")["findings"]
+    assert [(each["kind"], each["line"]) for each in found] == [("type", 3)]

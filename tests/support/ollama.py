@@ -66,6 +66,7 @@ class FakeOllama(Server):
         self.goal = (
             "other"  # the answer to any question about the user's message, apart from the script
         )
+        self.calls = []  # what it writes when it is to try its code, likewise
         self.default_window = 4096
         self.loaded = {}  # the window of each model in memory
         self.loads = []  # the window of each load
@@ -108,7 +109,7 @@ class FakeOllama(Server):
 
     @property
     def asides(self):
-        """The requests that ask about the user's message."""
+        """The requests that ask about the user's message, or for a call to try the code with."""
         return list(filter(_is_aside, self._all_chats()))
 
     @property
@@ -162,6 +163,9 @@ class FakeOllama(Server):
             return self._render(request.json)
         if _is_warm_up(request.json):
             return self.run_out("I")
+        if _is_for_call(request.json):
+            written = self.calls.pop(0) if self.calls else ""
+            return say(written) if isinstance(written, str) else written
         if _is_aside(request.json):
             return say(json.dumps(self.goal))
         if not self.script:
@@ -178,8 +182,12 @@ def _as_generated(line):
 
 
 def _is_aside(chat):
-    first, last = (chat["messages"][index]["content"] for index in (0, -1))
-    return first.startswith("Say ") or "Which of these does the task need?" in last
+    return chat["messages"][0]["content"].startswith("Say ") or _is_for_call(chat)
+
+
+def _is_for_call(chat):
+    last = chat["messages"][-1]["content"]
+    return "on small, valid data" in last or "To try it, first write" in last
 
 
 def _is_warm_up(chat):

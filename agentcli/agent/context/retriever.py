@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable, Sequence
 from difflib import get_close_matches
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentcli.agent.events import Grounded
@@ -19,10 +19,10 @@ from agentcli.languages.protocol import Tutor
 if TYPE_CHECKING:
     from agentcli.apis.search.needed import TaskSearch
 
-MAX_APIS = 4
+MAX_APIS = 5
 MAX_CHOICES = 5
-LEAST_LIKENESS = 0.65  # in spelling
-MAX_LENGTH = 1100  # in characters, of all examples
+LEAST_LIKENESS = 0.75  # in spelling
+MAX_LENGTH = 1300  # in characters, of all examples
 MAX_EXAMPLE_LENGTH = 600
 MAX_WIDTH = 120
 _CALLED = re.compile(r"([\w$]+)\(")
@@ -49,7 +49,8 @@ class Retriever:
             apis = search.with_examples(
                 search.apis(without_errors(self._question[:MAX_READ]))[:MAX_APIS]
             )
-            self.docs = self._fitted(filter(None, chain(*zip_longest(apis, search.from_guides()))))
+            guides = search.from_guides()
+            self.docs = self._fitted([*apis[:1], *guides[:1], *apis[1:], *guides[1:]])
             self._log.add(*(Grounded(f"How to use {it.name}", it.source) for it in self._shown))
         return self.docs
 
@@ -65,7 +66,7 @@ class Retriever:
         called = [api for api in ranked if api.leaf in _CALLED.findall(code)]
         meant = [api for name in invented[:2] for api in search.meant_by(name)[:1]]
         new = [api for api in (*meant, *ranked) if api.name not in shown]
-        apis = list(dict.fromkeys([*new[:2], *called[:2], *new[2:]]))[: MAX_APIS + 1]
+        apis = list(dict.fromkeys([*new[:2], *called[:2], *new[2:], *ranked]))[:MAX_APIS]
         self.docs = self._fitted(chain(search.with_examples(apis), search.from_guides()))
         return self.docs
 
@@ -131,8 +132,8 @@ class Retriever:
         for entry in entries:
             part, text = self._as_code(entry), "\n\n".join(parts)
             names = set(_CALLED.findall(entry.example.code if entry.example else part))
-            is_shown = entry.kind == "api" and f"{entry.leaf}(" in text
-            adds_names = not (is_shown or names <= set(_CALLED.findall(text)))
+            known = set(_CALLED.findall(text))
+            adds_names = entry.leaf not in known if entry.kind == "api" else bool(names - known)
             if part and adds_names and len(text + part) <= MAX_LENGTH:
                 parts.append(part)
                 self._shown.append(entry)

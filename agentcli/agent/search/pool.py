@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate
-from agentcli.agent.search.judges import check, edits, omissions, trial
+from agentcli.agent.search.judges import check, edits, omissions, trial, types
 
 JUDGES = (check.judge, omissions.judge)
-COSTLY_JUDGES = (edits.judge, trial.judge)  # They wait until no move can mend what the others see.
+# These wait until no move can mend what the others see.
+COSTLY_JUDGES = (edits.judge, trial.judge, types.judge)
 
 
 class Pool:

@@ -43,6 +43,9 @@ class CargoRuntime(PlainRuntime):
     def empty_sandbox(self) -> None:
         """Cargo needs the project."""
 
+    def type_mistakes(self, code: str) -> list[tuple[int, str]]:
+        return []
+
     def call_opening(self, remark: str, variable: str) -> str:
         return ""
 

@@ -61,7 +61,7 @@ Error.stackTraceLimit = 100;
 process.setSourceMapsEnabled(true);
 process.env = new Proxy(process.env, {
   get(variables, name) {
-    const isAskedByAnswer = () => new Error().stack.split("\n")[2]?.includes("agentcli-answer");
+    const isAskedByAnswer = () => new Error().stack.split("\n")[3]?.includes("agentcli-answer");
     if (typeof name === "string" && !(name in variables) && isAskedByAnswer())
       report.lacks = `the variable ${name}`;
     return variables[name];

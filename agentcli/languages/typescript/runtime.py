@@ -13,6 +13,7 @@ from agentcli.languages.typescript.compiler.install import compiler_path
 from agentcli.languages.typescript.libraries import NoCompilerError, NodeLibraries
 from agentcli.languages.typescript.running import node_of, sandbox_with
 from agentcli.languages.typescript.script import Script
+from agentcli.languages.typescript.type_mistakes import type_mistakes
 from agentcli.project.sandbox.empty import REPORT, EmptySandbox
 from agentcli.project.sandbox.sandbox import Job, Sandbox
 
@@ -61,6 +62,9 @@ class NodeRuntime(PlainRuntime):
         if "CommonJS module" in trial.output or "in ES module scope" in trial.output:
             return self._run(sandbox, answer, example, "cts")
         return trial
+
+    def type_mistakes(self, code: str) -> list[tuple[int, str]]:
+        return type_mistakes(code, self._libraries)
 
     def _run(
         self, sandbox: Sandbox | EmptySandbox, answer: AnswerCode, example: str, suffix: str

@@ -32,10 +32,13 @@ _BUILT_IN = frozenset(
 _IMPORT = re.compile(
     r"""\b(?:import|const|let)\s([^;'"]{1,999}?)(?:from|=\s*require\()\s*['"]([^'"]+)"""
 )
+_NAMED_IMPORT = re.compile(
+    r"""^import \{ ((?:[\w$]+, )*[\w$]+) \} (from ['"]([^'"]+)['"];?\n)""", re.MULTILINE
+)
 
 
 class NodeTutor:
-    function_start = "function"
+    function_start = "\nfunction"
     function_ends = ("\n//", "\nconsole.log(")
 
     def __init__(self, libraries: NodeLibraries, meaning: Meaning) -> None:
@@ -52,7 +55,7 @@ class NodeTutor:
     def uses(self, library: str, code: str) -> bool:
         clauses = [it[0] for it in _IMPORT.findall(code) if f"{it[1]}/".startswith(f"{library}/")]
         names = set(re.findall(r"[\w$]+", " ".join(clauses))) - {"as", "type"}
-        return not names.isdisjoint(re.findall(r"[\w$]+", _IMPORT.sub("", code)))
+        return not names.isdisjoint(_used_names(code))
 
     def search(self, question: str) -> TaskSearch | None:
         packages = self._libraries.named_in(question)[:MAX_PACKAGES]
@@ -82,10 +85,18 @@ class NodeTutor:
         return "".join(f"// {line.rstrip()}\n" for line in lines)
 
     def with_needed_imports(self, answer: str, apis: Sequence[Entry], question: str) -> str:
-        """Export the function, if the question asks for that and the answer forgot.
+        """Drop unused names of the library, and export the function if the question says so.
 
         The check adds the imports that are missing.
         """
+        used, libraries = _used_names(answer), self.libraries_in(question)
+
+        def narrowed(line: re.Match[str]) -> str:
+            names = [name for name in line[1].split(", ") if name.split()[-1] in used]
+            kept = f"import {{ {', '.join(names)} }} {line[2]}" if names else ""
+            return kept if package_name(line[3]) in libraries else line[0]
+
+        answer = re.sub(r"(?m)^(```\w+\n)\n+", r"\1", _NAMED_IMPORT.sub(narrowed, answer))
         function = signature_in(question)
         if not function or "export" not in question.lower() or re.search(r"\bexports?\b", answer):
             return answer
@@ -97,6 +108,11 @@ class NodeTutor:
             if self._libraries.named_in(words):
                 return _usable(Search(self._libraries, words, None).matches(self._meaning), count)
         return []
+
+
+def _used_names(code: str) -> set[str]:
+    """A member, as in `rows.filter`, is no use of an import of that name."""
+    return set(re.findall(r"(?<![\w$])(?<![^.]\.)[\w$]+", _IMPORT.sub("", code)))
 
 
 def _call_of(api: Entry) -> str:

@@ -21,6 +21,7 @@ def test_json_holds_the_whole_run(agent, ollama, project):
     )
     assert agent("ask", "--json", "Go").json == {
         "run": None,
+        "example": None,
         "edits": [],
         "answer": "Hi",
         "model": "tiny:1b",

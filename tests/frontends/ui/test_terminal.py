@@ -27,7 +27,7 @@ def test_a_tall_answer_appears_once(ollama):
     prose = [f"Paragraph {n}." for n in range(10)]
     answer = "\n\n".join([*prose[:5], "```python\n" + "\n".join(code) + "\n```", *prose[5:]])
     ollama.will(call("calculate", expression="1+1"), slowly(answer))
-    seen = [line for line in scrollback(spawn("ask", "Go").read()) if line]
+    seen = [line for line in scrollback(spawn("ask", "--no-run", "Go").read()) if line]
     assert seen[:-1] == ['✓ calculate("1+1") → 2', *prose[:5], *code, *prose[5:]]
     assert "tokens in" in seen[-1]
 

@@ -86,7 +86,7 @@ def test_a_prefill_extends_the_rendered_conversation(agent, serve):
 def test_a_raw_request_keeps_its_line_break_stop_choices_and_usage(serve, connect):
     (server := serve("qwen3.5:9b", thinks=True)).will('"a"')
     server.template = lambda chat: render(chat) + ("<none>\n" if is_off(chat) else "<think>\n")
-    _, reply = send(connect(), Request(PREFILLED, (), 50, stop=STOP, choices=["a", "b"]))
+    _, reply = send(connect(), Request(PREFILLED, (), 50, stops=[STOP], choices=["a", "b"]))
     [chat], [prompt] = server.chats, raw_prompts(server)
     assert prompt.endswith("<user>Go<end><assistant><none>\n```python\n")
     assert chat.get("format", chat.get("json_schema")) == {"type": "string", "enum": ["a", "b"]}
@@ -202,13 +202,13 @@ def test_a_loop_in_thought_is_asked_again_without_thinking(agent, serve):
 )
 def test_the_text_is_cut_at_a_stop_that_the_server_ignores(serve, connect, chunks, text):
     (server := serve()).will(server.say(*chunks))
-    shown, reply = send(connect(), Request(PREFILLED, (), 50, stop=STOP))
+    shown, reply = send(connect(), Request(PREFILLED, (), 50, stops=[STOP]))
     assert (shown, reply.text, reply.is_cut) == (text, text, False)
 
 
 def test_so_it_is_on_a_hosted_service(provider, connect):
     provider(FakeAnthropic).will(f"a = 1{STOP}More talk")
-    assert send(connect(), Request(QUESTION, (), 50, stop=STOP))[1].text == "a = 1"
+    assert send(connect(), Request(QUESTION, (), 50, stops=[STOP]))[1].text == "a = 1"
 
 
 def test_the_stream_is_closed_at_the_stop(ollama, connect):
@@ -222,7 +222,7 @@ def test_the_stream_is_closed_at_the_stop(ollama, connect):
             closed.set()
 
     ollama.will(lambda _: Reply(endless()))
-    assert send(connect(), Request(PREFILLED, (), 50, stop=STOP))[1].text == "a = 1"
+    assert send(connect(), Request(PREFILLED, (), 50, stops=[STOP]))[1].text == "a = 1"
     assert closed.wait(10)
 
 

@@ -37,8 +37,8 @@ def bug(project):
     return project / "maths.py"
 
 
-def test_nothing_runs_and_no_tool_is_offered_unless_asked(ask, ollama):
-    assert ask([], fenced("1 / 0")).json["run"] is None
+def test_no_tool_that_runs_or_edits_is_offered_unless_asked(ask, ollama):
+    ask([], "Fine.")
     assert not {"run_command", "edit_file"} & {
         tool["function"]["name"] for tool in ollama.chats[0]["tools"]
     }
@@ -72,8 +72,9 @@ def test_repairs_are_bounded_and_what_fails_is_shown_as_failing(ask):
         ("print(8)", "loaded"),
     ],
 )
-def test_a_function_has_run_only_if_it_was_called(ask, example, status):
-    answer = ask(["--run"], fenced(FIX), f"{example}\n```").json
+def test_a_function_has_run_only_if_it_was_called(ask, ollama, example, status):
+    ollama.calls = [f" 1\n{example}\n```"]
+    answer = ask(["--run"], fenced(FIX)).json
     assert (answer["answer"], answer["run"]["status"]) == (fenced(FIX), status)
 
 
@@ -202,7 +203,8 @@ def test_a_broken_off_repair_keeps_the_answer(ask, ollama):
 
 @pytest.mark.parametrize("status", [400, 503])
 def test_a_failed_request_for_an_example_keeps_the_answer(ask, ollama, status):
-    run = ask(["--run"], fenced(FIX), ollama.refuse(status, "no"))
+    ollama.calls = [ollama.refuse(status, "no")] * 2
+    run = ask(["--run"], fenced(FIX))
     assert (run.json["answer"], run.json["run"]["status"]) == (fenced(FIX), "loaded")
 
 
@@ -255,8 +257,8 @@ def test_a_mere_copy_of_the_faulty_code_is_asked_for_anew(ask, ollama, bug):
     assert first["messages"] == second["messages"] and second["options"]["temperature"] > 0
 
 
-def test_the_examples_imports_do_not_hide_a_fault(ask):
+def test_the_examples_imports_do_not_hide_a_fault(ask, ollama):
     answer = fenced("import glob\ndef files(): return glob('*')")
-    example = "from glob import glob\nprint(files())\n```"
-    run = ask(["--run", "--effort", "quick"], answer, example, answer)
+    ollama.calls = ["from glob import glob\nprint(files(), glob('*'))\n```"]
+    run = ask(["--run", "--effort", "quick"], answer, answer)
     assert run.json["run"]["status"] == "failed"

@@ -23,6 +23,8 @@ def real_name(run: Run, candidate: Candidate) -> Candidate | None:
     line = candidate.text.split("\n")[wrong.line - 1]
     before, after = line[: wrong.span.column], line[wrong.span.end_column :]
     offers = run.retriever.choices(wrong, {repair.new for repair in candidate.repairs})
+    if after.startswith("("):
+        offers = {name: api for name, api in offers.items() if api.signature or not api.package}
     if _IMPORT.match(before) or not offers:
         return None
     chosen = next(iter(offers))

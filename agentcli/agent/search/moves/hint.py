@@ -22,7 +22,7 @@ def under_comment(run: Run, candidate: Candidate) -> Candidate | None:
     if not run.repairs_in_place:
         return None
     if call:
-        line, repair = call.line, Repair(call.name, "new code", call.message)
+        line, repair = call.line, Repair(call.name or f"line {call.line}", "new code", call.message)
         apis = run.retriever.alternatives(call)[:1] if call.kind != "type" else []
         notes = [call.message] if call.kind == "type" else []
     elif crash and crash.line > 1:

@@ -15,6 +15,9 @@ def with_other_examples(run: Run, candidate: Candidate) -> Candidate | None:
     """The faulty code tells what the model was looking for, and in English."""
     if not (run.repairs_in_place and _can_be_bettered(run, candidate)):
         return None
+    is_only_doubted = all(fault.level == Level.DOUBT for fault in candidate.faults)
+    if is_only_doubted and (candidate.has_run or not candidate.is_tried):  # A run may settle it.
+        return None
     run.log.add(Running("Trying another answer, with other examples"))
     drafts = [candidate, *candidate.ancestors]
     wrong = [finding for draft in drafts for finding in draft.wrong_uses]
@@ -42,6 +45,6 @@ def _sample(run: Run, candidate: Candidate, must_vary: bool) -> Candidate | None
     first = [candidate, *candidate.ancestors][-1]
     on_top = re.sub(r"(?m)^[ \t].*", "", main_code(first.text))
     name = next(iter([*run.task.pasted, *reversed(defined_in(on_top))]), "")
-    opening = run.opening(name) if run.strategy.prefill else ""
+    opening = run.opening(name) if run.strategy.prefill else run.fence * run.task.wants_function
     text = run.writer.rewrite(opening, like=first.text, must_vary=must_vary)
     return replace(candidate.revised(text), repairs=(), is_sample=True) if text else None

@@ -94,9 +94,9 @@ class Watcher:
 
     def _is_result(self, node: ast.stmt) -> bool:
         """What a line of the set-up returns is of no interest."""
-        text = _text(node, EXAMPLE)
-        is_wanted = self._step.get("has_called") or not re.match(r"\w+\.", text)
-        return isinstance(node, ast.Expr) and bool(is_wanted) and not text.startswith("print(")
+        called = getattr(getattr(node, "value", None), "func", None)
+        is_wanted = self._step.get("has_called") or not isinstance(called, ast.Attribute)
+        return isinstance(node, ast.Expr) and is_wanted and getattr(called, "id", "") != "print"
 
     def _trace(self, frame: FrameType, event: str, argument: Any) -> Any:
         code = frame.f_code
@@ -106,7 +106,7 @@ class Watcher:
         is_function = code.co_flags & inspect.CO_OPTIMIZED and code.co_name[0] != "<"
         # Throwing away a generator that never started enters it too.
         is_unstarted = code.co_flags & RESUMABLE and frame.f_lineno == code.co_firstlineno
-        if event == "call" and is_function and not is_unstarted:
+        if event != "exception" and is_function and not is_unstarted:
             self._step["has_called"] = True
         elif event == "exception" and frame.f_lineno in self._catching:
             error = argument[1].with_traceback(argument[2])

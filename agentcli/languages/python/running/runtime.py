@@ -19,6 +19,7 @@ from agentcli.languages.python.running.calls import example_call
 from agentcli.languages.python.running.failures import in_brief, places_in
 from agentcli.languages.python.running.suspects import suspects
 from agentcli.languages.python.running.toolchain import PythonToolchain, interpreter_of
+from agentcli.languages.python.running.type_mistakes import type_mistakes
 from agentcli.languages.python.syntax import dotted
 from agentcli.project.environments.python import PythonEnvironment
 from agentcli.project.files.walk import walk
@@ -67,6 +68,9 @@ class PythonRuntime:
         shown = f"{answer.text}\n{example}".rstrip()
         finished = sandbox.run(Job(command, shown, sandbox.settings.timeout, files, REPORT))
         return trial_of(finished, answer.text, example, bool(_FUNCTION.search(answer.text)))
+
+    def type_mistakes(self, code: str) -> list[tuple[int, str]]:
+        return type_mistakes(code, self._environment.prefix)
 
     def run_tests(self, sandbox: Sandbox, command: str, code: str) -> Finished:
         files = {harness.ANSWER: (code + _LEAVE_MARKER).encode()} if code else {}

@@ -28,7 +28,7 @@ _EVERYDAY_MEMBERS = {name for kind in (str, list, dict, set) for name in dir(kin
 
 
 class PythonTutor:
-    function_start = "def"
+    function_start = "\n\ndef"
     function_ends = ("\n#", "\nprint(", "\nif __name__")
 
     def __init__(self, libraries: PythonLibraries) -> None:
