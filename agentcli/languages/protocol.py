@@ -295,3 +295,4 @@ class Trial:
     output: str
     example: str = ""  # the call of that code
     crash: Crash | None = None
+    transcript: str = ""  # the output, with each line of the example before what it gave

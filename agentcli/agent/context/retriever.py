@@ -110,8 +110,9 @@ class Retriever:
         """Return the library's own working example for the task, or for what the code calls."""
         search = self._search
         ready = search.with_examples(search.apis(code)[:MAX_APIS]) if search else []
-        entries = chain(ready, search.from_guides() if search else ())
-        return next((it for it in entries if it.example and it.example.ran), None)
+        examples = ((entry, entry.example) for entry in ready if entry.example)
+        whole = (entry for entry, example in examples if example.ran and not example.note)
+        return next(whole, None)
 
     def comment(self, text: str, apis: Sequence[Entry] = ()) -> str:
         self._shown += apis

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import cached_property
 
 from agentcli.agent import prompts
 from agentcli.agent.events import Running
@@ -17,6 +19,7 @@ from agentcli.project.sandbox.sandbox import Sandbox
 
 MAX_TOKENS = 140  # of one call with its set-up
 MAX_WRITTEN = 4  # for one question
+_SPEAKS_OF_ERROR = re.compile(r"(?:#|//).*(?:raise|throw|error|exception|fail)", re.IGNORECASE)
 
 
 def try_code(
@@ -28,13 +31,13 @@ def try_code(
         is_sketch = run.strategy.tools or not (run.strategy.prefill or run.task.pasted)
         language = run.task.language.title().replace("script", "Script")
         return Trial("not-run" if is_sketch else "failed", "", f"It is not valid {language}.")
-    return None if code.is_empty else _Trier(run, candidate.text, code, runtime, sandbox).trial()
+    return None if code.is_empty else _Trier(run, candidate, code, runtime, sandbox).trial()
 
 
 @dataclass(frozen=True)
 class _Trier:
     run: Run
-    answer: str
+    candidate: Candidate
     code: AnswerCode
     runtime: Runtime
     sandbox: Sandbox | EmptySandbox
@@ -42,7 +45,10 @@ class _Trier:
     def trial(self) -> Trial:
         trial = self._with("")
         for example in self._examples() if trial.status == "loaded" and self.code.uncalled else ():
-            if (trial := self._with(example)).status != "loaded":
+            trial = self._with(example)
+            # The question may give a call just to say that it must be refused.
+            is_refused = trial.crash and self._is_thrown(trial.crash) and example == self._given
+            if trial.status != "loaded" and not is_refused:
                 break
         if trial.status == "unfinished" and trial.crash and _can_be_made(trial.crash.file):
             set_up = self._written(prompts.MAKE_FILE.format(trial.crash.file), "")
@@ -54,18 +60,25 @@ class _Trier:
 
     def _examples(self) -> Iterator[str]:
         """Yield the calls that have served, then the user's own, and only then the model's."""
-        task, names = self.run.task, list(self.code.uncalled)
-        asked = [*task.pasted, *([task.function.name] if task.function else [])]
-        name = next((each for each in reversed(asked) if each in names), names[-1])
+        name = self._entry_point
         yield from [call for call in self.run.valid_calls if f"{name}(" in call][:1]
-        if given := self._tidied("\n".join(calls_in(task.text, name))):
-            yield given
+        yield from filter(None, [self._given])
         # A begun line is more often finished well, but leaves no room for a class or a file.
         for variable in [*self.code.uncalled[name][:1], ""]:
             if name in (call := self._written(prompts.TRY_IT.format(name), variable)):
                 yield call
             if not self.run.fence:
                 break
+
+    @cached_property
+    def _entry_point(self) -> str:
+        task, names = self.run.task, list(self.code.uncalled)
+        asked = [*task.pasted, *([task.function.name] if task.function else [])]
+        return next((name for name in reversed(asked) if name in names), names[-1])
+
+    @cached_property
+    def _given(self) -> str:
+        return self._tidied("\n".join(calls_in(self.run.task.text, self._entry_point)))
 
     def _written(self, remark: str, variable: str) -> str:
         """Have the model go on after its code, or else ask it."""
@@ -80,7 +93,7 @@ class _Trier:
             text = run.writer.aside(code + opening, (), MAX_TOKENS).removeprefix(code)
             return self._tidied(text.partition("\n```")[0])
         turns = (
-            Message("assistant", self.answer),
+            Message("assistant", self.candidate.text),
             Message("user", prompts.WRITE_CALL.format(remark)),
         )
         text = run.writer.aside("", turns, MAX_TOKENS)
@@ -93,25 +106,38 @@ class _Trier:
     def _with(self, example: str) -> Trial:
         self.run.log.add(Running("Running the code"))
         trial = self.runtime.run_script(self.sandbox, self.code, example)
-        is_blamed = trial.crash and trial.status in ("failed", "raised")
-        excuse = self._excuse(trial.crash) if trial.crash and is_blamed else ""
+        if not (crash := trial.crash) or trial.status == "unfinished":
+            return trial
+        if trial.status == "ran":  # The answer has caught the error, which is no way to mend one.
+            is_hidden = any(each.crash for each in self.candidate.ancestors)
+            return replace(trial, status="raised", output=crash.error) if is_hidden else trial
+        excuse = self._own_name(crash.undefined) if crash.undefined else self._purpose(crash)
         return replace(trial, status="unfinished", output=excuse, crash=None) if excuse else trial
 
-    def _excuse(self, crash: Crash) -> str:
-        """An answer may be a part of the user's program, or show an error on purpose."""
-        run, lines = self.run, self.answer.split("\n")
-        if name := crash.undefined:
-            is_whole = not run.strategy.tools and (run.task.wants_function or run.task.pasted)
-            is_given = re.search(rf"\b{re.escape(name)}\b", prose_of(run.task.text))
-            if is_given or run.prompt.history.messages or not is_whole:
-                return f"It needs your own {name}."
-        near = "\n".join(lines[max(crash.outer_line - 2, 0) : crash.outer_line + 1])
-        is_foretold = re.search(rf"(?:#|//).*\b{re.escape(crash.error.partition(':')[0])}\b", near)
-        is_early = 0 < crash.outer_line < code_blocks(self.answer)[-1].line and run.strategy.tools
-        is_on_top = crash.outer_line and not lines[crash.outer_line - 1].startswith((" ", "\t"))
-        if is_on_top and (is_foretold or is_early):
-            return f"Line {crash.outer_line} raises, maybe on purpose. {crash.error}"
-        return ""
+    def _own_name(self, name: str) -> str:
+        """An answer may be a part of the user's program."""
+        run, words = self.run, set(re.findall(r"\w+", self.code.text)) - {name}
+        is_whole = not run.strategy.tools and (run.task.wants_function or run.task.pasted)
+        is_given = (
+            name in re.findall(r"\w+", prose_of(run.task.text)) or run.prompt.history.messages
+        )
+        slips = [it for it in get_close_matches(name, words, 3, 0.8) if sorted(it) == sorted(name)]
+        return "" if (is_whole and not is_given) or slips else f"It needs your own {name}."
+
+    def _purpose(self, crash: Crash) -> str:
+        """An answer may show an error on purpose."""
+        answer, line = self.candidate.text, crash.outer_line
+        lines = answer.split("\n")
+        is_foretold = _SPEAKS_OF_ERROR.search("\n".join(lines[max(line - 2, 0) : line + 1]))
+        is_early = line < code_blocks(answer)[-1].line and self.run.strategy.tools
+        is_meant = is_foretold or is_early or self._is_thrown(crash)
+        is_demonstration = line and not self.code.uncalled and not crash.is_caught
+        is_excused = is_demonstration and is_meant and (is_early or not crash.is_certain)
+        return f"Line {line} raises, maybe on purpose. {crash.error}" if is_excused else ""
+
+    def _is_thrown(self, crash: Crash) -> bool:
+        line = self.candidate.text.split("\n")[crash.line - 1] if crash.line else ""
+        return bool(re.search(r"\b(?:raise|throw)\b", line))
 
 
 def _can_be_made(file: str) -> bool:

@@ -21,9 +21,8 @@ def result_of(
     if docs.entries:
         parts = [entry.in_words() for entry in docs.entries]
         origins = ", ".join(dict.fromkeys(entry.origin for entry in docs.entries))
-        readings = (
-            Reading(entry.source, entry.in_words()) for entry in docs.entries if entry.location
-        )
+        pairs = zip(docs.entries, parts, strict=True)
+        readings = (Reading(entry.source, part) for entry, part in pairs if entry.location)
         return Result("\n\n".join([f"From {origins}:", *parts]), tuple(readings))
     if docs.is_settled or context.search is None:
         return Result(docs.why_empty)

@@ -268,7 +268,7 @@ COMMANDS = {
     ),
     "check": Command(_check, "Check these files, or the added ones, or all", "[PATH...]"),
     "edit": Command(_edit, "Let the model change files, if you approve", "[on|off]"),
-    "run": Command(_run, "Run each answer's Python, in a sandbox", "[on|off]"),
+    "run": Command(_run, "Let code run on a copy of the project", "[on|off]"),
     "test": Command(_test, "Name your own check, or off", "[COMMAND]"),
     "retry": Command(_retry, "Ask the last question again"),
     "undo": Command(_undo, "Take back the last question, its answer and its edits"),

@@ -6,7 +6,7 @@ from agentcli.base.text import one_line, plural
 from agentcli.frontends.ui.screen import Screen
 from agentcli.languages.protocol import Trial
 
-MAX_LINES = 10
+MAX_LINES = 14
 _CAUSE = re.compile(r"^(?:E\s+|(?=Stopped:|[\w.]*(?:Error|Exception)\b))(.+)", re.MULTILINE)
 
 
@@ -53,12 +53,13 @@ def show_trial(screen: Screen, trial: Trial, verbose: bool, commands: int = 0) -
 
 def _show_run(screen: Screen, trial: Trial, verbose: bool) -> None:
     """Show the call, and what it gave or where it raised."""
-    call, output = [f">>> {line}" for line in trial.example.splitlines()], trial.output.splitlines()
-    if not (trial.status == "ran" or trial.command):
-        output = output[:-1]  # The error has been said.
-    if not (verbose or trial.command):
-        call, output = _shortened(call, screen.width - 2), _shortened(output, screen.width - 2)
-    if lines := [*call, *output]:
+    if trial.status == "ran":
+        lines = (trial.transcript or trial.output).splitlines()
+    elif trial.command:
+        lines = trial.output.splitlines()
+    else:  # Its last line is the error, which has been said.
+        lines = [*trial.example.splitlines(), *trial.output.splitlines()[:-1]]
+    if lines := lines if verbose or trial.command else _shortened(lines, screen.width - 2):
         screen.verbatim([(indented("\n".join(lines)), "dim")], is_result=False)
 
 

@@ -7,18 +7,25 @@ from pathlib import PurePosixPath
 import msgspec
 from msgspec import Struct, structs
 
-from agentcli.languages.protocol import Crash, Trial
+from agentcli.languages.protocol import AnswerCode, Crash, Trial
 from agentcli.project.sandbox.watch import Finished
 
 _DATA_SUFFIXES = ".cfg .db .env .ini .log .parquet .pkl .sqlite .toml .xlsx .yaml .yml".split()
-_QUOTED_PATH = re.compile(r"""['"]([\w~/.-]{1,200}\.\w{2,7})['"]""")
+_READ_PATH = re.compile(r"""(?:['"]|:///)([\w~/.-]{1,200}\.\w{2,7})['"](?!, *['"][wax])""")
+_SURROUNDINGS = {  # by what the code has, what an error may be for want of
+    r"\bargv\b|\bstdin\b": "input or arguments",
+    r"\b(?:r?glob|listdir|scandir|iterdir|readdir\w*|os\.walk)\(": "your files",
+    r"\bsubprocess\b|\bchild_process\b": "your programs and files",
+    r"[(\[]\.\.\.[)\]]|= \.\.\.": "your own values in place of the dots",
+}
+_ECHO = re.compile(r"^(?:>>>|\.\.\.) .*\n?", re.MULTILINE)
 
 
 class _Step(Struct):
     """One statement on the top level."""
 
     is_own: bool  # It is of the answer, and not of the example.
-    has_called: bool = False  # one of the answer's functions
+    called: str = ""  # the function of the answer that it has entered
     crash: Crash | None = None
 
 
@@ -27,7 +34,8 @@ class _Report(Struct):
     lacks: str  # what the code asked for in vain, whether or not it then raised
 
 
-def trial_of(finished: Finished, code: str, example: str, has_functions: bool) -> Trial:
+def trial_of(finished: Finished, code: AnswerCode, example: str, has_functions: bool) -> Trial:
+    """A trial that `ran` has a crash if every call ended in one that the answer caught."""
     if finished.stopped:
         return Trial("unfinished", "", f"Stopped: {finished.stopped}.", example)
     try:
@@ -35,39 +43,48 @@ def trial_of(finished: Finished, code: str, example: str, has_functions: bool) -
     except msgspec.DecodeError:  # The interpreter itself has given up, or did not start.
         said = finished.output.rpartition("\n")[2] or f"It ended with exit code {finished.code}."
         return Trial("unfinished", "", said, example)
+    worked = {step.called for step in report.steps if step.called and not step.crash}
     crashes = [
-        (step, _with_cause(step.crash, report, f"{code}\n{example}"))
+        (step, _with_cause(step.crash, report, f"{code.text}\n{example}"))
         for step in report.steps
         if step.crash
     ]
-    has_worked = any(step.has_called and not step.crash for step in report.steps)
     for step, crash in crashes:
-        is_shown = crash.is_certain or (step.is_own and not crash.is_caught)
-        if is_shown and not crash.lacks and (crash.line or step.is_own):
-            return Trial("failed", "", _described(crash, code), example, crash)
-    if has_worked or not (crashes or has_functions):
-        return Trial("ran", "", finished.output, example)
-    for _, crash in crashes:
-        if crash.lacks:
+        if not crash.lacks and (crash.is_certain or (step.is_own and not crash.is_caught)):
+            return Trial("failed", "", _described(crash, code.text), example, crash)
+    # One call of a function may be meant to raise.
+    unexplained = [crash for step, crash in crashes if step.is_own or step.called not in worked]
+    for crash in (crash for crash in unexplained if not crash.is_caught):
+        if crash.lacks and (crash.line or not worked):
             return Trial("unfinished", "", f"It needs {crash.lacks}.", example, crash)
         if crash.line:
-            return Trial("raised", "", _described(crash, code), example, crash)
+            return Trial("raised", "", _described(crash, code.text), example, crash)
+    caught = next((crash for crash in unexplained if crash.is_caught), None)
+    has_own_run = not (example and code.uncalled) and all(it.is_caught for it in unexplained)
+    if worked or caught or (has_own_run and (not has_functions or _has_used_them(finished, code))):
+        output = _ECHO.sub("", finished.output).rstrip("\n") if example else finished.output
+        return Trial("ran", "", output, example, caught, finished.output)
     return Trial("loaded", "", crashes[0][1].error if crashes else "", example)
 
 
+def _has_used_them(finished: Finished, code: AnswerCode) -> bool:
+    """A call in another process is not seen, but what it prints is."""
+    return bool(finished.output) and not code.uncalled
+
+
 def _with_cause(crash: Crash, report: _Report, code: str) -> Crash:
-    """A library may answer a missing file, key or network with any error of its own."""
+    """Where a file, a key or an input is missing, code may go on and raise any error at all."""
     if crash.lacks or crash.is_certain or crash.undefined or not crash.line:
         return crash
-    paths = _QUOTED_PATH.findall(code)
+    needs = (need for sign, need in _SURROUNDINGS.items() if re.search(sign, code))
+    if lacks := report.lacks or next(needs, ""):
+        return structs.replace(crash, lacks=lacks)
+    paths = _READ_PATH.findall(code)
     files = (it for it in paths if PurePosixPath(it).suffix in (*types_map, *_DATA_SUFFIXES))
-    # One that is named twice has been written first.
-    file = "" if report.lacks else next((it for it in files if paths.count(it) == 1), "")
-    return structs.replace(crash, lacks=report.lacks or (file and f"the file {file}"), file=file)
+    file = next((it for it in files if code.count(it) == 1), "")  # Else it is written first.
+    return structs.replace(crash, lacks=file and f"the file {file}", file=file)
 
 
 def _described(crash: Crash, code: str) -> str:
     lines = code.split("\n")[crash.line - 1 :][:1] if crash.line else []
-    return "\n".join(
-        [*(f"line {crash.line}: {line.strip()}" for line in lines if line), crash.error]
-    )
+    return "\n".join([*(f"line {crash.line}: {it.strip()}" for it in lines if it), crash.error])

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import re
 from typing import TYPE_CHECKING
 
 from agentcli.base.grammars import captures, syntax_tree, text_of
+from agentcli.base.markdown import CodeBlock
 from agentcli.languages.protocol import AnswerCode
 from agentcli.languages.typescript.examples.statements import joined, statements_in
 from agentcli.languages.typescript.script import Script
@@ -16,10 +18,21 @@ if TYPE_CHECKING:
 MAX_LINES = 60
 _FUNCTIONS = """
     (function_declaration name: (_) @it) (generator_function_declaration name: (_) @it)
+    (class_declaration name: (_) @it)
     (variable_declarator name: (identifier) @it value: [(arrow_function) (function_expression)])
 """
-_CALLS = "(call_expression function: (identifier) @it)"
+_CALLS = "(call_expression function: (identifier) @it) (new_expression constructor: (_) @it)"
+_CALLED = re.compile(r"(?<!console\.)\b([\w$]+)\(")
 _LOGGED = re.compile(r"console\.log\(([\w$]+(?:\(.*\))?)\);", re.DOTALL)
+
+
+def last_program(blocks: list[CodeBlock]) -> list[CodeBlock]:
+    """A block that declares a name again is another way, and no next step."""
+    start, declared = 0, set[str]()
+    for position, block in enumerate(blocks):
+        names = {name for each in statements_in(block.code) or () for name in each.binds}
+        start, declared = (position, names) if names & declared else (start, names | declared)
+    return blocks[start:]
 
 
 def uncalled_in(script: Script) -> dict[str, list[str]]:
@@ -59,13 +72,16 @@ def watched(answer: AnswerCode, example: str) -> str:
     code, steps = _noting_catches(answer.text), []
     if not answer.uncalled:
         set_up = " ".join(each.text for each in statements if not each.is_import)
-        start = "__step(false); __setUp(); __step(false, true);"  # on the line of the fence
+        start = '__step(""); __setUp(); __step("", "", true);'  # on the line of the fence
         return "\n".join([start + code, *imports, f"function __setUp() {{ {set_up} }}"])
-    for each in (each for each in statements if not each.is_import):
-        has_called = str(not each.needs.isdisjoint(answer.uncalled)).lower()
+    own = set(answer.uncalled)  # with the variables that hold what they have made
+    for each in statements:
+        called = _CALLED.findall(each.text)[:1] if each.needs & own else []
+        own |= each.binds if called else set()
+        steps.append(f"__step({json.dumps(''.join(called))}, {json.dumps(each.text)});")
         shown = f"await __show(async () => ({each.text.removesuffix(';')}\n));"
-        steps.append(f"__step({has_called}); {shown if each.is_expression else each.text}")
-    return "\n".join([code, *imports, ";(async () => {", *steps, "})();"])
+        steps += [] if each.is_import else [shown if each.is_expression else each.text]
+    return "\n".join([code, *imports, ";(async () => {", *steps, "__end()" * bool(steps), "})();"])
 
 
 def _noting_catches(code: str) -> str:

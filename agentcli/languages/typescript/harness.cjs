@@ -4,14 +4,15 @@ const { spawnSync } = require("child_process");
 const { writeFileSync } = require("fs");
 const { inspect } = require("util");
 
-const { compiler, file, lastLine, parameters, hasExample } = JSON.parse(process.argv[1]);
+const { compiler, file, lastLine, imported, hasExample } = JSON.parse(process.argv[1]);
 const destination = require("path").join(require("os").tmpdir(), "report.json");
 const NEEDS = [
   [/Cannot find (?:package|module) '(?![^'.][^']*\/node_modules)/, "a module that is not here"],
   [/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed/, "the network"],
-  [/\b(?:window|document|localStorage|Deno|Bun) is not defined/, "another runtime"],
+  [/\b(?:window|document|navigator|localStorage|Deno|Bun) is not defined/, "another runtime"],
   [/credential|api[ _]?key|environment variable/i, "a key or settings"],
 ];
+const IDLE_MILLISECONDS = 3000;
 const report = { steps: [{ is_own: true }], lacks: "" };
 const step = () => report.steps.at(-1);
 
@@ -23,7 +24,8 @@ function crashOf(error) {
   const path = error?.code === "ENOENT" ? String(error.path) : "";
   const [, owner] = text.match(/^TypeError: (.*) is not a (?:function|constructor)/) ?? [];
   const top = String(error?.stack).match(/^ +at .*/m)?.[0] ?? "";
-  const isMisused = owner ? !parameters.includes(owner.split(/\W/)[0]) : /without 'new'/.test(text);
+  const root = owner?.replace(/^\(0 ?, \w+\./, "").split(/[^\w$]/)[0];
+  const isMisused = owner ? imported.includes(root) : /without 'new'/.test(text);
   return {
     error: text,
     lacks: path ? `the file ${path}` : NEEDS.find(([sign]) => sign.test(text))?.[1] ?? "",
@@ -37,14 +39,17 @@ function crashOf(error) {
 }
 
 globalThis.__caught = (error) => (step().crash ??= { ...crashOf(error), is_caught: true });
-globalThis.__step = (hasCalled, isOwn = false) =>
-  report.steps.push({ is_own: isOwn, has_called: hasCalled });
+globalThis.__step = (called, text, isOwn = false) => {
+  report.steps.push({ is_own: isOwn, called });
+  if (text) console.log(`>>> ${text.replaceAll("\n", "\n... ")}`);
+};
+globalThis.__end = () => setTimeout(() => process.exit(0), IDLE_MILLISECONDS / 10).unref();
 globalThis.__show = async (evaluate) => {
   try {
     const value = await evaluate();
     const items = value?.[Symbol.toStringTag] === "Generator" ? firstOf(value) : value;
     const isOpaque = typeof items?.toJSON === "function" && !(items instanceof Date);
-    if (items !== undefined || step().has_called)
+    if (items !== undefined || step().called)
       console.log(isOpaque ? String(items) : inspect(items, { depth: 4, breakLength: 200 }));
   } catch (error) {
     console.log((step().crash = crashOf(error)).error);
@@ -80,4 +85,10 @@ process.on("exit", (code) => {
 const options = "--ignoreConfig --noCheck --module nodenext --target es2022 --inlineSourceMap";
 spawnSync(compiler, [...options.split(" "), file]);
 process.argv.splice(1, Infinity, file);
-import(require("url").pathToFileURL(file.replace(/ts$/, "js")));
+process.execArgv = [];
+import(require("url").pathToFileURL(file.replace(/ts$/, "js"))).then(() =>
+  setTimeout(() => {
+    step().crash = { error: "", line: 1, lacks: "more time or a client, since it keeps running" };
+    process.exit(0);
+  }, IDLE_MILLISECONDS * (hasExample ? 2 : 1)).unref(),
+);

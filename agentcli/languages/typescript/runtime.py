@@ -8,16 +8,15 @@ from agentcli.check.documents import Document
 from agentcli.languages.common.runtime import PlainRuntime, PlainToolchain
 from agentcli.languages.common.trials import trial_of
 from agentcli.languages.protocol import AnswerCode, Trial
-from agentcli.languages.typescript.calls import example_call, uncalled_in, watched
+from agentcli.languages.typescript.calls import example_call, last_program, uncalled_in, watched
 from agentcli.languages.typescript.compiler.install import compiler_path
+from agentcli.languages.typescript.examples.statements import statements_in
 from agentcli.languages.typescript.libraries import NoCompilerError, NodeLibraries
 from agentcli.languages.typescript.running import node_of, sandbox_with
 from agentcli.languages.typescript.script import Script
 from agentcli.languages.typescript.type_mistakes import type_mistakes
 from agentcli.project.sandbox.empty import REPORT, EmptySandbox
 from agentcli.project.sandbox.sandbox import Job, Sandbox
-
-_IMPORT = re.compile(r"^import |\brequire\(", re.MULTILINE)
 
 
 class NodeRuntime(PlainRuntime):
@@ -36,12 +35,13 @@ class NodeRuntime(PlainRuntime):
         return sandbox_with(packages, self._node, project, compiler_path().parent)
 
     def code_of(self, answer: str) -> AnswerCode:
-        """A name cannot be declared twice, so a block that imports anew starts the program anew."""
+        """JSX is for a browser, so it counts as no code."""
         document = Document("answer", answer, "markdown")
         blocks = [each for each in document.blocks if each.language in ("typescript", "javascript")]
-        start = max((n for n, block in enumerate(blocks) if _IMPORT.search(block.code)), default=0)
-        script = Script(document, blocks[start:], ".ts")
-        return AnswerCode(script.source, not script.tree.has_error, not blocks, uncalled_in(script))
+        script = Script(document, last_program(blocks), ".ts")
+        is_jsx = script.tree.has_error and not Script(document, blocks, ".tsx").tree.has_error
+        is_valid = is_jsx or not script.tree.has_error
+        return AnswerCode(script.source, is_valid, is_jsx or not blocks, uncalled_in(script))
 
     def call_opening(self, remark: str, variable: str) -> str:
         return f"// {remark}\n{variable and f'const {variable} ='}"
@@ -70,15 +70,16 @@ class NodeRuntime(PlainRuntime):
         self, sandbox: Sandbox | EmptySandbox, answer: AnswerCode, example: str, suffix: str
     ) -> Trial:
         file, harness = f"agentcli-answer.{suffix}", Path(__file__).with_name("harness.cjs")
+        statements = statements_in(answer.text) or ()
         job = {
             "compiler": str(compiler_path()),
             "file": file,
             "lastLine": answer.text.count("\n") + 1,
             "hasExample": bool(example),
-            "parameters": [name for names in answer.uncalled.values() for name in names],
+            "imported": [name for each in statements if each.is_import for name in each.binds],
         }
         command = [str(self._node), "-e", harness.read_text(encoding="utf-8"), json.dumps(job)]
         files = {file: watched(answer, example).encode(errors="replace")}
         shown, seconds = f"{answer.text}\n{example}".rstrip(), sandbox.settings.timeout
         finished = sandbox.run(Job(command, shown, seconds, files, REPORT))
-        return trial_of(finished, answer.text, example, bool(answer.uncalled))
+        return trial_of(finished, answer, example, bool(answer.uncalled))

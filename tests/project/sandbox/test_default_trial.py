@@ -88,6 +88,9 @@ def test_with_no_sandbox_nothing_runs_and_nobody_is_asked(ask, monkeypatch):
         ("raise ValueError(x)", "1", "raised"),
         ("yield 1 / x", "0", "raised"),
         ("return 1 / x", "0\nf(x)\nx = 1", "ran"),
+        ("return [it.price for it in x]", "[types.SimpleNamespace(cost=1)]", "raised"),
+        ("return x(1)", "lambda a, b: a", "raised"),
+        ("return open('out.csv', 'w').write(x + 1)", "'a'", "raised"),
         # The call is at fault.
         ("return x", "Missing()", "loaded"),
         ("return x", "1\nf(x, x)\n```", "loaded"),
@@ -98,7 +101,7 @@ def test_with_no_sandbox_nothing_runs_and_nobody_is_asked(ask, monkeypatch):
             "1",
             "failed",
         ),
-        ("try:\n        return 1 / x\n    except:\n        return 0", "0", "raised"),
+        ("try:\n        return 1 / x\n    except:\n        return 0", "0", "ran"),
         ("try:\n        return 1 / x\n    except ZeroDivisionError:\n        return 0", "0", "ran"),
         # The sandbox lacks something.
         ("return urllib.request.urlopen(x)", "'http://127.0.0.1:9'", "unfinished"),
@@ -148,9 +151,40 @@ def test_a_file_that_the_code_needs_is_made(ask, is_function):
 
 
 @pytest.mark.parametrize(
+    "code",
+    [
+        "from .models import Book",
+        "import sys\nname = sys.argv[1]",
+        "import json, sys\njson.load(sys.stdin)",
+        "import glob\nprint(max(glob.glob('data/*.csv')))",
+        "import subprocess\nsubprocess.run(['false'], check=True)",
+        "if not len('a'):\n    return None",
+        "rows = list(...)",
+        "import asyncio\ntask = asyncio.create_task(asyncio.sleep(0))",
+        "import socketserver\nsocketserver.TCPServer(('127.0.0.1', 0), None).serve_forever()",
+    ],
+)
+def test_a_part_of_a_larger_whole_is_not_blamed(ask, code):
+    run = ask(code)
+    assert (run.code, run.json["run"]["status"]) == (0, "unfinished") and "Stopped" not in run.err
+
+
+def test_a_method_that_works_does_not_excuse_one_that_never_does(ask):
+    code = "class Stack:\n    def push(self): ...\n    def pop(self):\n        return self.item"
+    assert ask(code, "s = Stack()\ns.push()\ns.pop()").json["run"]["status"] == "raised"
+
+
+def test_a_call_that_the_question_wants_refused_is_not_the_only_one(ask):
+    code = "def age(text):\n    if text == 'a':\n        raise ValueError\n    return int(text)"
+    run = ask(code, " '3'\nage(text)", flags=["--mode=agent"], question="age('a') must raise.")
+    assert run.json["run"]["output"] == "3"
+
+
+@pytest.mark.parametrize(
     "answer",
     [
-        fenced("int('a')  # raises ValueError"),
+        fenced("int('a')  # This raises."),
+        fenced("def pay(n):\n    raise ValueError(n)\n\npay(1)"),
         f"Wrong:\n{fenced('int(chr(97))')}\nRight:\n{fenced('int(1)')}",
     ],
 )
@@ -206,9 +240,11 @@ def test_a_member_that_only_the_run_finds_missing_is_chosen_anew(bake, ollama):
     )
 
 
-@pytest.mark.parametrize("dodge", [" None", " pot"])
+@pytest.mark.parametrize("dodge", [" None", " pot", " hide(pot)"])
 def test_a_repair_that_only_stops_the_crash_is_not_taken(bake, dodge):
     wrong = HEAD + "    return Oven().fire(pot) / 0"
+    hiding = "try:\n        return Oven().fire(pot) / 0\n    except Exception:\n        return pot"
+    dodge += f"\n\ndef hide(pot):\n    {hiding}" * ("hide" in dodge)
     run = bake(wrong, dodge, wrong, wrong)
     assert (run.json["run"]["status"], run.json["answer"]) == ("raised", fenced(wrong))
 

@@ -14,9 +14,11 @@ import json
 import linecache
 import os
 import re
+import socket
 import sys
 import tempfile
 import threading
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,11 +31,16 @@ from typing import Any
 ANSWER, EXAMPLE, SET_UP = "answer.py", ".example.py", ".set_up.py"
 MAX_ITEMS = 20
 MAX_LENGTH = 300
+MAX_GIVEN = 1000  # parts of the arguments that are looked at
+THREAD_SECONDS = 2
 RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 USUAL_HOMES = "datetime pathlib dataclasses enum decimal typing collections io".split()
 _MISFIT = re.compile(r"(?:positional|keyword(?:-only)?) argument|\(\) takes |values for argument")
 _SETTINGS = re.compile(
     r"(?i)credential|api[ _]?key|environment variable|(?:not|improperly) ?config"
+)
+_PART = re.compile(
+    r"relative import|outside (?:\w+ ){0,2}(?:function|loop|context)|event loop|super\("
 )
 
 report: dict[str, Any] = {"steps": [], "lacks": ""}
@@ -51,11 +58,17 @@ def main() -> None:
     if watcher.run(SET_UP, {"__name__": "__main__"}) and watcher.run(ANSWER, vars(module)):
         # The example's imports must not make up for those that the answer lacks.
         watcher.run(EXAMPLE, dict(vars(module)))
+    deadline = time.monotonic() + THREAD_SECONDS
+    for thread in threading.enumerate()[1:]:
+        thread.join(0 if thread.daemon else max(deadline - time.monotonic(), 0))
     _end()
 
 
 def _end() -> None:
     _destination.write_text(json.dumps(report), encoding="utf-8")
+    with suppress(Exception):
+        sys.stdout.flush()
+    os._exit(0)  # A timer or a worker may go on for ever.
 
 
 class Watcher:
@@ -66,6 +79,7 @@ class Watcher:
         self._catching = _lines_that_catch_all(ast.parse(sources[ANSWER]))
         sys.addaudithook(_note_network)
         _note_missing_variables()
+        socket.socket.listen = lambda *given: self._end_as_server(*given)  # type: ignore[method-assign]
         threading.excepthook = self._end_after_thread
         threading.settrace(self._trace)
         sys.settrace(self._trace)
@@ -79,6 +93,8 @@ class Watcher:
         for node in tree.body:
             self._step = {"is_own": file == ANSWER}
             report["steps"].append(self._step)
+            if file == EXAMPLE:
+                print(">>>", _whole_text(node).replace("\n", "\n... "))
             try:
                 value = _execute(node, file, names, flags)
                 if file == EXAMPLE and self._is_result(node):
@@ -95,7 +111,7 @@ class Watcher:
     def _is_result(self, node: ast.stmt) -> bool:
         """What a line of the set-up returns is of no interest."""
         called = getattr(getattr(node, "value", None), "func", None)
-        is_wanted = self._step.get("has_called") or not isinstance(called, ast.Attribute)
+        is_wanted = "called" in self._step or not isinstance(called, ast.Attribute)
         return isinstance(node, ast.Expr) and is_wanted and getattr(called, "id", "") != "print"
 
     def _trace(self, frame: FrameType, event: str, argument: Any) -> Any:
@@ -107,7 +123,7 @@ class Watcher:
         # Throwing away a generator that never started enters it too.
         is_unstarted = code.co_flags & RESUMABLE and frame.f_lineno == code.co_firstlineno
         if event != "exception" and is_function and not is_unstarted:
-            self._step["has_called"] = True
+            self._step.setdefault("called", code.co_name)
         elif event == "exception" and frame.f_lineno in self._catching:
             error = argument[1].with_traceback(argument[2])
             is_control = isinstance(error, (StopIteration, StopAsyncIteration, ImportError))
@@ -118,7 +134,16 @@ class Watcher:
     def _end_after_thread(self, fault: Any) -> None:
         self._step["crash"] = _crash(fault.exc_value)
         _end()
-        os._exit(0)
+
+    def _end_as_server(self, server: socket.socket, *backlog: int) -> None:
+        if server.family in (socket.AF_INET, socket.AF_INET6):
+            self._step["crash"] = {
+                "error": "",
+                "line": 1,
+                "lacks": "a client, since it is a server",
+            }
+            _end()
+        super(socket.socket, server).listen(*backlog)
 
 
 def _execute(node: Any, file: str, names: dict[str, Any], flags: int) -> object:
@@ -205,7 +230,7 @@ def _crash(error: BaseException) -> dict[str, Any]:
         frame, line = own[-1]
         statement = _statement_at(line)
         crash.update(line=statement.lineno, outer_line=own[0][1])
-        crash["is_certain"] = _is_certain(error, frame, is_direct=stack[-1][0] is frame)
+        crash["is_certain"] = _is_certain(error, _given(own[0][0]), stack[-1][0] is frame)
         with suppress(Exception):  # Any object may raise anything when it is looked at.
             crash.update(_lacking_member(error))
             crash.update(
@@ -221,10 +246,14 @@ def _lacking(first: BaseException) -> tuple[str, str]:
         if isinstance(error, ModuleNotFoundError) and "." not in (error.name or "."):
             return f"the module {error.name}", ""
         if isinstance(error, (EOFError, SystemExit)):
-            return "input or arguments", ""
+            return "input or arguments" + ", or has itself given up" * (
+                type(error) is SystemExit
+            ), ""
+        if isinstance(error, (ImportError, RuntimeError, SyntaxError)) and _PART.search(str(error)):
+            return "the rest of your program", ""
         if isinstance(error, FileNotFoundError) and isinstance(error.filename, (str, Path)):
             return f"the file {error.filename}", str(error.filename)
-        if isinstance(error, OSError):
+        if isinstance(error, OSError) and not isinstance(error, ValueError):
             return report["lacks"] or "a file or the network", ""
         if error and _SETTINGS.search(f"{type(error).__name__} {error}"):
             return "a key or settings", ""
@@ -232,21 +261,37 @@ def _lacking(first: BaseException) -> tuple[str, str]:
     return "", ""
 
 
-def _is_certain(error: BaseException, frame: FrameType, is_direct: bool) -> bool:
+def _given(frame: FrameType) -> list[object]:
+    """Return the arguments of a call, and what they hold."""
+    found = [frame.f_locals.get(name) for name in _argument_names(frame)]
+    for value in islice(found, MAX_GIVEN):
+        with suppress(Exception):
+            held = value if isinstance(value, (list, tuple, set, dict)) else vars(value)
+            found += islice(held.values() if isinstance(held, dict) else held, MAX_ITEMS)
+    return found
+
+
+def _argument_names(frame: FrameType) -> list[str]:
+    names = inspect.getargs(frame.f_code)
+    return [*names.args, *filter(None, [names.varargs, names.varkw])]
+
+
+def _is_certain(error: BaseException, given: list[object], is_direct: bool) -> bool:
     """Return whether no other values in the call could have prevented the error."""
     if isinstance(error, (ImportError, NameError)):
         return is_direct
-    if isinstance(error, TypeError) and _MISFIT.search(str(error)):
-        return is_direct or "<lambda>" in str(error) or "<locals>" in str(error)
     if isinstance(error, TypeError):
-        return is_direct and str(error) == "'module' object is not callable"
+        is_own_callback = "<lambda>" in str(error) or "<locals>" in str(error)
+        is_misfit = bool(_MISFIT.search(str(error))) and (is_direct or is_own_callback)
+        is_misfit = is_misfit or (is_direct and "'module' object is not callable" in str(error))
+        return is_misfit and not any(map(callable, given))
     owner = getattr(error, "obj", None)
-    given = (frame.f_locals.get(it) for it in frame.f_code.co_varnames[: frame.f_code.co_argcount])
-    is_made_here = type(owner).__module__ not in ("builtins", "__main__") and not any(
-        owner is value for value in given
-    )
-    is_fixed = inspect.ismodule(owner) or inspect.isclass(owner) or inspect.isroutine(owner)
-    return isinstance(error, AttributeError) and is_direct and (is_fixed or is_made_here)
+    if not (isinstance(error, AttributeError) and is_direct):
+        return False
+    if inspect.ismodule(owner) or inspect.isclass(owner) or inspect.isroutine(owner):
+        return not any(owner is value for value in given)
+    is_of_library = type(owner).__module__ not in ("builtins", "__main__")
+    return is_of_library and type(owner) not in map(type, given)
 
 
 def _lacking_member(error: BaseException) -> dict[str, Any]:
@@ -294,6 +339,12 @@ def _values(statement: ast.stmt, frame: FrameType) -> list[str]:
         for name, value in values
         if not (inspect.ismodule(value) or callable(value) or " at 0x" in repr(value))
     ][:3]
+
+
+def _whole_text(node: Any) -> str:
+    """Return a statement of the example, with its decorators."""
+    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+    return "\n".join(sources[EXAMPLE].split("\n")[first - 1 : node.end_lineno])
 
 
 def _text(node: ast.AST, file: str) -> str:

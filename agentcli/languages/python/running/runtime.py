@@ -67,7 +67,7 @@ class PythonRuntime:
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
         shown = f"{answer.text}\n{example}".rstrip()
         finished = sandbox.run(Job(command, shown, sandbox.settings.timeout, files, REPORT))
-        return trial_of(finished, answer.text, example, bool(_FUNCTION.search(answer.text)))
+        return trial_of(finished, answer, example, bool(_FUNCTION.search(answer.text)))
 
     def type_mistakes(self, code: str) -> list[tuple[int, str]]:
         return type_mistakes(code, self._environment.prefix)

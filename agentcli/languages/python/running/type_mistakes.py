@@ -35,6 +35,8 @@ def type_mistakes(code: str, environment: Path) -> list[tuple[int, str]]:
             timeout=SECONDS,
         ).stdout.decode(errors="replace")
         found = _LINE.findall(printed)
+        if re.search(r"\b(?:global|nonlocal) ", code):  # ty misses what such a name becomes.
+            found = [each for each in found if "`None`" not in each[2]]
         return [
             (int(line), f"{one_line(said, 240)}.")
             for line, rule, said in found
