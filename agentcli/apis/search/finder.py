@@ -8,7 +8,6 @@ from typing import NamedTuple
 from agentcli.apis.entry import Entry
 from agentcli.apis.manual import Manual, presented
 from agentcli.apis.search.meaning import Meaning
-from agentcli.apis.search.needed import TaskSearch
 from agentcli.apis.search.ranking import Query, Ranking
 from agentcli.apis.search.results import adds_something, distinct, repeats_example
 from agentcli.apis.search.tasks import results_for_task
@@ -31,8 +30,7 @@ def find(
     favoured = [index for index, manual in owners.items() if manual in question.meant]
     ranking = Ranking([*owners], Query(question.topic, favoured), meaning)
     if question.is_task:
-        search = TaskSearch(question.topic, fetched, meaning, lambda api: bool(api.signature))
-        return results_for_task(ranking, owners, fetched, count, search.apis())
+        return results_for_task(ranking, owners, fetched, count)
     waiting = ((each.entry, owners[each.source]) for each in distinct(ranking.relevant()))
     results: list[Entry] = []
     for _ in range(MAX_BATCHES):

@@ -24,7 +24,6 @@ OWN_NAME_WEIGHT = 3  # of an API's name, beside the calls in its example
 # These are shares of the best match's score.
 HALVING = 0.2  # A match that is worse by this much has half the say.
 FIRST_STEPS_SCORE = 0.9
-API_SCORE, API_STEP = 1.0, 0.02
 LINE_COST = 0.02
 UNPROVED_COST = 0.3
 NO_EXAMPLE_COST = 0.6
@@ -57,19 +56,10 @@ class _Candidate:
 
 
 def results_for_task(
-    ranking: Ranking,
-    owners: Mapping[SearchIndex, Manual],
-    meant: Sequence[Manual],
-    count: int,
-    apis: Sequence[Entry] = (),
+    ranking: Ranking, owners: Mapping[SearchIndex, Manual], meant: Sequence[Manual], count: int
 ) -> list[Entry]:
-    """Choose by the drafts first, so that only a few examples need to be run.
-
-    The `apis` are likely to be needed, best first, whatever their words.
-    """
-    found = list(_candidates(ranking, owners, meant))
-    found += _of_apis(apis, meant, known={each.entry.name for each in found})
-    drafted = [_with_draft(each, ranking.terms) for each in found]
+    """Choose by the drafts first, so that only a few examples need to be run."""
+    drafted = [_with_draft(each, ranking.terms) for each in _candidates(ranking, owners, meant)]
     wanted = _wanted_names(drafted)
     likely = list(islice(_most_adding(drafted, wanted), count + SPARES))
     entries = presented([(each.entry, each.manual) for each in likely], ranking.terms)
@@ -90,15 +80,6 @@ def _candidates(
         yield from (
             _Candidate(it, manual, FIRST_STEPS_SCORE) for it in manual.guides.first_steps[:1]
         )
-
-
-def _of_apis(apis: Sequence[Entry], meant: Sequence[Manual], known: set[str]) -> list[_Candidate]:
-    return [
-        _Candidate(api, manual, API_SCORE - place * API_STEP)
-        for place, api in enumerate(apis[:CANDIDATES])
-        for manual in meant
-        if manual.guides.package == api.package and api.name not in known
-    ]
 
 
 def _with_draft(candidate: _Candidate, terms: Terms) -> _Candidate:

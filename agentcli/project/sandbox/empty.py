@@ -1,6 +1,7 @@
 """The sandbox that needs no consent: it holds an interpreter, its packages and an empty folder."""
 
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -15,6 +16,7 @@ from agentcli.project.sandbox.watch import Finished, Limits, watch
 MAX_MEGABYTES = 2048
 MAX_REPORT_BYTES = 20 * MEGABYTE
 REPORT = "report.json"  # in the temporary folder
+_probing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class EmptySandbox:
 
     def run(self, job: Job) -> Finished:
         """Raise `NoSandboxError` if there is no sandbox."""
-        _require_confinement(self.root)
+        with _probing:  # Runs that start together need only one probe.
+            _require_confinement(self.root)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
             scratch = _laid_out(name)
             folder = scratch / "tmp" / "work"

@@ -83,7 +83,8 @@ def watch(
         )
         try:
             while not (stopped := exceeded_limit()) and process.poll() is None:
-                time.sleep(POLL_SECONDS)
+                with suppress(psutil.TimeoutExpired):
+                    process.wait(POLL_SECONDS)
         finally:
             code = _kill_all(process, family)
         return Finished(code, _head_and_tail(output), stopped)

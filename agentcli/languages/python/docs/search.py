@@ -34,9 +34,14 @@ def answer(
     if not meant and " " in question and (missing := _uninstalled(libraries, question)):
         return Docs([], is_match=False, is_settled=True, uninstalled=missing)
     scope, gaps = (list(meant), []) if meant else _scope(libraries, question)
+    # A mere word, such as "regex", may as well be a matter for the standard library.
+    is_word = not chosen and meant and not meant_packages(libraries, question)
+    scope += [libraries.stdlib] if is_word else []
     scope += _lenders(libraries, question, meant) if not chosen else []
     manuals = list(map(libraries.manual_of, scope))
-    asked = Question(topic_in(question, meant), manuals if meant else [], is_task(question))
+    asked = Question(
+        topic_in(question, [] if is_word else meant), manuals if meant else [], is_task(question)
+    )
     entries = find(asked, manuals, libraries.meaning, count)
     docs = Docs(entries, is_match=bool(entries), is_settled=bool(meant) and not chosen)
     docs.searched = [package.origin for package in scope]
