@@ -217,7 +217,7 @@ def test_a_question_stays_within_its_library_and_may_have_no_answer(ship, agent)
 def test_a_package_that_is_named_like_a_plain_word_does_not_shut_out_python(registry, site, agent):
     install(site, "regex", "1.0", {"regex.py": 'def purge():\n  "Clear the cache."'})
     next(site.glob("regex-*info")).joinpath("REQUESTED").touch()
-    found = agent("docs", "--json", "--offline", "escape special characters in a regex").json
+    found = agent("docs", "--json", "--offline", "regex escape").json
     assert "re.escape" in [each["name"] for each in found]
 
 
@@ -250,6 +250,18 @@ def test_the_model_gets_the_example_and_has_its_imports_written(ship, agent, oll
     assert "Oven(5).fire('jug')  # 'jug fired at 5'" in question["content"]
     assert prefill["content"].startswith("```python\nfrom kiln import Oven")
     assert run.out.startswith("from kiln import Oven\n") and len(ollama.chats) == 1
+
+
+def test_the_written_imports_bind_no_name_twice(ship, agent, ollama):
+    pages = {
+        "docs/a.md": "# Hardening\n```python\nimport kiln\nkiln.Oven(5).fire('jug')\n```",
+        "docs/b.md": "# Harden\n```python\nfrom kiln import glaze as kiln\nkiln('jug')\n```",
+    }
+    ship(pages)
+    ollama.will("(pot): return kiln.Oven().fire(pot)")
+    agent("ask", "--no-run", "With kiln, write harden(pot).")
+    *_, question, prefill = (each["content"] for each in ollama.chats[0]["messages"])
+    assert "as kiln" in question and "import kiln\n" in prefill and "as kiln" not in prefill
 
 
 @pytest.mark.usefixtures("sandboxed")

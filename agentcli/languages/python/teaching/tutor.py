@@ -75,8 +75,10 @@ class PythonTutor:
         own = own or [f"import {root}" for root in roots]
         kept = (it for it in own if not any(map(is_built_in, re.findall(r"(\w+)(?:,|$)", it))))
         statements = [each for line in kept for each in statements_in(line) or ()]
-        firsts = {each.text if each.changes else each.binds: each for each in reversed(statements)}
-        imports = [each.text for each in statements if each in firsts.values()]
+        binders: dict[frozenset[str], str] = {}  # `import a` rules out `from a import a`
+        for each in sorted(statements, key=lambda each: not each.changes):
+            binders.setdefault(each.binds, each.text)
+        imports = [it.text for it in statements if it.changes or binders[it.binds] == it.text]
         return "".join(f"{line}\n" for line in joined(imports))
 
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
