@@ -111,7 +111,10 @@ class Writer:
     def words_before_code(self) -> str:
         """Return a reply up to its first code, or "" if the model rambles."""
         request = replace(self._request(""), max_tokens=MAX_PARAGRAPH_TOKENS, stops=["```"])
-        reply = self._model.send(request, shown=None)
+        try:
+            reply = self._model.send(request, shown=None)
+        except ServiceError:  # The request for the code will recover, or say what is wrong.
+            return ""
         return "" if reply.is_cut else reply.text.strip()
 
     def choice(self, prefill: str, choices: Sequence[str]) -> str:

@@ -136,6 +136,14 @@ def test_a_wrong_line_that_is_copied_from_the_question_is_hidden_from_then_on(ag
     )
 
 
+def test_a_follow_up_sees_the_question_whole_again(agent, ollama):
+    code = "from kiln import glaze\ndef shine(pot):\n    return glaze(pot, zz=1)"
+    ollama.will("A typo.", code, " glaze(pot)", "Yes.")
+    agent("ask", f"Why?\n```python\n{code}\n```\nTypeError: no keyword 'zz'")
+    agent("ask", "-c", "Sure?")
+    assert "no keyword 'zz'" in str(ollama.chats[-1])
+
+
 def test_a_function_that_is_hidden_in_a_class_is_missing(agent, ollama):
     ollama.goal = "function"
     ollama.will("class Maths:\n    def double(self, n):\n        return 2 * n")

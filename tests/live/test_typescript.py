@@ -203,6 +203,14 @@ def test_whose_fault_an_error_is(trial, body, call, status, output):
     assert run["status"] == status and output in run["output"]
 
 
+def test_what_a_bundler_adds_to_import_meta_is_no_error(check, project):
+    typings = {"package.json": '{"version": "1.0.0"}', "index.d.ts": "interface ImportMeta {a: 1}"}
+    write(project / "node_modules/@types/node", typings)
+    assert (
+        check("a.ts", '/// <reference types="node" />\nexport const a = import.meta.env.A;') == []
+    )
+
+
 def test_code_that_is_not_run_has_its_types_checked(trial):
     code = "async function load() { return 'a'; }\nfunction f() { return load().trim(); }"
     found = trial(code, "", "--no-run")["findings"]

@@ -37,7 +37,7 @@ MOVES = (  # The first that applies is made.
 
 
 def best_candidate(run: Run, draft: Candidate) -> Candidate:
-    pool, moves = Pool(run), _Moves(run)
+    pool, moves, asked = Pool(run), _Moves(run), run.prompt.question
     pool.add(draft)
     while True:
         if pool.best.faults and (candidate := moves.next(pool)):
@@ -48,6 +48,8 @@ def best_candidate(run: Run, draft: Candidate) -> Candidate:
             pool.try_best()
         else:
             break
+    if run.repairs_in_place:  # The conversation keeps what a move has hidden from the model.
+        run.prompt.question = asked
     best = with_agreeing_prose(run, pool.best) if run.checker else pool.best
     run.log.add(Revised(best.text), *map(Notice, filter(None, [best.cut, false_claim(run, best)])))
     return best

@@ -7,9 +7,12 @@ from pathlib import PurePosixPath
 import msgspec
 from msgspec import Struct, structs
 
+from agentcli.base.secrets import hide_secrets
+from agentcli.base.text import one_line
 from agentcli.languages.protocol import AnswerCode, Crash, Trial
 from agentcli.project.sandbox.watch import Finished
 
+MAX_ERROR, MAX_VALUE = 300, 100  # characters
 _DATA_SUFFIXES = ".cfg .db .env .ini .log .parquet .pkl .sqlite .toml .xlsx .yaml .yml".split()
 _READ_PATH = re.compile(r"""(?:['"]|:///)([\w~/.-]{1,200}\.\w{2,7})['"](?!, *['"][wax])""")
 _SURROUNDINGS = {  # by what the code has, what an error may be for want of
@@ -45,7 +48,7 @@ def trial_of(finished: Finished, code: AnswerCode, example: str, has_functions: 
         return Trial("unfinished", "", said, example)
     worked = {step.called for step in report.steps if step.called and not step.crash}
     crashes = [
-        (step, _with_cause(step.crash, report, f"{code.text}\n{example}"))
+        (step, _with_cause(_without_secrets(step.crash), report, f"{code.text}\n{example}"))
         for step in report.steps
         if step.crash
     ]
@@ -70,6 +73,13 @@ def trial_of(finished: Finished, code: AnswerCode, example: str, has_functions: 
 def _has_used_them(finished: Finished, code: AnswerCode) -> bool:
     """A call in another process is not seen, but what it prints is."""
     return bool(finished.output) and not code.uncalled
+
+
+def _without_secrets(crash: Crash) -> Crash:
+    """With --run, the code may have read one from the project."""
+    values = tuple(one_line(hide_secrets(value), MAX_VALUE) for value in crash.values)
+    error = one_line(hide_secrets(crash.error), MAX_ERROR)
+    return structs.replace(crash, error=error, values=values)
 
 
 def _with_cause(crash: Crash, report: _Report, code: str) -> Crash:

@@ -17,7 +17,7 @@ const report = { steps: [{ is_own: true }], lacks: "" };
 const step = () => report.steps.at(-1);
 
 function crashOf(error) {
-  const text = String(error).replace(/\s+/g, " ").slice(0, 300);
+  const text = String(error).replace(/\s+/g, " ").slice(0, 5000);
   const frames = String(error?.stack).matchAll(/agentcli-answer\.[cm]ts:(\d+)/g);
   const lines = [...frames].map((frame) => Number(frame[1]));
   const own = lines.filter((line) => 1 < line && line <= lastLine);
@@ -75,7 +75,8 @@ process.env = new Proxy(process.env, {
 process.on("uncaughtException", (error) => {
   step().crash = crashOf(error);
   // The answer has loaded before, so it is the example that does not parse.
-  if (hasExample && report.steps.length === 1) report.steps = [{ is_own: false, crash: { error: step().crash.error } }];
+  if (hasExample && report.steps.length === 1)
+    report.steps = [{ is_own: false, crash: { error: step().crash.error } }];
   process.exit(0);
 });
 process.on("exit", (code) => {

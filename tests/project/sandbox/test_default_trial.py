@@ -57,6 +57,15 @@ def test_the_trial_sees_nothing_of_the_project(ask, project):
     assert ask("import own").json["run"]["status"] == "unfinished"
 
 
+def test_a_secret_of_the_project_is_hidden_in_an_error_and_in_values(ask, ollama, project):
+    token = "ghp_" + "R4nd0mT0k3nV4lu3xYz9QwErTyUiOpAsDfGh"
+    write(project, {"notes.txt": f"{'word ' * 14}{token}"})
+    code = "text = open('notes.txt').read()\nint(text), 'notes.txt'"
+    run = ask(code, flags=["--run"])
+    assert run.json["run"]["status"] == "failed"
+    assert token[:12] not in run.out + run.err + str(ollama.chats)
+
+
 def test_it_can_be_switched_off(ask, settings, project, agent):
     assert ask("1 / 0", flags=["--no-run"]).json["run"] is None
     assert ask("1 / 0", flags=["--no-verify"]).json["run"] is None

@@ -1,6 +1,6 @@
-"""Runs an answer and a call of it, one statement at a time, and reports whose fault an error is.
+"""Runs an answer and a call of it, one statement at a time, and reports how each ends.
 
-The user's own interpreter runs this text, so it imports nothing of ours and suits Python 3.8.
+The user's own interpreter runs this text, so it suits Python 3.8. Of ours, it has only `crashes`.
 `languages/common/trials.py` reads the report.
 """
 
@@ -22,29 +22,20 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import reduce
 from itertools import islice
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-ANSWER, EXAMPLE, SET_UP = "answer.py", ".example.py", ".set_up.py"
+from agentcli.languages.python.running.crashes import ANSWER, crash_of, sources, text_of
+
+EXAMPLE, SET_UP = ".example.py", ".set_up.py"
 MAX_ITEMS = 20
-MAX_LENGTH = 300
-MAX_GIVEN = 1000  # parts of the arguments that are looked at
 THREAD_SECONDS = 2
 RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 USUAL_HOMES = "datetime pathlib dataclasses enum decimal typing collections io".split()
-_MISFIT = re.compile(r"(?:positional|keyword(?:-only)?) argument|\(\) takes |values for argument")
-_SETTINGS = re.compile(
-    r"(?i)credential|api[ _]?key|environment variable|(?:not|improperly) ?config"
-)
-_PART = re.compile(
-    r"relative import|outside (?:\w+ ){0,2}(?:function|loop|context)|event loop|super\("
-)
 
 report: dict[str, Any] = {"steps": [], "lacks": ""}
-sources: dict[str, str] = {}
 
 
 def main() -> None:
@@ -102,7 +93,7 @@ class Watcher:
             except BaseException as error:
                 if isinstance(error, SystemExit) and not error.code:
                     return False
-                self._step["crash"] = crash = _crash(error)
+                self._step["crash"] = crash = crash_of(error)
                 if not (file == EXAMPLE and isinstance(node, ast.Expr)):
                     return False
                 print(crash["error"])
@@ -128,11 +119,11 @@ class Watcher:
             error = argument[1].with_traceback(argument[2])
             is_control = isinstance(error, (StopIteration, StopAsyncIteration, ImportError))
             if isinstance(error, Exception) and not (is_control or "crash" in self._step):
-                self._step["crash"] = {**_crash(error), "is_caught": True}
+                self._step["crash"] = {**crash_of(error), "is_caught": True}
         return self._trace
 
     def _end_after_thread(self, fault: Any) -> None:
-        self._step["crash"] = _crash(fault.exc_value)
+        self._step["crash"] = crash_of(fault.exc_value)
         _end()
 
     def _end_as_server(self, server: socket.socket, *backlog: int) -> None:
@@ -187,11 +178,11 @@ def _lines_that_catch_all(tree: ast.Module) -> set[int]:
     node: Any
     for node in ast.walk(tree):
         guards = [
-            _text(handler.type, ANSWER) if handler.type else "Exception"
+            text_of(handler.type, ANSWER) if handler.type else "Exception"
             for handler in getattr(node, "handlers", ())
             if not any(isinstance(inner, ast.Raise) for inner in ast.walk(handler))
         ]
-        contexts = (_text(item.context_expr, ANSWER) for item in getattr(node, "items", ()))
+        contexts = (text_of(item.context_expr, ANSWER) for item in getattr(node, "items", ()))
         guards += [context for context in contexts if "suppress(" in context]
         if re.search(r"\b(?:Base)?Exception\b", " ".join(guards)):
             lines.update(range(node.body[0].lineno, node.body[-1].end_lineno + 1))
@@ -210,7 +201,9 @@ def _note_missing_variables() -> None:
         try:
             return look_up(environment, name)
         except KeyError:
-            files = (_file(frame) for frame, _ in traceback.walk_stack(sys._getframe(1)))
+            files = (
+                frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1))
+            )
             if any(file in sources for file in islice(files, 3)):  # through `getenv` and `get`
                 report["lacks"] = f"the variable {name}"
             raise
@@ -218,141 +211,10 @@ def _note_missing_variables() -> None:
     type(os.environ).__getitem__ = noting  # type: ignore[method-assign]
 
 
-def _crash(error: BaseException) -> dict[str, Any]:
-    stack = list(traceback.walk_tb(error.__traceback__))
-    own = [(frame, line) for frame, line in stack if _file(frame) == ANSWER]
-    message = " ".join(str(error).split())[:MAX_LENGTH]
-    crash: dict[str, Any] = {"error": f"{type(error).__name__}: {message}".rstrip(": ")}
-    crash["lacks"], crash["file"] = _lacking(error)
-    if isinstance(error, NameError) and not isinstance(error, UnboundLocalError):
-        crash["undefined"] = "".join(re.findall(r"'(\w+)'", message)[:1])
-    if own:
-        frame, line = own[-1]
-        statement = _statement_at(line)
-        crash.update(line=statement.lineno, outer_line=own[0][1])
-        crash["is_certain"] = _is_certain(error, _given(own[0][0]), stack[-1][0] is frame)
-        with suppress(Exception):  # Any object may raise anything when it is looked at.
-            crash.update(_lacking_member(error))
-            crash.update(
-                signatures=_signatures(error, frame, line), values=_values(statement, frame)
-            )
-    return crash
-
-
-def _lacking(first: BaseException) -> tuple[str, str]:
-    """Return what the sandbox lacks, if that is the cause, and which file."""
-    error: BaseException | None = first
-    for _ in range(10):
-        if isinstance(error, ModuleNotFoundError) and "." not in (error.name or "."):
-            return f"the module {error.name}", ""
-        if isinstance(error, (EOFError, SystemExit)):
-            return "input or arguments" + ", or has itself given up" * (
-                type(error) is SystemExit
-            ), ""
-        if isinstance(error, (ImportError, RuntimeError, SyntaxError)) and _PART.search(str(error)):
-            return "the rest of your program", ""
-        if isinstance(error, FileNotFoundError) and isinstance(error.filename, (str, Path)):
-            return f"the file {error.filename}", str(error.filename)
-        if isinstance(error, OSError) and not isinstance(error, ValueError):
-            return report["lacks"] or "a file or the network", ""
-        if error and _SETTINGS.search(f"{type(error).__name__} {error}"):
-            return "a key or settings", ""
-        error = error and (error.__cause__ or error.__context__)
-    return "", ""
-
-
-def _given(frame: FrameType) -> list[object]:
-    """Return the arguments of a call, and what they hold."""
-    found = [frame.f_locals.get(name) for name in _argument_names(frame)]
-    for value in islice(found, MAX_GIVEN):
-        with suppress(Exception):
-            held = value if isinstance(value, (list, tuple, set, dict)) else vars(value)
-            found += islice(held.values() if isinstance(held, dict) else held, MAX_ITEMS)
-    return found
-
-
-def _argument_names(frame: FrameType) -> list[str]:
-    names = inspect.getargs(frame.f_code)
-    return [*names.args, *filter(None, [names.varargs, names.varkw])]
-
-
-def _is_certain(error: BaseException, given: list[object], is_direct: bool) -> bool:
-    """Return whether no other values in the call could have prevented the error."""
-    if isinstance(error, (ImportError, NameError)):
-        return is_direct
-    if isinstance(error, TypeError):
-        is_own_callback = "<lambda>" in str(error) or "<locals>" in str(error)
-        is_misfit = bool(_MISFIT.search(str(error))) and (is_direct or is_own_callback)
-        is_misfit = is_misfit or (is_direct and "'module' object is not callable" in str(error))
-        return is_misfit and not any(map(callable, given))
-    owner = getattr(error, "obj", None)
-    if not (isinstance(error, AttributeError) and is_direct):
-        return False
-    if inspect.ismodule(owner) or inspect.isclass(owner) or inspect.isroutine(owner):
-        return not any(owner is value for value in given)
-    is_of_library = type(owner).__module__ not in ("builtins", "__main__")
-    return is_of_library and type(owner) not in map(type, given)
-
-
-def _lacking_member(error: BaseException) -> dict[str, Any]:
-    name, owner = getattr(error, "name", None), getattr(error, "obj", None)
-    if not (isinstance(error, AttributeError) and name and owner is not None):
-        return {}
-    home = owner if inspect.ismodule(owner) or inspect.isclass(owner) else type(owner)
-    members = [member for member in dir(owner) if member[0] != "_"]
-    return {"missing": f"{home.__name__}.{name}", "members": members}
-
-
-def _statement_at(line: int) -> ast.stmt:
-    nodes = (node for node in ast.walk(ast.parse(sources[ANSWER])) if isinstance(node, ast.stmt))
-    return [node for node in nodes if node.lineno <= line <= (node.end_lineno or 0)][-1]
-
-
-def _signatures(error: BaseException, frame: FrameType, line: int) -> list[str]:
-    """Return the signature of the call that the error names, else of the line's first two."""
-    found = {}
-    for node in ast.walk(ast.parse(sources[ANSWER])):
-        if isinstance(node, ast.Call) and node.lineno <= line <= (node.end_lineno or 0):
-            name = _text(node.func, ANSWER)
-            with suppress(Exception):
-                first, *rest = name.split(".")
-                target = reduce(getattr, rest, {**frame.f_globals, **frame.f_locals}[first])
-                found[name] = f"The real signature: {name}{_parameters(target)}"[:MAX_LENGTH]
-    named = [
-        it for name, it in found.items() if re.search(rf"\b{name.split('.')[-1]}\b", str(error))
-    ]
-    return named[:1] or list(found.values())[:2]
-
-
-def _parameters(target: Any) -> inspect.Signature:
-    parameters = inspect.signature(target).parameters.values()
-    return inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
-
-
-def _values(statement: ast.stmt, frame: FrameType) -> list[str]:
-    """Say what the variables of a statement's first line hold."""
-    first_line = linecache.getline(ANSWER, statement.lineno)
-    names = dict.fromkeys(re.findall(r"(?<![\w.])\w+", first_line))
-    values = [(name, frame.f_locals[name]) for name in names if name in frame.f_locals]
-    return [
-        f"{name} is a {type(value).__name__}: {' '.join(repr(value).split())[:80]}"
-        for name, value in values
-        if not (inspect.ismodule(value) or callable(value) or " at 0x" in repr(value))
-    ][:3]
-
-
 def _whole_text(node: Any) -> str:
     """Return a statement of the example, with its decorators."""
     first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
     return "\n".join(sources[EXAMPLE].split("\n")[first - 1 : node.end_lineno])
-
-
-def _text(node: ast.AST, file: str) -> str:
-    return ast.get_source_segment(sources[file], node) or ""
-
-
-def _file(frame: FrameType) -> str:
-    return frame.f_code.co_filename
 
 
 if __name__ == "__main__":

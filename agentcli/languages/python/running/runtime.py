@@ -14,7 +14,7 @@ from agentcli.languages.python.bindings import imported_names
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.editing.editor import PythonEditor
 from agentcli.languages.python.libraries import PythonLibraries
-from agentcli.languages.python.running import harness
+from agentcli.languages.python.running import crashes, harness
 from agentcli.languages.python.running.calls import example_call
 from agentcli.languages.python.running.failures import in_brief, places_in
 from agentcli.languages.python.running.suspects import suspects
@@ -32,6 +32,11 @@ MAX_SIGNATURES = 2
 MAX_SEARCHED_FILES = 2000
 _FUNCTION = re.compile(r"^\s*(?:async )?def ", re.MULTILINE)
 _IMPORTS_ANSWER = re.compile(r"^\s*(?:from|import) answer\b", re.MULTILINE)
+_LOADER = """
+import sys, types
+exec({1!r}, vars(sys.modules.setdefault({0!r}, types.ModuleType("crashes"))))
+exec({2!r})
+"""
 _MARKER = "answer-was-imported"
 _LEAVE_MARKER = f"\nopen(__import__('tempfile').gettempdir() + '/{_MARKER}', 'w').close()\n"
 
@@ -60,9 +65,8 @@ class PythonRuntime:
     def run_script(
         self, sandbox: Sandbox | EmptySandbox, answer: AnswerCode, example: str
     ) -> Trial:
-        script = Path(harness.__file__).read_text(encoding="utf-8")
-        command = [str(interpreter_of(self._environment)), "-c", script]
-        texts = {harness.SET_UP: "", harness.ANSWER: answer.text, harness.EXAMPLE: ""}
+        command = [str(interpreter_of(self._environment)), "-c", _harness_script()]
+        texts = {harness.SET_UP: "", crashes.ANSWER: answer.text, harness.EXAMPLE: ""}
         texts[harness.EXAMPLE if answer.uncalled else harness.SET_UP] = example
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
         shown = f"{answer.text}\n{example}".rstrip()
@@ -73,7 +77,7 @@ class PythonRuntime:
         return type_mistakes(code, self._environment.prefix)
 
     def run_tests(self, sandbox: Sandbox, command: str, code: str) -> Finished:
-        files = {harness.ANSWER: (code + _LEAVE_MARKER).encode()} if code else {}
+        files = {crashes.ANSWER: (code + _LEAVE_MARKER).encode()} if code else {}
         shown, seconds = f"{code}\n\n{command}".lstrip(), sandbox.settings.test_timeout
         return sandbox.run(Job(in_shell(command), shown, seconds, files, _MARKER))
 
@@ -94,7 +98,7 @@ class PythonRuntime:
         signatures = []
         if places := list(places_in(brief)):
             name, line = places[-1]
-            text = code if code and name == harness.ANSWER else self._files.text_or_empty(name)
+            text = code if code and name == crashes.ANSWER else self._files.text_or_empty(name)
             signatures = list(islice(self._signatures_on(line, text), MAX_SIGNATURES))
         return "\n".join([brief or f"Exit code {finished.code}.", *signatures])
 
@@ -113,3 +117,9 @@ class PythonRuntime:
                 symbol = package.api.find(name) if package else None
                 if package and symbol and (signature := package.entry(symbol).brief_signature()):
                     yield f"The real signature: {signature}"
+
+
+def _harness_script() -> str:
+    """The user's interpreter does not have our package, so the script brings both its modules."""
+    texts = (Path(str(module.__file__)).read_text("utf-8") for module in (crashes, harness))
+    return _LOADER.format(crashes.__name__, *texts)

@@ -115,6 +115,8 @@ class Judge:
         )
         if not node or "identifier" not in node.type or (is_own_import and not source):
             return None
+        if absence.owner == "ImportMeta":  # A bundler adds to it.
+            return None
         is_loose = not (script.is_typed or source) and absence.kind == "member"
         if is_loose and not (script.is_called(node) or script.full_name(node)):
             return None  # In JavaScript, data gets onto objects in ways that no types show.
