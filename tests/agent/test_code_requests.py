@@ -141,7 +141,7 @@ def test_a_follow_up_sees_the_question_whole_again(agent, ollama):
     ollama.will("A typo.", code, " glaze(pot)", "Yes.")
     agent("ask", f"Why?\n```python\n{code}\n```\nTypeError: no keyword 'zz'")
     agent("ask", "-c", "Sure?")
-    assert "no keyword 'zz'" in str(ollama.chats[-1])
+    assert "TypeError: no keyword" in str(ollama.chats[-1])
 
 
 def test_a_function_that_is_hidden_in_a_class_is_missing(agent, ollama):

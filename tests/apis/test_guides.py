@@ -214,11 +214,13 @@ def test_a_question_stays_within_its_library_and_may_have_no_answer(ship, agent)
     assert agent("docs", "--json", "copy a directory tree").json[0]["package"] == "python"
 
 
-def test_a_package_that_is_named_like_a_plain_word_does_not_shut_out_python(registry, site, agent):
+def test_a_name_that_is_a_plain_word_does_not_shut_out_python(registry, site, agent, project):
     install(site, "regex", "1.0", {"regex.py": 'def purge():\n  "Clear the cache."'})
     next(site.glob("regex-*info")).joinpath("REQUESTED").touch()
-    found = agent("docs", "--json", "--offline", "regex escape").json
-    assert "re.escape" in [each["name"] for each in found]
+    run = agent("docs", "--offline", "escape a text for a regex")
+    assert "regex 1.0, python" in run.err
+    (project / "requirements.txt").write_text("regex")
+    assert "in regex 1.0." in agent("docs", "--offline", "escape a text for a regex").err
 
 
 def test_a_library_that_is_not_installed_is_said_to_be_so(ship, agent, use_tool):
