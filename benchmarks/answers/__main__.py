@@ -1,6 +1,7 @@
 """Usage: python -m benchmarks.answers COMMAND
 
   serve PROGRAM MODEL.gguf   Start llama-server in the way that gets through a set most quickly.
+  add SET FILE               Keep the published file of a public set, for later runs.
   run SET SOLVER             Answer each task, score the answers, and store the run.
   compare RUN RUN...         Compare stored runs with the first, task by task.
   failures RUN               Show the answers that failed, unless the set is held out.
@@ -16,10 +17,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from benchmarks.answers import report, sets
+from benchmarks.answers.public import READERS
 from benchmarks.answers.relay import Relay
 from benchmarks.answers.runs import Run
 from benchmarks.answers.scorers import score
-from benchmarks.answers.solvers import SOLVERS, Model
+from benchmarks.answers.solvers import SOLVERS, Model, Reference
 
 PORT = 8080
 SLOTS = 4
@@ -33,8 +35,15 @@ def serve(options):
     os.execvp(options.program, [*map(str, command), *options.flags])
 
 
+def add(options):
+    sets.add(options.set, options.file)
+
+
 def run(options):
-    tasks = [task for task in sets.read(options.set) if options.only in task.id][:: options.every]
+    tasks = [task for task in sets.read(options.set) if options.only in task.id]
+    tasks = tasks[options.first :: options.every]
+    if options.set in READERS:  # Their libraries have moved on since they were written.
+        tasks = [task for task in tasks if score(task, Reference().solve(task, ""))["passed"]]
     model = Model(options.type, options.model)
     solver = SOLVERS[options.solver](model, options.commit, shlex.split(options.flags))
     stored = Run.named(options.set, solver.label)
@@ -73,24 +82,28 @@ def main():
         added.set_defaults(function=function)
         return added.add_argument
 
-    add = command(serve)
-    add("program")
-    add("model")
-    add("flags", nargs=argparse.REMAINDER, help="for the server, such as --no-repack")
-    add = command(run)
-    add("set", choices=sets.SETS)
-    add("solver", choices=SOLVERS)
-    add("--commit", default="HEAD", help="the version of agentcli to install and run")
-    add("--flags", default="", help='for `agent ask`, such as --flags="--effort quick"')
-    add("--server", default=f"http://127.0.0.1:{PORT}")
-    add("--type", choices=["openai", "ollama"], default="openai", help="the server's API")
-    add("--model", default="model", help="its name, which also tells stored replies apart")
-    add("--jobs", type=int, default=SLOTS, help="times mean something only with one")
-    add("--only", default="", metavar="TEXT", help="only the tasks with this in their id")
-    add("--every", type=int, default=1, metavar="N", help="only each Nth task")
-    add = command(compare)
-    add("runs", nargs="+")
-    add("--rescore", action="store_true", help="score the stored answers again")
+    option = command(serve)
+    option("program")
+    option("model")
+    option("flags", nargs=argparse.REMAINDER, help="for the server, such as --no-repack")
+    option = command(add)
+    option("set", choices=READERS)
+    option("file")
+    option = command(run)
+    option("set", choices=sets.SETS)
+    option("solver", choices=SOLVERS)
+    option("--commit", default="HEAD", help="the version of agentcli to install and run")
+    option("--flags", default="", help='for `agent ask`, such as --flags="--effort quick"')
+    option("--server", default=f"http://127.0.0.1:{PORT}")
+    option("--type", choices=["openai", "ollama"], default="openai", help="the server's API")
+    option("--model", default="model", help="its name, which also tells stored replies apart")
+    option("--jobs", type=int, default=SLOTS, help="times mean something only with one")
+    option("--only", default="", metavar="TEXT", help="only the tasks with this in their id")
+    option("--every", type=int, default=1, metavar="N", help="only each Nth task")
+    option("--first", type=int, default=0, metavar="N", help="skip this many tasks before that")
+    option = command(compare)
+    option("runs", nargs="+")
+    option("--rescore", action="store_true", help="score the stored answers again")
     command(failures)("run")
     options = parser.parse_args()
     options.function(options)

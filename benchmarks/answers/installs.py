@@ -11,10 +11,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from agentcli.base.paths import cache_dir
-from benchmarks.answers.sets import FOLDER
+from benchmarks.answers.sets import FOLDER, STORE
 
-STORE = cache_dir() / "benchmarks"
 _REPOSITORY = Path(__file__).parents[2]
 _lock = threading.Lock()
 

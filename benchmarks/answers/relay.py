@@ -14,7 +14,7 @@ from itertools import count
 import httpx
 
 from agentcli.base.atomic import write_atomically
-from benchmarks.answers.installs import STORE
+from benchmarks.answers.sets import STORE
 
 _GENERATING = ("completions", "completion", "api/chat", "api/generate")
 

@@ -6,7 +6,7 @@ import sys
 
 from agentcli.base.atomic import write_atomically
 from benchmarks.answers import sets
-from benchmarks.answers.installs import STORE
+from benchmarks.answers.sets import STORE
 
 
 class Run:

@@ -6,7 +6,8 @@ import sys
 
 from agentcli.base.grammars import syntax_tree
 from agentcli.base.markdown import code_blocks, main_code
-from benchmarks.answers.installs import STORE, project_for
+from benchmarks.answers.installs import project_for
+from benchmarks.answers.sets import STORE
 
 TEST_SECONDS = 60
 # An answer's own demonstration may fail, since it may read files that are not there.
@@ -14,7 +15,7 @@ TEST_SECONDS = 60
 PYTHON = """
 import ast, contextlib, io, sys
 code, test, name, is_named = sys.argv[1:]
-answer, functions = {"__name__": "answer"}, []
+answer, functions = {"__name__": "answer", "__source__": code}, []
 for node in ast.parse(code).body:
     is_needed = isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
     with contextlib.nullcontext() if is_needed else contextlib.suppress(BaseException):

@@ -1,9 +1,15 @@
 """The sets of tasks, and the libraries that each needs."""
 
 import json
+import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentcli.base.paths import cache_dir
+from benchmarks.answers.public import READERS
+
+STORE = cache_dir() / "benchmarks"
 FOLDER = Path(__file__).parent.with_name("tasks")
 HELD_OUT = "held-out"
 SETS = {  # with the file that pins the set's Python libraries
@@ -11,6 +17,8 @@ SETS = {  # with the file that pins the set's Python libraries
     HELD_OUT: "requirements.txt",
     "earlier": "earlier.txt",
     "famous": "famous.txt",
+    "ds1000": "famous.txt",
+    "ndonnx": "ndonnx.txt",
 }
 
 
@@ -28,5 +36,16 @@ class Task:
 
 
 def read(name):
-    lines = (FOLDER / f"{name.replace('-', '_')}.jsonl").read_text(encoding="utf-8").splitlines()
-    return [Task(requirements=SETS[name], **json.loads(line)) for line in lines]
+    file = (
+        STORE / f"{name}.jsonl" if name in READERS else FOLDER / f"{name}.jsonl".replace("-", "_")
+    )
+    if not file.exists():
+        sys.exit(f"First give its published file: add {name} FILE")
+    rows = map(json.loads, file.read_text(encoding="utf-8").splitlines())
+    rows = filter(None, map(READERS[name], rows)) if name in READERS else rows
+    return [Task(requirements=SETS[name], **row) for row in rows]
+
+
+def add(name, published):
+    STORE.mkdir(parents=True, exist_ok=True)
+    shutil.copy(published, STORE / f"{name}.jsonl")

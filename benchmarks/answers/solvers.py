@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import httpx
 
-from benchmarks.answers.installs import STORE, agent_at, commit_id, project_for
+from benchmarks.answers.installs import agent_at, commit_id, project_for
+from benchmarks.answers.sets import STORE
 
 BARE_TOKENS = 1024
 PATIENCE = 3600  # seconds; a request may wait behind those of all other jobs
