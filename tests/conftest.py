@@ -3,6 +3,7 @@ import ipaddress
 import json
 import os
 import socket
+import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing
@@ -14,10 +15,12 @@ from hypothesis import settings as hypothesis_settings
 from agentcli.base.cache import Cache
 from agentcli.frontends.cli.main import main
 from tests.support.environments import make_venv
+from tests.support.files import write
 from tests.support.ollama import FakeOllama, call
 from tests.support.registry import FakeRegistry
 from tests.support.server import Server
 from tests.support.services import FakeAnthropic, FakeOpenAI
+from tests.support.terminal import Terminal
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -141,6 +144,52 @@ def ollama(monkeypatch):
     with closing(FakeOllama()) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         yield server
+
+
+@pytest.fixture
+def capable(ollama, monkeypatch):
+    """A large model with a window of 32k."""
+    ollama.add_model("big:30b", parameters="num_ctx 32768")
+    monkeypatch.setenv("AGENTCLI_MODEL", "big:30b")
+    return ollama
+
+
+@pytest.fixture
+def git(project, monkeypatch):
+    """Makes the project a real repository, and runs git there."""
+    for who in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{who}_NAME", "Tester")
+        monkeypatch.setenv(f"GIT_{who}_EMAIL", "tester@example.com")
+
+    def run(*arguments):
+        return subprocess.check_output(["git", *arguments], cwd=project).decode()
+
+    def commit(files, message="Start"):
+        write(project, files)
+        run("add", "--all")
+        run("commit", "-qm", message)
+
+    run("init", "-qb", "main")
+    run.commit = commit
+    return run
+
+
+@pytest.fixture
+def start():
+    """Opens the REPL in a real terminal."""
+    terminals = []
+
+    def run(*arguments, **size):
+        terminals.append(Terminal(*arguments, **size))
+        if arguments[:1] != ("ask",):
+            terminals[-1].wait_for_prompt()
+        return terminals[-1]
+
+    if os.name == "nt":
+        pytest.skip("It needs a POSIX terminal.")
+    yield run
+    for terminal in terminals:
+        terminal.process.close(force=True)
 
 
 @pytest.fixture

@@ -5,10 +5,11 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 
 from agentcli.agent import loop, prompts
-from agentcli.agent.answer import Answer
+from agentcli.agent.answer import Answer, Exchange
 from agentcli.agent.context.attachments import project_notes
 from agentcli.agent.context.history import History
 from agentcli.agent.context.prompt import Prompt
+from agentcli.agent.context.summary import project_summary
 from agentcli.agent.host import Host
 from agentcli.agent.log import Log
 from agentcli.agent.question import Question
@@ -25,13 +26,18 @@ class Agent:
     new_context: Callable[[], Context]  # Between two questions, the user may install a package.
     host: Host
 
-    def ask(self, question: Question, history: History | None = None) -> Answer:
+    def ask(
+        self,
+        question: Question,
+        history: History | None = None,
+        keep: Callable[[Exchange], None] = lambda _: None,
+    ) -> Answer:
         history = history or History(self.provider.window)
         context = self._context().for_question(question.text)
         if context.pages:
             context.pages.supply(history.mentions)
         with closing(context.sandbox.shared) if context.sandbox else nullcontext():
-            return loop.answer(question, self.provider, context, history, self.host)
+            return loop.answer(question, self.provider, context, history, self.host, keep)
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
@@ -46,11 +52,12 @@ class Agent:
         if not self.provider.wants_warm_up:
             return
         prompt, context = self.prompt_for(history), self._context()
-        prompt.add_notes(project_notes(context.project.files, Log()))
+        prompt.add_project(project_summary(context), project_notes(context.project.files, Log()))
         prompt.question = "?"
         request = Request(prompt.messages, Toolbox(context, "").offered("all"), max_tokens=1)
         # If it fails, so will the next question, which will say why.
         Task(lambda: list(self.provider.stream(request)))
 
     def _context(self) -> Context:
-        return replace(self.new_context(), is_model_small=self.provider.profile.is_small)
+        profile = self.provider.profile
+        return replace(self.new_context(), is_model_small=profile.is_small, window=profile.window)

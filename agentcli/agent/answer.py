@@ -10,6 +10,7 @@ from agentcli.base.messages import Attachment, Message, Reading, Source, Usage
 from agentcli.check.findings import Finding
 from agentcli.check.references import Report
 from agentcli.languages.protocol import Trial
+from agentcli.project.editing.patches import Patch
 from agentcli.project.editing.saved import FileEdit
 
 
@@ -28,7 +29,8 @@ class Exchange(Struct, frozen=True):
     given: tuple[Attachment, ...]  # without their secrets
     messages: tuple[Message, ...]  # the question, the tool steps and the answer
     searches: tuple[Message, ...]  # the service's own, as tool results
-    tokens: int  # of the whole conversation so far
+    tokens: int  # of the whole conversation so far, or 0 if unknown
+    drafts: tuple[Patch, ...]  # the edits that are not yet written
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Answer:
     edits: tuple[FileEdit, ...]  # They are yet to be approved.
     edit_findings: tuple[Finding, ...]  # what the edits break, or with a warning, may break
     refusals: tuple[str, ...]  # why edits that the model asked for are not among them
+    wants_editing: bool  # It is off, and the request seems to need it.
     steps: tuple[Step, ...]
     sources: tuple[Source, ...]
     readings: tuple[Reading, ...]
@@ -73,6 +76,10 @@ class Answer:
 
     @property
     def has_warnings(self) -> bool:
-        has_doubt = self.trial is not None and self.trial.status in ("skipped", "raised")
+        has_doubt = self.trial is not None and self.trial.status in (
+            "skipped",
+            "raised",
+            "no-worse",
+        )
         findings = self.edit_findings or (self.report and self.report.findings)
         return has_doubt or bool(findings)

@@ -1,18 +1,25 @@
 """Puts the question into the prompt, with the files, facts and docs that its strategy calls for."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from agentcli.agent import prompts
 from agentcli.agent.context.attachments import project_notes
 from agentcli.agent.context.facts import facts_for, findings_in, findings_in_pasted
+from agentcli.agent.context.summary import project_summary
 from agentcli.agent.events import Attached, Grounded
+from agentcli.agent.long_files import outlined
 from agentcli.agent.run import Run
 from agentcli.agent.strategy import REWRITE
-from agentcli.agent.tokens import exceeds
+from agentcli.agent.tokens import exceeds, largest_result
+from agentcli.base.grammars import has_grammar
 from agentcli.base.messages import Attachment, Reading, Source
 
 
 def add_question(run: Run) -> None:
     task = run.task
-    run.prompt.add_notes(project_notes(run.context.project.files, run.log))
+    summary = "" if task.is_closed_book else project_summary(run.context)
+    run.prompt.add_project(summary, project_notes(run.context.project.files, run.log))
     if task.is_closed_book:
         run.prompt.set_question(task.text, task.files)
         return
@@ -29,11 +36,20 @@ def add_question(run: Run) -> None:
 
 def _parts_to_send(run: Run, file: Attachment) -> list[Attachment]:
     """Return only the definitions that the question names, if the rest would be in the way."""
-    language = run.context.languages.of_file(file.name)
-    is_too_long = exceeds(file.text, run.model.provider.window // 2)
+    context, named = run.context, []
+    language, is_too_long = (
+        context.languages.of_file(file.name),
+        exceeds(file.text, context.window // 2),
+    )
     if language and language.editor and (is_too_long or run.strategy.name == REWRITE.name):
-        return language.editor.named_definitions(file, run.task.text) or [file]
-    return [file]
+        named = language.editor.named_definitions(file, run.task.text)
+    can_read_on = (
+        run.max_steps and file.real_path and context.project.files.allows(Path(file.real_path))
+    )
+    if is_too_long and can_read_on and has_grammar(file.name) and not context.is_model_small:
+        outline = outlined(file.name, file.text, largest_result(context.window))
+        return [replace(file, text=outline), *named]
+    return named or [file]
 
 
 def _attached(attachment: Attachment) -> Attached:
@@ -56,6 +72,8 @@ def _facts(run: Run) -> list[Grounded]:
 
 def _instruction(run: Run) -> str:
     task, strategy = run.task, run.strategy
+    if run.context.is_planning:
+        return prompts.ONLY_PLAN
     if task.failing_tests and strategy.name == REWRITE.name:
         return prompts.FIND_BUG
     if task.wants_function and task.function and not strategy.tools:

@@ -48,6 +48,18 @@ class Said(Struct, frozen=True):
     message: Message
 
 
+class Steered(Struct, frozen=True):
+    """The user has said more during the run. That joins the prompt, and is never dropped."""
+
+    text: str
+
+
+class Output(Struct, frozen=True):
+    """Whole lines that a command has just printed."""
+
+    text: str
+
+
 class ToolStarted(Struct, frozen=True):
     call: ToolCall
 
@@ -96,11 +108,12 @@ class Revised(Struct, frozen=True):
     text: str
 
 
-Streamed = Text | Thinking | Retraction | Revised
+Streamed = Text | Thinking | Retraction | Revised | Output
 Progress = (
     Chosen
     | Attached
     | Grounded
+    | Steered
     | ToolStarted
     | Step
     | Searched

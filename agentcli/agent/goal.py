@@ -3,12 +3,14 @@
 A small model sorts messages well only by examples: told the kinds in words, it gets half wrong.
 """
 
+from collections.abc import Sequence
 from typing import cast
 
 from agentcli.agent.model import Model
 from agentcli.agent.question import Goal
 from agentcli.agent.task import Task
 from agentcli.agent.tokens import excerpt
+from agentcli.base.text import listed
 
 MAX_TOKENS = 300  # of the question
 _WITHOUT_EDITS = {
@@ -39,6 +41,14 @@ _OF_LIBRARIES = {
     "Ya tenemos rich. ¿Puede hacer una tabla?\nLibrary: rich": "use",
     "Write load(path). Its result goes to pandas later.\nLibrary: pandas": "avoid",
 }
+_OF_TESTS = {
+    "Fix the failing tests.\nFailing: test_total": "mend",
+    "Add a --verbose flag.\nFailing: test_total": "leave",
+    "slug drops digits, and should not.\nFailing: test_slug_keeps_digits": "mend",
+    "Corrige slug: pierde los dígitos.\nFailing: test_leap_year": "leave",
+    "Mach die Tests wieder grün.\nFailing: test_load, test_save": "mend",
+    "Rename parse to load.\nFailing: test_parse_empty": "leave",
+}
 
 
 def ask_goal(model: Model, task: Task) -> Goal:
@@ -54,3 +64,14 @@ def wants_library(model: Model, task: Task) -> bool:
     """A question may name a library only to rule it out."""
     message = f"{excerpt(task.text, MAX_TOKENS).text}\nLibrary: {', '.join(task.libraries)}"
     return model.choose("Say whether to use the library.", message, _OF_LIBRARIES) != "avoid"
+
+
+def must_pass(model: Model, question: str, tests: Sequence[str]) -> bool:
+    """Tests that already fail may be the task, or have nothing to do with it.
+
+    In doubt they are, for a small model, whose failed attempts often do harm.
+    """
+    names = listed([test.rpartition("::")[2] for test in tests], 5)
+    message = f"{excerpt(question, MAX_TOKENS).text}\nFailing: {names}"
+    choice = model.choose("Say whether the message asks to mend those tests.", message, _OF_TESTS)
+    return choice == "mend" if choice else model.provider.profile.is_small

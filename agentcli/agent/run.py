@@ -1,11 +1,13 @@
 """All that belongs to the answering of one question. Judges and moves work with it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from agentcli.agent.context.prompt import Prompt
 from agentcli.agent.context.retriever import Retriever
 from agentcli.agent.goal import wants_library
+from agentcli.agent.host import Host
 from agentcli.agent.model import Model
 from agentcli.agent.strategy import Strategy
 from agentcli.agent.task import Task
@@ -27,11 +29,13 @@ class Run:
     prompt: Prompt
     model: Model
     tests: Tests
+    host: Host
+    keep_progress: Callable[[], None]  # so that a stop loses at most the step under way
 
     def __post_init__(self) -> None:
         task, context, self.log = self.task, self.context, self.model.log
         self.max_steps = context.settings.agent.max_steps if self.strategy.tools else 0
-        self.toolbox = Toolbox(context, task.text)
+        self._use(context)
         tools = self.toolbox.offered(self.strategy.tools) if self.max_steps else ()
         self._tutor = tutor = context.languages.main.tutor
         is_function = task.wants_function or (len(task.pasted) == 1 and not task.may_edit)
@@ -42,8 +46,14 @@ class Run:
         self.valid_calls: list[str] = []  # with which an answer has been tried, the latest first
         self.written_calls = 0
         self.refusals = Refusals(context.project.drafts)
-        questions = self.prompt.history.with_recent(task.text)
-        self.checker = context.checker(questions) if task.verify else None
+
+    def notice_installs(self) -> None:
+        self._use(self.context.after_install())
+
+    def _use(self, context: Context) -> None:
+        self.context, self.toolbox = context, Toolbox(context, self.task.text)
+        questions = self.prompt.history.with_recent(self.task.text)
+        self.checker = context.checker(questions) if self.task.verify else None
 
     @property
     def fence(self) -> str:

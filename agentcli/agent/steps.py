@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agentcli.agent import prompts
-from agentcli.agent.events import Notice, Said, Step, ToolStarted
+from agentcli.agent.events import Notice, Said, Steered, Step, ToolStarted
 from agentcli.agent.run import Run
 from agentcli.agent.writer import NoUsableReplyError
 from agentcli.base.messages import Message, ToolCall
 from agentcli.models.providers.base import Reply, Retraction
 
 MAX_CALLS_PER_STEP = 8
-MAX_IDLE_STEPS = 2  # steps that only repeat earlier calls
+MAX_IDLE_STEPS = 2  # that only repeat earlier calls. For a capable model, they must be in a row.
 
 
 def take_steps(run: Run, prefill: str = "", must_vary: bool = False) -> Reply:
@@ -19,6 +19,7 @@ def take_steps(run: Run, prefill: str = "", must_vary: bool = False) -> Reply:
     log, idle_steps = run.log, 0
     while sum(bool(said.message.calls) for said in log.of(Said)) < run.max_steps:
         budget = replace(run.model.budget)
+        _steer(run)
         try:
             reply = run.writer.reply(prefill, may_call=True, must_vary=must_vary)
         except NoUsableReplyError as error:
@@ -26,13 +27,17 @@ def take_steps(run: Run, prefill: str = "", must_vary: bool = False) -> Reply:
             break
         run.toolbox.allow_fetching(reply.found)
         if not reply.calls:
-            return reply
+            if not _steer(run, reply):
+                return reply
+            run.model.budget = budget
+            continue
         if all(_calls_code(run, call) for call in reply.calls) and not run.task.may_edit:
             log.add(Retraction())
             run.writer.withdraw_tools()
             return run.writer.reply(prefill, may_call=False, must_vary=must_vary)
         run.model.budget = budget  # A round of calls has its own limit, and covers its mishaps.
-        idle_steps += all(map(run.prompt.has_result, reply.calls))
+        is_idle = all(map(run.prompt.has_result, reply.calls))
+        idle_steps = idle_steps + is_idle if is_idle or run.context.is_model_small else 0
         log.add(Said(Message("assistant", reply.text, reply.calls, verbatim=reply.verbatim)))
         _run_calls(run, reply.calls)
         if idle_steps == MAX_IDLE_STEPS:
@@ -57,17 +62,34 @@ def object_to(run: Run, answer: str, objection: str) -> None:
     run.log.add(Said(Message("assistant", answer)), Said(Message("user", objection)))
 
 
+def _steer(run: Run, overtaken: Reply | None = None) -> bool:
+    """Add what the user has said meanwhile, after the answer that it has `overtaken`."""
+    if not (text := run.host.steering()):
+        return False
+    if overtaken:
+        run.log.add(Said(Message("assistant", overtaken.text, verbatim=overtaken.verbatim)))
+    run.log.add(Steered(run.context.project.files.masks.hide_typed(text)))
+    if run.context.pages:
+        run.context.pages.supply(text)
+    run.keep_progress()
+    return True
+
+
 def _run_calls(run: Run, calls: Sequence[ToolCall]) -> None:
     for position, call in enumerate(calls, 1):
+        meant = run.toolbox.as_meant(call)
         if run.prompt.has_result(call):
             step = Step(call, prompts.REPEATED_CALL, ok=False, is_skipped=True)
         elif position > MAX_CALLS_PER_STEP:
             step = Step(call, prompts.TOO_MANY_CALLS, ok=False, is_skipped=True)
-            if run.toolbox.edits(call.name):
-                run.refusals.note(call, "The model made too many calls at once.")
+            if run.toolbox.edits(meant.name):
+                run.refusals.note(meant, "The model made too many calls at once.")
         else:
             run.log.add(ToolStarted(call))
-            result, changes = run.toolbox.run(call), run.toolbox.changes_state(call.name)
-            run.refusals.note(call, result.refusal)
+            result, changes = run.toolbox.run(meant), run.toolbox.changes_state(meant.name)
+            run.refusals.note(meant, result.refusal)
             step = Step(call, result.text, result.ok, result.readings, result.leads, False, changes)
+            if result.may_have_installed:
+                run.notice_installs()
         run.prompt.add_step(step, max(min(len(calls), MAX_CALLS_PER_STEP) - position, 0))
+        run.keep_progress()

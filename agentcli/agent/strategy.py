@@ -70,6 +70,7 @@ def _first_that_applies(profile: Profile, task: Task, mode: Mode) -> tuple[Strat
         (goal == "change", REWRITE, "the model reads it as a change of named functions"),
         (goal == "rename", RENAME, "the model reads it as a rename"),
         (task.may_edit, AGENT, "it may edit files"),
+        (task.has_images, AGENT_ALONE, "it shows an image"),
         (task.files or task.symbols or task.has_url, AGENT, "it points to files, code or pages"),
         (task.names_other_language, AGENT_ALONE, "it names another language"),
         (task.pasted and task.has_error, DEBUG, "it holds code and its error"),

@@ -38,6 +38,7 @@ class Task:
     failing_tests: str = ""  # their output, before any edit
     has_error: bool = False  # It holds an exception or a traceback.
     has_url: bool = False
+    has_images: bool = False
     has_question_mark: bool = False
     names_language: bool = False
     names_other_language: bool = False
@@ -93,6 +94,7 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
         has_clear_match=code.has_clear_match,
         has_error=has_error(output),
         has_url=bool(context.pages and urls_in(prose)),
+        has_images=bool(question.images),
         has_question_mark=bool(_QUESTION_MARK.search(prose)),
         names_language=bool(tutor and named),
         names_other_language=any(name not in language.names for name in named),

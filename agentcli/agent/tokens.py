@@ -8,11 +8,13 @@ from msgspec import Struct
 
 from agentcli.base.messages import Message
 
+MIN_RESULT_TOKENS, MAX_RESULT_TOKENS = 2000, 40_000
 # Overestimates on purpose: a few letters, a digit, a symbol or a line break is one token.
 _TOKEN = re.compile(r" ?[A-Za-z]{1,6}| ?[^\s\w]{1,2}|\s{1,8}|.", re.DOTALL)
 _MAX_TOKEN_LENGTH = 8
 _MARKER_TOKENS = 30
 _TOKENS_PER_MESSAGE = 8
+_TOKENS_PER_IMAGE = 1000
 
 
 def count_tokens(text: str) -> int:
@@ -29,7 +31,13 @@ def cost_of(messages: Iterable[Message]) -> int:
     for message in messages:
         calls = "".join(f"{call.name} {call.arguments}" for call in message.calls)
         total += _count_again(message.content) + _count_again(calls) + _TOKENS_PER_MESSAGE
+        total += _TOKENS_PER_IMAGE * len(message.images)
     return total
+
+
+def largest_result(window: int) -> int:
+    """Return the most tokens that one tool's result may take."""
+    return min(max(window // 4, MIN_RESULT_TOKENS), MAX_RESULT_TOKENS)
 
 
 def exceeds(text: str, tokens: int) -> bool:

@@ -30,6 +30,16 @@ class Verbatim(Struct, frozen=True):
     blocks: tuple[dict[str, Any], ...]
 
 
+class Image(Struct, frozen=True):
+    name: str
+    media_type: str
+    base64: str
+
+    @property
+    def url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
+
+
 @dataclass(frozen=True)
 class Message:
     role: Literal["system", "user", "assistant", "tool"]
@@ -37,6 +47,7 @@ class Message:
     calls: tuple[ToolCall, ...] = ()
     answers: ToolCall | None = None  # the call whose result a tool message holds
     verbatim: Verbatim | None = None
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)

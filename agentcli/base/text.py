@@ -137,6 +137,11 @@ def listed(names: Sequence[str], limit: int) -> str:
     return ", ".join(names[:limit]) + rest
 
 
+def numbered(lines: Sequence[str], start: int, stop: int) -> str:
+    """Join a slice of the lines, each after its number."""
+    return "\n".join(f"{at}: {line}" for at, line in enumerate(lines[start:stop], start + 1))
+
+
 def duration(seconds: float) -> str:
     """Describe a time in its largest whole unit, such as "3 hours"."""
     for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):

@@ -1,6 +1,8 @@
 """Background work that never holds up Ctrl-C or the end of the process."""
 
 import contextlib
+import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -55,3 +57,11 @@ def in_parallel(jobs: Sequence[Callable[[], T]], at_once: int) -> Iterator[T]:
         yield from (task.result() for task in tasks)
     finally:
         waiting.clear()
+
+
+def interrupt_main() -> None:
+    """Do what Ctrl-C does. Only a signal to that very thread ends its wait for a server."""
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGINT)
+    else:
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)

@@ -285,11 +285,20 @@ class Crash(Struct, frozen=True):
 class Trial:
     """The result of running an answer, or the user's tests.
 
-    It has `raised` if every made-up call raised, and those values may be at fault.
+    It has `raised` if every made-up call raised, and those values may be at fault. It is
+    `no-worse` if the only tests that fail did so before the edits, and were not to be mended.
     """
 
     status: Literal[
-        "passed", "skipped", "ran", "loaded", "raised", "failed", "unfinished", "not-run"
+        "passed",
+        "no-worse",
+        "skipped",
+        "ran",
+        "loaded",
+        "raised",
+        "failed",
+        "unfinished",
+        "not-run",
     ]
     command: str  # the user's test command, or "" for the answer's own code
     output: str

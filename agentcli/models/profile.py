@@ -20,6 +20,7 @@ class Profile:
     native_tools: bool
     can_prefill: bool  # It goes on from a last message of the assistant.
     can_constrain: bool  # `Request.choices` is enforced.
+    can_see: bool = True  # images. A server that does not tell will refuse them itself.
 
 
 def build_profile(
@@ -31,6 +32,7 @@ def build_profile(
     native_tools: bool,
     server_prefills: bool,
     server_constrains: bool,
+    can_see: bool = True,
 ) -> Profile:
     """Combine the server's report with the model's family. The settings override both."""
     return Profile(
@@ -40,6 +42,7 @@ def build_profile(
         native_tools=native_tools,
         can_prefill=server_prefills if settings.prefill is None else settings.prefill,
         can_constrain=server_constrains and not family.levels,
+        can_see=can_see,
     )
 
 

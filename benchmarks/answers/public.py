@@ -3,10 +3,14 @@
 import re
 
 DS1000_LIBRARIES = {"Numpy", "Pandas", "Scipy", "Sklearn"}
-# A solution is inserted after the test's own data, so the question's set-up is taken out of it.
+# A solution is inserted after the test's own data, so the question's data is taken out of it.
 DS1000_TEST = """
 import ast
-given = {{ast.dump(node) for node in ast.parse({set_up!r}).body}}
+def assigned(node):
+    names = (it for it in ast.walk(node) if isinstance(it, ast.Name))
+    return {{name.id for name in names if isinstance(name.ctx, ast.Store)}}
+inputs = assigned(ast.parse(exec_context.partition("[insert]")[0]))
+given = {{ast.dump(node) for node in ast.parse({set_up!r}).body if assigned(node) & inputs}}
 kept = [node for node in ast.parse(__source__).body if ast.dump(node) not in given]
 test_execution(ast.unparse(ast.Module(kept, [])))
 """
@@ -20,9 +24,10 @@ def from_ds1000(row):
     if not parts or row["metadata"]["library"] not in DS1000_LIBRARIES:
         return None
     problem, set_up, variables = (part.strip() for part in parts.groups())
+    wish = f"Store the solution in the variable `{variables}`."
     return {
         "id": f"ds1000-{row['metadata']['problem_id']}",
-        "question": f"{problem}\n\n```python\n{set_up}\n```\nPut the solution in {variables}.",
+        "question": f"{problem}\n\n```python\n{set_up}\n```\n{wish}",
         "test": row["code_context"] + DS1000_TEST.format(set_up=set_up),
         "reference": row["reference_code"],
         "style": row["metadata"]["library"],

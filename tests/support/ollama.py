@@ -2,6 +2,7 @@
 
 import json
 import random
+import threading
 from dataclasses import replace
 
 from tests.support.server import Reply, Server
@@ -27,6 +28,21 @@ def prose(words):
     """Text that does not go round in circles, at a token a word."""
     choice = random.Random(words).choice
     return " ".join(choice("here are quite a few more words".split()) for _ in range(words))
+
+
+class Held:
+    """A reply that waits until the test lets it go."""
+
+    def __init__(self, reply):
+        self.is_asked, self._is_free, self._reply = threading.Event(), threading.Event(), reply
+
+    def __call__(self, _):
+        self.is_asked.set()
+        self._is_free.wait(30)
+        return self._reply
+
+    def let_go(self):
+        self._is_free.set()
 
 
 def native_call(tool, /, **arguments):

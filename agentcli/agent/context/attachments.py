@@ -6,20 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from agentcli.agent.events import Notice
+from agentcli.agent.events import Attached, Notice
 from agentcli.agent.log import Log
 from agentcli.agent.question import Question
 from agentcli.agent.tools.base import Context
 from agentcli.base.errors import UsageError
+from agentcli.base.images import MAX_IMAGES, is_image, read_image
 from agentcli.base.messages import Attachment
 from agentcli.base.secrets import PLACEHOLDER
 from agentcli.base.text import plural
+from agentcli.models.providers.base import Provider
 from agentcli.project.files.access import ProjectFiles
 from agentcli.sources.documents.search import MAX_QUERY_LENGTH
 
 MAX_NAMED_FILES = 10
 MAX_PASSAGES = 3
-_NOTES_FILE = "AGENTS.md"
+_NOTES_FILES = ("AGENTS.md", "CLAUDE.md")
 _QUOTED_OR_WORD = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|([^\s`"(),;<>]+)""")
 _LOOKS_LIKE_FILE = re.compile(r"@|.*[./\\]\w|[A-Z]\w*file$|[A-Z]{4,}$")
 # Matches only mid-line and with a short suffix, to skip decorators such as `@app.route`.
@@ -52,7 +54,7 @@ def named_files(
 
     The question may be pasted text, so the same access rules apply as to the model's own reads.
     """
-    found = filter(None, (_find_file(name, files) for name in _possible_names(question)))
+    found = (path for path in _named_paths(question, files) if not is_image(path))
     distinct, skipped = {str(it.resolve()): it for it in found}, {it.real_path for it in given}
     paths = [path for real_path, path in distinct.items() if real_path not in skipped]
     for name in _MENTION.findall(question) if "```" not in question else ():
@@ -61,6 +63,26 @@ def named_files(
     if len(paths) > MAX_NAMED_FILES:
         log.add(Notice(f"Only the first {MAX_NAMED_FILES} files in the question are attached."))
     return list(filter(None, (_attach(path, files, log) for path in paths[:MAX_NAMED_FILES])))
+
+
+def with_images(question: Question, files: ProjectFiles, provider: Provider, log: Log) -> Question:
+    """Add the images that the question names. One that is given must be seen, or it is an error."""
+    blind = f"{provider.model} cannot see images."
+    if question.images and not provider.profile.can_see:
+        raise UsageError(blind, "Choose a model with vision, with --model.")
+    images = {image.base64: image for image in question.images}
+    for path in filter(is_image, _named_paths(question.text, files)):
+        try:
+            if not provider.profile.can_see:
+                raise UsageError(blind)
+            image = read_image(files.resolve(str(path)), files.name_of(path))
+            images.setdefault(image.base64, image)
+        except UsageError as error:
+            log.add(Notice(f"Not attached: {path.name}. {error.message}"))
+    if len(images) > MAX_IMAGES:
+        raise UsageError(f"A question takes at most {MAX_IMAGES} images.", "Give fewer.")
+    log.add(*(Attached(image.name, 0) for image in images.values()))
+    return replace(question, images=list(images.values()))
 
 
 def passages_and_schema(
@@ -88,7 +110,9 @@ def passages_and_schema(
 
 
 def project_notes(files: ProjectFiles, log: Log) -> Attachment | None:
-    path = _find_file(str(files.root / _NOTES_FILE), files)
+    path = next(
+        filter(None, (_find_file(str(files.root / it), files) for it in _NOTES_FILES)), None
+    )
     return _attach(path, files, log) if path else None
 
 
@@ -98,6 +122,10 @@ def _attach(path: Path, files: ProjectFiles, log: Log) -> Attachment | None:
     except UsageError as error:
         log.add(Notice(f"Not attached: {error.message} To send a text file anyway, use -f."))
         return None
+
+
+def _named_paths(question: str, files: ProjectFiles) -> Iterator[Path]:
+    return filter(None, (_find_file(name, files) for name in _possible_names(question)))
 
 
 def _possible_names(question: str) -> Iterator[str]:

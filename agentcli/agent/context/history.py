@@ -7,6 +7,7 @@ small one would be slow and would invent things.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from agentcli.agent import prompts
 from agentcli.agent.events import Compacted
@@ -54,6 +55,11 @@ class History:
     def with_recent(self, question: str) -> str:
         """Return a question after the last few, which may have named its libraries."""
         return "\n".join([*(turn.question for turn in self._turns[-RECENT_QUESTIONS:]), question])
+
+    def with_unfinished(self, question: str) -> str:
+        """Return a question after those of the stopped turns that it goes on from."""
+        stopped = list(takewhile(lambda turn: turn.is_stopped, reversed(self._turns)))
+        return "\n".join([*(turn.requests for turn in reversed(stopped)), question])
 
     def lacking(self, attachments: Sequence[Attachment]) -> list[Attachment]:
         """Return the attachments that it does not already hold whole and unchanged."""
@@ -107,7 +113,7 @@ def _digest(turns: Sequence[Turn], tokens: int) -> list[Message]:
         room -= cost_of(messages)
         older.pop()
     if older:
-        questions = "\n".join(f"- {one_line(turn.question, _QUESTION_WIDTH)}" for turn in older)
+        questions = "\n".join(f"- {one_line(turn.requests, _QUESTION_WIDTH)}" for turn in older)
         listed = excerpt(questions, max(tokens - cost_of(kept), 0)).text
         first = prompts.WITH_EARLIER_QUESTIONS.format(questions=listed, question=kept[0].content)
         kept[0] = Message("user", first)
@@ -121,12 +127,12 @@ def _shortened(turn: Turn, room: int) -> list[Message]:
     """
     if cost_of(turn.messages) <= room // 2:
         return [replace(message, verbatim=None) for message in turn.messages]
-    return [Message("user", turn.question), Message("assistant", turn.answer)]
+    return [Message("user", turn.requests), Message("assistant", turn.answer)]
 
 
 def _cut(turn: Turn, room: int) -> list[Message]:
     """Return the shortened turn, with its question and answer cut if they exceed `room`."""
     if cost_of(messages := _shortened(turn, room)) <= room:
         return messages
-    question = Message("user", excerpt(turn.question, room // 3).text)
+    question = Message("user", excerpt(turn.requests, room // 3).text)
     return [question, Message("assistant", excerpt(turn.answer, room - cost_of([question])).text)]

@@ -10,16 +10,22 @@ from msgspec.structs import replace
 
 from agentcli.agent import prompts
 from agentcli.agent.context.history import History
-from agentcli.agent.events import Notice, Said, Step
+from agentcli.agent.events import Notice, Said, Steered, Step
 from agentcli.agent.log import Log
-from agentcli.agent.tokens import cost_of, count_tokens, exceeds, excerpt
+from agentcli.agent.tokens import (
+    MIN_RESULT_TOKENS,
+    cost_of,
+    count_tokens,
+    exceeds,
+    excerpt,
+    largest_result,
+)
 from agentcli.base.errors import UsageError
-from agentcli.base.messages import Attachment, Message, ToolCall
-from agentcli.base.text import one_line
+from agentcli.base.messages import Attachment, Image, Message, ToolCall
+from agentcli.base.text import listed, one_line
 from agentcli.models.providers.base import MAX_REPLY_TOKENS
 
 PREAMBLE_TOKENS = 600  # the system prompt and the usual tools, until the server has counted
-MIN_RESULT_TOKENS, MAX_RESULT_TOKENS = 2000, 40_000  # Between them, a quarter of the window.
 KEPT_STEPS = 2
 MAX_LISTED_STEPS = 40
 USUAL_REPLY_TOKENS = 4096
@@ -29,6 +35,7 @@ _SMALLEST_EXCERPT = 60
 class Prompt:
     def __init__(self, system: str, history: History, log: Log) -> None:
         self.question = ""  # with its facts, docs and instructions
+        self.images: Sequence[Image] = ()
         self.history = history
         self._system = system
         self._log = log
@@ -65,10 +72,11 @@ class Prompt:
         if exceeds(question, self._window):
             raise self._too_long()
 
-    def add_notes(self, notes: Attachment | None) -> None:
-        if notes and (kept := self._excerpt(notes.name, notes.text.strip(), self._window // 12)):
-            self._system = prompts.WITH_NOTES.format(system=self._system, notes=kept)
-            self._unseen_tokens += 0 if self.history.counted_tokens else count_tokens(kept)
+    def add_project(self, summary: str, notes: Attachment | None) -> None:
+        kept = self._excerpt(notes.name, notes.text.strip(), self._window // 12) if notes else ""
+        added = [summary, kept and prompts.NOTES.format(kept)]
+        self._system = "\n\n".join(filter(None, [self._system, *added]))
+        self._unseen_tokens += 0 if self.history.counted_tokens else count_tokens(summary + kept)
 
     def set_question(self, question: str, attachments: Sequence[Attachment]) -> None:
         """The attachments are cut to fit, and the question never is."""
@@ -82,7 +90,7 @@ class Prompt:
 
     def add_step(self, step: Step, still_to_come: int) -> None:
         """Log a step, with its result cut so that those still to come will fit too."""
-        largest = min(max(self._window // 4, MIN_RESULT_TOKENS), MAX_RESULT_TOKENS)
+        largest = largest_result(self._window)
 
         def share() -> int:
             return min(self._room * 2 // 3 // (1 + still_to_come), largest)
@@ -126,21 +134,30 @@ class Prompt:
         """Show only the tools' results and the question, since a small model copies calls."""
         steps = (step for index, step in self._steps if not (step.is_skipped or index in self._cut))
         results = [prompts.LOOKED_UP.format(it.call.in_words, it.result) for it in steps]
-        self.question, self._folded = "\n\n".join([*results, self.question]), len(self._entries)
+        said = [it.text for it in self._entries[self._folded :] if isinstance(it, Steered)]
+        self.question = "\n\n".join([*results, self.question, *said])
+        self._folded = len(self._entries)
 
     def to_save(self, answer: Message) -> tuple[Message, ...]:
         """Return the question, the tool steps and the answer, without our reminders between."""
-        question, *later = self._turn
-        steps = (message for message in later if message.calls or message.answers)
-        return (question, *steps, answer)
+        (question, *later), entries = self._turn, self._entries[self._folded :]
+        saved, waiting = [question], list[ToolCall]()
+        for message, entry, following in zip(later, entries, [*entries[1:], None], strict=False):
+            is_overtaken = message.role == "assistant" and isinstance(following, Steered)
+            if message.calls or message.answers or is_overtaken or isinstance(entry, Steered):
+                saved.append(message)
+            waiting = list(message.calls) or waiting[1:]
+        # Services refuse a call that has no result.
+        stopped = (Message("tool", prompts.STOPPED_CALL, answers=call) for call in waiting)
+        return (*saved, *stopped, answer)
 
     @property
     def _room(self) -> int:
         return self._window - self._reply_reserve - self.used
 
     @property
-    def _entries(self) -> list[Said | Step]:
-        return [event for event in self._log if isinstance(event, Said | Step)]
+    def _entries(self) -> list[Said | Steered | Step]:
+        return [event for event in self._log if isinstance(event, Said | Steered | Step)]
 
     @property
     def _steps(self) -> list[tuple[int, Step]]:
@@ -150,10 +167,13 @@ class Prompt:
 
     @property
     def _turn(self) -> list[Message]:
-        turn = [Message("user", "\n\n".join([*self._attached, self.question]))]
+        text = "\n\n".join([*self._attached, self.question])
+        turn = [Message("user", text, images=tuple(self.images))]
         for index, entry in list(enumerate(self._entries))[self._folded :]:
             if isinstance(entry, Said):
                 turn.append(entry.message)
+            elif isinstance(entry, Steered):
+                turn.append(Message("user", entry.text))
             else:
                 turn.append(Message("tool", self._cut.get(index, entry.result), answers=entry.call))
         return turn
@@ -189,6 +209,10 @@ class Prompt:
             for index, step in self._steps
             if index < last_reply and exceeds(self._cut.get(index, step.result), _SMALLEST_EXCERPT)
         ]
+        # A smaller gain would soon be used up, and each cut makes the server read all again.
+        gain = sum(count_tokens(step.result) for index, step in self._steps if index in old)
+        if old and gain < self._window // 4 and self._fold_steps():
+            return True
         if old:
             self._cut |= dict.fromkeys(old, prompts.DROPPED_RESULT)
             full = f"The model's window is full; earlier tool results dropped: {len(old)}."
@@ -200,9 +224,7 @@ class Prompt:
         if len(replies := self._reply_indexes()) <= KEPT_STEPS:
             return False
         self._folded = replies[-KEPT_STEPS]
-        steps = (entry for entry in self._entries[: self._folded] if isinstance(entry, Step))
-        listed = [one_line(str(step.call), 80) + " (failed)" * (not step.ok) for step in steps]
-        self.question = prompts.with_steps(self.question, listed[-MAX_LISTED_STEPS:])
+        self.question = prompts.with_steps(self.question, _listed(self._entries[: self._folded]))
         self._fit_attachments(self._window // 8)
         self._log.add(
             Notice("The model's window is full, so its earlier steps are now only listed.")
@@ -223,3 +245,16 @@ class Prompt:
             f"The question does not fit the model's window of {self._window:,} tokens.",
             "Shorten it, give the long part as a file, or raise `context` in the settings.",
         )
+
+
+def _listed(entries: Sequence[Said | Steered | Step]) -> list[str]:
+    """Return a line for each of the last steps, all that the user said, and the edited files."""
+    steps = [entry for entry in entries if isinstance(entry, Step)]
+    older, last = steps[:-MAX_LISTED_STEPS], steps[-MAX_LISTED_STEPS:]
+    paths = (step.call.arguments.get("path") for step in older if step.ok and step.changes_state)
+    edited = listed(list(dict.fromkeys(map(str, filter(None, paths)))), MAX_LISTED_STEPS)
+    return [
+        *([prompts.EDITED_EARLIER.format(edited)] if edited else []),
+        *(one_line(str(step.call), 80) + " (failed)" * (not step.ok) for step in last),
+        *(prompts.SAID_SINCE.format(it.text) for it in entries if isinstance(it, Steered)),
+    ]

@@ -91,7 +91,7 @@ class Candidate:
 
     @property
     def has_run(self) -> bool:
-        return self.trial is not None and self.trial.status in ("passed", "ran")
+        return self.trial is not None and self.trial.status in ("passed", "no-worse", "ran")
 
     @property
     def rank(self) -> tuple[int, ...]:

@@ -27,5 +27,5 @@ def false_claim(run: Run, candidate: Candidate) -> str:
     claims = _CLAIM.finditer(FENCED.sub("", candidate.text))
     if not any(may_edit or it["file"] or _NAMES_FILE.search(it["what"]) for it in claims):
         return ""
-    hint = "" if may_edit else " To let the model change files, give --edit."
+    hint = "" if may_edit else " To let the model change files, give --edit, or type /edit."
     return f"The answer speaks of an edit, but no file was changed.{hint}"

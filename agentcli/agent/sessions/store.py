@@ -1,14 +1,14 @@
 """Saved conversations: a folder each, under a folder for their project, and a file for each turn.
 
 A file appears whole or not at all, and no two runs write the same turn. So a crash loses only the
-turn under way, and concurrent runs need no lock.
+step under way, and concurrent runs need no lock.
 """
 
 import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -18,16 +18,15 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from agentcli.agent.sessions.turn import Compaction, Turn
+from agentcli.agent.sessions.turn import Compaction, Modes, Record, Turn, Work
 from agentcli.base.atomic import write_atomically
 from agentcli.base.errors import UsageError
+from agentcli.base.messages import Image
 from agentcli.base.paths import data_dir, project_key, undo_dir
-from agentcli.base.secrets import Redactor
 from agentcli.base.text import one_line
 
 T = TypeVar("T")
 FORMAT_VERSION = 1
-_COMPACTION = "compaction"
 _ID = re.compile(r"[0-9a-f]{1,32}")
 _TURN_FILE = re.compile(r"(\d{20}-[0-9a-f]+)\.json")
 _LIST_HINT = "`agent sessions --all` lists them."
@@ -81,19 +80,30 @@ class SessionFolder(Struct, frozen=True):
             yield from filter(None, map(self.turn, ids))
 
     def compaction(self) -> Compaction:
-        return self._read(_COMPACTION, Compaction) or Compaction()
+        return self._read("compaction", Compaction) or Compaction()
 
-    def write(self, record: Turn | Compaction, redactor: Redactor) -> None:
+    def modes(self) -> Modes:
+        return self._read("modes", Modes) or Modes()
+
+    def work(self) -> Work:
+        return self._read("work", Work) or Work()
+
+    def write(self, record: Record, hide: Callable[[object, str], str]) -> None:
+        """`hide` takes the secrets out of a text, given the role of its message."""
         data_dir().mkdir(parents=True, exist_ok=True)
         for folder in (_root(), self.path.parent, self.path):
             folder.mkdir(mode=0o700, exist_ok=True)
-        fields = _without_secrets(msgspec.to_builtins(record), redactor)
+        fields = msgspec.to_builtins(record)
+        if isinstance(record, Turn):  # A draft or a command would be spoilt by a placeholder.
+            fields = _without_secrets(fields, hide, None)
         text = json.dumps({"format": FORMAT_VERSION} | fields, indent=1)
-        name = record.id if isinstance(record, Turn) else _COMPACTION
+        name = record.id if isinstance(record, Turn) else type(record).__name__.lower()
         write_atomically(self._file(name), text.encode())
 
     def remove(self, turn: Turn) -> None:
         self._file(turn.id).unlink(missing_ok=True)
+        with suppress(OSError):  # Only an empty folder goes.
+            self.path.rmdir()
 
     def undo_file(self, turn: Turn) -> Path:
         """Return where format 1 keeps the undo record of a turn."""
@@ -170,16 +180,16 @@ def folders(project: Path | None) -> Iterator[SessionFolder]:
         )
 
 
-def _without_secrets(value: Any, redactor: Redactor) -> Any:
+def _without_secrets(value: Any, hide: Callable[[object, str], str], role: object) -> Any:
     """Hide the secrets in every text of a record."""
     if isinstance(value, str):
-        return redactor.hide(value)
+        return hide(role, value)
     if isinstance(value, list | tuple):
-        return type(value)(_without_secrets(item, redactor) for item in value)
-    if not isinstance(value, dict):
+        return type(value)(_without_secrets(item, hide, role) for item in value)
+    if not isinstance(value, dict) or value.keys() == set(Image.__struct_fields__):
         return value
-    redactor = redactor.for_role(value.get("role"))
-    hidden = {name: _without_secrets(item, redactor) for name, item in value.items()}
+    role = "assistant" if value.get("role") == "assistant" else role
+    hidden = {name: _without_secrets(item, hide, role) for name, item in value.items()}
     if hidden.get("verbatim") != value.get("verbatim"):  # Its service would refuse a changed one.
         hidden["verbatim"] = None
     return hidden

@@ -16,6 +16,7 @@ from agentcli.check.checker import Checker
 from agentcli.languages.languages import Languages
 from agentcli.project.project import Project
 from agentcli.registries.checker import PackageChecker
+from agentcli.registries.spec import ECOSYSTEMS
 from agentcli.sources.documents.search import OwnDocuments
 from agentcli.sources.web.pages import Pages
 from agentcli.sources.web.search import WebSearch
@@ -23,6 +24,7 @@ from agentcli.sources.web.search import WebSearch
 if TYPE_CHECKING:
     from agentcli.project.editing.drafts import Drafts
     from agentcli.project.sandbox.sandbox import Sandbox
+    from agentcli.project.sandbox.watch import Finished
     from agentcli.sources.database.database import Database
 
 LANGUAGE = Parameter("language", "python, javascript or rust", required=False)
@@ -41,10 +43,15 @@ class Context:
     search: WebSearch | None
     documents: OwnDocuments | None
     database: Database | None
+    open_languages: Callable[[Project], tuple[Languages, PackageChecker]]
     sandbox: Sandbox | None = None
+    run_outside: Callable[[Context, str], Finished] | None = None  # It asks the user first.
     test_command: str = ""  # the user's own check, if any
     may_edit: bool = False
+    can_offer_editing: bool = False
+    is_planning: bool = False
     is_model_small: bool = False
+    window: int = 8192  # the model's, in tokens
     other_tools: tuple[Tool, ...] = ()  # those of the user's MCP servers
 
     @property
@@ -67,6 +74,13 @@ class Context:
             self, languages=self.languages if self.test_command else languages, sandbox=sandbox
         )
 
+    def after_install(self) -> Context:
+        """Return the context with what is installed now."""
+        project = replace(self.project, environments=self.project.environments.read_again())
+        languages, packages = self.open_languages(project)
+        languages.main = languages.of_ecosystem(ECOSYSTEMS[self.languages.main.names[0]])
+        return replace(self, project=project, languages=languages, packages=packages)
+
     def checker(self, question: str = "") -> Checker:
         """Return a checker for code that answers this question."""
         return Checker(self.languages.analyzers(question=question), self.packages)
@@ -82,6 +96,7 @@ class Result:
     ok: bool = True
     data: dict[str, Any] | None = None  # the same as JSON, for another program
     refusal: str = ""  # why a change of files was not drafted
+    may_have_installed: bool = False
 
     @property
     def sources(self) -> tuple[Source, ...]:

@@ -1,32 +1,27 @@
-"""The `git` tool: reads the repository's status, diff or log."""
+"""The `git` tool: reads the repository's status and history."""
 
 from agentcli.agent.tools.base import Context, Result, Tool
-from agentcli.base.errors import UsageError
 from agentcli.base.messages import Parameter, ToolSpec
+from agentcli.project.git.repository import Repository, has_repository
 
 
 def _run(context: Context, command: str, path: str = "") -> Result:
-    from agentcli.project.git import Repository
+    from agentcli.project.git.reading import read_git
 
-    repository = Repository(context.project.files, path)
-    readers = {"status": repository.status, "diff": repository.diff, "log": repository.log}
-    if not (read := readers.get(command.lower().removeprefix("git ").strip())):
-        raise UsageError(f"The command must be one of {', '.join(readers)}.")
-    return Result(read() or "There is nothing to show.")
-
-
-def _is_available(context: Context) -> bool:
-    marker = context.project.root / ".git"
-    return marker.is_file() or (marker / "HEAD").is_file()
+    text = read_git(Repository(context.project.files), command, path)
+    return Result(text or "There is nothing to show.")
 
 
 TOOL = Tool(
     ToolSpec(
         "git",
-        "Read git's status, diff or log. They do not show your own edits.",
-        (Parameter("command", "status, diff or log"), Parameter("path", required=False)),
+        "Read git's status, diff, log, show or blame. They do not show your own edits.",
+        (
+            Parameter("command", "As in: diff HEAD~1, show HEAD:a.py, blame -L 5,9 a.py"),
+            Parameter("path", required=False),
+        ),
     ),
     _run,
-    _is_available,
+    lambda context: has_repository(context.project.root),
     is_advanced=True,
 )

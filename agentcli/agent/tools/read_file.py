@@ -3,8 +3,11 @@
 import re
 from pathlib import Path
 
+from agentcli.agent.long_files import line_range, outlined
+from agentcli.agent.tokens import exceeds, largest_result
 from agentcli.agent.tools.base import Context, Result, Tool
 from agentcli.base.errors import UsageError
+from agentcli.base.grammars import has_grammar
 from agentcli.base.messages import Example, Parameter, Reading, Source, ToolSpec
 from agentcli.project.files.access import ProjectFiles
 
@@ -19,8 +22,14 @@ def _run(context: Context, path: str) -> Result:
     if target.is_dir():
         return Result(_listing(files, target))
     name, text = files.name_of(target), files.read(target)
+    tokens = largest_result(context.window)
     if ranged:
-        text = _numbered_lines(text, int(ranged[2]), int(ranged[3]) if ranged[3] else None)
+        first, last = max(int(ranged[2]), 1), int(ranged[3]) if ranged[3] else None
+        if first > min(count := text.removesuffix("\n").count("\n") + 1, last or count):
+            raise UsageError(f"That range is empty; the file has {count} lines.")
+        text = line_range(name, text, first, last, tokens)
+    elif exceeds(text, tokens) and has_grammar(name):  # Of a log, the end matters most.
+        text = outlined(name, text, tokens)
     text = text if text.strip() else "The file is empty."
     return Result(text, (Reading(Source(name, name), text),))
 
@@ -41,14 +50,6 @@ def _find(files: ProjectFiles, path: str) -> Path:
         hint = f"Did you mean {' or '.join(same_name)}?" if same_name else error.hint
         raise UsageError(error.message, hint) from None
     return target
-
-
-def _numbered_lines(text: str, first: int, last: int | None) -> str:
-    lines = text.removesuffix("\n").split("\n")
-    chosen = lines[max(first, 1) - 1 : last]
-    if not chosen:
-        raise UsageError(f"That range is empty; the file has {len(lines)} lines.")
-    return "\n".join(f"{number}: {line}" for number, line in enumerate(chosen, max(first, 1)))
 
 
 def _listing(files: ProjectFiles, folder: Path) -> str:

@@ -1,10 +1,15 @@
 """The `run_command` tool: runs a shell command in the sandbox."""
 
+from typing import TYPE_CHECKING
+
 from agentcli.agent.tools.base import Context, Result, Tool, switched_off
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Parameter, ToolSpec
 from agentcli.base.secrets import PLACEHOLDER
 from agentcli.base.text import listed
+
+if TYPE_CHECKING:
+    from agentcli.project.sandbox.watch import Finished
 
 MAX_CHARACTERS = 20_000
 
@@ -12,14 +17,9 @@ MAX_CHARACTERS = 20_000
 def _run(context: Context, command: str) -> Result:
     if context.sandbox is None:
         raise switched_off("Running")
-    if len(command) > MAX_CHARACTERS:
-        raise UsageError(f"The command is longer than {MAX_CHARACTERS:,} characters.")
-    if context.may_edit and PLACEHOLDER.search(command):  # It could write that into a file.
-        raise UsageError("A command cannot use a hidden secret.", "Use edit_file.")
+    require_plain(command, context.may_edit)
     finished = context.sandbox.run_shell(command)
-    failure = f"Exit code {finished.code}." if finished.code else ""
-    if finished.stopped:
-        failure = f"Stopped: {finished.stopped}."
+    failure = failure_of(finished)
     text = f"{finished.output}\n{failure}".strip("\n")
     if not context.may_edit:
         return Result(text or "It printed nothing.", ok=not failure)
@@ -31,6 +31,19 @@ def _run(context: Context, command: str) -> Result:
     text += f"\nIt changed {listed(drafted, 10)}." if drafted else ""
     text += f"\nOnly in the copy, since git ignores them: {listed(outputs, 3)}." if outputs else ""
     return Result(text.strip("\n") or "It printed nothing.", ok=not failure)
+
+
+def require_plain(command: str, may_write: bool) -> None:
+    if len(command) > MAX_CHARACTERS:
+        raise UsageError(f"The command is longer than {MAX_CHARACTERS:,} characters.")
+    if may_write and PLACEHOLDER.search(command):  # It could write that into a file.
+        raise UsageError("A command cannot use a hidden secret.", "Use edit_file.")
+
+
+def failure_of(finished: "Finished") -> str:
+    if finished.stopped:
+        return f"Stopped: {finished.stopped}."
+    return f"Exit code {finished.code}." if finished.code else ""
 
 
 TOOL = Tool(

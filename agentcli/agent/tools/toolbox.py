@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from agentcli.agent.tools import (
+    ask_to_edit,
     calculate,
     check_package,
     delete_file,
@@ -16,14 +17,18 @@ from agentcli.agent.tools import (
     move_file,
     query_database,
     read_file,
+    read_skill,
     replace_all,
     run_command,
+    run_outside,
     search_docs,
     search_files,
     search_local_docs,
     web_search,
+    write_file,
 )
 from agentcli.agent.tools.base import Context, Result, Tool
+from agentcli.agent.tools.spellings import in_our_words
 from agentcli.base.errors import AgentError, UsageError
 from agentcli.base.messages import Parameter, Source, ToolCall, ToolSpec
 from agentcli.base.text import printable
@@ -39,11 +44,15 @@ TOOLS = (
     search_local_docs.TOOL,
     query_database.TOOL,
     git.TOOL,
+    read_skill.TOOL,
+    ask_to_edit.TOOL,
     edit_file.TOOL,
+    write_file.TOOL,
     replace_all.TOOL,
     move_file.TOOL,
     delete_file.TOOL,
     run_command.TOOL,
+    run_outside.TOOL,
 )
 
 
@@ -76,6 +85,11 @@ class Toolbox:
     def has(self, name: str) -> bool:
         return name in self._tools
 
+    def as_meant(self, call: ToolCall) -> ToolCall:
+        """Return the call in our own spelling, unless it is of a tool of the user's."""
+        is_foreign = self.has(call.name) and self._tools[call.name].spec.schema
+        return call if is_foreign else in_our_words(call)
+
     def edits(self, name: str) -> bool:
         return name in self._tools and self._tools[name].edits
 
@@ -105,6 +119,11 @@ class Toolbox:
         """Allow the model to fetch these pages, which a search or a registry has named."""
         if self._context.pages:
             self._context.pages.supply(" ".join(source.location for source in sources))
+
+
+def asks_for_editing(call: ToolCall) -> bool:
+    name = in_our_words(call).name
+    return any(it.spec.name == name for it in TOOLS if it.edits or it is ask_to_edit.TOOL)
 
 
 def _failure(reason: str, refusal: str = "") -> Result:

@@ -26,7 +26,7 @@ class ProviderSettings(Struct, frozen=True):
 
 
 class AgentSettings(Struct, frozen=True):
-    max_steps: Annotated[int, Meta(ge=0, le=100)] = 8
+    max_steps: Annotated[int, Meta(ge=0, le=1000)] = 8
     effort: Literal["quick", "normal", "thorough"] = "normal"
     mode: Literal["auto", "code", "agent"] = "auto"
 
@@ -82,10 +82,20 @@ class DatabaseSettings(Struct, frozen=True):
 
 class RunSettings(Struct, frozen=True):
     trial: bool = True
-    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 30.0
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] | None = None
     test_timeout: Annotated[float, Meta(gt=0, le=86_400)] = 300.0
     memory_mb: Annotated[int, Meta(ge=16, le=10_000_000)] = 4096
     readable: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()  # the commands that may run outside the sandbox without asking
+
+    @property
+    def code_timeout(self) -> float:
+        return self.timeout or 30.0
+
+    @property
+    def command_timeout(self) -> float:
+        """A model's command may well be the test suite."""
+        return self.timeout or self.test_timeout
 
 
 class RoleSettings(Struct, frozen=True):

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from agentcli.agent.events import Event, Notice
+from agentcli.agent.host import Permission
 from agentcli.base.errors import DeclinedError
 from agentcli.project.editing.saved import FileEdit
 
@@ -17,6 +18,12 @@ class LoggingHost:
 
     def approve(self, question: str, command: str = "", edits: Sequence[FileEdit] = ()) -> bool:
         return False
+
+    def permit(self, command: str) -> Permission:
+        return "no"
+
+    def steering(self) -> str:
+        return ""
 
     def status(self, text: str, done: int = 0, total: int = 0) -> None:
         _log.debug("%s", text)

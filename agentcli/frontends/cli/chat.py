@@ -20,7 +20,8 @@ def chat(chat_options: options.ChatOptions) -> Exit:
     /help lists its commands. Piped input is read as one question or command a line.
     """
     from agentcli.base.http import Http
-    from agentcli.frontends.dialogue import Dialogue, chat_config
+    from agentcli.frontends.conversation import chat_config
+    from agentcli.frontends.dialogue import Dialogue
     from agentcli.frontends.repl.loop import converse
     from agentcli.frontends.repl.state import Repl
     from agentcli.frontends.ui.host import TerminalHost

@@ -10,6 +10,7 @@ import typer
 from agentcli import __version__
 from agentcli.base.errors import UsageError
 from agentcli.frontends.cli import (
+    acp,
     ask,
     chat,
     check,
@@ -41,6 +42,7 @@ _COMMANDS: dict[str, tuple[Callable[..., object], tuple[str, ...]]] = {
     "research": (research.research, research.EXAMPLES),
     "hook": (hook.hook, hook.EXAMPLES),
     "mcp": (mcp.mcp, mcp.EXAMPLES),
+    "acp": (acp.acp, acp.EXAMPLES),
     "doctor": (doctor.doctor, ()),
     "stop": (stop.stop, ()),
 }

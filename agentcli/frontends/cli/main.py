@@ -31,8 +31,11 @@ def main(arguments: list[str]) -> int:
         failure = error
     except (KeyboardInterrupt, typer.Abort):
         return Exit.INTERRUPTED
+    fields = {"error": {"message": redact(failure.message), "hint": redact(failure.hint)}}
     if "--json" in arguments:
-        Screen().json({"error": {"message": redact(failure.message), "hint": redact(failure.hint)}})
+        Screen().json(fields)
+    elif "--events" in arguments:
+        Screen().json({"type": "error"} | fields, indent=None)
     Screen().error(failure)
     return failure.exit_code
 

@@ -25,7 +25,7 @@ MaxSteps = Annotated[
     Option(
         "--max-steps",
         metavar="N",
-        help="Rounds of tool calls (default 8; 50 with --edit or --run).",
+        help="Rounds of tool calls (default 8; up to 200 with --edit or --run).",
     ),
 ]
 Effort = Annotated[
@@ -51,8 +51,10 @@ Database = Annotated[
 ]
 YesToEdits = Annotated[bool, Option("-y", "--yes", help="Agree to downloads and to edits.")]
 Edit = Annotated[bool, Option("--edit", help="Let the model change files, if you approve.")]
+NoEdit = Annotated[bool, Option("--no-edit", help="Turn editing off, if it was left on.")]
+Plan = Annotated[bool, Option("--plan", help="Have the model only read, and give a plan.")]
 Run = Annotated[bool, Option("--run", help="Let code run on a copy of the project, in a sandbox.")]
-NoRun = Annotated[bool, Option("--no-run", help="Do not try the answer's code.")]
+NoRun = Annotated[bool, Option("--no-run", help="Run nothing, not even the answer's code.")]
 Test = Annotated[
     str, Option("--test", metavar="COMMAND", help="Run this check of yours; implies --run.")
 ]
@@ -115,6 +117,8 @@ class ChatOptions(NamedTuple):
     no_verify: NoVerify = False
     db: Database = None
     edit: Edit = False
+    no_edit: NoEdit = False
+    plan: Plan = False
     run: Run = False
     no_run: NoRun = False
     test: Test = ""

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import get_args
 
 import typer
 
 from agentcli.agent.question import Question
 from agentcli.agent.sessions.turn import Turn
-from agentcli.agent.strategy import Mode
 from agentcli.base.errors import Exit, UsageError
 from agentcli.base.grammars import has_grammar
 from agentcli.base.markdown import main_code
@@ -22,23 +20,25 @@ from agentcli.frontends.cli.check_pkg import check_pkg
 from agentcli.frontends.cli.docs import docs
 from agentcli.frontends.cli.groups import with_groups
 from agentcli.frontends.cli.output import write_file
-from agentcli.frontends.dialogue import chat_config
-from agentcli.frontends.repl import workspace
+from agentcli.frontends.conversation import chat_config
+from agentcli.frontends.repl import modes, workspace
 from agentcli.frontends.repl.state import Repl
+from agentcli.frontends.repl.words import split_words
 from agentcli.frontends.ui.conversations import as_markdown
 from agentcli.frontends.ui.transcript import show_compacted
-from agentcli.frontends.wiring.abilities import Abilities
 
 _MAX_LISTED_MODELS = 30
-_COMMAND = re.compile(r"\s*/([A-Za-z?]*)(?:\s+(.*))?", re.DOTALL)  # /etc/hosts starts a question.
-_WORD = re.compile(r""""([^"]*)"|'([^']*)'(?!\S)|(\S+)""")
+_COMMAND = re.compile(
+    r"\s*/([A-Za-z][\w-]*|\??)(?:\s+(.*))?", re.DOTALL
+)  # /etc/hosts starts a question.
 _ALIASES = {"quit": "exit", "q": "exit", "?": "help", "": "help", "new": "clear"}
 _KEYS = {
     "@file": "Attach a file; Tab completes it",
     "!COMMAND": "Run it in your shell; the next question gets its output",
     "Alt-Enter": "A new line; so does a final \\, or Enter within ```",
     "↑, Ctrl-R": "Earlier questions, and a search of them",
-    "Ctrl-C": "Cancel the answer, or clear the line",
+    "Typing": "During an answer, a line reaches the model at its next step",
+    "Esc, Ctrl-C": "Stop the answer, and keep the work so far",
 }
 
 
@@ -63,22 +63,25 @@ def run_command(repl: Repl, name: str, argument: str) -> None:
     """Run a slash command. Raise `UsageError` if it is unknown or has an unexpected argument."""
     command = COMMANDS.get(_ALIASES.get(name, name))
     if command is None:
-        similar = get_close_matches(name, COMMANDS, n=1)
+        if saved := (own := repl.own_commands()).get(name):
+            return repl.ask(Question(saved.with_arguments(argument)))
+        similar = get_close_matches(name, [*COMMANDS, *own], n=1)
         hint = f"Did you mean /{similar[0]}?" if similar else "/help lists them."
         raise UsageError(f"There is no command /{name}.", hint)
     if argument and not command.argument:
         raise UsageError(f"/{name} takes nothing after it.", f"Type /{name} alone.")
-    command.run(repl, argument)
+    return command.run(repl, argument)
 
 
 def _help(repl: Repl, _: str) -> None:
     rows = {f"/{name} {command.argument}": command.help for name, command in COMMANDS.items()}
-    repl.screen.table(rows | _KEYS)
+    own = {f"/{name}": it.description for name, it in repl.own_commands().items()}
+    repl.screen.table(rows | {key: own[key] for key in own if key[1:] not in COMMANDS} | _KEYS)
 
 
 def _model(repl: Repl, argument: str) -> None:
     dialogue = repl.dialogue
-    settings, words = dialogue.setup.config.settings, _split_words(argument)
+    settings, words = dialogue.setup.config.settings, split_words(argument)
     provider = words.pop(0) if words and words[0] in settings.providers else settings.provider
     if len(words) > 1:
         raise UsageError(f"There is no provider {words[0]}.", "Write /model [PROVIDER] [MODEL].")
@@ -96,16 +99,6 @@ def _model(repl: Repl, argument: str) -> None:
         )
 
 
-def _mode(repl: Repl, argument: str) -> None:
-    dialogue, setup = repl.dialogue, repl.dialogue.setup
-    if argument.lower() not in ("", *get_args(Mode)):
-        raise UsageError(f"There is no mode {argument}.", "Give auto, code or agent.")
-    if argument:
-        dialogue.options = dialogue.options._replace(mode=argument)  # So that /model keeps it.
-        setup.config = setup.config.with_agent(mode=argument.lower())
-    repl.screen.detail(f"The mode is {setup.config.settings.agent.mode}.")
-
-
 def _tools(repl: Repl, _: str) -> None:
     if repl.dialogue.setup.config.settings.agent.max_steps:
         repl.screen.table({tool.name: tool.description for tool in repl.chat.agent.tools})
@@ -114,11 +107,11 @@ def _tools(repl: Repl, _: str) -> None:
 
 
 def _add(repl: Repl, argument: str) -> None:
-    workspace.add(repl, list(map(_unquoted, _split_words(argument))))
+    workspace.add(repl, list(map(_unquoted, split_words(argument))))
 
 
 def _drop(repl: Repl, argument: str) -> None:
-    workspace.drop(repl, list(map(_unquoted, _split_words(argument))))
+    workspace.drop(repl, list(map(_unquoted, split_words(argument))))
 
 
 def _check(repl: Repl, argument: str) -> None:
@@ -126,40 +119,6 @@ def _check(repl: Repl, argument: str) -> None:
         f'"{relative_name(path, repl.dialogue.folder)}"' for path in repl.added if has_grammar(path)
     )
     _wrap_cli_command("check", check)(repl, argument or added or ".")
-
-
-def _edit(repl: Repl, argument: str) -> None:
-    current = repl.dialogue.setup.abilities
-    _set_abilities(repl, replace(current, edit=_is_on(argument, current.edit)))
-
-
-def _run(repl: Repl, argument: str) -> None:
-    current = repl.dialogue.setup.abilities
-    is_on = _is_on(argument, current.run or bool(current.test))
-    _set_abilities(repl, replace(current, run=is_on, test=current.test if is_on else ""))
-
-
-def _test(repl: Repl, argument: str) -> None:
-    words = _split_words(argument)
-    command = words[0] if len(words) == 1 else argument or repl.dialogue.setup.abilities.test
-    test = "" if command.lower() == "off" else command
-    _set_abilities(repl, replace(repl.dialogue.setup.abilities, test=test))
-
-
-def _is_on(argument: str, was_on: bool) -> bool:
-    """Parse "on" or "off". With no argument, return the opposite of the current state."""
-    if argument.lower() not in ("", "on", "off"):
-        raise UsageError(f"{argument} is neither on nor off.", "Give one of those, or nothing.")
-    return argument.lower() == "on" if argument else not was_on
-
-
-def _set_abilities(repl: Repl, abilities: Abilities) -> None:
-    repl.needs_warm_up |= abilities != repl.dialogue.setup.abilities
-    repl.dialogue.set_abilities(abilities)
-    edit = "on" if abilities.edit else "off"
-    run = "on" if abilities.run or abilities.test else "off"
-    tests = f"; your tests are: {abilities.test}" if abilities.test else "."
-    repl.screen.detail(f"Editing is {edit}, and running is {run}{tests}")
 
 
 def _clear(repl: Repl, _: str) -> None:
@@ -195,7 +154,14 @@ def _retry(repl: Repl, _: str) -> None:
         repl.ask(*repl.unanswered)
     else:
         repl.restore_files(turn := _last_turn(repl))
-        repl.ask(Question(turn.question, turn.given), replaces=turn)
+        repl.ask(*repl.chat.again(turn))
+
+
+def _commit(repl: Repl, argument: str) -> None:
+    from agentcli.frontends.repl.commit import commit
+
+    words = split_words(argument := argument.removeprefix("-m "))
+    commit(repl, words[0] if len(words) == 1 else argument)
 
 
 def _save(repl: Repl, argument: str) -> None:
@@ -225,7 +191,7 @@ def _wrap_cli_command(name: str, function: Callable[..., object]) -> Callable[[R
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
         app.command()(with_groups(function))
         shared = repl.dialogue.options.project._asdict()
-        words = _split_words(argument)
+        words = split_words(argument)
         code = app(words, prog_name=f"/{name}", standalone_mode=False, default_map=shared)
         if code == Exit.INTERRUPTED:
             raise KeyboardInterrupt
@@ -244,14 +210,6 @@ def _last_turn(repl: Repl) -> Turn:
     return repl.chat.session.turns[-1]
 
 
-def _split_words(text: str) -> list[str]:
-    """Split text into words, keeping quoted text together.
-
-    Unlike in a shell, a lone apostrophe or a backslash is an ordinary character.
-    """
-    return ["".join(groups) for groups in _WORD.findall(text)]
-
-
 def _unquoted(name: str) -> str:
     return name.removeprefix("@").strip("\"'")
 
@@ -259,7 +217,7 @@ def _unquoted(name: str) -> str:
 COMMANDS = {
     "help": Command(_help, "Show this list"),
     "model": Command(_model, "Show or change the model or the provider", "[PROVIDER] [MODEL]"),
-    "mode": Command(_mode, "Show or change how questions are answered", "[auto|code|agent]"),
+    "mode": Command(modes.mode, "Show or change how questions are answered", "[auto|code|agent]"),
     "tools": Command(_tools, "List what the model may call"),
     "add": Command(_add, "Give these files with every question", "[FILE...]"),
     "drop": Command(_drop, "Stop giving these files, or all", "[FILE...]"),
@@ -267,10 +225,15 @@ COMMANDS = {
         lambda repl, _: workspace.diff(repl), "Show what this conversation has changed"
     ),
     "check": Command(_check, "Check these files, or the added ones, or all", "[PATH...]"),
-    "edit": Command(_edit, "Let the model change files, if you approve", "[on|off]"),
-    "run": Command(_run, "Let code run on a copy of the project", "[on|off]"),
-    "test": Command(_test, "Name your own check, or off", "[COMMAND]"),
-    "retry": Command(_retry, "Ask the last question again"),
+    "edit": Command(modes.edit, "Let the model change files, if you approve", "[on|off]"),
+    "run": Command(modes.run, "Let code run on a copy of the project", "[on|off]"),
+    "test": Command(modes.test, "Name your own check, or off", "[COMMAND]"),
+    "plan": Command(modes.plan, "Have the model only read, and give a plan", "[on|off|QUESTION]"),
+    "permissions": Command(
+        modes.permissions, "List or change what may run unasked", "[allow|remove RULE]"
+    ),
+    "commit": Command(_commit, "Commit what this conversation has changed", "[MESSAGE]"),
+    "retry": Command(_retry, "Ask the last question again, or go on if it was stopped"),
     "undo": Command(_undo, "Take back the last question, its answer and its edits"),
     "compact": Command(_compact, "Shorten what the model remembers"),
     "clear": Command(_clear, "Start a new conversation"),

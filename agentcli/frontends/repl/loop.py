@@ -25,7 +25,6 @@ MAX_REMEMBERED_QUESTIONS = 500
 _SHELL_COMMAND = re.compile(
     r"! ?([\w./~$(\"'].*)"
 )  # Pasted text has more lines, and `![` is Markdown.
-_RETRY_HINT = "/retry sends the question again, and ↑ edits it."
 
 
 def converse(repl: Repl) -> Exit:
@@ -36,20 +35,29 @@ def converse(repl: Repl) -> Exit:
     screen.detail((f"agentcli {__version__}", "bold"), (" · /help · Ctrl-D leaves", "dim"))
     show_resumed(screen, repl.chat.session, repl.chat.agent.provider.model)
     for line in _typed_lines(repl):
-        before = repl.unanswered
+        before, last_turn = repl.unanswered, repl.chat.stopped_turn
         try:
             recover_writes()  # A second Ctrl-C may have cut the last one's clean-up short.
             _act_on(line, repl)
         except KeyboardInterrupt:
-            can_retry = repl.unanswered is not before
-            screen.notice(f"Cancelled. {_RETRY_HINT}" if can_retry else "Cancelled.")
+            screen.notice(f"Stopped. {_way_on(repl, before, last_turn)}".strip())
+            repl.unsent = screen.keyboard.take_all()
         except AgentError as error:
             screen.error(error)
-            if repl.unanswered is not before:
-                screen.detail((f"Nothing is lost: {_RETRY_HINT}", "dim"))
+            if way_on := _way_on(repl, before, last_turn):
+                screen.detail((f"Nothing is lost: {way_on}", "dim"))
+            repl.unsent = screen.keyboard.take_all()
     if (session := repl.chat.session).is_saved:
         screen.detail((f"Saved. To go on: agent --session {session.id}", "dim"))
     return Exit.OK
+
+
+def _way_on(repl: Repl, unanswered_before: object, stopped_before: object) -> str:
+    if repl.unanswered and repl.unanswered is not unanswered_before:
+        return "/retry sends the question again, and ↑ edits it."
+    if repl.chat.stopped_turn not in (None, stopped_before):
+        return "/retry goes on, or say what to do now. /undo takes the question back."
+    return "The drafts are kept for your next question." if repl.chat.drafts else ""
 
 
 def _act_on(line: str, repl: Repl) -> None:
@@ -81,12 +89,17 @@ def _typed_lines(repl: Repl) -> Iterator[str]:
     from agentcli.frontends.ui.prompt import Prompt, StatusBar
 
     context = repl.dialogue.agent.new_context()
-    help_texts = {name: command.help for name, command in COMMANDS.items()}
+    help_texts = {name: saved.description for name, saved in repl.own_commands().items()}
+    help_texts |= {name: command.help for name, command in COMMANDS.items()}
     completions = Completions(help_texts, context.project.files, lambda: _model_choices(repl))
     remembered = list(islice(past_questions(context.project.root), MAX_REMEMBERED_QUESTIONS))
     prompt = Prompt(remembered[::-1], completions)
     environment = (context.project.environments.python or own_python()).in_brief
     while not repl.should_exit:
+        if typed_ahead := repl.screen.keyboard.take_first_line():
+            repl.screen.detail(("\n> ", "bold cyan"), typed_ahead)
+            yield typed_ahead
+            continue
         try:
             _warm_up(repl)
             chat = repl.chat
@@ -97,7 +110,8 @@ def _typed_lines(repl: Repl) -> Iterator[str]:
                 repl.dialogue.setup.abilities.in_brief,
             )
             repl.screen.detail("")
-            if line := _tidy(prompt.read(status)):
+            begun, repl.unsent = repl.unsent + repl.screen.keyboard.take_all(), ""
+            if line := _tidy(prompt.read(status, begun)):
                 yield line
         except KeyboardInterrupt:
             continue

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agentcli.agent.chat import Chat
 from agentcli.agent.question import Question
+from agentcli.agent.saved_prompts import SavedPrompt, commands_in, skills_in
 from agentcli.agent.sessions.turn import Turn
 from agentcli.base.config.load import Config
 from agentcli.base.errors import Exit
@@ -13,9 +14,10 @@ from agentcli.base.http import UnreachableError
 from agentcli.base.messages import Attachment
 from agentcli.base.text import listed
 from agentcli.frontends.dialogue import Dialogue
-from agentcli.frontends.ui.approval import Approval
 from agentcli.frontends.ui.edits import show_undone
+from agentcli.frontends.ui.review import Review
 from agentcli.project.editing.saved import SavedFile
+from agentcli.project.files.access import ProjectFiles
 
 
 class Repl:
@@ -28,6 +30,7 @@ class Repl:
         self.exit_codes: set[Exit] = set()  # of /docs, /pkg and failed writes
         self.needs_warm_up = True  # The server has not yet read the current conversation.
         self.unanswered: tuple[Question, Turn | None] | None = None
+        self.unsent = ""  # what was typed during a run that then stopped
         self.added: list[Path] = []  # the files that go with every question
         self.outputs: list[Attachment] = []  # of the user's commands, for the next question
         self.originals: dict[Path, SavedFile] = {}  # before this run first wrote them
@@ -37,13 +40,19 @@ class Repl:
     def chat(self) -> Chat:
         return self.dialogue.chat
 
+    def own_commands(self) -> dict[str, SavedPrompt]:
+        """Return the user's commands and skills. They are read afresh, as the user writes them."""
+        files = ProjectFiles(self.dialogue.root, self.dialogue.setup.config.settings.files.allow)
+        return skills_in(files) | commands_in(files)
+
     def restore_files(self, turn: Turn) -> None:
         """Undo the edits that a turn wrote. If one of the files has changed since, undo none."""
         record = self.chat.session.undo_record(turn)
         if record.file.exists():
             record.undo(edits := record.reverse_edits(), self.screen)
+            self.chat.session.note_written(edits)
             show_undone(self.screen, edits)
-        elif turn.edited:
+        elif turn.edited and not self.chat.drafts:
             self.screen.notice(f"No written edit is on record for {listed(turn.edited, 3)}.")
 
     def use(self, config: Config) -> None:
@@ -62,34 +71,21 @@ class Repl:
         question = replace(question, given=self._with_added(question.given))
         if self._is_server_lost:
             self.use(self.dialogue.setup.config)  # This starts Ollama again.
-        if declined_files := self._declined_files(replaces):
-            declined = Attachment("Edits that I declined", "\n".join(declined_files))
-            question = replace(question, given=[declined, *question.given])
-        approval, turns = Approval(self.screen, is_result=True), self.chat.session.turns
+        review, turns = Review(self.screen, is_result=True), self.chat.session.turns
         last_before = turns[-1:]
         try:
-            answer = self.dialogue.ask(question, "turn", approval, replaces)
+            answer = self.dialogue.ask(question, "turn", review, replaces)
         except UnreachableError:
             self._is_server_lost = True
             raise
         finally:
-            if turns[-1:] != last_before:  # It was answered, even if the approval was cancelled.
+            if turns[-1:] != last_before:  # It is a turn now, even if it was stopped.
                 self.unanswered, self.needs_warm_up = None, False
-        self.originals = {e.before.path: e.before for e in approval.written} | self.originals
-        if approval.has_failed:
+        self.originals = {e.before.path: e.before for e in review.written} | self.originals
+        if review.has_failed:
             self.exit_codes.add(Exit.USAGE)
-        elif approval.was_withheld or answer.edit_errors or answer.refusals:
+        elif review.was_withheld or answer.edit_errors or answer.refusals:
             self.exit_codes.add(Exit.FINDING)
-
-    def _declined_files(self, replaced: Turn | None) -> list[str]:
-        """Return the files whose edits were declined in the last turn.
-
-        The model is told about them, so that it does not build on those edits.
-        """
-        last = next(reversed(self.chat.session.turns), None)
-        if last and last.edited and last is not replaced:
-            return [] if self.chat.session.undo_record(last).file.exists() else sorted(last.edited)
-        return []
 
     def _with_added(self, given: Sequence[Attachment]) -> list[Attachment]:
         """Read the added files afresh, since they change between two questions."""

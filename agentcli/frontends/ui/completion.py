@@ -15,7 +15,7 @@ from agentcli.project.files.walk import walk
 
 MAX_FILES = 20_000
 MAX_COMPLETIONS = 50
-_COMMAND = re.compile(r"/\w*")
+_COMMAND = re.compile(r"/[\w-]*")
 _MODEL = re.compile(r"/model +(\S*)")
 _MENTION = re.compile(r"(?<!\S)@(\S*)\Z")
 

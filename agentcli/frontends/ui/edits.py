@@ -30,6 +30,11 @@ def show_edits(screen: Screen, edits: Sequence[FileEdit], is_result: bool = Fals
         screen.verbatim(spans, is_result)
 
 
+def show_hunk(screen: Screen, name: str, hunk: str) -> None:
+    lines = ((f"\n{line}", _STYLES.get(line[:1], "")) for line in hunk.rstrip("\n").split("\n"))
+    screen.verbatim([(f"\n{name}", "bold"), *lines], is_result=False)
+
+
 def in_words(edits: Sequence[FileEdit], is_done: bool = False) -> str:
     """Sum the edits up, as in "Write 2 files and delete a.txt"."""
     moves = _moves(edits)

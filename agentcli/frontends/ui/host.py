@@ -1,13 +1,24 @@
 """The terminal, or a pipe, as the agent's host."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from typing import cast
 
 from agentcli.agent.events import Event, Notice
+from agentcli.agent.host import Permission
 from agentcli.frontends.ui.edits import show_edits
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.ui.transcript import Transcript
 from agentcli.project.editing.saved import FileEdit
+
+_COMMAND = re.compile(r"\s*(?:/[\w?-]*(?:\s|$)|!)")
+_PERMISSIONS = {
+    "yes": "Run it once, on your real files and with all your rights",
+    "no": "Do not run it",
+    "conversation": "Allow this very command for this conversation",
+    "always": "Allow it always, by a rule in your settings",
+}
 
 
 class TerminalHost(Screen):
@@ -35,3 +46,14 @@ class TerminalHost(Screen):
             show_edits(self, edits)
             self.verbatim([(f"\n{command.strip()}", "bold")], is_result=False)
         return self.ask_user(question)
+
+    def permit(self, command: str) -> Permission:
+        if not self.can_ask:
+            return "no"
+        self.verbatim([(f"\n{command.strip()}", "bold")], is_result=False)
+        choice = self.choose("Run this outside the sandbox?", _PERMISSIONS)
+        return "once" if choice == "yes" else cast(Permission, choice)
+
+    def steering(self) -> str:
+        """A command of the REPL waits for the end of the run."""
+        return "\n".join(self.keyboard.take_lines(lambda line: not _COMMAND.match(line)))

@@ -78,8 +78,8 @@ class Prompt:
             output=None if sys.stdout.isatty() else create_output(sys.stderr),
         )
 
-    def read(self, status: StatusBar) -> str:
-        """Read one question or command.
+    def read(self, status: StatusBar, begun: str) -> str:
+        """Read one question or command, whose start may be typed already.
 
         Raise `EOFError` for Ctrl-D, and `KeyboardInterrupt` for Ctrl-C.
         """
@@ -90,7 +90,7 @@ class Prompt:
                 return "Close the code with ``` to send it."
             return status.fitted(get_app().output.get_size().columns)
 
-        return self._session.prompt(bottom_toolbar=status_line)
+        return self._session.prompt(bottom_toolbar=status_line, default=begun)
 
 
 def _key_bindings() -> KeyBindings:

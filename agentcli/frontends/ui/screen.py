@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TextIO
 
 from agentcli.base.errors import AgentError, DeclinedError
 from agentcli.base.text import printable, redact
 from agentcli.frontends.ui.ci_log import json_without_commands, without_commands
-from agentcli.frontends.ui.terminal import listening_keyboard
+from agentcli.frontends.ui.keyboard import Keyboard
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 Span = str | tuple[str, str]  # text, or text and its style
 PIPE_WIDTH = 160
+MAX_TAIL_LINES = 5
 
 
 class Screen:
@@ -33,6 +35,8 @@ class Screen:
 
     def __init__(self, *, quiet: bool = False, yes: bool = False, offline: bool = False) -> None:
         self.quiet = quiet
+        self.keyboard = Keyboard()
+        self._output: deque[str] = deque(maxlen=MAX_TAIL_LINES)
         self._yes = yes
         self._offline = offline
         self._status_line: StatusLine | None = None
@@ -110,9 +114,9 @@ class Screen:
         stream.revise(text)
         stream.close()
 
-    def json(self, document: Any) -> None:
+    def json(self, document: Any, indent: int | None = 2) -> None:
         self.clear_status()
-        print(json_without_commands(json.dumps(document, indent=2)), flush=True)
+        print(json_without_commands(json.dumps(document, indent=indent)), flush=True)
 
     def detail(self, *spans: Span) -> None:
         """Print a line on standard error, unless -q is given."""
@@ -150,6 +154,7 @@ class Screen:
         self._progress(text, so_far, None)
 
     def clear_status(self) -> None:
+        self._output.clear()
         if self._status_line:
             self._status_line.close()
             self._status_line = None
@@ -172,12 +177,44 @@ class Screen:
 
     def ask_user(self, question: str) -> bool:
         """Ask a yes/no question that --yes cannot answer. Return False if there is no terminal."""
-        if not self.can_ask:
-            return False
+        while self.can_ask:
+            reply = (self.read_line(f"{question} [y/N]") or "n").lower()
+            if reply in ("y", "yes", "n", "no"):
+                return reply.startswith("y")
+        return False
+
+    def choose(self, question: str, choices: Mapping[str, str]) -> str:
+        """Ask until one of the words, or its first letter, is given. At the input's end it is "no".
+
+        `choices` says what each word does.
+        """
+        words = {word[0]: word for word in choices} | {word: word for word in choices}
+        keys = ",".join(word[0] for word in choices)
+        while (reply := self.read_line(f"{question} [{keys},?]")) is not None:
+            if word := words.get(reply.lower()):
+                return word
+            for word, meaning in choices.items():
+                self.alert((f"  {word[0]}", "cyan"), f"  {meaning}")
+        return "no"
+
+    def read_line(self, question: str) -> str | None:
+        """Return `None` if the input has ended."""
         self.clear_status()
-        with listening_keyboard():
-            print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
-            return sys.stdin.readline().strip().lower() in ("y", "yes")
+        with self.keyboard.paused():
+            print(f"{printable(question)} ", end="", file=sys.stderr, flush=True)
+            line = sys.stdin.readline()
+        return printable(line).strip() if line else None
+
+    def show_output(self, text: str) -> None:
+        """Show the last lines of a running command under the status line."""
+        self._output.extend(filter(str.strip, text.split("\n")))
+
+    def _under_status(self) -> list[tuple[str, str]]:
+        output = ((f"  {printable(line)}", "dim") for line in list(self._output))
+        return [
+            *output,
+            *((f"> {line}", "cyan") for line in self.keyboard.waiting[-MAX_TAIL_LINES:]),
+        ]
 
     def _progress(
         self, text: str, amount: str, tenths: int | None, fraction: float | None = None
@@ -188,7 +225,7 @@ class Screen:
         if sys.stderr.isatty():
             from agentcli.frontends.ui.status import StatusLine
 
-            self._status_line = self._status_line or StatusLine(self._err)
+            self._status_line = self._status_line or StatusLine(self._err, self._under_status)
             self._status_line.update(printable(text), amount, fraction)
         elif tenths is not None and (text, tenths) != self._last_progress:
             self._last_progress = (text, tenths)

@@ -1,6 +1,7 @@
 """A status line with a spinner. It shows what is in progress, and is erased afterwards."""
 
 import time
+from collections.abc import Callable
 
 from rich.console import Console
 from rich.live import Live
@@ -13,7 +14,9 @@ _BAR_DELAY_SECONDS = 0.5  # A short run shows no bar.
 
 
 class StatusLine:
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, below: Callable[[], list[tuple[str, str]]] = list) -> None:
+        """`below` gives further lines, each with its style."""
+        self._below = below
         self._step = self._amount = ""
         self._fraction: float | None = None
         self._opened = self._started = time.monotonic()
@@ -51,4 +54,6 @@ class StatusLine:
             line.append(f"  {self._amount}")
         if seconds >= 2:
             line.append(f"  {seconds:.0f} s", "dim")
+        for text, style in self._below():
+            line.append(f"\n{text}", style)
         return line

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING
 from agentcli.agent import events
 from agentcli.agent.answer import Answer
 from agentcli.base.http import is_web_address
-from agentcli.base.text import one_line, plural
+from agentcli.base.messages import Source
+from agentcli.base.text import listed, one_line, plural
 from agentcli.frontends.ui.answer_verdict import show_verdict
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.ui.trials import show_trial_step
@@ -19,6 +21,9 @@ from agentcli.models.providers.base import Retraction, Searched, Text, Thinking
 
 if TYPE_CHECKING:
     from agentcli.frontends.ui.markdown_stream import MarkdownStream
+
+MAX_GIVEN_LINES = 4
+MAX_SOURCES = 5
 
 
 class Transcript:
@@ -36,11 +41,13 @@ class Transcript:
         self._stream = stream
         self._verbose = verbose
         self._markdown: MarkdownStream | None = None
+        self._given: list[events.Attached | events.Grounded] = []  # not yet shown
         self._thoughts: list[str] = []
         self._unshown_characters = 0  # characters that the model has written
         self._started = time.monotonic()
 
     def close(self) -> None:
+        self._show_given()
         self._end_text()
 
     def footer(self, answer: Answer, brief: bool = False, with_sources: bool = True) -> None:
@@ -50,12 +57,16 @@ class Transcript:
         """
         self._screen.detail("")
         show_verdict(self._screen, answer, self._verbose)
-        for source in answer.sources if with_sources else ():
-            if brief and not is_web_address(source.location):
-                continue
+        sources = answer.sources if self._verbose else _used_sources(answer)
+        sources = [
+            it for it in sources if with_sources and (is_web_address(it.location) or not brief)
+        ]
+        for source in sources if self._verbose else sources[:MAX_SOURCES]:
             title = "" if source.title == source.location else f"{one_line(source.title, 60)}  "
             place = source.location.removeprefix(f"{self._folder}{os.sep}")
             self._screen.detail((f"Source: {title}{place}", "dim"))
+        if sources[MAX_SOURCES:] and not self._verbose:
+            self._screen.detail((f"And {len(sources) - MAX_SOURCES} more; -v lists all.", "dim"))
         usage = answer.usage
         cost = (
             f"{answer.model} · {usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
@@ -65,7 +76,13 @@ class Transcript:
         self._screen.detail((f"{cost} · {time.monotonic() - self._started:.1f} s", "dim"))
 
     def show(self, event: events.Event) -> None:
+        if not isinstance(event, events.Attached | events.Grounded):
+            self._show_given()
         match event:
+            case events.Output(text) if self._verbose:
+                self._screen.detail((text.rstrip("\n"), "dim"))
+            case events.Output(text):
+                self._screen.show_output(text)
             case events.Revised(text) if self._markdown:
                 self._markdown.revise(text)
             case events.Revised(text) if self._stream:
@@ -92,7 +109,9 @@ class Transcript:
             case events.Stage(name, model):
                 self._screen.detail((name, "bold"), (f"  {model}", "dim"))
             case events.Attached() | events.Grounded():
-                self._show_given(event)
+                self._given.append(event)
+            case events.Steered(text):
+                self._screen.detail(("> ", "bold cyan"), text)
             case events.Step() | Searched():
                 self._show_step(event)
             case events.Notice(text):
@@ -108,7 +127,7 @@ class Transcript:
         if (
             self._markdown
             and self._holds_code
-            and not isinstance(event, events.ToolStarted | events.Step)
+            and not isinstance(event, events.ToolStarted | events.Step | events.Steered)
         ):
             self._markdown.pause()
         else:
@@ -125,13 +144,23 @@ class Transcript:
         if not self._markdown:
             self._screen.status("Thinking")
 
-    def _show_given(self, event: events.Attached | events.Grounded) -> None:
-        if isinstance(event, events.Attached):
-            size = f"  {plural(event.lines, 'line')}"
-            self._screen.detail(("+ ", "cyan"), event.name, (size, "dim"))
-        else:
-            fact = event.fact if self._verbose else one_line(event.fact, self._screen.width - 2)
-            self._screen.detail(("+ ", "cyan"), (fact, "dim"))
+    def _show_given(self) -> None:
+        """Many attachments share one line."""
+        given, self._given, width = self._given, [], self._screen.width - 2
+        names = [event.name for event in given if isinstance(event, events.Attached)]
+        if names[1:] and given[MAX_GIVEN_LINES:] and not self._verbose:
+            files = listed(list(dict.fromkeys(name.partition(":")[0] for name in names)), 3)
+            self._screen.detail(
+                ("+ ", "cyan"), one_line(f"{len(names)} attachments: {files}", width)
+            )
+            given = [event for event in given if isinstance(event, events.Grounded)]
+        for event in given:
+            if isinstance(event, events.Attached):
+                size = f"  {plural(event.lines, 'line')}" if event.lines else ""
+                self._screen.detail(("+ ", "cyan"), event.name, (size, "dim"))
+            else:
+                fact = event.fact if self._verbose else one_line(event.fact, width)
+                self._screen.detail(("+ ", "cyan"), (fact, "dim"))
 
     def _show_text(self, text: str) -> None:
         if not self._stream:
@@ -171,6 +200,16 @@ class Transcript:
         call = one_line(call, self._screen.width * 3 // 5)
         room = max(self._screen.width - len(call) - 6, 10)
         self._screen.detail(mark, call, (f" → {one_line(outcome, room)}", "dim"))
+
+
+def _used_sources(answer: Answer) -> list[Source]:
+    """Of many sources, only those that the answer names are shown, or else those that were read."""
+    if not answer.sources[MAX_SOURCES:]:
+        return list(answer.sources)
+    places = ((it, re.split(r":\d| ", it.location)[0].rpartition("/")[2]) for it in answer.sources)
+    named = [it for it, place in places if (place or it.location) in answer.text]
+    read = (reading.source for step in answer.steps for reading in step.readings)
+    return named or list(dict.fromkeys(read)) or list(answer.sources)
 
 
 def _status_text(

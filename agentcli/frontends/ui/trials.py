@@ -7,6 +7,10 @@ from agentcli.frontends.ui.screen import Screen
 from agentcli.languages.protocol import Trial
 
 MAX_LINES = 14
+_DOUBTS = {
+    "no-worse": "The edits break none of your tests.",
+    "skipped": "Your tests prove nothing of this.",
+}
 _CAUSE = re.compile(r"^(?:E\s+|(?=Stopped:|[\w.]*(?:Error|Exception)\b))(.+)", re.MULTILINE)
 
 
@@ -27,8 +31,8 @@ def show_trial(screen: Screen, trial: Trial, verbose: bool, commands: int = 0) -
     match trial.status:
         case "passed":
             screen.detail(("✓ ", "green"), f"Passed your tests: {trial.command}")
-        case "skipped":
-            screen.notice(f"Your tests prove nothing of this. {trial.output}")
+        case "no-worse" | "skipped":
+            screen.notice(f"{_DOUBTS[trial.status]} {trial.output}")
         case "ran":
             how = " on these values" if trial.example else ""
             screen.detail(f"· It ran{how}. Whether the result is right is for you to judge.")

@@ -1,5 +1,6 @@
 """Builds the `Context` that the tools work with."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from agentcli.agent.tools.base import Context
@@ -30,7 +31,8 @@ def tool_context(
     domains = DomainFilter(search.allowed_domains, search.blocked_domains)
     documents = OwnDocuments(project.files, settings.documents.model, feedback)
     fetcher = Fetcher(http, offline=offline)
-    languages, packages = open_languages(project, settings, fetcher, feedback)
+    opening = partial(open_languages, settings=settings, fetcher=fetcher, feedback=feedback)
+    languages, packages = opening(project)
     return Context(
         settings,
         project,
@@ -41,6 +43,7 @@ def tool_context(
         search=_web_search(config, http, feedback) if search.is_on and not offline else None,
         documents=documents if documents.has_index else None,
         database=_database(config, project.files, feedback),
+        open_languages=opening,
     )
 
 

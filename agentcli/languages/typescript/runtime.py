@@ -80,6 +80,6 @@ class NodeRuntime(PlainRuntime):
         }
         command = [str(self._node), "-e", harness.read_text(encoding="utf-8"), json.dumps(job)]
         files = {file: watched(answer, example).encode(errors="replace")}
-        shown, seconds = f"{answer.text}\n{example}".rstrip(), sandbox.settings.timeout
+        shown, seconds = f"{answer.text}\n{example}".rstrip(), sandbox.settings.code_timeout
         finished = sandbox.run(Job(command, shown, seconds, files, REPORT))
         return trial_of(finished, answer, example, bool(answer.uncalled))

@@ -104,6 +104,7 @@ class OllamaProvider:
             native_tools=self._native_tools,
             server_prefills=not self._model.is_cloud,
             server_constrains=not self._model.is_cloud,
+            can_see=self._model.can("vision"),
         )
 
     def stream(self, request: Request) -> ReplyStream:
@@ -157,7 +158,12 @@ class OllamaProvider:
         plan = self._planner.plan(request)
         body = self._body(request, plan)
         # Templates close an unfinished message, trim it, or put the wrong things before it.
-        if plan.is_raw and (rendered := self._rendered(request.without_prefill(), plan)):
+        has_images = any(message.images for message in request.messages)  # No raw prompt has them.
+        if (
+            plan.is_raw
+            and not has_images
+            and (rendered := self._rendered(request.without_prefill(), plan))
+        ):
             plain = {key: body[key] for key in body.keys() - {"messages", "tools"}}
             prompt = self._planner.raw_prompt(rendered, request, plan)
             raw = plain | {"prompt": prompt, "raw": True}
@@ -181,7 +187,7 @@ class OllamaProvider:
         request = with_readable_tools(request, self._native_tools)
         body: dict[str, Any] = {
             "model": self._model.tag,
-            "messages": [_write_message(message, self._origin) for message in request.messages],
+            "messages": [self._message(message) for message in request.messages],
             "stream": True,
             "truncate": False,
             "options": self._options(request, plan),
@@ -193,6 +199,11 @@ class OllamaProvider:
         if self._model.can("thinking") and (plan.level or not plan.thinking_is_on):
             body["think"] = plan.level or False
         return body
+
+    def _message(self, message: Message) -> dict[str, Any]:
+        """Another model may have seen the images of an earlier turn."""
+        images = [image.base64 for image in message.images if self._model.can("vision")]
+        return _write_message(message, self._origin) | ({"images": images} if images else {})
 
     def _options(self, request: Request, plan: Plan) -> dict[str, Any]:
         options = {name: it for name, it in asdict(plan.sampling).items() if it is not None}

@@ -62,7 +62,9 @@ def _as_text(message: Message, tools: dict[str, ToolSpec]) -> Message:
     if message.role == "tool":
         return Message("user", f"Observation: {message.content}")
     actions = [f"Action: {call.name}({_format_arguments(call, tools)})" for call in message.calls]
-    return Message(message.role, "\n".join(filter(None, [message.content, *actions])))
+    return Message(
+        message.role, "\n".join(filter(None, [message.content, *actions])), images=message.images
+    )
 
 
 def _format_arguments(call: ToolCall, tools: dict[str, ToolSpec]) -> str:

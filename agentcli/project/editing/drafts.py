@@ -8,6 +8,7 @@ from agentcli.base.errors import UsageError
 from agentcli.base.paths import own_folders
 from agentcli.base.text import MEGABYTE, check_size
 from agentcli.project.editing.content import NOTHING, Content
+from agentcli.project.editing.patches import Patch
 from agentcli.project.editing.saved import FileEdit, SavedFile
 from agentcli.project.files.access import ProjectFiles
 from agentcli.project.files.gate import real_path
@@ -28,11 +29,17 @@ class Drafts(ProjectFiles):
         self.seen: dict[Path, SavedFile] = {}  # each path as it was first read
         self.revision = 0  # the number of changes so far
         self._edits: dict[Path, FileEdit] = {}
+        self._patches: dict[FileEdit, Patch] = {}
         self._protected = [settings.resolve(), *own_folders()]
 
     @property
     def edits(self) -> tuple[FileEdit, ...]:
         return tuple(self._edits.values())
+
+    @property
+    def patches(self) -> tuple[Patch, ...]:
+        self._patches = {edit: self._patches.get(edit) or Patch.of(edit) for edit in self.edits}
+        return tuple(self._patches.values())
 
     def contents(self) -> dict[Path, Content]:
         return {path: edit.after.content for path, edit in self._edits.items()}
@@ -135,6 +142,25 @@ class Drafts(ProjectFiles):
         self.masks.update({target: self.masks[source] for target, source in sources.items()})
         self._edits = edits
         self.revision += 1
+
+    def restore(self, patches: Iterable[Patch]) -> list[str]:
+        """Start anew from the files on disk, and draft the patches. Return those that do not fit.
+
+        A move is kept or lost as a whole.
+        """
+        self.seen.clear()
+        self._edits, contents, sources, lost = {}, {}, dict[Path, Path](), set()
+        for patch in patches:
+            path, source = self.root / patch.name, self.root / patch.source
+            try:
+                self.check_write(real_path(path.parent) / path.name, patch.name)
+                contents[path] = patch.applied_to(self._saved(source))
+                sources |= {path: source} if source != path else {}
+            except UsageError:
+                lost |= {path, source}
+        lost |= {end for ends in sources.items() if lost & set(ends) for end in ends}
+        self.change({path: it for path, it in contents.items() if path not in lost}, sources)
+        return sorted(map(self.name_of, lost))
 
     def _folders_again(self, contents: Mapping[Path, Content]) -> dict[Path, Content]:
         """Return a folder for each deleted path that one of these now lies under."""

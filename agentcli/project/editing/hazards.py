@@ -12,7 +12,7 @@ from agentcli.base.errors import UsageError
 from agentcli.project.editing.saved import FileEdit
 from agentcli.project.files.gate import Gate, real_path
 from agentcli.project.files.secret_names import plain_parts
-from agentcli.project.git import Repository
+from agentcli.project.git.repository import Repository
 
 MAX_FOLDERS = 100  # of one tool's settings
 MAX_SETTINGS_BYTES = 100_000

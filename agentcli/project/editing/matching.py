@@ -4,13 +4,16 @@ The quote may be indented wrongly. The new lines then get the same correction, i
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 
 from agentcli.base.errors import UsageError
+from agentcli.base.text import listed, numbered
 from agentcli.project.editing.indentation import readings
 
 MAX_SHOWN_LINES = 5
+MAX_NEAR_LINES = 12
 
 
 def replaced(text: str, old: str, new: str, is_valid: Callable[[str], bool] = bool) -> str:
@@ -27,9 +30,9 @@ def replaced(text: str, old: str, new: str, is_valid: Callable[[str], bool] = bo
     else:
         exact = [it.start() for it in islice(re.finditer(f"(?={whole_words(old)})", text), 2)]
         if places or exact[1:]:
-            raise UsageError("`old` fits more than one place.", "Quote more lines.")
+            raise _ambiguity(text, quoted)
         if not exact:
-            raise UsageError("`old` is not in the file.", _nearest_line_hint(lines, quoted))
+            raise UsageError("`old` is not in the file.", _nearest_lines(lines, quoted))
         first, results = text.count("\n", 0, exact[0]), list(_with_part(text, exact[0], old, new))
     results = list(filter(is_valid, results)) if results[1:] else results
     if len(results) != 1:
@@ -91,10 +94,26 @@ def _added_blank_lines(old_breaks: int, new_breaks: int) -> int:
     return new_breaks - old_breaks if new_breaks else min(1 - old_breaks, 0)
 
 
-def _nearest_line_hint(lines: list[str], quoted: list[str]) -> str:
+def _nearest_lines(lines: list[str], quoted: list[str]) -> str:
+    """Show the place that is most like the quote."""
     from rapidfuzz import fuzz, process
 
-    known = {line.strip() for line in lines}
-    wrong = next((line.strip() for line in quoted if line.strip() not in known), "")
-    near = process.extractOne(wrong[:300], known, scorer=fuzz.ratio, score_cutoff=60)
-    return f"It has: {near[0]}" if near and near[0] else "Read it, and quote it exactly."
+    stripped, votes = [line.strip()[:300] for line in lines], Counter[int]()
+    copies = Counter(stripped)  # A line that stands in many places tells little.
+    for offset, line in enumerate(quoted[:MAX_NEAR_LINES]):
+        alike = process.extract(line.strip()[:300], stripped, scorer=fuzz.ratio, score_cutoff=60)
+        for text, score, index in alike:
+            votes[max(index - offset, 0)] += int(score) * len(line.strip()) // copies[text]
+    if not +votes:
+        return "Read it, and quote it exactly."
+    first = votes.most_common(1)[0][0]
+    shown = numbered(lines, first, first + min(len(quoted) + 1, MAX_NEAR_LINES))
+    return f"The nearest lines, each after its number:\n{shown}"
+
+
+def _ambiguity(text: str, quoted: list[str]) -> UsageError:
+    first = max(map(str.strip, quoted), key=len)
+    numbers = [str(at) for at, line in enumerate(text.split("\n"), 1) if first in line]
+    return UsageError(
+        "`old` fits more than one place.", f"Quote more lines. See lines {listed(numbers, 8)}."
+    )

@@ -1,7 +1,9 @@
 """Saved files, and edits of them that keep the encoding, line ends and mode."""
 
 import io
+import re
 from collections import Counter
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -120,6 +122,24 @@ class FileEdit:
     def diff(self) -> str:
         """The change of the text as a unified diff, which is empty if it has none."""
         return unified_diff(self.before, self.after)
+
+    @cached_property
+    def hunks(self) -> list[str]:
+        """The parts of the diff, each from its `@@` line on."""
+        return re.split(r"(?m)^(?=@@ )", self.diff)[1:]
+
+    def with_only(self, hunks: Container[int]) -> "FileEdit":
+        """Return the edit that makes just those of its hunks."""
+        lines, new = _lines(self.before.text), _lines(self.after.text)
+        groups = list(LineMatcher(lines, new).get_grouped_opcodes())
+        for index, (first, *rest) in reversed(list(enumerate(groups))):
+            if index in hunks:
+                last = [first, *rest][-1]
+                lines[first[1] : last[2]] = new[first[3] : last[4]]
+        return self.with_text("".join(lines))
+
+    def with_text(self, text: str) -> "FileEdit":
+        return replace(self, after=replace(self.after, content=self.after.with_text(text)))
 
     def require_unchanged(self) -> None:
         """Raise `UsageError` if the file has changed since it was read."""

@@ -20,6 +20,7 @@ from agentcli.base.feedback import Feedback
 from agentcli.base.paths import project_key, undo_dir
 from agentcli.project.editing.content import NOTHING, Content, Kind
 from agentcli.project.editing.diffs import LineMatcher
+from agentcli.project.editing.patches import lines_of
 from agentcli.project.editing.saved import FileEdit, SavedFile
 from agentcli.project.editing.transaction import commit
 from agentcli.project.files.gate import require_writable
@@ -47,7 +48,7 @@ class _Change(Struct):
     @classmethod
     def of(cls, edit: FileEdit) -> "_Change":
         before, after = edit.before.content, edit.after.content
-        old, new = _lines(before.data), _lines(after.data)
+        old, new = lines_of(before.data), lines_of(after.data)
         opcodes = (opcode for opcode in LineMatcher(old, new).get_opcodes() if opcode[0] != "equal")
         hunks = [(start, stop, old[first:last]) for _, first, last, start, stop in opcodes]
         return cls(
@@ -76,7 +77,7 @@ class _Change(Struct):
         if not (is_as_written or self.kind == content.kind == "folder"):
             cause = f"{self.name} has changed since the edit, so nothing was undone."
             raise UsageError(cause, "To restore other files, name them: `agent undo FILE`.")
-        lines = _lines(content.data)
+        lines = lines_of(content.data)
         for start, stop, old in reversed(self.hunks or []):
             lines[start:stop] = old
         mode = self.mode if self.changes_mode or content == NOTHING else content.mode
@@ -166,10 +167,6 @@ def _missing_folders(edits: Sequence[FileEdit]) -> Iterator[FileEdit]:
 
 def _encoded(changes: list[_Change]) -> bytes:
     return json.dumps(msgspec.to_builtins(_Stored(changes))).encode()  # It allows any file name.
-
-
-def _lines(data: bytes) -> list[str]:
-    return [line.decode("latin-1") for line in data.splitlines(keepends=True)]
 
 
 def _digest(content: Content) -> str:

@@ -15,9 +15,12 @@ class Environments:
     """The Python environment of a project, and the distributions installed in it."""
 
     def __init__(self, folder: Path, python: Path | None = None) -> None:
-        self._folder = folder
+        self._folder, self._named = folder, python
         if python:  # A wrong --python is an error at once, whether or not it is needed.
             self.python = find_python(folder, python)
+
+    def read_again(self) -> "Environments":
+        return Environments(self._folder, self._named)
 
     @cached_property
     def python(self) -> PythonEnvironment | None:

@@ -60,6 +60,7 @@ class Sandbox:
     settings: RunSettings
     feedback: Feedback
     agrees_unsandboxed: Callable[[str], bool]  # asks the user, given what would run
+    show_output: Callable[[str], None] | None = None  # of a command, while it runs
 
     @cached_property
     def shared(self) -> SharedCopy:
@@ -67,7 +68,9 @@ class Sandbox:
 
     def run_shell(self, command: str) -> Finished:
         """Run a model's command on the copy that all its commands share."""
-        return self._run(Job(in_shell(command), command, self.settings.timeout), self.shared)
+        return self._run(
+            Job(in_shell(command), command, self.settings.command_timeout), self.shared
+        )
 
     def run(self, job: Job) -> Finished:
         """Run the job on a fresh copy, so that it sees only what would be written."""
@@ -97,6 +100,7 @@ class Sandbox:
             copy / subfolder,
             self.toolchain.variables(isolation.project, isolation.temporary),
             Limits(job.seconds, self.settings.memory_mb),
+            self.show_output,
         )
         marker = layout.scratch / "tmp" / job.marker
         left_marker = marker.is_file() and not marker.is_symlink()

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from agentcli.base.text import plural
@@ -19,6 +20,17 @@ _OTHER_RUNNERS = re.compile(
     re.MULTILINE,
 )
 _NODE = re.compile(r"^[#ℹ] (pass|fail|skipped|todo) (\d+)$", re.MULTILINE)
+_FAILED_TEST = re.compile(
+    r"^(?:(?:FAILED|ERROR) (\S+?\.py(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - .*)?"  # pytest
+    r"|(?:FAIL|ERROR): (\w+ \(.*\))"  # unittest
+    r"| +● ((?!Console$).+)| FAIL  (.+ > .+)"  # jest and vitest
+    r"|not ok \d+ - (.+)|test (\S+) \.\.\. FAILED)$",  # node and cargo
+    re.MULTILINE,
+)
+_PYTEST_REPORT = re.compile(
+    r"^_+ (?:ERROR at \w+ of )?(.+?) _+\n(?:(?!_+ .+ _+$|={3,} ).*\n)*+", re.MULTILINE
+)
+_STOPPED_EARLY = re.compile(r"^!+ (?:stopping after|Interrupted|xdist\.)", re.MULTILINE)
 _GOES_ON = re.compile(r"[|;\n]|(?<![&<>])&(?![&>])")  # after a command that has failed
 _OUTCOMES = ("pass|xpass", "fail|error", "skip|xfail|ignored|pending|todo")
 
@@ -40,6 +52,27 @@ def tally_of(output: str) -> Tally | None:
         return Tally(marks["."], marks["F"] + marks["E"], marks["s"] + marks["x"])
     known = list(filter(None, tallies))
     return Tally(*map(sum, zip(*known, strict=True))) if known else None
+
+
+def failed_tests(output: str) -> list[str]:
+    return list(dict.fromkeys(map("".join, _FAILED_TEST.findall(output))))
+
+
+def without_reports(output: str, tests: Iterable[str]) -> str:
+    """Leave out what pytest says of these tests."""
+    titles = {test.partition("::")[2].replace("::", ".") for test in tests}
+    return _PYTEST_REPORT.sub(lambda report: "" if report[1] in titles else report[0], output)
+
+
+def only_old_failures(finished: Finished, first: Finished) -> bool:
+    """Return whether all tests have run, and each that fails is known to have failed at first."""
+    tally, before = tally_of(finished.output), tally_of(first.output)
+    if not (tally and before) or finished.stopped or _STOPPED_EARLY.search(finished.output):
+        return False
+    names = failed_tests(finished.output)
+    are_known = 0 < tally.failed <= len(names) and set(names) <= set(failed_tests(first.output))
+    has_all = sum(tally) >= sum(before) and tally.skipped <= before.skipped
+    return are_known and has_all and tally.passed >= max(before.passed, 1)
 
 
 def has_failed(finished: Finished, tally: Tally | None) -> bool:

@@ -7,8 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -27,7 +27,7 @@ POLL_SECONDS = 0.05
 @dataclass(frozen=True)
 class Limits:
     seconds: float
-    megabytes: int
+    megabytes: int | None  # of memory. Without it, neither disk nor processes are limited.
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,13 @@ class Finished:
 
 
 def watch(
-    command: Sequence[str], folder: Path, variables: Mapping[str, str], limits: Limits
+    command: Sequence[str],
+    folder: Path,
+    variables: Mapping[str, str],
+    limits: Limits,
+    show: Callable[[str], None] | None = None,
 ) -> Finished:
-    """Run a command until it ends or exceeds a limit.
+    """Run a command until it ends or exceeds a limit. `show` gets whole lines as they come.
 
     Memory is sampled, because a cap on address space would break healthy numerical libraries.
     """
@@ -57,21 +61,24 @@ def watch(
         family.difference_update([member for member in family if not member.is_running()])
         reasons = {
             f"it took more than {limits.seconds:g} s": time.monotonic() > deadline,
-            f"it started more than {MAX_PROCESSES} processes": len(family) > MAX_PROCESSES,
-            f"it used more than {limits.megabytes:,} MB of memory": (
-                sum(map(_memory_of, family)) > limits.megabytes * MEGABYTE
-            ),
             f"it printed more than {MAX_OUTPUT_BYTES // MEGABYTE} MB": (
                 os.fstat(output.fileno()).st_size > MAX_OUTPUT_BYTES
             ),
-            f"the disk filled by more than {MAX_DISK_BYTES // MEGABYTE:,} MB": (
-                free - shutil.disk_usage(disk).free > MAX_DISK_BYTES
-            ),
         }
+        if limits.megabytes:
+            reasons |= {
+                f"it started more than {MAX_PROCESSES} processes": len(family) > MAX_PROCESSES,
+                f"it used more than {limits.megabytes:,} MB of memory": (
+                    sum(map(_memory_of, family)) > limits.megabytes * MEGABYTE
+                ),
+                f"the disk filled by more than {MAX_DISK_BYTES // MEGABYTE:,} MB": (
+                    free - shutil.disk_usage(disk).free > MAX_DISK_BYTES
+                ),
+            }
         return next((reason for reason, is_exceeded in reasons.items() if is_exceeded), "")
 
     disk = tempfile.gettempdir()
-    with tempfile.TemporaryFile() as output:
+    with _output_file() as (output, reader):
         process = psutil.Popen(
             windows_command_line(command) if sys.platform == "win32" else command,
             cwd=folder,
@@ -85,9 +92,11 @@ def watch(
             while not (stopped := exceeded_limit()) and process.poll() is None:
                 with suppress(psutil.TimeoutExpired):
                     process.wait(POLL_SECONDS)
+                if show and (lines := _whole_lines(reader)):
+                    show(lines)
         finally:
             code = _kill_all(process, family)
-        return Finished(code, _head_and_tail(output), stopped)
+        return Finished(code, _head_and_tail(reader), stopped)
 
 
 def windows_command_line(command: Sequence[str]) -> str:
@@ -96,6 +105,27 @@ def windows_command_line(command: Sequence[str]) -> str:
         case ["cmd", "/c", typed]:
             return f'cmd /d /s /c "{typed}"'
     return subprocess.list2cmdline(command)
+
+
+@contextmanager
+def _output_file() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """Yield a file twice, so that reading does not move the place at which the command writes."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        file = Path(folder, "output")
+        with file.open("wb") as output, file.open("rb") as reader:
+            yield output, reader
+
+
+def _whole_lines(reader: IO[bytes]) -> str:
+    data = reader.read(KEPT_OUTPUT_BYTES)
+    end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+    end = end or len(data) * (len(data) == KEPT_OUTPUT_BYTES)
+    reader.seek(end - len(data), os.SEEK_CUR)
+    return _as_text(data[:end])
+
+
+def _as_text(data: bytes) -> str:
+    return printable(with_plain_line_ends(data.decode(errors="replace")))
 
 
 def _memory_of(process: psutil.Process) -> int:
@@ -125,4 +155,4 @@ def _head_and_tail(output: IO[bytes]) -> str:
         output.seek(size - half)
         data += f"\n[{size - KEPT_OUTPUT_BYTES:,} bytes left out]\n".encode()
     data += output.read(half)
-    return printable(with_plain_line_ends(data.decode(errors="replace"))).strip("\n")
+    return _as_text(data).strip("\n")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from agentcli.agent.prompts import STOPPED
 from tests.support.files import write
 from tests.support.ollama import call, say
 
@@ -209,10 +210,10 @@ def test_runs_at_once_each_add_their_turn(agent, ask, ollama):
     assert sorted(questions(agent)) == ["a", "b", "c", "first"]
 
 
-def test_a_kill_loses_only_the_turn_under_way(agent, ask, ollama):
+def test_a_kill_loses_only_the_step_under_way(agent, ask, ollama):
     ask("first")
     ollama.will(call("calculate", expression="1+1"), lambda _: (run.kill(), say("Late"))[1])
-    run = subprocess.Popen([*ASK, "-c", "lost"], **PIPES)
+    run = subprocess.Popen([*ASK, "-c", "kept"], **PIPES)
     run.communicate()
     ask("next", "-c")
-    assert said(ollama) == ["first", "FIRST", "next"]
+    assert said(ollama) == ["first", "FIRST", "kept", "", "2", STOPPED, "next"]

@@ -143,7 +143,7 @@ def test_the_question_can_be_piped(agent, ollama, arguments):
         ([" "], "no question"),
         (["-f", "absent.txt", "Go"], "absent.txt"),
         (["-f", ".git", "Go"], ".git"),
-        (["-f", "image.png", "Go"], "binary"),
+        (["-f", "image.bin", "Go"], "binary"),
         (["-f", "huge.txt", "Go"], "10 MB"),
         (["--max-steps", "-1", "Go"], "--max-steps"),
         (["--nonsense"], "--nonsense"),
@@ -152,7 +152,7 @@ def test_the_question_can_be_piped(agent, ollama, arguments):
     ],
 )
 def test_bad_usage_is_exit_2_and_reaches_no_model(agent, ollama, project, arguments, cause):
-    write(project, {"image.png": b"\x89PNG\r\n" + bytes(range(256)), "huge.txt": b"a" * 11_000_000})
+    write(project, {"image.bin": b"\x89PNG\r\n" + bytes(range(256)), "huge.txt": b"a" * 11_000_000})
     run = agent("ask", "--json", *arguments)
     assert run.code == 2
     assert cause in run.json["error"]["message"]

@@ -8,24 +8,9 @@ import pytest
 from tests.support.files import write
 from tests.support.ollama import call, delta
 from tests.support.server import Reply
-from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX terminal")
 CTRL_C, CTRL_R, UP, ALT_ENTER = "\x03", "\x12", "\x1b[A", "\x1b\r"
-
-
-@pytest.fixture
-def start():
-    terminals = []
-
-    def run(*arguments, **size):
-        terminals.append(Terminal(*arguments, **size))
-        terminals[-1].wait_for_prompt()
-        return terminals[-1]
-
-    yield run
-    for terminal in terminals:
-        terminal.process.close(force=True)
 
 
 def without_end(hung_up):
@@ -56,7 +41,7 @@ def test_a_tool_call_an_interruption_a_failure_and_a_resume(start, ollama):
 
     ollama.will(call("calculate", expression="1+1"), without_end(hung_up))
     terminal.type("Go on for ever\r", until="Rambling 4.")
-    terminal.type(CTRL_C, until="Cancelled")
+    terminal.type(CTRL_C, until="Stopped.")
     terminal.wait_for_prompt()
     assert hung_up.wait(10)
 

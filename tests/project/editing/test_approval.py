@@ -27,14 +27,14 @@ def test_in_the_repl_each_edit_is_shown_and_asked_about(ollama, note):
     terminal.wait_for_prompt()
     terminal.enter("/edit", until="Editing is on")
     assert "edit" in terminal.status
-    terminal.type("Change it\r", until="Write a.txt? [y/N]")
+    terminal.type("Change it\r", until="Write a.txt? [y,")
     assert "-one\n+two" in terminal.text
     terminal.enter("n", until="a.txt was not written")
     assert note.read_bytes() == b"one\r\n"
-    terminal.type("Again\r", until="Write a.txt? [y/N]")
+    terminal.type("Again\r", until="Write a.txt? [y,")
     terminal.enter("y", until="Wrote a.txt")
     terminal.leave()
-    assert note.read_bytes() == b"six\r\n" and "[y/N] y" in terminal.text
+    assert note.read_bytes() == b"six\r\n" and "?] y" in terminal.text
     assert "declined" in ollama.chats[-2]["messages"][-1]["content"]
 
 

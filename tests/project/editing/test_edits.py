@@ -138,7 +138,7 @@ def test_so_are_those_of_a_new_file(edit, project):
     ("old", "cause"),
     [
         ("return", "more than one place"),
-        ("return Nothing", "It has: return None"),
+        ("return Nothing", "4:     return None"),
         ("", "exists"),
         ("Non", "not in the file"),
     ],

@@ -111,7 +111,7 @@ def test_an_edit_of_another_file_does_not_hide_a_refusal(work, project):
 def test_the_user_can_approve_it(ollama, project):
     ollama.will(call("edit_file", path=".mcp.json", new="{}"), "Done.")
     terminal = Terminal("ask", "--edit", "--yes", "Go on.")
-    terminal.type("", until="Write .mcp.json anyway? [y/N]")
+    terminal.type("", until="Write .mcp.json anyway? [y,")
     terminal.type("y\r", until="Wrote .mcp.json")
     assert terminal.leave() == 0
 

@@ -22,8 +22,10 @@ def judge(run: Run, candidate: Candidate) -> Candidate:
         return tried
     if trial and trial.status in _LEVELS:
         notes = (*trial.crash.signatures, *trial.crash.values) if trial.crash else ()
-        told = "\n".join([shortened(trial.output), *notes, *_call_of(trial)])
-        return tried.with_faults(Fault(_LEVELS[trial.status], prompts.FAILED.format(told)))
+        told = "\n".join([shortened(trial.output, run.context), *notes, *_call_of(trial)])
+        has_tools = trial.command and run.task.may_edit and not run.context.is_model_small
+        objection = (prompts.TESTS_FAIL if has_tools else prompts.FAILED).format(told)
+        return tried.with_faults(Fault(_LEVELS[trial.status], objection))
     # Code that no longer gets as far as a failure has not mended it.
     has_loaded = trial and trial.status == "loaded" and not trial.example
     is_shown = tried.has_run or has_loaded or run.revision or not candidate.parent

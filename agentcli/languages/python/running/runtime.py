@@ -70,7 +70,7 @@ class PythonRuntime:
         texts[harness.EXAMPLE if answer.uncalled else harness.SET_UP] = example
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
         shown = f"{answer.text}\n{example}".rstrip()
-        finished = sandbox.run(Job(command, shown, sandbox.settings.timeout, files, REPORT))
+        finished = sandbox.run(Job(command, shown, sandbox.settings.code_timeout, files, REPORT))
         return trial_of(finished, answer, example, bool(_FUNCTION.search(answer.text)))
 
     def type_mistakes(self, code: str) -> list[tuple[int, str]]:

@@ -53,7 +53,9 @@ def _user_blocks(message: Message) -> list[Block]:
     if message.answers:
         result = {"tool_use_id": message.answers.id, "content": message.content}
         return [{"type": "tool_result"} | result]
-    return _text(message.content)
+    sources = ({"media_type": it.media_type, "data": it.base64} for it in message.images)
+    images = [{"type": "image", "source": {"type": "base64"} | source} for source in sources]
+    return [*images, *_text(message.content)]
 
 
 def _reply_blocks(message: Message, origin: str) -> list[Block]:

@@ -19,12 +19,11 @@ def write_messages(
     `demanded` are the fields that the server wants even where we have none to give.
     """
     written: list[dict[str, Any]] = []
-    for message in with_usable_ids(messages):
-        if written and message.role == written[-1]["role"] == "user":
-            # Some templates need the roles to alternate.
-            written[-1]["content"] += f"\n\n{message.content}"
-            continue
+    for message in _alternating(with_usable_ids(messages)):
         wire: dict[str, Any] = {"role": message.role, "content": message.content}
+        if message.images:
+            images = ({"type": "image_url", "image_url": {"url": it.url}} for it in message.images)
+            wire["content"] = [*images, {"type": "text", "text": message.content}]
         if message.role == "assistant" and "reasoning_content" in demanded:
             wire["reasoning_content"] = " "
         if message.calls:
@@ -35,6 +34,18 @@ def write_messages(
             wire["tool_call_id"] = message.answers.id
         written.append(wire)
     return written
+
+
+def _alternating(messages: Iterable[Message]) -> list[Message]:
+    """Some templates need the roles to alternate."""
+    joined: list[Message] = []
+    for message in messages:
+        if joined and message.role == joined[-1].role == "user":
+            last = joined.pop()
+            text, images = f"{last.content}\n\n{message.content}", (*last.images, *message.images)
+            message = Message("user", text, images=images)
+        joined.append(message)
+    return joined
 
 
 def _calls(

@@ -80,7 +80,13 @@ def _items(message: Message, origin: str) -> Iterator[dict[str, Any]]:
     yield from (block for block in kept if "phase" not in block)
     if message.content or not message.calls:
         phase = next((block for block in kept if "phase" in block), {})
-        yield {"type": "message", "role": message.role, "content": message.content} | phase
+        parts = [
+            {"type": "input_image", "image_url": it.url, "detail": "auto"} for it in message.images
+        ]
+        content = (
+            [*parts, {"type": "input_text", "text": message.content}] if parts else message.content
+        )
+        yield {"type": "message", "role": message.role, "content": content} | phase
     for call in message.calls:
         named = {"call_id": call.id, "name": call.name, "arguments": json.dumps(call.arguments)}
         yield {"type": "function_call"} | named

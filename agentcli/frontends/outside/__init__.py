@@ -1,0 +1,1 @@
+"""Commands that the model runs on the real project, with the user's permission."""

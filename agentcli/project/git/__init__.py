@@ -1,0 +1,1 @@
+"""Reading a git repository, and committing to it."""
