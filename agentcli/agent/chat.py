@@ -72,7 +72,7 @@ class Chat(Struct):
 
     def again(self, turn: Turn) -> tuple[Question, Turn | None]:
         """Return what to ask, and which turn that replaces. Work that was stopped goes on."""
-        if turn.is_stopped and turn.has_steps:
+        if (turn.is_stopped and turn.has_steps) or (self.drafts and not turn.is_stopped):
             return Question(prompts.GO_ON), None
         return Question(turn.question, turn.given, images=turn.messages[0].images), turn
 

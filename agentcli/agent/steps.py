@@ -86,6 +86,8 @@ def _run_calls(run: Run, calls: Sequence[ToolCall]) -> None:
                 run.refusals.note(meant, "The model made too many calls at once.")
         else:
             run.log.add(ToolStarted(call))
+            if run.toolbox.changes_state(meant.name) and not run.toolbox.edits(meant.name):
+                run.keep_progress()  # If it is stopped, what it has done so far may last.
             result, changes = run.toolbox.run(meant), run.toolbox.changes_state(meant.name)
             run.refusals.note(meant, result.refusal)
             step = Step(call, result.text, result.ok, result.readings, result.leads, False, changes)

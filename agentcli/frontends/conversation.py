@@ -22,10 +22,12 @@ from agentcli.base.paths import project_root
 from agentcli.base.text import listed
 from agentcli.frontends.cli.options import ChatOptions
 from agentcli.frontends.ui.approval import FAILING_TESTS
+from agentcli.frontends.ui.findings import finding_line
 from agentcli.frontends.ui.host import TerminalHost
 from agentcli.frontends.wiring.abilities import Abilities
 from agentcli.frontends.wiring.agent import Setup, open_agent
 from agentcli.frontends.wiring.providers import open_provider, open_session
+from agentcli.project.editing.saved import FileEdit
 
 if TYPE_CHECKING:
     from agentcli.frontends.ui.review import Review
@@ -110,12 +112,14 @@ class Conversation:
         review.comment, review.altered = "", ()
         if not self.setup.abilities.in_force.edit:
             return
-        if answer.edit_errors:
+        if answer.edit_errors and not self.screen.would_ask:
             review.refuse(answer.edits, answer.edit_errors)
         elif answer.edits:
+            for error in answer.edit_errors:
+                self.screen.alert(*finding_line(error, f"{error.path}:{error.line}"))
             record = session.undo_record(session.turns[-1])
             review.offer(answer.edits, caution=self._caution(answer), record=record)
-        elif not answer.refusals:
+        elif not (answer.refusals or any(it.call.name == "run_outside" for it in answer.steps)):
             self.screen.detail("· No file was changed.")
         if not (review.comment or review.has_failed):
             session.drop_drafts()
@@ -138,9 +142,14 @@ class Conversation:
 
         running.require_sound_packages(command, context, self._http)
         self._require_permission(command.strip())
-        with running.noting_changes(context.project.files, self.chat.session.note_written):
+        with running.noting_changes(context.project.files, self._note_changes):
             self.screen.status(command.partition("\n")[0])
             return running.run_on_project(command, context, self.screen)
+
+    def _note_changes(self, edits: Sequence[FileEdit]) -> None:
+        self.chat.session.note_written(edits, is_by_command=True)
+        if edits:
+            self.screen.detail(f"· The command changed {listed([it.name for it in edits], 5)}.")
 
     def _require_permission(self, command: str) -> None:
         from agentcli.frontends.outside.rules import ANY_ARGUMENTS, is_allowed
@@ -165,6 +174,8 @@ class Conversation:
 
         if names := running_later(answer.edits, self.root):
             return f"{listed(names, 3)} can make code run later"
+        if answer.edit_errors:
+            return f"The check finds that this breaks {answer.edit_errors[0].path}"
         if answer.has_failed_run:
             return FAILING_TESTS
         has_passed = answer.trial and answer.trial.status in ("passed", "no-worse")

@@ -305,3 +305,4 @@ class Trial:
     example: str = ""  # the call of that code
     crash: Crash | None = None
     transcript: str = ""  # the output, with each line of the example before what it gave
+    unreached: tuple[int, ...] = ()  # the lines that a function skipped, if they could go wrong

@@ -22,7 +22,9 @@ from agentcli.sources.documents.search import MAX_QUERY_LENGTH
 MAX_NAMED_FILES = 10
 MAX_PASSAGES = 3
 _NOTES_FILES = ("AGENTS.md", "CLAUDE.md")
-_QUOTED_OR_WORD = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|([^\s`"(),;<>]+)""")
+_QUOTED_OR_WORD = re.compile(
+    r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|((?:\\ |[^\s`"(),;<>])+)"""
+)
 _LOOKS_LIKE_FILE = re.compile(r"@|.*[./\\]\w|[A-Z]\w*file$|[A-Z]{4,}$")
 # Matches only mid-line and with a short suffix, to skip decorators such as `@app.route`.
 _MENTION = re.compile(r"(?<=[^\s] )@([\w./-]+\.[a-z]{1,4})(?=[,.?!:]?(?:\s|$))")
@@ -132,7 +134,7 @@ def _possible_names(question: str) -> Iterator[str]:
     """Yield the words and quoted phrases that look like file names."""
     for match in _QUOTED_OR_WORD.finditer(question):
         phrase = match[match.lastindex or 0]
-        for word in dict.fromkeys([phrase, *phrase.split()]):
+        for word in dict.fromkeys([phrase.replace("\\ ", " "), *phrase.split()]):
             if len(word) < 1000 and _LOOKS_LIKE_FILE.match(word := _AFTER_NAME.sub("", word, 1)):
                 yield word.removeprefix("@")
     if not question.isascii():  # Other scripts and their quotation marks may touch a name.

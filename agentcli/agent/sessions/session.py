@@ -81,12 +81,17 @@ class Session:
     def own_lines(self) -> Mapping[str, OwnLines]:
         return self._work.own_lines
 
-    def note_written(self, edits: Iterable[FileEdit]) -> None:
+    def note_written(self, edits: Iterable[FileEdit], is_by_command: bool = False) -> None:
         """Remember which lines are ours, for a commit."""
         own = dict(self.own_lines)
         for edit in edits:
-            before, after = edit.before.content, edit.after.content
-            own[edit.name] = own.get(edit.name, OwnLines()).after(before.data, after.data)
+            source = edit.origin or edit.before
+            lines = self.own_lines.get(source.name, OwnLines())
+            own[edit.name] = structs.replace(
+                lines.after(source.content.data, edit.after.content.data),
+                origin=lines.origin or (source.name if edit.origin else ""),
+                is_by_command=lines.is_by_command or is_by_command,
+            )
         self._set_work(own_lines=own)
 
     def note_committed(self) -> None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from agentcli.agent.events import Output
 from agentcli.agent.host import Host
@@ -67,13 +68,17 @@ def noting_changes(gate: Gate, note: Callable[[list[FileEdit]], None]) -> Iterat
     finally:
         with suppress(UsageError):
             if committer and before is not None:
+                after = _uncommitted(committer, gate)
+                saved = partial(_committed, committer, gate)
                 edits = (
-                    FileEdit(
-                        before.get(name) or replace(now, content=committer.committed(name)), now
-                    )
-                    for name, now in _uncommitted(committer, gate).items()
+                    FileEdit(before.get(name) or saved(name), after.get(name) or saved(name))
+                    for name in sorted(before | after)
                 )
-                note([edit for edit in edits if edit.before != edit.after])
+                note([edit for edit in edits if edit.before.data != edit.after.data])
+
+
+def _committed(committer: Committer, gate: Gate, name: str) -> SavedFile:
+    return SavedFile(gate.root / name, name, committer.committed(name))
 
 
 def _uncommitted(committer: Committer, gate: Gate) -> dict[str, SavedFile]:

@@ -122,9 +122,9 @@ def _check(repl: Repl, argument: str) -> None:
 
 
 def _clear(repl: Repl, _: str) -> None:
-    old = repl.chat.session
+    old, drafts = repl.chat.session, ", with its unwritten drafts" * bool(repl.chat.drafts)
     repl.start_new_session()
-    saved = f" The last is saved as {old.id}." if old.is_saved else ""
+    saved = f" The last is saved as {old.id}{drafts}." if old.is_saved else ""
     repl.screen.detail(f"A new conversation.{saved}")
 
 

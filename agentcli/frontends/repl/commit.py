@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 from agentcli.agent.commit_message import proposed_message
 from agentcli.base.errors import ServiceError, UsageError
-from agentcli.base.text import listed, one_line, plural
+from agentcli.base.text import listed, one_line
 from agentcli.frontends.repl.state import Repl
 from agentcli.frontends.ui.editor import edited
 from agentcli.frontends.ui.edits import show_edits
+from agentcli.frontends.ui.screen import Screen
 from agentcli.project.files.gate import Gate
 from agentcli.project.git.committing import Committer, Part
 from agentcli.project.git.repository import Repository, has_repository
 
 _CHOICES = {"yes": "Commit", "no": "Do not commit", "edit": "Change the message in your editor"}
+_OF_COMMANDS = {"yes": "Commit them", "no": "Leave them out", "pick": "Choose among them"}
 
 
 def commit(repl: Repl, message: str) -> None:
@@ -22,22 +24,34 @@ def commit(repl: Repl, message: str) -> None:
     committer = Committer(repository := Repository(Gate(root)))
     is_here = all(turn.project == str(root) for turn in session.turns)
     if not (parts := committer.parts(session.own_lines if is_here else {})):
-        raise UsageError(
-            "This conversation has nothing to commit.", "`!git status` shows the rest."
-        )
+        hint = repl.about_drafts or "`!git status` shows the rest."
+        raise UsageError("This conversation has nothing to commit.", hint)
     if mixed := [part.edit.name for part in parts if part.is_mixed]:
         show_edits(screen, [part.edit for part in parts if part.is_mixed])
         screen.notice(f"In {listed(mixed, 3)}, your own lines cannot be kept apart from ours.")
-    if not message or mixed:
+    # Whatever changed while a command ran counts as its work, and so may be the user's.
+    if by_command := [part.edit for part in parts if part.is_by_command and screen.would_ask]:
+        screen.detail(f"· Changed while a command ran: {', '.join(it.name for it in by_command)}")
+        parts = _without_declined(screen, parts)
+    if parts and (not message or mixed):
         message = _agreed(repl, message or _proposal(repl, repository, parts), parts, bool(mixed))
-    if not message:
+    if not (parts and message):
         screen.notice("Nothing was committed.")
         return
     screen.clear_status()
     name = committer.commit(parts, message)
     session.note_committed()
     subject = message.partition("\n")[0]
-    screen.detail(("✓ ", "green"), f"Committed {plural(len(parts), 'file')} as {name}: {subject}")
+    screen.detail(
+        ("✓ ", "green"),
+        f"Committed {listed([it.edit.name for it in parts], 3)} as {name}: {subject}",
+    )
+
+
+def _without_declined(screen: Screen, parts: list[Part]) -> list[Part]:
+    if (choice := screen.choose("Commit those too?", _OF_COMMANDS)) == "pick":
+        return [it for it in parts if not it.is_by_command or screen.ask_user(f"{it.edit.name}?")]
+    return [part for part in parts if choice == "yes" or not part.is_by_command]
 
 
 def _proposal(repl: Repl, repository: Repository, parts: Sequence[Part]) -> str:

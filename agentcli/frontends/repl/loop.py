@@ -57,7 +57,7 @@ def _way_on(repl: Repl, unanswered_before: object, stopped_before: object) -> st
         return "/retry sends the question again, and ↑ edits it."
     if repl.chat.stopped_turn not in (None, stopped_before):
         return "/retry goes on, or say what to do now. /undo takes the question back."
-    return "The drafts are kept for your next question." if repl.chat.drafts else ""
+    return repl.about_drafts
 
 
 def _act_on(line: str, repl: Repl) -> None:

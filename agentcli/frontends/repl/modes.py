@@ -48,7 +48,8 @@ def permissions(repl: Repl, argument: str) -> None:
     dialogue, session = repl.dialogue, repl.chat.session
     verb, rule = (part.strip() for part in argument.partition(" ")[::2])
     lasting, own = dialogue.lasting_rules, session.modes.allowed
-    if verb.lower() == "allow" and rule.strip("* "):
+    is_rule = rule.strip("* ") and (rule.endswith(" *") or not rule.endswith("*"))
+    if verb.lower() == "allow" and is_rule:
         dialogue.set_lasting_rules([*lasting, rule])
     elif verb.lower() == "remove" and rule in (*lasting, *own):
         session.set_modes(allowed=tuple(it for it in own if it != rule))

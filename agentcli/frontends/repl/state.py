@@ -40,6 +40,11 @@ class Repl:
     def chat(self) -> Chat:
         return self.dialogue.chat
 
+    @property
+    def about_drafts(self) -> str:
+        names = [patch.name for patch in self.chat.drafts]
+        return f"The drafts of {listed(names, 3)} are not written; /retry goes on." if names else ""
+
     def own_commands(self) -> dict[str, SavedPrompt]:
         """Return the user's commands and skills. They are read afresh, as the user writes them."""
         files = ProjectFiles(self.dialogue.root, self.dialogue.setup.config.settings.files.allow)

@@ -71,10 +71,14 @@ def diff(repl: Repl) -> None:
     edits = [old.replaced(new) for old, new in now if new != old.content]
     edits = [edit for edit in edits if edit.after.content.kind != "folder"]
     show_edits(repl.screen, edits, is_result=True)
-    if not edits:
+    if by_command := [name for name, own in session.own_lines.items() if own.is_by_command]:
+        repl.screen.detail(f"Commands have changed {listed(by_command, 5)}; see `!git diff`.")
+    elif not edits:
         repl.screen.detail(
             "This conversation has changed no file. `!git diff` shows your own changes."
         )
+    if repl.about_drafts:
+        repl.screen.detail(repl.about_drafts)
 
 
 def run_in_shell(repl: Repl, command: str) -> None:

@@ -34,7 +34,7 @@ class Approval:
 
     def refuse(self, edits: Sequence[FileEdit], errors: Sequence[Finding]) -> None:
         """Show edits that would break their files, and write none of them."""
-        self._show(edits, will_ask=True)
+        show_edits(self._screen, edits)
         for error in errors:
             self._screen.alert(*finding_line(error, f"{error.path}:{error.line}"))
         self._screen.notice("These edits would break the project, so nothing was written.")

@@ -12,7 +12,7 @@ from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.ui.transcript import Transcript
 from agentcli.project.editing.saved import FileEdit
 
-_COMMAND = re.compile(r"\s*(?:/[\w?-]*(?:\s|$)|!)")
+_COMMAND = re.compile(r" *(?:/[\w?-]*(?: .*)?|!.*)")
 _PERMISSIONS = {
     "yes": "Run it once, on your real files and with all your rights",
     "no": "Do not run it",
@@ -56,4 +56,4 @@ class TerminalHost(Screen):
 
     def steering(self) -> str:
         """A command of the REPL waits for the end of the run."""
-        return "\n".join(self.keyboard.take_lines(lambda line: not _COMMAND.match(line)))
+        return "\n".join(self.keyboard.take_lines(lambda line: not _COMMAND.fullmatch(line)))

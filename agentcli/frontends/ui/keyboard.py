@@ -3,6 +3,7 @@
 import codecs
 import re
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -10,6 +11,8 @@ from agentcli.base.threads import Task, interrupt_main
 from agentcli.frontends.ui import terminal
 
 POLL_SECONDS = 0.05
+TYPING_SECONDS = 2.0
+_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 _KEY = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[^\x1b]|\r\n|.", re.DOTALL)
 
 
@@ -17,6 +20,8 @@ class Keyboard:
     def __init__(self) -> None:
         self._typed = ""
         self._entered: list[str] = []
+        self._is_pasting = False
+        self._last_press = 0.0
         self._lock = threading.RLock()
 
     @property
@@ -40,12 +45,16 @@ class Keyboard:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Leave the terminal to a question. What was typed before cannot answer it."""
+        """Leave the terminal to a question. No key that was meant for a line may answer it."""
+        while self._typed and time.monotonic() - self._last_press < TYPING_SECONDS:
+            time.sleep(POLL_SECONDS)
         with self._lock, terminal.key_mode(by_key=False):
             yield
 
     def take_first_line(self) -> str:
-        return self._entered.pop(0) if self._entered else ""
+        """A shell command is left to be entered again, since not every terminal marks a paste."""
+        may_run = self._entered and not any(it.lstrip().startswith("!") for it in self._entered)
+        return self._entered.pop(0) if may_run else ""
 
     def take_lines(self, is_wanted: Callable[[str], bool]) -> list[str]:
         with self._lock:
@@ -68,8 +77,13 @@ class Keyboard:
                             self._press(_KEY.findall(decoder.decode(terminal.read_keys())))
 
     def _press(self, keys: list[str]) -> None:
+        self._last_press = time.monotonic()
         for key in keys:
-            if key in ("\r", "\n", "\r\n"):
+            if key in (_PASTE_START, _PASTE_END):
+                self._is_pasting = key == _PASTE_START
+            elif key in ("\r", "\n", "\r\n") and self._is_pasting:
+                self._typed += "\n"
+            elif key in ("\r", "\n", "\r\n"):
                 self._entered += filter(str.strip, [self._typed])
                 self._typed = ""
             elif key in ("\x7f", "\b"):

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from agentcli.base.errors import UsageError
 from agentcli.base.text import listed
-from agentcli.check.findings import Finding
 from agentcli.frontends.ui.approval import Approval
 from agentcli.frontends.ui.editor import edited
 from agentcli.frontends.ui.edits import in_words, show_edits, show_hunk
@@ -34,11 +33,6 @@ class Review(Approval):
     altered: Sequence[str] = ()  # the files that the user has left out, taken in part or changed
     _has_quit = False
 
-    def refuse(self, edits: Sequence[FileEdit], errors: Sequence[Finding]) -> None:
-        super().refuse(edits, errors)
-        if self._screen.would_ask:
-            self._ask_for_comment("Say how to go on, or press Enter to discard them:")
-
     def _fitted(self, edits: Sequence[FileEdit]) -> Sequence[FileEdit]:
         fitted = list(map(merged, edits))
         if names := [new.name for old, new in zip(edits, fitted, strict=True) if new is not old]:
@@ -50,7 +44,8 @@ class Review(Approval):
         while (choice := self._screen.choose(question, _OF_ALL)) not in ("yes", "no", "pick"):
             if choice == "edit":
                 show_edits(self._screen, chosen := list(map(self._by_hand, chosen)))
-            elif self._ask_for_comment("Comment:"):
+            elif comment := self._screen.read_line("Comment:"):
+                self.comment = comment
                 return ()
         if choice == "pick":
             self._has_quit = False
@@ -58,10 +53,6 @@ class Review(Approval):
         chosen = [edit for edit in chosen if edit.before != edit.after and choice != "no"]
         self.altered = [edit.name for edit in edits if chosen and edit not in chosen]
         return chosen
-
-    def _ask_for_comment(self, question: str) -> bool:
-        self.comment = self._screen.read_line(question) or ""
-        return bool(self.comment)
 
     def _picked(self, group: list[FileEdit]) -> list[FileEdit]:
         edit, taken = group[0], list[int]()

@@ -210,11 +210,9 @@ class Screen:
         self._output.extend(filter(str.strip, text.split("\n")))
 
     def _under_status(self) -> list[tuple[str, str]]:
-        output = ((f"  {printable(line)}", "dim") for line in list(self._output))
-        return [
-            *output,
-            *((f"> {line}", "cyan") for line in self.keyboard.waiting[-MAX_TAIL_LINES:]),
-        ]
+        output = [(f"  {printable(line)}", "dim") for line in list(self._output)]
+        typed = [line for text in self.keyboard.waiting for line in text.split("\n")]
+        return [*output, *((f"> {line}", "cyan") for line in typed[-MAX_TAIL_LINES:])]
 
     def _progress(
         self, text: str, amount: str, tenths: int | None, fraction: float | None = None

@@ -54,10 +54,16 @@ else:
             changed[_LOCAL_MODES] |= termios.ECHO | termios.ICANON
         try:
             termios.tcsetattr(sys.stdin, termios.TCSANOW if by_key else termios.TCSAFLUSH, changed)
+            _mark_pastes(by_key)
             yield
         finally:
             if is_ours():
+                _mark_pastes(not original[_LOCAL_MODES] & termios.ICANON)
                 termios.tcsetattr(sys.stdin, termios.TCSANOW, original)
+
+    def _mark_pastes(is_on: bool) -> None:
+        if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+            print("\x1b[?2004" + ("h" if is_on else "l"), end="", file=sys.stderr, flush=True)
 
     def has_keys(seconds: float) -> bool:
         if not is_ours():

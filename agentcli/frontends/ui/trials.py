@@ -2,7 +2,7 @@
 
 import re
 
-from agentcli.base.text import one_line, plural
+from agentcli.base.text import listed, one_line, plural
 from agentcli.frontends.ui.screen import Screen
 from agentcli.languages.protocol import Trial
 
@@ -35,6 +35,8 @@ def show_trial(screen: Screen, trial: Trial, verbose: bool, commands: int = 0) -
             screen.notice(f"{_DOUBTS[trial.status]} {trial.output}")
         case "ran":
             how = " on these values" if trial.example else ""
+            lines = listed(list(map(str, trial.unreached)), 3)
+            how += f", without reaching line {lines}" if lines else ""
             screen.detail(f"· It ran{how}. Whether the result is right is for you to judge.")
         case "loaded":
             screen.detail("· The code loads, but no call of it could be tried.")

@@ -15,6 +15,7 @@ from agentcli.project.sandbox.watch import Finished
 MAX_ERROR, MAX_VALUE = 300, 100  # characters
 _DATA_SUFFIXES = ".cfg .db .env .ini .log .parquet .pkl .sqlite .toml .xlsx .yaml .yml".split()
 _READ_PATH = re.compile(r"""(?:['"]|:///)([\w~/.-]{1,200}\.\w{2,7})['"](?!, *['"][wax])""")
+_IMPORTED = re.compile(r"""\b(?:from|import|require) ?\(?['"][^'"\n]*['"]""")  # as in "decimal.js"
 _SURROUNDINGS = {  # by what the code has, what an error may be for want of
     r"\bargv\b|\bstdin\b": "input or arguments",
     r"\b(?:r?glob|listdir|scandir|iterdir|readdir\w*|os\.walk)\(": "your files",
@@ -35,6 +36,8 @@ class _Step(Struct):
 class _Report(Struct):
     steps: list[_Step]
     lacks: str  # what the code asked for in vain, whether or not it then raised
+    files: list[str] = []  # in its folder, at the end
+    unreached: tuple[int, ...] = ()
 
 
 def trial_of(finished: Finished, code: AnswerCode, example: str, has_functions: bool) -> Trial:
@@ -48,7 +51,7 @@ def trial_of(finished: Finished, code: AnswerCode, example: str, has_functions: 
         return Trial("unfinished", "", said, example)
     worked = {step.called for step in report.steps if step.called and not step.crash}
     crashes = [
-        (step, _with_cause(_without_secrets(step.crash), report, f"{code.text}\n{example}"))
+        (step, _with_cause(_without_secrets(step.crash), report, code.text, example))
         for step in report.steps
         if step.crash
     ]
@@ -66,7 +69,7 @@ def trial_of(finished: Finished, code: AnswerCode, example: str, has_functions: 
     has_own_run = not (example and code.uncalled) and all(it.is_caught for it in unexplained)
     if worked or caught or (has_own_run and (not has_functions or _has_used_them(finished, code))):
         output = _ECHO.sub("", finished.output).rstrip("\n") if example else finished.output
-        return Trial("ran", "", output, example, caught, finished.output)
+        return Trial("ran", "", output, example, caught, finished.output, report.unreached)
     return Trial("loaded", "", crashes[0][1].error if crashes else "", example)
 
 
@@ -82,14 +85,17 @@ def _without_secrets(crash: Crash) -> Crash:
     return structs.replace(crash, error=error, values=values)
 
 
-def _with_cause(crash: Crash, report: _Report, code: str) -> Crash:
+def _with_cause(crash: Crash, report: _Report, answer: str, example: str) -> Crash:
     """Where a file, a key or an input is missing, code may go on and raise any error at all."""
     if crash.lacks or crash.is_certain or crash.undefined or not crash.line:
         return crash
+    code = f"{answer}\n{example}"
     needs = (need for sign, need in _SURROUNDINGS.items() if re.search(sign, code))
     if lacks := report.lacks or next(needs, ""):
         return structs.replace(crash, lacks=lacks)
-    paths = _READ_PATH.findall(code)
+    # A file that only the call names, and that a library has then made, was not missed.
+    named = _READ_PATH.findall(_IMPORTED.sub("", code))
+    paths = [it for it in named if it in answer or it not in report.files]
     files = (it for it in paths if PurePosixPath(it).suffix in (*types_map, *_DATA_SUFFIXES))
     file = next((it for it in files if code.count(it) == 1), "")  # Else it is written first.
     return structs.replace(crash, lacks=file and f"the file {file}", file=file)

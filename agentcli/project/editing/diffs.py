@@ -28,6 +28,39 @@ class LineMatcher(SequenceMatcher[str]):
         return Levenshtein.opcodes(*self._long, score_hint=1).as_list()
 
 
+class Alignment:
+    """Finds the lines of one version in another. A range that has changed has no place there."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        # The two ends count as lines, so that every range has a neighbour on each side.
+        opcodes = LineMatcher(["<", *old, ">"], ["<", *new, ">"]).get_opcodes()
+        self._blocks = {
+            line - 1: (first, start - first)
+            for kind, first, last, start, _ in opcodes
+            for line in range(first, last)
+            if kind == "equal"
+        }
+
+    def place_with_neighbours(self, first: int, last: int) -> int | None:
+        return self._place(first, first - 1, last)
+
+    def place(self, first: int, last: int) -> int | None:
+        """An empty range needs only one of its neighbours."""
+        if first < last:
+            return self._place(first, first, last - 1)
+        after_line = self._place(first, first - 1, first - 1)
+        return self._place(first, first, first) if after_line is None else after_line
+
+    def _place(self, line: int, top: int, bottom: int) -> int | None:
+        block = self._blocks.get(top)
+        return line + block[1] if block and block == self._blocks.get(bottom) else None
+
+
+def changed_ranges(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]]:
+    """Return each range of old lines with the range of new ones that takes its place."""
+    return [opcode[1:] for opcode in LineMatcher(old, new).get_opcodes() if opcode[0] != "equal"]
+
+
 def hunks(old: list[str], new: list[str]) -> Iterator[str]:
     """Yield the lines of a unified diff, without the file header and without secrets."""
     groups = LineMatcher(old, new).get_grouped_opcodes()

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from agentcli.base.errors import UsageError
 from agentcli.project.editing.content import Content, Kind
-from agentcli.project.editing.diffs import LineMatcher
+from agentcli.project.editing.diffs import Alignment, changed_ranges
 from agentcli.project.editing.saved import FileEdit, SavedFile
 
 
@@ -35,8 +35,9 @@ class Patch(Struct, frozen=True):
         source, after = edit.origin or edit.before, edit.after.content
         before = source.content
         old, new = lines_of(before.data), lines_of(after.data)
-        opcodes = (opcode for opcode in LineMatcher(old, new).get_opcodes() if opcode[0] != "equal")
-        hunks = [(first, last, new[start:stop]) for _, first, last, start, stop in opcodes]
+        hunks = [
+            (first, last, new[start:stop]) for first, last, start, stop in changed_ranges(old, new)
+        ]
         mode = None if after.mode == before.mode else after.mode
         return cls(edit.name, source.name, before.kind, hashes_of(old), after.kind, hunks, mode)
 
@@ -48,19 +49,11 @@ class Patch(Struct, frozen=True):
         may_merge = content.kind == self.kind == "file" and not (is_same or source.is_binary)
         if content.kind != self.old_kind or not (is_same or may_merge):
             raise ConflictError(self.name)
-        # The two ends are lines too, so that every hunk has a neighbour on each side.
-        opcodes = LineMatcher(["<", *self.old_lines, ">"], ["<", *hashes, ">"]).get_opcodes()
-        shifts = {
-            line: (start - first, first)
-            for kind, first, last, start, _ in opcodes
-            for line in range(first, last)
-            if kind == "equal"
-        }
+        alignment = Alignment(self.old_lines, hashes)
         for first, last, new in reversed(self.hunks):
-            if first not in shifts or shifts[first] != shifts.get(last + 1):
+            if (start := alignment.place_with_neighbours(first, last)) is None:
                 raise ConflictError(self.name)
-            shift = shifts[first][0]
-            lines[first + shift : last + shift] = new
+            lines[start : start + last - first] = new
         mode = content.mode if self.mode is None and self.kind == content.kind else self.mode
         return Content(self.kind, "".join(lines).encode("latin-1"), mode)
 

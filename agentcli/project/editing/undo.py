@@ -19,7 +19,7 @@ from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
 from agentcli.base.paths import project_key, undo_dir
 from agentcli.project.editing.content import NOTHING, Content, Kind
-from agentcli.project.editing.diffs import LineMatcher
+from agentcli.project.editing.diffs import changed_ranges
 from agentcli.project.editing.patches import lines_of
 from agentcli.project.editing.saved import FileEdit, SavedFile
 from agentcli.project.editing.transaction import commit
@@ -49,8 +49,9 @@ class _Change(Struct):
     def of(cls, edit: FileEdit) -> "_Change":
         before, after = edit.before.content, edit.after.content
         old, new = lines_of(before.data), lines_of(after.data)
-        opcodes = (opcode for opcode in LineMatcher(old, new).get_opcodes() if opcode[0] != "equal")
-        hunks = [(start, stop, old[first:last]) for _, first, last, start, stop in opcodes]
+        hunks = [
+            (start, stop, old[first:last]) for first, last, start, stop in changed_ranges(old, new)
+        ]
         return cls(
             str(edit.before.path),
             edit.name,

@@ -1,68 +1,60 @@
-"""Tells our changes of a file from the user's own, line by line."""
+"""Tells our changes of a file from the user's own, by keeping track of the file without ours."""
 
-from collections import Counter
+from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from agentcli.project.editing.diffs import LineMatcher
+from agentcli.project.editing.diffs import Alignment, changed_ranges
 from agentcli.project.editing.patches import hashes_of, lines_of
 
 
 class OwnLines(Struct, frozen=True):
-    """The hashes of the lines that we have added to a file, and of those that we have removed.
+    """It is a stored format, so only ever add fields. The lines are hashes."""
 
-    It is a stored format, so only ever add fields.
-    """
-
-    added: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
+    without_ours: list[str] = []
+    with_ours: list[str] = []  # as we last wrote the file
+    is_mixed: bool = False  # The user has changed a line of ours since.
+    origin: str = ""  # the name that the file had before we moved it
+    is_by_command: bool = False  # So the user may have made the change, while the command ran.
 
     def after(self, before: bytes, after: bytes) -> "OwnLines":
-        """Count one more change. A line that we add and later remove is in neither list."""
-        old, new = _hashes(before), _hashes(after)
-        opcodes = [it for it in LineMatcher(old, new).get_opcodes() if it[0] != "equal"]
-        gone = Counter(line for _, first, last, _, _ in opcodes for line in old[first:last])
-        come = Counter(line for _, _, _, start, stop in opcodes for line in new[start:stop])
-        added, removed = Counter(self.added), Counter(self.removed)
-        return OwnLines(
-            tuple(((added - gone) + (come - removed)).elements()),
-            tuple(((removed - come) + (gone - added)).elements()),
-        )
+        """Add a change of ours."""
+        return structs.replace(self._caught_up(before), with_ours=hashes_of(lines_of(after)))
 
-    def applied_to(self, base: bytes, now: bytes) -> tuple[bytes, bool]:
-        """Return `base` with our part of its changes, and whether that has the user's lines too.
+    def applied_to(self, base: bytes, now: bytes) -> bytes | None:
+        """Return `base` with those of our changes that it lacks, or `None` if they are mixed."""
+        own, lines, base_hashes = self._caught_up(now), lines_of(base), hashes_of(lines_of(base))
+        there = Alignment(own.with_ours, base_hashes)
+        ranges = changed_ranges(own.without_ours, own.with_ours)
+        lacking = [it for it in ranges if there.place_with_neighbours(*it[2:]) is None]
+        alignment = Alignment(own.without_ours, base_hashes)
+        merged = None if own.is_mixed else _merged(lines, lines_of(now), lacking, alignment)
+        if merged is None or not all(line.endswith(("\n", "\r")) for line in merged[:-1]):
+            return None
+        return "".join(merged).encode("latin-1")
 
-        It has, where one has changed a line that the other wrote.
-        """
-        old, new = _hashes(base), _hashes(now)
-        old_lines, new_lines = lines_of(base), lines_of(now)
-        added, removed = Counter(self.added), Counter(self.removed)
-        are_apart = added <= Counter(new) and removed <= Counter(old)
-        changes = [it[1:] for it in LineMatcher(old, new).get_opcodes() if it[0] != "equal"]
-        taken, is_mixed = {}, False
-        for first, last, start, stop in changes:
-            gone, come = Counter(old[first:last]), Counter(new[start:stop])
-            if gone <= removed and come <= added:
-                taken[first, last] = new_lines[start:stop]
-                added, removed = added - come, removed - gone
-        for first, last, start, stop in (it for it in changes if it[:2] not in taken):
-            gone_at = [at for at in range(first, last) if _spend(removed, old[at])]
-            come_lines = [new_lines[at] for at in range(start, stop) if _spend(added, new[at])]
-            if "".join([*come_lines, *(old_lines[at] for at in gone_at)]).strip():
-                kept = [old_lines[at] for at in range(first, last) if at not in gone_at]
-                place = gone_at[0] - first if gone_at else 0
-                own = [*kept[:place], *come_lines, *kept[place:]]
-                taken[first, last] = own if are_apart else new_lines[start:stop]
-                is_mixed |= not are_apart
-        for (first, last), lines in sorted(taken.items(), reverse=True):
-            old_lines[first:last] = lines
-        return "".join(old_lines).encode("latin-1"), is_mixed
+    def _caught_up(self, now: bytes) -> "OwnLines":
+        """Take in what the user has changed since we last wrote."""
+        lines = hashes_of(lines_of(now))
+        alignment = Alignment(self.with_ours, self.without_ours)
+        merged = _merged(self.without_ours, lines, changed_ranges(self.with_ours, lines), alignment)
+        if lines == self.without_ours:  # Ours were undone.
+            return structs.replace(self, with_ours=lines, is_mixed=False)
+        if merged is None:
+            return structs.replace(self, with_ours=lines, is_mixed=True)
+        return structs.replace(self, with_ours=lines, without_ours=merged)
 
 
-def _spend(lines: Counter[str], line: str) -> bool:
-    lines[line] -= 1
-    return lines[line] >= 0
-
-
-def _hashes(data: bytes) -> list[str]:
-    return hashes_of(lines_of(data))
+def _merged(
+    lines: list[str],
+    new: list[str],
+    ranges: Sequence[tuple[int, int, int, int]],
+    alignment: Alignment,
+) -> list[str] | None:
+    """Make changes of another version in these lines. Return `None` if one has no place."""
+    lines = list(lines)
+    for first, last, start, stop in reversed(ranges):
+        if (place := alignment.place(first, last)) is None:
+            return None
+        lines[place : place + last - first] = new[start:stop]
+    return lines

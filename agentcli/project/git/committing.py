@@ -25,8 +25,9 @@ class Part:
     """What a commit changes in one file."""
 
     edit: FileEdit
-    staged: Content  # what the index is to hold afterwards
+    staged: Content | None  # what the index is to hold afterwards, if the user has staged the file
     is_mixed: bool  # It has lines of the user's too.
+    is_by_command: bool
 
 
 class Committer:
@@ -61,16 +62,22 @@ class Committer:
             command = [repository.program, "commit", "--quiet", "--file", str(file)]
             if subprocess.run(command, cwd=repository.gate.root, env=os.environ | index).returncode:
                 raise UsageError("git made no commit.", "Mend what it says, and /commit again.")
-        self._stage({part.edit.name: part.staged for part in parts}, {})
+        # A hook may have changed what was committed.
+        names = os.fsencode("\0".join(part.edit.name for part in parts))
+        repository.run("reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul", given=names)
+        self._stage({part.edit.name: part.staged for part in parts if part.staged}, {})
         return repository.read("rev-parse", "--short", "HEAD").strip()
 
     def _part(self, name: str, own: OwnLines) -> Part:
         now = SavedFile.at(self._repository.gate.root / name, name)
         before = self.committed(name)
+        start = self.committed(own.origin) if own.origin and before == NOTHING else before
+        after, is_mixed = _with_ours(start, now, own)
         entry = self._repository.read("ls-files", "--stage", "--", name).split()[:2]
         staged = self._content(name, entry) if entry else NOTHING
-        (after, is_mixed), (restaged, _) = (_with_ours(it, now, own) for it in (before, staged))
-        return Part(SavedFile(now.path, name, before).replaced(after), restaged, is_mixed)
+        restaged = None if staged == before else _with_ours(staged, now, own)[0]
+        edit = SavedFile(now.path, name, before).replaced(after)
+        return Part(edit, restaged, is_mixed, own.is_by_command)
 
     def _content(self, name: str, entry: Sequence[str]) -> Content:
         """Return a file as a checkout would write it."""
@@ -93,11 +100,15 @@ class Committer:
 
 
 def _with_ours(base: Content, now: SavedFile, own: OwnLines) -> tuple[Content, bool]:
-    """Only a text that git has, and that still exists, can be taken in part."""
+    """Return `base` with our changes, and whether it has to take the user's too.
+
+    Only a text that git has, and that still exists, can be taken in part.
+    """
     content = NOTHING if now.content.kind == "folder" else now.content
-    data, is_mixed = own.applied_to(base.data, content.data)
-    if not (base.kind == content.kind == "file") or now.is_binary:
-        data, is_mixed = content.data, data != content.data
+    data = own.applied_to(base.data, content.data)
+    is_text = base.kind == content.kind == "file" and not now.is_binary
+    is_mixed = content != NOTHING and data != content.data and not (is_text and data is not None)
+    data = content.data if is_mixed or data is None else data
     if content.kind != "file":
         return content, is_mixed
     runs = _runs(base if os.name == "nt" else content)  # Windows does not keep that.

@@ -19,6 +19,8 @@ from agentcli.project.files.walk import IgnoreRules
 
 _ARCHIVES = ".7z .bz2 .gz .tar .tgz .xz .zip .zst".split()
 
+MAX_NAMESAKES = 20  # that a moved file is compared with
+
 
 class Stamp(NamedTuple):
     """It changes whenever the path does. A folder's does not change with its files."""
@@ -151,7 +153,7 @@ class Changes:
         return all(it.is_relative_to(root) and self._drafts.allows(it) for it in (target, written))
 
     def _moves(self, contents: Mapping[Path, Content]) -> dict[Path, Path]:
-        """Pair each new file with a removed one of the same bytes, and at best the same name."""
+        """Pair each new file with a removed one: of the same bytes, or else a similar namesake."""
         removed: defaultdict[bytes, list[Path]] = defaultdict(list)
         for path, content in contents.items():
             if content == NOTHING and (data := self._drafts.current(path).data) is not None:
@@ -161,6 +163,17 @@ class Changes:
             if content.kind == "file" and (alike := removed.get(content.data)):
                 sources[path] = next((it for it in alike if it.name == path.name), alike[0])
                 alike.remove(sources[path])
+        namesakes: defaultdict[str, list[tuple[Path, bytes]]] = defaultdict(list)
+        for data, paths in removed.items():
+            for path in paths:
+                namesakes[path.name].append((path, data))
+        for path, content in contents.items():
+            is_new = content.kind == "file" and not self._drafts.exists(path)
+            others = namesakes[path.name][:MAX_NAMESAKES] if is_new and path not in sources else []
+            best = max(others, key=lambda other: _likeness(other[1], content.data), default=None)
+            if best and _likeness(best[1], content.data) >= 0.5:
+                sources[path] = best[0]
+                namesakes[path.name].remove(best)
         return sources
 
     def _require_nothing_left_behind(
@@ -223,3 +236,9 @@ def stamps_in(copy: Path) -> dict[Path, Stamp]:
 
 def _is_cache(folder: Path) -> bool:
     return folder.name == "__pycache__" or os.path.lexists(folder / "CACHEDIR.TAG")
+
+
+def _likeness(one: bytes, other: bytes) -> float:
+    """Return the share of the lines that both have."""
+    first, second = set(one.splitlines()), set(other.splitlines())
+    return len(first & second) / max(len(first), len(second), 1)

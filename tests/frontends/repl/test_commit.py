@@ -79,3 +79,22 @@ def test_what_an_approved_command_changed_is_ours_too(git, chat, project, settin
         replies=[call("run_outside", command="echo dep >> lock.txt"), "Done."],
     )
     assert git("show", "HEAD:lock.txt") == "old\ndep\n" and git("status", "-s") == " M mine.txt\n"
+
+
+def test_the_users_line_stays_out_of_a_moved_file_and_through_a_stash(git, chat, project, settings):
+    settings('[run]\nallow = ["git stash *"]')
+    git.commit({"x.txt": OLD, "y.txt": OLD})
+    write(project, {"x.txt": f"{OLD}mine\n", "y.txt": f"{OLD}mine\n"})
+    stashes = [call("run_outside", command=f"git stash {verb}") for verb in ("push", "pop")]
+    move = call("move_file", path="x.txt", to="z.txt")
+    chat("Move it", "/commit Move", replies=[*stashes, move, "Done."])
+    assert git("show", "--name-status", "--format=") == "R100\tx.txt\tz.txt\n"
+    assert git("status", "-s") == " M y.txt\n M z.txt\n"
+
+
+def test_a_hook_that_formats_leaves_nothing_staged(git, chat, project):
+    git.commit({"x.txt": OLD})
+    write(project, {".git/hooks/pre-commit": "#!/bin/sh\necho tidy | tee -a *.txt; git add .\n"})
+    (project / ".git/hooks/pre-commit").chmod(0o755)
+    chat("Change it", "/commit Ours", replies=[call("edit_file", **EDIT), "Done."])
+    assert "tidy" in git("show", "HEAD:x.txt") and not git("status", "-s")

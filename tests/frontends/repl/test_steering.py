@@ -93,3 +93,35 @@ def test_editing_is_offered_when_the_request_needs_it(start, capable, project):
     terminal.type("y\r", until="Write a.txt?")
     terminal.enter("y", until="Wrote a.txt")
     assert messages(capable)[0] == ("user", "Add a file") and "edit" in terminal.status
+
+
+def test_nothing_that_is_pasted_during_a_run_is_a_command(start, capable, project):
+    terminal, held = start(), Held(call("calculate", expression="6*7"))
+    capable.will(held, "I see.")
+    terminal.process.send("Six sevens?\r")
+    terminal.wait(held.is_asked.is_set)
+    terminal.type("\x1b[200~/clear\r!touch made\r  x\x1b[201~\r!touch made\r", until=">   x")
+    held.let_go()
+    terminal.wait(lambda: "I see." in terminal.text and "% of" in terminal.status)
+    assert messages(capable)[-1] == ("user", "/clear\n!touch made\n  x")
+    assert not (project / "made").exists()
+
+
+def test_a_line_that_is_being_typed_answers_no_question(start, capable, project):
+    terminal, held = start("--edit"), Held(call("run_outside", command="touch made; sleep 60"))
+    capable.will(held)
+    terminal.process.send("Go\r")
+    terminal.wait(held.is_asked.is_set)
+    terminal.type("use the cop", until="> use the cop")
+    held.let_go()
+    terminal.wait(lambda: "touch made" in terminal.text)
+    terminal.type("y\r", until="outside the sandbox?")
+    assert not (project / "made").exists()
+    terminal.process.send("y\r")
+    terminal.wait((project / "made").exists)
+    terminal.type(ESCAPE, until="Stopped.")
+    capable.will("I see.")
+    terminal.wait(lambda: "% of" in terminal.status)
+    terminal.enter("", until="I see.")
+    assert "may have done a part" in messages(capable)[2][1]
+    assert messages(capable)[-1] == ("user", "use the copy")

@@ -41,7 +41,30 @@ def test_changes_that_lie_apart_are_merged_and_can_be_parted_again(ours, theirs)
     patch = Patch.of(file(text()).replaced(Content("file", text(ours))))
     assert patch.applied_to(file(text(theirs=theirs))).data == text(ours, theirs)
     own = OwnLines().after(text(theirs=theirs), text(ours, theirs))
-    assert own.applied_to(text(), text(ours, theirs)) == (text(ours), False)
+    assert own.applied_to(text(), text(ours, theirs)) == text(ours)
+    own = OwnLines().after(text(), text(ours))
+    assert own.applied_to(text(), text(ours, theirs)) == text(ours)
+    assert own.applied_to(text(ours), text(ours, theirs)) == text(ours)
+
+
+@pytest.mark.parametrize(
+    ("mine", "both", "ours"),
+    [
+        ("f hi a g b", "f hi a g hi b", "f a g hi b"),
+        (
+            "f a g b _ mine if no 1",
+            "f a g b _ mine if no 1 _ ours x if no 2",
+            "f a g b _ ours x if no 2",
+        ),
+        ("f A g b", "f AA g b", None),
+    ],
+)
+def test_lines_that_both_have_written_are_told_apart_by_their_place(mine, both, ours):
+    def lines(words):
+        return words and "".join(f"{word}\n" for word in words.split()).encode()
+
+    own = OwnLines().after(lines(mine), lines(both))
+    assert own.applied_to(lines("f a g b"), lines(both)) == lines(ours)
 
 
 @given(st.integers(0, LINES - 1), st.sampled_from(["drop", "swap", "add"]))

@@ -124,3 +124,10 @@ def test_tools_go_on_from_the_folders_that_a_command_made_or_removed(commands, o
         "b.md",
         "f1.txt",
     ]
+
+
+def test_a_file_that_is_changed_and_moved_is_shown_as_a_move(agent, ollama, project):
+    write(project, {"old/a.txt": "old\n" + "".join(f"line {n}\n" for n in range(20))})
+    ollama.will(call("run_command", command="sed -i s/old/new/ old/a.txt; mv old new"), "Done.")
+    run = agent("ask", "--edit", "--run", "Go on.")
+    assert "Move old/a.txt to new/a.txt" in run.out and "line 9" not in run.out

@@ -1,4 +1,4 @@
-"""Asks a type checker about code that could not be run. Its word is no proof, so it only warns."""
+"""Asks a type checker about code that was not run. Its word is no proof, so it only warns."""
 
 from dataclasses import replace
 
@@ -12,14 +12,15 @@ from agentcli.check.references import Reference, Report
 
 def judge(run: Run, candidate: Candidate) -> Candidate:
     task, report = run.task, candidate.report
-    is_settled = candidate.has_run or candidate.crash or report.errors
+    unreached = candidate.trial.unreached if candidate.trial else ()
+    is_settled = (candidate.has_run and not unreached) or candidate.crash or report.errors
     if is_settled or task.may_edit or task.is_closed_book or not task.verify:
         return candidate
     known = {finding.line for finding in report.findings}
     findings = [
         Finding(ANSWER, Span(line, 0, line, 0), "", "type", "warning", message)
         for line, message in dict(reversed(_mistakes(run, candidate.text))).items()
-        if line not in known
+        if line not in known and (line in unreached or not candidate.has_run)
     ][::-1]
     report = Report([*report.references, *map(Reference.of, findings)])
     faults = (Fault(Level.DOUBT, finding.message, finding) for finding in findings)

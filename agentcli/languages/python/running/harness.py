@@ -31,11 +31,14 @@ from agentcli.languages.python.running.crashes import ANSWER, crash_of, sources,
 
 EXAMPLE, SET_UP = ".example.py", ".set_up.py"
 MAX_ITEMS = 20
+MAX_TRACED_LINES = 50_000  # Tracing slows a loop many times over.
 THREAD_SECONDS = 2
 RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 USUAL_HOMES = "datetime pathlib dataclasses enum decimal typing collections io".split()
 
 report: dict[str, Any] = {"steps": [], "lacks": ""}
+reached: set[int] = set()  # the lines of the answer, and 0 once there are too many to trace
 
 
 def main() -> None:
@@ -56,6 +59,9 @@ def main() -> None:
 
 
 def _end() -> None:
+    with suppress(OSError):
+        report["files"] = [path.name for path in islice(Path().iterdir(), 100)]
+    report["unreached"] = [] if 0 in reached else _unreached_lines(ast.parse(sources[ANSWER]))
     _destination.write_text(json.dumps(report), encoding="utf-8")
     with suppress(Exception):
         sys.stdout.flush()
@@ -67,6 +73,7 @@ class Watcher:
 
     def __init__(self) -> None:
         self._step: dict[str, Any] = {}
+        self._traced_lines = 0
         self._catching = _lines_that_catch_all(ast.parse(sources[ANSWER]))
         sys.addaudithook(_note_network)
         _note_missing_variables()
@@ -109,7 +116,11 @@ class Watcher:
         code = frame.f_code
         if code.co_filename != ANSWER:
             return None
-        frame.f_trace_lines = False
+        if event == "line":
+            self._traced_lines += 1
+            frame.f_trace_lines = self._traced_lines < MAX_TRACED_LINES
+            reached.add(frame.f_lineno if frame.f_trace_lines else 0)
+            return self._trace
         is_function = code.co_flags & inspect.CO_OPTIMIZED and code.co_name[0] != "<"
         # Throwing away a generator that never started enters it too.
         is_unstarted = code.co_flags & RESUMABLE and frame.f_lineno == code.co_firstlineno
@@ -187,6 +198,27 @@ def _lines_that_catch_all(tree: ast.Module) -> set[int]:
         if re.search(r"\b(?:Base)?Exception\b", " ".join(guards)):
             lines.update(range(node.body[0].lineno, node.body[-1].end_lineno + 1))
     return lines
+
+
+def _unreached_lines(tree: ast.Module) -> list[int]:
+    """Return the statements that were skipped in a function which ran, if they could go wrong."""
+
+    def was_reached(node: Any) -> bool:
+        return not reached.isdisjoint(range(node.lineno, node.end_lineno + 1))
+
+    def skipped(node: Any) -> Iterator[int]:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, (ast.ExceptHandler, ast.Raise, ast.expr, *FUNCTIONS)):
+                continue
+            if not isinstance(child, ast.stmt) or was_reached(child):
+                yield from skipped(child)
+            elif any(isinstance(it, (ast.Attribute, ast.Subscript)) for it in ast.walk(child)):
+                yield child.lineno
+
+    functions = (node for node in ast.walk(tree) if isinstance(node, FUNCTIONS))
+    return sorted(
+        line for it in functions if any(map(was_reached, it.body)) for line in skipped(it)
+    )
 
 
 def _note_network(event: str, _: object) -> None:
