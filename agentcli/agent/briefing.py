@@ -14,6 +14,9 @@ from agentcli.agent.strategy import REWRITE
 from agentcli.agent.tokens import exceeds, largest_result
 from agentcli.base.grammars import has_grammar
 from agentcli.base.messages import Attachment, Reading, Source
+from agentcli.base.text import listed
+
+MAX_DRAFT_NAMES = 40
 
 
 def add_question(run: Run) -> None:
@@ -31,7 +34,15 @@ def add_question(run: Run) -> None:
     text = "\n".join([*(each.fact for each in facts), "", task.text]).lstrip("\n")
     if run.strategy.shows_examples:
         text = prompts.with_docs(text, run.retriever.first_docs().text)
-    run.prompt.set_question("\n\n".join(filter(None, [text, _instruction(run)])), attachments)
+    parts = text, _earlier_drafts(run), _instruction(run)
+    run.prompt.set_question("\n\n".join(filter(None, parts)), attachments)
+
+
+def _earlier_drafts(run: Run) -> str:
+    """The steps that made them may no longer fit the window."""
+    drafts = run.context.project.drafts
+    names = [edit.name for edit in drafts.edits] if drafts else []
+    return prompts.EARLIER_DRAFTS.format(listed(names, MAX_DRAFT_NAMES)) if names else ""
 
 
 def _parts_to_send(run: Run, file: Attachment) -> list[Attachment]:

@@ -39,6 +39,7 @@ ONLY_PLAN = "Only read, and answer with a plan of numbered steps. Change nothing
 DROPPED_RESULT = "[dropped to make room]"
 # These take their parts by `format`.
 NOTES = "The project's notes:\n{}"
+EARLIER_DRAFTS = "(Your edits of {} are still in place.)"
 EDITED_EARLIER = "Edits of {}"
 SAID_SINCE = "\nI have also said: {}"
 WITH_EARLIER_QUESTIONS = "Earlier I said:\n{questions}\n\n{question}"

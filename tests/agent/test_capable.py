@@ -43,12 +43,12 @@ def test_modes_last_across_a_restart_but_not_into_another_project(
     assert not tools(capable) & {"edit_file", "run_outside", "ask_to_edit"}
     agent("chat", "-c", stdin=b"/plan off\nDo it")
     assert "edit_file" in tools(capable)
+    agent("ask", "-c", "--no-edit", "And now?")
+    assert "edit_file" not in tools(capable)
+    agent("chat", "-c", stdin=b"/edit")
     write(project.parent, {"other/.agent.toml": ""})
     monkeypatch.chdir(project.parent / "other")
     agent("ask", "--session", session, "And here?")
-    assert "edit_file" not in tools(capable)
-    monkeypatch.chdir(project)
-    agent("ask", "-c", "--no-edit", "And now?")
     assert "edit_file" not in tools(capable)
 
 

@@ -19,7 +19,6 @@ from agentcli.project.sandbox.sandbox import Sandbox
 
 MAX_TOKENS = 140  # of one call with its set-up
 MAX_WRITTEN = 4  # for one question
-_NOTHING = ("None", "[]", "{}", "()", "set()", "''", "0", "False")
 _SPEAKS_OF_ERROR = re.compile(r"(?:#|//).*(?:raise|throw|error|exception|fail)", re.IGNORECASE)
 
 
@@ -61,9 +60,8 @@ class _Trier:
         return trial
 
     def _reaching_further(self, trial: Trial) -> Trial:
-        """A call that gives nothing has often skipped the very lines that do the work."""
-        gives_nothing = trial.output.rpartition("\n")[2] in _NOTHING
-        if not (trial.unreached and trial.example and self.code.uncalled and gives_nothing):
+        """A made-up call often skips the very lines that do the work."""
+        if not (trial.unreached and trial.example and self.code.uncalled):
             return trial
         name, line = self._entry_point, self.code.text.split("\n")[trial.unreached[0] - 1]
         remark = prompts.REACH_LINE.format(name, line.strip())

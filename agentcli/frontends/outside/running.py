@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 
 from agentcli.agent.events import Output
 from agentcli.agent.host import Host
@@ -62,30 +61,31 @@ def noting_changes(gate: Gate, note: Callable[[list[FileEdit]], None]) -> Iterat
     committer = before = None
     with suppress(UsageError):  # Without git there is nothing to commit.
         committer = Committer(Repository(gate)) if has_repository(gate.root) else None
-        before = _uncommitted(committer, gate) if committer else None
+        before = _read(_changed_names(committer), gate) if committer else None
     try:
         yield
     finally:
         with suppress(UsageError):
             if committer and before is not None:
-                after = _uncommitted(committer, gate)
-                saved = partial(_committed, committer, gate)
-                edits = (
-                    FileEdit(before.get(name) or saved(name), after.get(name) or saved(name))
-                    for name in sorted(before | after)
-                )
+                names = before.keys() | _changed_names(committer)
+                edits = [
+                    FileEdit(
+                        before.get(name) or replace(now, content=committer.committed(name)), now
+                    )
+                    for name, now in _read(names, gate).items()
+                ]
                 note([edit for edit in edits if edit.before.data != edit.after.data])
 
 
-def _committed(committer: Committer, gate: Gate, name: str) -> SavedFile:
-    return SavedFile(gate.root / name, name, committer.committed(name))
-
-
-def _uncommitted(committer: Committer, gate: Gate) -> dict[str, SavedFile]:
+def _changed_names(committer: Committer) -> set[str]:
     if len(names := committer.changed_names()) > MAX_NOTED_FILES:
         raise UsageError("Too many files have changed.")
+    return names
+
+
+def _read(names: set[str], gate: Gate) -> dict[str, SavedFile]:
     files = {}
-    for name in (name for name in names if gate.allows(gate.root / name)):
+    for name in (name for name in sorted(names) if gate.allows(gate.root / name)):
         with suppress(UsageError):  # It is too large.
             files[name] = SavedFile.at(gate.root / name, name)
     return files

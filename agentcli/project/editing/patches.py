@@ -13,7 +13,8 @@ from agentcli.project.editing.saved import FileEdit, SavedFile
 
 class ConflictError(UsageError):
     def __init__(self, name: str) -> None:
-        super().__init__(f"{name} has changed since it was read, in the same lines as the edit.")
+        cause = f"{name} has changed since it was read, in the same lines as the edit."
+        super().__init__(cause, "Have the model make that edit again.")
 
 
 class Patch(Struct, frozen=True):

@@ -49,7 +49,8 @@ def test_a_comment_sends_the_model_on_from_its_drafts(review, capable, project):
     terminal.type("Also the last but one\r", until="?]")
     terminal.enter("y", until="Wrote a.txt")
     assert (project / "a.txt").read_bytes() == with_capitals(1, 28)
-    assert {"role": "user", "content": "Also the last but one"} in capable.chats[-1]["messages"]
+    asked = capable.chats[-2]["messages"][-1]["content"]
+    assert asked.startswith("Also the last but one") and "edits of a.txt" in asked
 
 
 def test_the_editor_changes_a_draft_and_the_file_keeps_its_line_ends(review, project, monkeypatch):

@@ -285,7 +285,7 @@ def test_a_call_that_skips_the_work_is_followed_by_one_that_reaches_it(ask, olla
 def test_a_line_that_is_not_reached_is_named_and_has_its_types_judged(ask, ollama):
     code = "def sign(n: int):\n    if n < 0:\n        return n[0]\n    return 'plus'"
     run = ask(code, " 4\nsign(n)")
-    assert "without reaching line 4" in run.err and len(ollama.asides) == 1
+    assert "without reaching line 4" in run.err and run.json["run"]["output"] == "'plus'"
     assert [(it["kind"], it["line"]) for it in run.json["findings"]] == [("type", 4)]
 
 
