@@ -27,7 +27,8 @@ class Recording:
 
 class Relay:
     def __init__(self, upstream):
-        self.client = httpx.Client(base_url=upstream, trust_env=False, timeout=None)
+        fresh = httpx.Limits(max_keepalive_connections=0)  # The server drops idle ones.
+        self.client = httpx.Client(base_url=upstream, trust_env=False, timeout=None, limits=fresh)
         self.recordings = {}
         self._numbers = count()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
