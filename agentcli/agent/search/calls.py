@@ -54,22 +54,9 @@ class _Trier:
             set_up = self._written(prompts.MAKE_FILE.format(trial.crash.file), "")
             again = self._with(f"{set_up}\n{trial.example}".strip()) if set_up else trial
             trial = trial if again.status == "loaded" else again
-        trial = self._reaching_further(trial)
         if trial.example and trial.status != "loaded":
             self.run.valid_calls.insert(0, trial.example)
         return trial
-
-    def _reaching_further(self, trial: Trial) -> Trial:
-        """A made-up call often skips the very lines that do the work."""
-        if not (trial.unreached and trial.example and self.code.uncalled):
-            return trial
-        name, line = self._entry_point, self.code.text.split("\n")[trial.unreached[0] - 1]
-        remark = prompts.REACH_LINE.format(name, line.strip())
-        call = self._written(remark, next(iter(self.code.uncalled[name]), ""))
-        again = self._with(call) if name in call and call != trial.example else trial
-        is_further = again.status == "ran" and len(again.unreached) < len(trial.unreached)
-        is_revealing = again.crash and again.crash.line >= trial.unreached[0]
-        return again if is_further or (is_revealing and again.status != "unfinished") else trial
 
     def _examples(self) -> Iterator[str]:
         """Yield the calls that have served, then the user's own, and only then the model's."""

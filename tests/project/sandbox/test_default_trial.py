@@ -264,24 +264,6 @@ def test_the_librarys_own_example_follows_an_answer_that_fails(bake):
     assert run.json["example"]["example"]["ran"] and "✓" not in run.err
 
 
-FIRSTS = """def firsts(rows):
-    found = []
-    for row in rows:
-        found.append({})
-    return found"""
-
-
-def test_a_call_that_skips_the_work_is_followed_by_one_that_reaches_it(ask, ollama):
-    run = ask(FIRSTS.format("row.frist()"), " []\nfirsts(rows)", " ['ab']\nfirsts(rows)")
-    assert run.json["run"]["status"] in ("raised", "failed") and "frist" in run.err
-    assert (
-        "reaches the line: found.append(row.frist())"
-        in ollama.asides[-1]["messages"][-1]["content"]
-    )
-    run = ask(FIRSTS.format("row[0]"), " []\nfirsts(rows)", " ['ab']\nfirsts(rows)")
-    assert run.json["run"]["output"] == "['a']" and "without reaching" not in run.err
-
-
 def test_a_line_that_is_not_reached_is_named_and_has_its_types_judged(ask, ollama):
     code = "def sign(n: int):\n    if n < 0:\n        return n[0]\n    return 'plus'"
     run = ask(code, " 4\nsign(n)")
