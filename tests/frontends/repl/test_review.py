@@ -79,3 +79,11 @@ def test_a_conflict_writes_nothing_and_keeps_the_other_drafts(review, capable, p
     terminal.enter("y", until="Wrote b.txt")
     assert (project / "a.txt").read_bytes() == own.encode()
     assert (project / "b.txt").read_bytes() == with_capitals(5)
+
+
+def test_edits_that_the_check_objects_to_can_still_be_written(review, project):
+    edit = call("write_file", path="a.py", content="import os\nos.listdirr()")
+    terminal = review(edit, *["It is right."] * 3)
+    assert "listdirr" in terminal.text and "breaks a.py" in terminal.text
+    terminal.enter("y", until="Wrote a.py")
+    assert (project / "a.py").exists()
