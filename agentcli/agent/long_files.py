@@ -4,7 +4,6 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from agentcli.agent.tokens import count_tokens, excerpt
-from agentcli.base.grammars import has_grammar
 from agentcli.base.text import numbered
 
 
@@ -12,7 +11,7 @@ def outlined(name: str, text: str, tokens: int) -> str:
     """Return the definitions with their ranges, and then as many of the first lines as fit."""
     from agentcli.project.code.outline import outline_of
 
-    definitions = outline_of(name, text) if has_grammar(name) else []
+    definitions = outline_of(name, text)
     entries = [f"{it.first}-{it.last} {it.title}" for it in definitions if it.kind != "value"]
     outline = excerpt("\n".join(entries), tokens * 2 // 3).text
     heading = f"{name} is long. Its definitions:\n{outline}\n\n" if outline else ""

@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
@@ -26,6 +27,7 @@ PLACEHOLDER = re.compile(r"HIDDEN_SECRET_\d+_")
 _PLACEHOLDER_OR_SLIP = re.compile(r"HIDDEN_SECRET_\d*_?")
 _BEFORE_KEY = re.compile(r"\x1b\[[\d;]*m|\\[nrt]")  # They would join its first word.
 _WORD = re.compile(r"""[^\s"'`,;:=@/()\[\]{}]{8,}""")
+_REMEMBERED_TEXTS = 2000
 _SALT = os.urandom(16)  # Without it, a number would confirm a guess at a password.
 
 
@@ -47,6 +49,10 @@ class Redactor:
     def for_role(self, role: object) -> "Redactor":
         """A model cannot know a password of the user's, so those in its own code are examples."""
         return replace(self, finders=KEYS) if role == "assistant" else self
+
+    def remembering(self) -> Callable[[object, str], str]:
+        """Return a function that hides a text by its role. Each step repeats the earlier texts."""
+        return lru_cache(_REMEMBERED_TEXTS)(lambda role, text: self.for_role(role).hide(text))
 
 
 class Mask:

@@ -34,11 +34,12 @@ class Dialogue(Conversation):
                 question, replaces = self.chat.again(session.turns[-1])
             else:
                 break
-        fields = answer_json(answer, session.id if session.is_saved else None, review.written)
-        if style == "json":
-            self.screen.json(fields)
-        elif style == "events":
-            self.screen.json({"type": "result"} | fields, indent=None)
+        if style in ("json", "events"):
+            fields = answer_json(answer, session.id if session.is_saved else None, review.written)
+            if style == "json":
+                self.screen.json(fields)
+            else:
+                self.screen.json({"type": "result"} | fields, indent=None)
         return answer
 
     def _show_answer(self, question: Question, style: Style, replaces: Turn | None) -> Answer:

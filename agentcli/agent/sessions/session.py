@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +19,6 @@ from agentcli.project.git.authorship import OwnLines
 
 if TYPE_CHECKING:
     from agentcli.project.editing.undo import UndoRecord
-
-_REMEMBERED_TEXTS = 2000  # A turn is saved again after each of its steps.
 
 
 class Session:
@@ -43,10 +40,8 @@ class Session:
         self._folder = folder
         self._feedback = feedback
         self._saves = saves
-        self.redactor = redactor = redactor or Redactor()
-        self._hide = lru_cache(_REMEMBERED_TEXTS)(
-            lambda role, text: redactor.for_role(role).hide(text)
-        )
+        self.redactor = redactor or Redactor()
+        self._hide = self.redactor.remembering()
         self._unsaved: list[Record] = []
         self._saved_modes = self.modes
 

@@ -49,11 +49,10 @@ class EditorSession(Conversation):
         current = "plan" if abilities.plan else "edit" if abilities.edit else "ask"
         return schema.SessionModeState(current_mode_id=current, available_modes=_MODES)
 
-    def switch_to(self, mode: str) -> bool:
+    def switch_to(self, mode: str) -> None:
         if mode not in (each.id for each in _MODES):
             raise UsageError(f"There is no mode {mode}.", "Give ask, plan or edit.")
         self.set_abilities(replace(self.setup.abilities, edit=mode == "edit", plan=mode == "plan"))
-        return True
 
     def replay(self) -> None:
         for turn in self.chat.session.turns:

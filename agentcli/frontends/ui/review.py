@@ -10,13 +10,13 @@ from agentcli.frontends.ui.edits import in_words, show_edits, show_hunk
 from agentcli.project.editing.patches import merged
 from agentcli.project.editing.saved import FileEdit
 
-_COMMENT = {"comment": "Tell the model what to change. It goes on from these drafts"}
 _OF_ALL = {
     "yes": "Write all of it",
     "no": "Discard all of it",
     "pick": "Take or leave each file and hunk",
     "edit": "Change the files in your editor first",
-} | _COMMENT
+    "comment": "Tell the model what to change. It goes on from these drafts",
+}
 _OF_PART = {
     "yes": "Take this",
     "no": "Leave this",

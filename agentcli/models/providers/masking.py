@@ -1,14 +1,11 @@
 """The last stop before any provider: no request passes it with a secret."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 from agentcli.base.messages import Message, ToolCall
 from agentcli.base.secrets import Redactor
 from agentcli.models.providers.base import Provider, ReplyStream, Request
-
-_REMEMBERED_TEXTS = 2000  # Each request repeats the messages of the one before.
 
 
 class MaskingProvider:
@@ -16,9 +13,7 @@ class MaskingProvider:
 
     def __init__(self, provider: Provider, redactor: Redactor) -> None:
         self._provider = provider
-        self._hide = lru_cache(_REMEMBERED_TEXTS)(
-            lambda role, text: redactor.for_role(role).hide(text)
-        )
+        self._hide = redactor.remembering()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._provider, name)
