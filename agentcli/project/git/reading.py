@@ -38,6 +38,7 @@ def read_git(repository: Repository, line: str, path: str = "") -> str:
     if name == "status":
         return repository.read("status", "--short", "--branch", "--ignore-submodules", "--", *paths)
     if name == "log":
+        _require_files_to_search(repository, command)
         form = f"-{MAX_COMMITS}", "--format=%h %as %an: %s", "--no-color", "--no-patch"
         return repository.read("log", *form, *options, *revisions, "--", *paths)
     if name == "blame":
@@ -47,6 +48,15 @@ def read_git(repository: Repository, line: str, path: str = "") -> str:
         is_against_head = not (revisions or {"--cached", "--staged"} & set(options))
         return _changes(repository, ["diff", *revisions, *["HEAD"] * is_against_head], command)
     return _show(repository, command)
+
+
+def _require_files_to_search(repository: Repository, command: _Command) -> None:
+    """A search of a folder would confirm a guess at one of its files of secrets."""
+    is_search = any(option.startswith("-S") for option in command.options)
+    paths = [repository.gate.root / path for path in command.paths]
+    are_files = paths and all(path.is_file() for path in paths)
+    if is_search and (not are_files or "--follow" in command.options):
+        raise UsageError("-S searches only files that are named.", "Name them, without --follow.")
 
 
 def _split(line: str) -> tuple[str, list[str]]:

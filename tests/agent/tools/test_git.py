@@ -39,3 +39,9 @@ def test_no_command_shows_a_file_of_secrets_or_writes_anything(read, git, projec
         result = read(command)["result"]
         assert "plover" not in result and "xyzzy" not in result, command
     assert git("status", "-s") == " M a.py\n"
+
+
+@pytest.mark.parametrize("place", ["", ".", ".env", "a.py .", "--follow a.py"])
+def test_no_search_confirms_a_guess_at_a_secret(read, place):
+    step = read(f"log -S plover {place}")
+    assert not step["ok"] and "First" not in step["result"]
