@@ -3,6 +3,7 @@
 A small model sorts messages well only by examples: told the kinds in words, it gets half wrong.
 """
 
+import re
 from collections.abc import Sequence
 from typing import cast
 
@@ -34,6 +35,13 @@ _WITH_EDITS = {
     "Añade un parámetro a load.": "change",
     "How would you speed up load?": "answer",
     "Delete the function load.": "other",
+    "Write a function dump(rows) in io.py.": "change",
+}
+_OF_RENAMES = {
+    "Please call parse_line read_row from now on.": "parse_line -> read_row",
+    "Rename the parameter n of top_words to limit.": "n -> limit",
+    "Rename get_a to a, and get_b to b.": "get_a -> a, get_b -> b",
+    "TaskList statt JobQueue wäre ein besserer Name.": "JobQueue -> TaskList",
 }
 _OF_LIBRARIES = {
     "arrow: shift(d), add a day\nLibrary: arrow": "use",
@@ -58,6 +66,15 @@ def ask_goal(model: Model, task: Task) -> Goal:
         examples = _WITHOUT_EDITS
     message = excerpt(task.text, MAX_TOKENS).text
     return cast(Goal, model.choose(system, message, examples) or "other")
+
+
+def ask_new_name(model: Model, task: Task) -> tuple[str, str] | None:
+    """Return the old name and the new, if the question has one such pair."""
+    message = excerpt(task.text, MAX_TOKENS).text
+    reply = model.ask("Say what each message renames.", message, _OF_RENAMES)
+    pair = re.fullmatch(r"(?:\w+\.)*(\w+) -> (?:\w+\.)*(\w+)", reply.strip().strip('"'))
+    is_quoted = pair and set(pair.groups()) <= set(re.findall(r"\w+", message, re.ASCII))
+    return (pair[1], pair[2]) if pair and is_quoted else None
 
 
 def wants_library(model: Model, task: Task) -> bool:

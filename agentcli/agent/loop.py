@@ -21,11 +21,12 @@ from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate, Level
 from agentcli.agent.search.search import best_candidate
 from agentcli.agent.steps import take_steps
-from agentcli.agent.strategy import choose_strategy
+from agentcli.agent.strategy import RENAME, choose_strategy
 from agentcli.agent.task import read_task
 from agentcli.agent.tokens import cost_of
 from agentcli.agent.tools.base import Context
 from agentcli.agent.tools.toolbox import asks_for_editing
+from agentcli.agent.work.rename import renamed
 from agentcli.agent.work.tests import Tests
 from agentcli.base.markdown import main_code
 from agentcli.base.messages import Attachment, Message
@@ -70,7 +71,8 @@ def answer(
 
     run = Run(task, strategy, context, prompt, model, tests, host, keep_progress)
     add_question(run)
-    reply = take_steps(run, run.first_opening(), question.is_retry)
+    reply = renamed(run) if strategy.name == RENAME.name and run.max_steps else None
+    reply = reply or take_steps(run, run.first_opening(), question.is_retry)
     best = best_candidate(run, Candidate().from_reply(reply))
     return _as_answer(best, run, question)
 

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from time import monotonic, sleep
@@ -35,7 +35,7 @@ class Model:
         self.provider = provider
         self.budget = budget
         self.log = log
-        self._choices: dict[str, str] = {}
+        self._replies: dict[tuple[str, str], str] = {}
 
     def send(self, request: Request, shown: str | None = "") -> Reply:
         """Return the reply. The user sees it after the text `shown`, or with `None`, not at all."""
@@ -55,23 +55,26 @@ class Model:
         return reply
 
     def choose(self, system: str, question: str, examples: Mapping[str, str]) -> str:
-        """Ask a question apart from the conversation, once.
-
-        Return the model's choice among the answers of the examples, or "".
-        """
+        """Return the model's choice among the answers of the examples, or ""."""
         known = list(dict.fromkeys(examples.values()))
-        if question not in self._choices:
+        words = re.findall(r"\w+", self.ask(system, question, examples, known).lower())
+        return next((word for word in words if word in known), "")
+
+    def ask(
+        self, system: str, question: str, examples: Mapping[str, str], choices: Sequence[str] = ()
+    ) -> str:
+        """Ask a question apart from the conversation, once. Return a short reply, or ""."""
+        if (system, question) not in self._replies:
             messages = [Message("system", system)]
             for asked, answer in examples.items():
                 messages += Message("user", asked), Message("assistant", f'"{answer}"')
             messages.append(Message("user", question))
-            request = Request(messages, (), MAX_CHOICE_TOKENS, False, False, choices=known)
+            request = Request(messages, (), MAX_CHOICE_TOKENS, False, False, choices=choices)
             try:
-                self._choices[question] = self.send(request, shown=None).text
+                self._replies[system, question] = self.send(request, shown=None).text
             except ServiceError:  # The request for the answer will say what is wrong.
                 return ""
-        words = re.findall(r"\w+", self._choices[question].lower())
-        return next((word for word in words if word in known), "")
+        return self._replies[system, question]
 
     def _when_there_is_room(self, request: Request, shown: str | None) -> Reply:
         """While the server's queue is full, wait, for at most `timeout`."""

@@ -1,6 +1,5 @@
 """The model calls tools and reads their results, until it answers or its steps run out."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from agentcli.agent import prompts
@@ -38,8 +37,7 @@ def take_steps(run: Run, prefill: str = "", must_vary: bool = False) -> Reply:
         run.model.budget = budget  # A round of calls has its own limit, and covers its mishaps.
         is_idle = all(map(run.prompt.has_result, reply.calls))
         idle_steps = idle_steps + is_idle if is_idle or run.context.is_model_small else 0
-        log.add(Said(Message("assistant", reply.text, reply.calls, verbatim=reply.verbatim)))
-        _run_calls(run, reply.calls)
+        make_calls(run, reply)
         if idle_steps == MAX_IDLE_STEPS:
             log.add(Notice("The model repeats its calls. Asking for an answer without tools."))
             break
@@ -75,7 +73,9 @@ def _steer(run: Run, overtaken: Reply | None = None) -> bool:
     return True
 
 
-def _run_calls(run: Run, calls: Sequence[ToolCall]) -> None:
+def make_calls(run: Run, reply: Reply) -> None:
+    calls = reply.calls
+    run.log.add(Said(Message("assistant", reply.text, calls, verbatim=reply.verbatim)))
     for position, call in enumerate(calls, 1):
         meant = run.toolbox.as_meant(call)
         if run.prompt.has_result(call):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from agentcli.agent.context.attachments import named_files, passages_and_schema
 from agentcli.agent.context.history import History
-from agentcli.agent.context.project_code import Matches, ProjectCode
+from agentcli.agent.context.project_code import Matches, ProjectCode, code_names
 from agentcli.agent.log import Log
 from agentcli.agent.question import Goal, Question
 from agentcli.agent.tools.base import Context
@@ -42,7 +42,7 @@ class Task:
     has_question_mark: bool = False
     names_language: bool = False
     names_other_language: bool = False
-    names_source: bool = False  # It names functions in files that our editor can splice.
+    names_source: bool = False  # It names functions, old or new, of files that can be spliced.
     may_edit: bool = False
     verify: bool = True
     is_closed_book: bool = False
@@ -119,4 +119,6 @@ def _names_source(
         return False
     text = re.sub(r"[\w/-]{1,200}\.py\b", "", text)  # "main.py" does not name the function main.
     is_source = all(languages.of_file(path) is languages.main for path in paths)
-    return is_source and bool(code or any(editor.named_definitions(file, text) for file in files))
+    is_defined = code or any(editor.named_definitions(file, text) for file in files)
+    new_names = (name for name in code_names(text) if "." not in name and len(files) == 1)
+    return is_source and bool(is_defined or any(name not in files[0].text for name in new_names))

@@ -141,6 +141,15 @@ class Editor(Protocol):
         Raise `UsageError` if a function fits several places, or a part of it is left out.
         """
 
+    def add(
+        self, code: str, files: Mapping[Path, str], shown: Container[str], wanted: Container[str]
+    ) -> Iterator[tuple[Path, str]]:
+        """Yield each file that gains a `wanted` definition of `code`, with its new text.
+
+        A method goes to its class, or else to the class that is `shown`. A function or a class is
+        added only if there is one file.
+        """
+
     def left_out(self, code: str, files: Mapping[Path, str]) -> list[str]:
         """Return the names that `code` defines and that none of the files has."""
 

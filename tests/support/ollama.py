@@ -82,6 +82,7 @@ class FakeOllama(Server):
         self.goal = (
             "other"  # the answer to any question about the user's message, apart from the script
         )
+        self.new_name = ""  # what it reads in a rename, as `old -> new`, likewise
         self.calls = []  # what it writes when it is to try its code, likewise
         self.default_window = 4096
         self.loaded = {}  # the window of each model in memory
@@ -183,7 +184,8 @@ class FakeOllama(Server):
             written = self.calls.pop(0) if self.calls else ""
             return say(written) if isinstance(written, str) else written
         if _is_aside(request.json):
-            return say(json.dumps(self.goal))
+            is_choice = "format" in request.json or not self.new_name
+            return say(json.dumps(self.goal if is_choice else self.new_name))
         if not self.script:
             return Reply({"error": "the test's script has run out"}, 418)
         reply = self.script.pop(0)

@@ -90,8 +90,7 @@ class ProjectCode:
 
     def named(self, question: str, skip: Sequence[str]) -> Iterator[Attachment]:
         """Yield the definitions of the names that a question writes as code."""
-        written = dict.fromkeys(map("".join, _CODE_NAME.findall(prose_of(question))))
-        names = [name for name in written if name not in skip][:MAX_NAMES]
+        names = [name for name in code_names(question) if name not in skip][:MAX_NAMES]
         found = [
             places for name in names if len(places := self._sources.defining(name)) <= MAX_NAMESAKES
         ]
@@ -158,6 +157,11 @@ class ProjectCode:
                 if (path := self._files.resolve(str(PurePosixPath(*parts[start:])))).is_file():
                     return path
         return None
+
+
+def code_names(question: str) -> list[str]:
+    """Return the names that a question's prose writes as code."""
+    return list(dict.fromkeys(map("".join, _CODE_NAME.findall(prose_of(question)))))
 
 
 def _terms(prose: str) -> Sequence[Term]:

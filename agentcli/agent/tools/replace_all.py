@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentcli.agent.tools.base import Context, Result, Tool
+from agentcli.agent.tools.spellings import PLACE_IN_FILE
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Parameter, ToolSpec
 from agentcli.base.text import listed, plural
@@ -15,7 +16,6 @@ from agentcli.project.editing.slips import require_whole
 from agentcli.project.files.gate import real_path
 
 MAX_NAMES = 20
-_LINE_NUMBER = re.compile(r":\d+(?: [\w.]+)?$")
 # These tell of the past, or are written by a program. They change only if named one by one.
 _RECORDS = re.compile(
     r"(?:change(?:s|log)|history|news)(?:\.(?:md|rst|txt|adoc))?|.*[.-]lock(?:\.json|\.yaml)?",
@@ -55,7 +55,7 @@ def _run(context: Context, old: str, new: str, path: str = "") -> Result:
 def _named_files(drafts: Drafts, path: str) -> Iterator[Path]:
     is_one_name = "*" not in path and "," in path and drafts.exists(drafts.resolve(path))
     for place in [path] if is_one_name else filter(None, map(str.strip, path.split(","))):
-        place = _LINE_NUMBER.sub("", place)  # as the model saw it in the name of an attachment
+        place = PLACE_IN_FILE.sub("", place)
         file = None if "*" in place else drafts.resolve(place)
         is_file = file and drafts.exists(file) and not file.is_dir()
         yield from [file] if file and is_file else _files_in(drafts, place)

@@ -26,7 +26,7 @@ _TOOLS = _by_spelling(
     }
 )
 _EDITORS = ("strreplaceeditor", "strreplacebasededittool")  # `command` names the real tool.
-_PLACE_IN_FILE = re.compile(r"(?<=\w):\d+(?:-\d*)?(?: [\w.]+)?$")  # as attachments are named
+PLACE_IN_FILE = re.compile(r"(?<=\w):\d+(?:-\d*)?(?: [\w.]+)?$")  # as attachments are named
 _PATH = "path filepath file filename targetfile absolutepath directory dir"
 _ARGUMENTS = {
     "read_file": _by_spelling(
@@ -65,7 +65,7 @@ def in_our_words(call: ToolCall) -> ToolCall:
     renamed = ((key, names.get(_plain(key), key)) for key in given)
     arguments = {key if ours in given else ours: given[key] for key, ours in renamed}
     if name in ("edit_file", "write_file") and isinstance(path := arguments.get("path"), str):
-        arguments["path"] = _PLACE_IN_FILE.sub("", path)
+        arguments["path"] = PLACE_IN_FILE.sub("", path)
     if name == "read_file":
         arguments = _with_range(arguments)
     elif name == "edit_file" and str(arguments.pop("all", "")).lower() == "true":

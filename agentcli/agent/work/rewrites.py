@@ -1,11 +1,13 @@
 """Treats the functions in an answer as an edit of the files that the model has read."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from agentcli.agent.task import Task
 from agentcli.agent.tools.base import Context
 from agentcli.base.errors import UsageError
+from agentcli.base.markdown import prose_of
 from agentcli.base.text import printable
 from agentcli.languages.protocol import Language
 from agentcli.project.editing.drafts import Drafts, is_test
@@ -24,6 +26,10 @@ def answer_to_edits(answer: str, context: Context, task: Task) -> list[str]:
     shown = {each.name.rpartition(" ")[2] for each in (*task.symbols, *task.matches)}
     for path, text in editor.splice(code, _editable_files(language, drafts), shown):
         require_whole(path.name, drafts.read(path), text)
+        drafts.put({path: text})
+    files, words = _editable_files(language, drafts), set(re.findall(r"\w+", prose_of(task.text)))
+    named = {path: files[path] for it in task.files if (path := Path(it.real_path)) in files}
+    for path, text in editor.add(code, named or files, shown, words) if task.may_edit else ():
         drafts.put({path: text})
     return editor.left_out(code, _editable_files(language, drafts)) if drafts.edits else []
 

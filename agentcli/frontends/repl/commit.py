@@ -30,7 +30,7 @@ def commit(repl: Repl, message: str) -> None:
         show_edits(screen, [part.edit for part in parts if part.is_mixed])
         screen.notice(f"In {listed(mixed, 3)}, your own lines cannot be kept apart from ours.")
     # Whatever changed while a command ran counts as its work, and so may be the user's.
-    if by_command := [part.edit for part in parts if part.is_by_command and screen.would_ask]:
+    if by_command := [part.edit for part in parts if part.is_by_command and screen.can_ask]:
         screen.detail(f"· Changed while a command ran: {', '.join(it.name for it in by_command)}")
         parts = _without_declined(screen, parts)
     if parts and (not message or mixed):

@@ -9,6 +9,7 @@ from agentcli.base.messages import Attachment
 from agentcli.check.documents import Document
 from agentcli.languages.protocol import AnswerCode
 from agentcli.languages.python.check.program import Program
+from agentcli.languages.python.editing.additions import with_additions
 from agentcli.languages.python.editing.definitions import named_definitions
 from agentcli.languages.python.editing.splicing import Module, left_out, spliced
 from agentcli.languages.python.running.calls import uncalled_in
@@ -42,6 +43,18 @@ class PythonEditor:
                 raise UsageError(f"{name} is defined more than once.", "Use edit_file.")
         for path, names in names_by_file.items():
             if (text := spliced(modules[path], answer, names)) != files[path]:
+                yield path, text
+
+    def add(
+        self, code: str, files: Mapping[Path, str], shown: Container[str], wanted: Container[str]
+    ) -> Iterator[tuple[Path, str]]:
+        try:
+            answer = Module(code)
+        except SyntaxError:
+            return
+        for path, module in _parsed(files).items():
+            module.preferred = shown
+            if (text := with_additions(module, answer, wanted, len(files) == 1)) != files[path]:
                 yield path, text
 
     def left_out(self, code: str, files: Mapping[Path, str]) -> list[str]:

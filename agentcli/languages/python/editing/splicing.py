@@ -41,10 +41,16 @@ class Module:
         methods = [node for own, node in named if own in self.preferred] or [
             node for _, node in named
         ]
-        return exact or [node for node in methods if not like or _receiver(node) == _receiver(like)]
+        return exact or [
+            node for node in methods if not like or receiver_of(node) == receiver_of(like)
+        ]
 
     def source_of(self, node: ast.stmt) -> str:
         return "\n".join(self.lines[_first_index(node) : node.end_lineno])
+
+    @property
+    def names(self) -> set[str]:
+        return {name for node in self.tree.body for name in _bound_by(node)}
 
     @property
     def imports(self) -> list[ast.Import | ast.ImportFrom]:
@@ -69,14 +75,15 @@ def with_changes(
     """Make the changes, and add the answer's imports and helpers that the `new` statements need."""
     if not changes:
         return "\n".join(file.lines)
-    own = {name for node in file.tree.body for name in _bound_by(node)}
+    own = file.names | {it for node in new if node in answer.tree.body for it in _bound_by(node)}
     lacking = {name for node in new for name in globals_of(node)} - own
-    top = next(node for node in reversed(file.tree.body) if _first_index(node) <= min(changes)[0])
+    starts = (index for index in map(_first_index, file.tree.body) if index <= min(changes)[0])
+    top = max(starts, default=0)
     for node in reversed(answer.tree.body):
         if isinstance(node, _MOVABLE) and lacking.intersection(_bound_by(node)):
             lines = answer.lines[_first_index(node) : node.end_lineno]
             is_import = isinstance(node, ast.Import | ast.ImportFrom)
-            index = _place_for_import(file) if is_import else _first_index(top)
+            index = _place_for_import(file) if is_import else top
             changes.append((index, index, lines + [""] * (0 if is_import and file.imports else 2)))
             lacking |= globals_of(node) - own
     lines = list(file.lines)
@@ -126,7 +133,7 @@ def globals_of(node: ast.stmt) -> set[str]:
     return {name.id for name in names} - bound - parameters
 
 
-def _receiver(function: Function) -> str:
+def receiver_of(function: Function) -> str:
     """Return the first parameter if it is `self` or `cls`, or else ""."""
     return next((arg.arg for arg in function.args.args[:1] if arg.arg in ("self", "cls")), "")
 
@@ -153,10 +160,10 @@ def _is_changed(old: Function, new: Function) -> bool:
     if all(_is_placeholder(statement) for statement in _body(new)):
         return False
     gains_docstring = bool(ast.get_docstring(new)) and not ast.get_docstring(old)
-    return gains_docstring or _code(old) != _code(new) or not _extras(new) <= _extras(old)
+    return gains_docstring or code_of(old) != code_of(new) or not _extras(new) <= _extras(old)
 
 
-def _code(function: Function) -> list[object]:
+def code_of(function: Function) -> list[object]:
     return [type(function), *map(ast.dump, (function.args, *_body(function)))]
 
 
@@ -165,7 +172,7 @@ def _extras(function: Function) -> set[str]:
     return {ast.dump(node) for node in (function.returns, *function.decorator_list) if node}
 
 
-def _body(function: Function | ast.Module) -> list[ast.stmt]:
+def _body(function: Function | ast.ClassDef | ast.Module) -> list[ast.stmt]:
     """Return the statements after the docstring."""
     return function.body if ast.get_docstring(function) is None else function.body[1:]
 
@@ -175,7 +182,7 @@ def replacement(file: Module, old: Function, answer: Module, new: Function) -> C
     if _count_omissions(answer, new) > _count_omissions(file, old):
         raise UsageError(f"A part of {new.name} is left out.", "Write all of it.")
     margin = file.lines[old.lineno - 1][: old.col_offset]
-    lines = _reindented(answer, new, margin)
+    lines = reindented(answer, new, margin)
     docstring, start = old.body[0], new.body[0]
     is_below = docstring.lineno > old.lineno and start.lineno > new.lineno
     if ast.get_docstring(old) and not ast.get_docstring(new) and is_below:
@@ -186,7 +193,7 @@ def replacement(file: Module, old: Function, answer: Module, new: Function) -> C
     return _first_index(old) if new.decorator_list else old.lineno - 1, old.end_lineno or 0, lines
 
 
-def _reindented(module: Module, function: Function, margin: str) -> list[str]:
+def reindented(module: Module, function: Function | ast.ClassDef, margin: str) -> list[str]:
     """Return the function's lines at a new margin. Lines inside a string stay as they are."""
     parts = (node for statement in _body(function) for node in ast.walk(statement))
     strings = (node for node in parts if isinstance(node, ast.Constant | ast.JoinedStr))
@@ -204,7 +211,8 @@ def _first_index(node: ast.stmt) -> int:
 
 
 def _place_for_import(file: Module) -> int:
-    body = _body(file.tree)
+    if not (body := _body(file.tree)):
+        return (file.tree.body[0].end_lineno or 0) if file.tree.body else 0
     code = next((node for node in body if node not in file.imports), body[-1])
     above = [node.end_lineno or 0 for node in file.imports if node.lineno < code.lineno]
     return max(above, default=_first_index(code))

@@ -1,0 +1,27 @@
+"""Makes a rename for a small model, which reads the two names well but seldom calls a tool right."""
+
+import re
+
+from agentcli.agent.events import Step
+from agentcli.agent.goal import ask_new_name
+from agentcli.agent.run import Run
+from agentcli.agent.steps import make_calls
+from agentcli.base.messages import ToolCall
+from agentcli.models.providers.base import Reply
+from agentcli.project.code.sources import Sources
+
+# A plain word, such as `load`, also stands in prose and in other code.
+_COMPOUND = re.compile(r"_|[a-z][A-Z]")
+
+
+def renamed(run: Run) -> Reply | None:
+    """Draft the rename all through the project, if it is clear which definition is meant."""
+    if not (names := ask_new_name(run.model, run.task)):
+        return None
+    old, new = names
+    sources = Sources(run.context.project.files)
+    if not _COMPOUND.search(old) or len(sources.defining(old)) != 1 or sources.defining(new):
+        return None
+    call = ToolCall("replace_all", {"old": old, "new": new, "path": "."})
+    make_calls(run, Reply(calls=(call,)))
+    return Reply(f"Renamed `{old}` to `{new}`.") if run.log.of(Step)[-1].ok else None

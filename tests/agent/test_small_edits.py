@@ -1,0 +1,116 @@
+"""A small model renames and adds code without calling a tool."""
+
+import pytest
+
+from tests.support.files import write
+from tests.support.ollama import call
+
+PRICES = """\
+import math
+
+
+def net_price(gross):
+    return gross / 1.2
+
+
+class Till:
+    def ring(self):
+        return 1
+
+
+if __name__ == "__main__":
+    print(net_price(1))
+"""
+CART = "from prices import net_price\n\nTOTAL = net_price(3)\n"
+
+
+@pytest.fixture
+def edit(agent, ollama, project):
+    write(project, {"prices.py": PRICES, "cart.py": CART})
+
+    def run(goal, question, *replies):
+        ollama.goal = goal
+        ollama.will(*replies, *["Done."] * 3)
+        agent("ask", "--edit", "--yes", question)
+        return (project / "prices.py").read_text()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "reply", ["net_price -> before_tax", "prices.net_price -> prices.before_tax"]
+)
+def test_a_rename_reaches_the_whole_project(edit, project, ollama, reply):
+    ollama.new_name = reply
+    text = edit("rename", "Call net_price before_tax.")
+    assert text == PRICES.replace("net_price", "before_tax")
+    assert (project / "cart.py").read_text() == CART.replace("net_price", "before_tax")
+    assert not any("tools" in chat for chat in ollama.chats)
+
+
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ("Rename the parameter gross of net_price to with_tax.", "gross -> with_tax"),
+        ("Rename net_price to Till.", "net_price -> Till"),
+        ("Rename `ring` to bell.", "ring -> bell"),
+        ("Rename net_price to net, and Till to Desk.", "net_price -> net, Till -> Desk"),
+        ("Give net_price a better name.", "net_price -> before_tax"),
+    ],
+)
+def test_a_rename_that_is_not_clear_is_left_to_the_model(edit, ollama, question, reply):
+    ollama.new_name = reply
+    own = call("replace_all", old="1.2", new="1.25", path="prices.py")
+    assert edit("rename", question, own) == PRICES.replace("1.2", "1.25")
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "after", "added"),
+    [
+        (
+            "Add tax_on(gross) to prices.py.",
+            "def tax_on(gross):\n    return gross / 6\n\nprint(tax_on(1))",
+            "return 1\n",
+            "\n\ndef tax_on(gross):\n    return gross / 6\n",
+        ),
+        (
+            "In prices.py, add a class BigTill.",
+            "class BigTill(Till):\n    def ring(self):\n        return 2",
+            "return 1\n",
+            "\n\nclass BigTill(Till):\n    def ring(self):\n        return 2\n",
+        ),
+        (
+            "Give `Till` a method shut.",
+            "def shut(self):\n    return 0",
+            "return 1\n",
+            "\n    def shut(self):\n        return 0\n",
+        ),
+        (
+            "Give `Till` a method shut.",
+            "class Till:\n  def shut(self):\n    return self._zero()\n"
+            "  def _zero(self):\n    return 0\n  def unasked(self):\n    return 5",
+            "return 1\n",
+            "\n    def shut(self):\n      return self._zero()\n"
+            "\n    def _zero(self):\n      return 0\n",
+        ),
+    ],
+)
+def test_what_is_asked_for_is_added_in_its_place(edit, question, code, after, added):
+    assert edit("change", question, f"{code}\n```") == PRICES.replace(after, after + added)
+
+
+def test_an_addition_brings_its_imports_even_to_an_empty_file(edit, project):
+    write(project, {"when.py": ""})
+    edit(
+        "change",
+        "Add now_ms() to when.py.",
+        "import time\n\ndef now_ms():\n    return time.time()\n```",
+    )
+    assert (
+        project / "when.py"
+    ).read_text() == "import time\n\n\ndef now_ms():\n    return time.time()\n"
+
+
+def test_a_copy_under_another_name_is_not_added(edit):
+    code = "def before_tax(gross):\n    return gross / 1.2\n```"
+    assert edit("change", "net_price should be before_tax.", code, code) == PRICES
