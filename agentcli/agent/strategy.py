@@ -33,6 +33,7 @@ SCRIPT, FUNCTION = replace(CODE, reply_tokens=2048), replace(CODE, reply_tokens=
 EXPLAIN = Strategy("explain", shows_examples=True)
 DEBUG = replace(SCRIPT, name="debug", explains_first=True, instruction=prompts.FIND_BUG)
 REWRITE = Strategy("rewrite", prefill=True, shows_matches=True, instruction=prompts.REWRITE)
+ADD = replace(REWRITE, instruction=prompts.ADD, reply_tokens=FUNCTION.reply_tokens)
 RENAME = Strategy("rename", tools="replace_all", shows_matches=True)
 CLOSED_BOOK = Strategy("closed book", may_think=True)
 AGENT_ALONE = replace(AGENT, shows_matches=False)
@@ -66,7 +67,8 @@ def _first_that_applies(profile: Profile, task: Task, mode: Mode) -> tuple[Strat
         (mode == "agent", AGENT, "the mode is agent"),
         (mode == "code", REWRITE if task.may_edit else CODE, "the mode is code"),
         (not profile.is_small, AGENT, "the model is capable"),
-        (task.names_source and not goal, UNSETTLED, ""),
+        ((task.names_source or task.names_addition) and not goal, UNSETTLED, ""),
+        (goal == "change" and task.names_addition, ADD, "the model reads it as an addition"),
         (goal == "change", REWRITE, "the model reads it as a change of named functions"),
         (goal == "rename", RENAME, "the model reads it as a rename"),
         (task.may_edit, AGENT, "it may edit files"),

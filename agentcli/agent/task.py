@@ -13,6 +13,7 @@ from agentcli.base.language_names import LANGUAGES
 from agentcli.base.markdown import prose_of
 from agentcli.base.messages import Attachment
 from agentcli.languages.common.signatures import Function, defined_in, has_error, signature_in
+from agentcli.languages.protocol import Editor
 from agentcli.sources.web.pages import urls_in
 
 _LANGUAGE_NAME = re.compile(
@@ -42,7 +43,8 @@ class Task:
     has_question_mark: bool = False
     names_language: bool = False
     names_other_language: bool = False
-    names_source: bool = False  # It names functions, old or new, of files that can be spliced.
+    names_source: bool = False  # It names functions in files that our editor can splice.
+    names_addition: bool = False  # It names only such a file, and a name that the file lacks.
     may_edit: bool = False
     verify: bool = True
     is_closed_book: bool = False
@@ -71,6 +73,8 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
     output = "\n".join([text, *(each.text for each in question.given if not each.real_path)])
     code, tutor = ProjectCode(context.project.files, history.window), language.tutor
     symbols = [*code.pointed_at(output), *code.named(text, skip=language.docs.names_in(text))]
+    if context.may_edit and not symbols:
+        symbols += code.named_classes(text)
     function, pasted = signature_in(text), defined_in(text)
     if function and (not tutor or code.defines(function.name) or tutor.knows(function.name, text)):
         function = None
@@ -80,6 +84,11 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
     matches = Matches() if is_self_contained else code.matching(text, context.may_edit, will_ask)
     libraries = tutor.libraries_in(text) if tutor else []
     prose = prose_of(text)
+    editor = _editor_of(context, [*files, *symbols, *matches]) if context.may_edit else None
+    words = re.sub(r"[\w/-]{1,200}\.py\b", "", text)  # "main.py" does not name the function main.
+    names_source = editor and (
+        symbols or matches or any(editor.named_definitions(file, words) for file in files)
+    )
     named = [LANGUAGES.get(word.lower()) for word in _LANGUAGE_NAME.findall(prose)]
     return replace(
         task,
@@ -98,7 +107,8 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
         has_question_mark=bool(_QUESTION_MARK.search(prose)),
         names_language=bool(tutor and named),
         names_other_language=any(name not in language.names for name in named),
-        names_source=context.may_edit and _names_source(text, context, files, [*symbols, *matches]),
+        names_source=bool(names_source),
+        names_addition=bool(editor and not names_source and _has_new_name(words, files)),
         may_edit=context.may_edit,
     )
 
@@ -110,15 +120,13 @@ def _not_attached(symbols: list[Attachment], files: list[Attachment]) -> list[At
     return [code for code in symbols if code.name.partition(" ")[2] not in titles]
 
 
-def _names_source(
-    text: str, context: Context, files: list[Attachment], code: list[Attachment]
-) -> bool:
-    languages = context.languages
-    paths = [each.real_path for each in (*files, *code) if each.real_path]
-    if not (paths and (editor := languages.main.editor)):
-        return False
-    text = re.sub(r"[\w/-]{1,200}\.py\b", "", text)  # "main.py" does not name the function main.
-    is_source = all(languages.of_file(path) is languages.main for path in paths)
-    is_defined = code or any(editor.named_definitions(file, text) for file in files)
-    new_names = (name for name in code_names(text) if "." not in name and len(files) == 1)
-    return is_source and bool(is_defined or any(name not in files[0].text for name in new_names))
+def _editor_of(context: Context, code: list[Attachment]) -> Editor | None:
+    """Return the editor that can splice all this code."""
+    languages, paths = context.languages, [each.real_path for each in code if each.real_path]
+    is_source = paths and all(languages.of_file(path) is languages.main for path in paths)
+    return languages.main.editor if is_source else None
+
+
+def _has_new_name(question: str, files: list[Attachment]) -> bool:
+    names = (name for name in code_names(question) if "." not in name)
+    return len(files) == 1 and any(name not in files[0].text for name in names)

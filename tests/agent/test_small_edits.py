@@ -114,3 +114,14 @@ def test_an_addition_brings_its_imports_even_to_an_empty_file(edit, project):
 def test_a_copy_under_another_name_is_not_added(edit):
     code = "def before_tax(gross):\n    return gross / 1.2\n```"
     assert edit("change", "net_price should be before_tax.", code, code) == PRICES
+
+
+def test_a_class_that_a_plain_word_names_is_shown(edit, ollama):
+    edit("change", "Give the Till a method shut", "def shut(self):\n    return 0\n```")
+    assert "class Till:\n    def ring(self):" in ollama.chats[0]["messages"][1]["content"]
+
+
+def test_the_same_refusal_is_not_risked_a_third_time(edit, ollama):
+    code = "def net_price(gross):\n    gross += 1\n    # ... rest of the code\n```"
+    assert edit("change", "net_price should add one.", *[code] * 4) == PRICES
+    assert len(ollama.chats) == 2

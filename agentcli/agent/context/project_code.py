@@ -98,6 +98,14 @@ class ProjectCode:
         for index, place in enumerate(places):
             yield from self._take(place, self._tokens_left // min(len(places) - index, 2))
 
+    def named_classes(self, question: str) -> Iterator[Attachment]:
+        """Yield the classes that a question names by one plain word, such as `Resize`."""
+        words = list(dict.fromkeys(re.findall(r"\b[A-Z][A-Za-z\d]+\b", prose_of(question))))
+        for word in words[:MAX_NAMES]:
+            places = self._sources.defining(word)
+            if len(places) == 1 and places[0].definition.kind == "class":
+                yield from self._take(places[0], self._tokens_left)
+
     def matching(self, question: str, is_for_edit: bool, may_guess: bool) -> Matches:
         """Return the definitions that best fit a question's words.
 

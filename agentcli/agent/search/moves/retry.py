@@ -16,6 +16,8 @@ def after_failure(run: Run, candidate: Candidate) -> Candidate | None:
     if not failures or run.repairs_in_place:
         return None
     failure, trial = failures[0], candidate.trial
+    if candidate.refusal and any(it.refusal == candidate.refusal for it in candidate.ancestors):
+        return None  # It was told so before, and each try writes all the code again.
     if trial and trial.status == "failed" and trial is not run.tests.first_failure:
         run.log.add(trial)
     run.log.add(Retraction())
