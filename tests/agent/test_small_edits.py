@@ -122,6 +122,15 @@ def test_a_class_that_a_plain_word_names_is_shown(edit, ollama):
 
 
 def test_the_same_refusal_is_not_risked_a_third_time(edit, ollama):
-    code = "def net_price(gross):\n    gross += 1\n    # ... rest of the code\n```"
+    code = "```python\ndef net_price(gross):\n    gross += 1\n    # ... rest of the code\n```"
     assert edit("change", "net_price should add one.", *[code] * 4) == PRICES
     assert len(ollama.chats) == 2
+
+
+def test_the_functions_that_use_a_named_import_are_rewritten(edit, project):
+    write(
+        project, {"half.py": "from math import floor\n\n\ndef half(n):\n    return floor(n / 2)\n"}
+    )
+    code = "def half(n):\n    return n // 2\n```"
+    edit("change", "In half.py, do without `floor`.", code)
+    assert "return n // 2" in (project / "half.py").read_text()

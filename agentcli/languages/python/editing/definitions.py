@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from agentcli.base.messages import Attachment
-from agentcli.languages.python.editing.splicing import Module
+from agentcli.languages.python.editing.splicing import Module, globals_of
 from agentcli.languages.python.syntax import Function
 
 MAX_DEFINITIONS = 5
@@ -15,7 +15,10 @@ _CODE_NAME = re.compile(
 
 
 def named_definitions(file: Attachment, question: str) -> list[Attachment]:
-    """Return each definition that the question names, or none if there are too many."""
+    """Return each definition that the question names, or else each that uses a name in it.
+
+    Return none if there are too many.
+    """
     try:
         module = Module(file.text)
     except SyntaxError:
@@ -24,6 +27,7 @@ def named_definitions(file: Attachment, question: str) -> list[Attachment]:
     # These may be mere words, so they come last.
     plain = set(re.findall(r"\w+", question, re.ASCII))
     found = list(_definitions(module.tree, names)) or list(_definitions(module.tree, plain))
+    found = found or [node for _, node in module.functions if names & globals_of(node)]
     return [_part(file, module, node) for node in found] if len(found) <= MAX_DEFINITIONS else []
 
 
