@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from agentcli.agent import prompts
+from agentcli.agent.events import Said
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate, Level
 from agentcli.agent.steps import object_to, take_steps
@@ -16,7 +17,7 @@ def after_failure(run: Run, candidate: Candidate) -> Candidate | None:
     if not failures or run.repairs_in_place:
         return None
     failure, trial = failures[0], candidate.trial
-    if candidate.refusal and any(it.refusal == candidate.refusal for it in candidate.ancestors):
+    if candidate.refusal and any(it.message.content == failure.message for it in run.log.of(Said)):
         return None  # It was told so before, and each try writes all the code again.
     if trial and trial.status == "failed" and trial is not run.tests.first_failure:
         run.log.add(trial)
