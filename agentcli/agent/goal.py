@@ -43,6 +43,13 @@ _OF_RENAMES = {
     "Rename get_a to a, and get_b to b.": "get_a -> a, get_b -> b",
     "TaskList statt JobQueue wäre ein besserer Name.": "JobQueue -> TaskList",
 }
+_OF_NAMES = {
+    "I need the mean of a list. Name it average, please.": "average",
+    "Write a function with requests that gets a URL and returns its status_code.": "none",
+    "Die Funktion umrechnen soll Meilen in Kilometer wandeln.": "umrechnen",
+    "Como ler um CSV com pandas? Quero uma função que receba o caminho.": "none",
+    "Can Pillow shrink an image? A helper makeThumb, path in, bytes out.": "makeThumb",
+}
 _OF_LIBRARIES = {
     "arrow: shift(d), add a day\nLibrary: arrow": "use",
     "Write mean(xs) without numpy.\nLibrary: numpy": "avoid",
@@ -75,6 +82,14 @@ def ask_new_name(model: Model, task: Task) -> tuple[str, str] | None:
     pair = re.fullmatch(r"(?:\w+\.)*(\w+) -> (?:\w+\.)*(\w+)", reply.strip().strip('"'))
     is_quoted = pair and set(pair.groups()) <= set(re.findall(r"\w+", message, re.ASCII))
     return (pair[1], pair[2]) if pair and is_quoted else None
+
+
+def ask_function_name(model: Model, task: Task) -> str:
+    """Return the name that the question gives its function, or "". The model may invent one."""
+    system = 'Say which name each message gives to the function that it asks for, or "none".'
+    reply = model.ask(system, excerpt(task.text, MAX_TOKENS).text, _OF_NAMES)
+    name = re.search(r"\w+", reply)
+    return name[0] if name and name[0] != "none" else ""
 
 
 def wants_library(model: Model, task: Task) -> bool:

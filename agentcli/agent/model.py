@@ -70,6 +70,7 @@ class Model:
                 messages += Message("user", asked), Message("assistant", f'"{answer}"')
             messages.append(Message("user", question))
             request = Request(messages, (), MAX_CHOICE_TOKENS, False, False, choices=choices)
+            request = request if choices else replace(request, stops=['" '])  # It would explain.
             try:
                 self._replies[system, question] = self.send(request, shown=None).text
             except ServiceError:  # The request for the answer will say what is wrong.

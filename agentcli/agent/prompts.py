@@ -53,7 +53,7 @@ TESTS_FAIL = "The tests fail:\n{}\nFind the cause, and correct it."
 BROKEN_EDITS = "Your edits are not finished:\n{}\nCorrect that."
 BEWARE = "The next line must not raise {}"
 TRY_IT = "Try {} on small, valid data"
-MAKE_FILE = "To try it, first write a small {}"
+MAKE_FIRST = "To try it, first write a small {}"
 WRITE_CALL = "{}. Write only those few lines of code, with any object that they need."
 WRITE_REPORT = (
     "Write a short report on this question, from the sources above alone. End each statement "

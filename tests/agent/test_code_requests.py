@@ -310,3 +310,42 @@ def test_the_model_is_told_of_a_wrong_name_in_pasted_code(agent, ollama):
     agent("ask", "Why does this fail?\n```python\nfrom kiln import Oven\nOven().heat(pot)\n```")
     told = last_words(ollama.chats[-1])
     assert "kiln.Oven.heat is not in kiln 2.0" in told and "not defined" not in told
+
+
+@pytest.mark.parametrize(
+    ("question", "read", "name"),
+    [
+        ("Fire a pot with kiln. Call it bake_pot, pot in, text out.", "kiln", "bake_pot"),
+        ("用kiln写一个函数bakePot来烧制", "none", "bakePot"),
+        ("Die Funktion brennen soll mit kiln einen Topf brennen.", "brennen", "brennen"),
+        ("A function that fires a pot with kiln, please.", "roast", "heat"),
+        ("A function that fires a pot with kiln, please.", "kiln", "heat"),
+        ("A function for kiln that fires a pot, as glaze would.", "glaze", "heat"),
+        ('A function for kiln that fires a pot such as "tea_cup".', "none", "heat"),
+        ("A function heat for kiln, which my_shop will call.", "none", "heat"),
+    ],
+)
+def test_a_function_gets_the_name_that_the_prose_gives(agent, ollama, question, read, name):
+    ollama.goal, ollama.new_name = "function", read
+    ollama.will(
+        "```python\nfrom kiln import Oven\n\ndef heat(pot):\n    return Oven().fire(pot)\n```"
+    )
+    assert f"def {name}(pot):" in agent("ask", question).out
+
+
+@pytest.mark.parametrize(
+    ("body", "omissions"),
+    [
+        (
+            "    # Fixed\n    n = len(pot)\n\n    pot.cool()",
+            ["It does not change the code that fails."],
+        ),
+        ("    n = len(pot)", []),
+        ("    n = len(pot)\n    print(pot)", []),
+    ],
+)
+def test_code_that_fails_may_not_be_handed_back_as_it_was(agent, ollama, body, omissions):
+    code = "def bake(pot):\n    n = len(pot)\n    pot.cool()"
+    ollama.will("It fails.", f"def bake(pot):\n{body}\n```")
+    run = agent("ask", "--json", "--effort=quick", f"```\n{code}\n```\nAttributeError: cool")
+    assert run.json["omissions"] == omissions

@@ -82,7 +82,7 @@ class FakeOllama(Server):
         self.goal = (
             "other"  # the answer to any question about the user's message, apart from the script
         )
-        self.new_name = ""  # what it reads in a rename, as `old -> new`, likewise
+        self.new_name = ""  # the name that it reads in the message, or `old -> new`, likewise
         self.calls = []  # what it writes when it is to try its code, likewise
         self.default_window = 4096
         self.loaded = {}  # the window of each model in memory

@@ -45,18 +45,27 @@ class _Trier:
     def trial(self) -> Trial:
         trial = self._with("")
         for example in self._examples() if trial.status == "loaded" and self.code.uncalled else ():
-            trial = self._with(example)
+            trial = self._with_missing_class(self._with(example))
             # The question may give a call just to say that it must be refused.
             is_refused = trial.crash and self._is_thrown(trial.crash) and example == self._given
             if trial.status != "loaded" and not is_refused:
                 break
         if trial.status == "unfinished" and trial.crash and _can_be_made(trial.crash.file):
-            set_up = self._written(prompts.MAKE_FILE.format(trial.crash.file), "")
-            again = self._with(f"{set_up}\n{trial.example}".strip()) if set_up else trial
+            again = self._after_making(trial.crash.file, trial)
             trial = trial if again.status == "loaded" else again
         if trial.example and trial.status != "loaded":
             self.run.valid_calls.insert(0, trial.example)
         return trial
+
+    def _with_missing_class(self, trial: Trial) -> Trial:
+        """A call from a traceback may use a class of the user's program."""
+        name = trial.crash.undefined if trial.crash and trial.status == "loaded" else ""
+        is_users = name[:1].isupper() and name in self.run.task.text
+        return self._after_making(f"class {name}", trial) if is_users else trial
+
+    def _after_making(self, thing: str, trial: Trial) -> Trial:
+        set_up = self._written(prompts.MAKE_FIRST.format(thing), "")
+        return self._with(f"{set_up}\n{trial.example}".strip()) if set_up else trial
 
     def _examples(self) -> Iterator[str]:
         """Yield the calls that have served, then the user's own, and only then the model's."""
@@ -106,7 +115,7 @@ class _Trier:
     def _with(self, example: str) -> Trial:
         self.run.log.add(Running("Running the code"))
         trial = self.runtime.run_script(self.sandbox, self.code, example)
-        if not (crash := trial.crash) or trial.status == "unfinished":
+        if not (crash := trial.crash) or trial.status in ("unfinished", "loaded"):
             return trial
         if trial.status == "ran":  # The answer has caught the error, which is no way to mend one.
             is_hidden = any(each.crash for each in self.candidate.ancestors)

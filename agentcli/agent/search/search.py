@@ -9,6 +9,7 @@ from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate
 from agentcli.agent.search.claims import false_claim
 from agentcli.agent.search.moves import ask_again, choose, fix, hint, retry, rewind, sample
+from agentcli.agent.search.naming import with_asked_name
 from agentcli.agent.search.pool import Pool
 from agentcli.agent.search.prose import with_agreeing_prose
 from agentcli.base.errors import AgentError
@@ -38,7 +39,7 @@ MOVES = (  # The first that applies is made.
 
 def best_candidate(run: Run, draft: Candidate) -> Candidate:
     pool, moves, asked = Pool(run), _Moves(run), run.prompt.question
-    pool.add(draft)
+    pool.add(with_asked_name(run, draft))
     while True:
         if pool.best.faults and (candidate := moves.next(pool)):
             pool.add(candidate)

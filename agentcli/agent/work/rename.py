@@ -1,17 +1,13 @@
 """Makes a rename for a small model, which reads the two names well but seldom calls a tool right."""
 
-import re
-
 from agentcli.agent.events import Step
 from agentcli.agent.goal import ask_new_name
 from agentcli.agent.run import Run
 from agentcli.agent.steps import make_calls
 from agentcli.base.messages import ToolCall
+from agentcli.languages.common.signatures import is_compound
 from agentcli.models.providers.base import Reply
 from agentcli.project.code.sources import Sources
-
-# A plain word, such as `load`, also stands in prose and in other code.
-_COMPOUND = re.compile(r"_|[a-z][A-Z]")
 
 
 def renamed(run: Run) -> Reply | None:
@@ -20,7 +16,8 @@ def renamed(run: Run) -> Reply | None:
         return None
     old, new = names
     sources = Sources(run.context.project.files)
-    if not _COMPOUND.search(old) or len(sources.defining(old)) != 1 or sources.defining(new):
+    # A plain word, such as `load`, also stands in prose and in other code.
+    if not is_compound(old) or len(sources.defining(old)) != 1 or sources.defining(new):
         return None
     call = ToolCall("replace_all", {"old": old, "new": new, "path": "."})
     make_calls(run, Reply(calls=(call,)))

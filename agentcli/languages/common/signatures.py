@@ -62,6 +62,16 @@ def defined_in(text: str) -> list[str]:
     return list(dict.fromkeys(map("".join, _DEFINITION.findall(text[:_MAX_OUTPUT]))))
 
 
+def defined_on_top(code: str) -> list[str]:
+    """Return the functions that are neither methods nor inside others."""
+    return defined_in(re.sub(r"(?m)^[ \t].*", "", code))
+
+
+def is_compound(name: str) -> bool:
+    """Return whether it is written as only code is, like `top_words` or `topWords`."""
+    return bool(re.search(r"_|[a-z][A-Z]", name))
+
+
 def has_error(output: str) -> bool:
     """Return whether a text holds an exception, a traceback or a compiler's error."""
     return any(_ERROR.search(line[:500]) for line in output[-_MAX_OUTPUT:].split("\n"))

@@ -70,7 +70,8 @@ def trial_of(finished: Finished, code: AnswerCode, example: str, has_functions: 
     if worked or caught or (has_own_run and (not has_functions or _has_used_them(finished, code))):
         output = _ECHO.sub("", finished.output).rstrip("\n") if example else finished.output
         return Trial("ran", "", output, example, caught, finished.output, report.unreached)
-    return Trial("loaded", "", crashes[0][1].error if crashes else "", example)
+    first = crashes[0][1] if crashes else None  # It is the call's own.
+    return Trial("loaded", "", first.error if first else "", example, first)
 
 
 def _has_used_them(finished: Finished, code: AnswerCode) -> bool:

@@ -275,3 +275,10 @@ def test_a_file_that_the_call_itself_has_made_is_no_excuse(ask):
     code = "def count(db):\n    return db.execute('SELEKT 1')"
     run = ask(code, " __import__('sqlite3').connect('shop.db')\ncount(db)")
     assert run.json["run"]["status"] == "raised"
+
+
+def test_a_class_that_the_users_own_call_needs_is_made(ask):
+    code, question = "def load(data, cls):\n    return cls(**data).at", "load({'at': 3}, Login)"
+    made = "class Login:\n    def __init__(self, at):\n        self.at = at"
+    run = ask(code, made, flags=["--mode=agent"], question=question)
+    assert (run.json["run"]["status"], run.json["run"]["output"]) == ("ran", "3")

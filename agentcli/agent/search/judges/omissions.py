@@ -7,11 +7,13 @@ from agentcli.agent.goal import ask_goal, wants_library
 from agentcli.agent.prefill import DEFINITION
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate, Fault, Level
+from agentcli.agent.strategy import DEBUG
 from agentcli.base.markdown import main_code
 from agentcli.base.text import listed
 from agentcli.languages.common.signatures import defined_in
 
 _RESULT = re.compile(r"\b(?:return|yield) (?!None\b|null\b|undefined\b)|=>|\blambda\b")
+_NO_STATEMENT = re.compile(r"\s*(?:(?:#|//).*)?")
 
 
 def judge(run: Run, candidate: Candidate) -> Candidate:
@@ -31,6 +33,8 @@ def _omissions(run: Run, candidate: Candidate, code: str) -> Iterator[str]:
     yield from (f"define {name}" for name in names if not _defines(code, name, task.text))
     if candidate.faults_at(Level.UNREADABLE):
         return
+    if run.strategy.name == DEBUG.name and _only_repeats(code, task.text):
+        yield "change the code that fails"
     # Code that does nothing cannot fail.
     first = [candidate, *candidate.ancestors][-1]
     if not run.task.may_edit and _RESULT.search(main_code(first.text)) and not _RESULT.search(code):
@@ -40,6 +44,15 @@ def _omissions(run: Run, candidate: Candidate, code: str) -> Iterator[str]:
     )
     if tutor and is_judged and not any(tutor.uses(name, code) for name in task.libraries):
         yield from [f"use {listed(task.libraries, 3)}"] if wants_library(run.model, task) else []
+
+
+def _only_repeats(code: str, question: str) -> bool:
+    """Leaving out the last lines of a function is a change."""
+    answer, asked = (
+        "\n".join(line.rstrip() for line in text.split("\n") if not _NO_STATEMENT.fullmatch(line))
+        for text in (code, question)
+    )
+    return bool(answer and re.search(rf"{re.escape(answer)}(?:\n\S|\Z)", asked))
 
 
 def _defines(code: str, name: str, question: str) -> bool:

@@ -1,6 +1,5 @@
 """Asks for another whole answer. More samples alone gain little, so new examples lead."""
 
-import re
 from dataclasses import replace
 
 from agentcli.agent.events import Running
@@ -8,7 +7,7 @@ from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate, Level
 from agentcli.agent.search.moves.hint import hide_wrong_lines
 from agentcli.base.markdown import main_code
-from agentcli.languages.common.signatures import defined_in
+from agentcli.languages.common.signatures import defined_on_top
 
 
 def with_other_examples(run: Run, candidate: Candidate) -> Candidate | None:
@@ -43,8 +42,7 @@ def _can_be_bettered(run: Run, candidate: Candidate) -> bool:
 
 def _sample(run: Run, candidate: Candidate, must_vary: bool) -> Candidate | None:
     first = [candidate, *candidate.ancestors][-1]
-    on_top = re.sub(r"(?m)^[ \t].*", "", main_code(first.text))
-    name = next(iter([*run.task.pasted, *reversed(defined_in(on_top))]), "")
+    name = next(iter([*run.task.pasted, *reversed(defined_on_top(main_code(first.text)))]), "")
     opening = run.opening(name) if run.strategy.prefill else run.fence * run.task.wants_function
     text = run.writer.rewrite(opening, like=first.text, must_vary=must_vary)
     return replace(candidate.revised(text), repairs=(), is_sample=True) if text else None
