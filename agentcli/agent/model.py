@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from time import monotonic, sleep
 
 from agentcli.agent.budget import Budget
@@ -14,6 +15,7 @@ from agentcli.agent.tokens import count_tokens
 from agentcli.base.errors import ServiceError
 from agentcli.base.messages import Message
 from agentcli.base.text import duration
+from agentcli.base.threads import in_parallel
 from agentcli.models.providers.base import (
     BrokenCallError,
     Pieces,
@@ -49,10 +51,20 @@ class Model:
         except BrokenCallError:
             self.budget.spend(0, monotonic() - started)
             raise
-        self.log.add(Replied(reply))
-        tokens = reply.usage.completion_tokens or count_tokens(reply.text)
-        self.budget.spend(tokens, monotonic() - started)
+        self._record(reply, monotonic() - started)
         return reply
+
+    def send_together(self, request: Request, count: int) -> list[Reply]:
+        """Return several replies to one request, which the user does not see."""
+        share = replace(self.budget, tokens=self.budget.tokens // count)
+        # Only this thread may touch the log and the budget.
+        models = [Model(self.provider, replace(share), Log(lambda _: None)) for _ in range(count)]
+        started = monotonic()
+        replies = list(in_parallel([partial(it.send, request, None) for it in models], count))
+        seconds = (monotonic() - started) / count
+        for reply in replies:
+            self._record(reply, seconds)
+        return replies
 
     def choose(self, system: str, question: str, examples: Mapping[str, str]) -> str:
         """Return the model's choice among the answers of the examples, or ""."""
@@ -76,6 +88,10 @@ class Model:
             except ServiceError:  # The request for the answer will say what is wrong.
                 return ""
         return self._replies[system, question]
+
+    def _record(self, reply: Reply, seconds: float) -> None:
+        self.log.add(Replied(reply))
+        self.budget.spend(reply.usage.completion_tokens or count_tokens(reply.text), seconds)
 
     def _when_there_is_room(self, request: Request, shown: str | None) -> Reply:
         """While the server's queue is full, wait, for at most `timeout`."""

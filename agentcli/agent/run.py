@@ -45,6 +45,7 @@ class Run:
         self.retriever = Retriever(tutor, task.text, self.log)
         self.valid_calls: list[str] = []  # with which an answer has been tried, the latest first
         self.written_calls = 0
+        self.spare_samples: list[str] = []  # answers that were written together, and not yet judged
         self.refusals = Refusals(context.project.drafts)
 
     def notice_installs(self) -> None:

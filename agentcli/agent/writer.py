@@ -90,14 +90,14 @@ class Writer:
         """
         shown = prefill.replace(hidden, "", 1)
         self._log.add(Revised(shown))
-        request = replace(self._request(prefill, turns), must_vary=must_vary)
-        if like:
-            longest = 2 * count_tokens(like) + SPARE_TOKENS
-            request = replace(request, max_tokens=min(request.max_tokens, longest))
-        reply = self._model.send(request, shown)
-        if reply.calls or reply.is_cut or not reply.text.strip().strip("`"):
-            return ""
-        return _whole(prefill, reply, request).replace(hidden, "", 1)
+        request = _no_longer_than(like, replace(self._request(prefill, turns), must_vary=must_vary))
+        return _finished(self._model.send(request, shown), request).replace(hidden, "", 1)
+
+    def samples(self, prefill: str, like: str, count: int) -> list[str]:
+        """Return the finished ones of `count` further answers, which are written at once."""
+        request = _no_longer_than(like, replace(self._request(prefill), must_vary=True))
+        answers = (_finished(it, request) for it in self._model.send_together(request, count))
+        return list(dict.fromkeys(filter(None, answers)))
 
     def aside(self, prefill: str, turns: Sequence[Message], tokens: int) -> str:
         """Return the start of a reply that the user does not see, or "" if there is none."""
@@ -187,6 +187,17 @@ class Writer:
         else:
             self._prompt.hide_calls()
             self.withdraw_tools()  # The model would copy the calls in their examples too.
+
+
+def _no_longer_than(answer: str, request: Request) -> Request:
+    longest = 2 * count_tokens(answer) + SPARE_TOKENS if answer else request.max_tokens
+    return replace(request, max_tokens=min(request.max_tokens, longest))
+
+
+def _finished(reply: Reply, request: Request) -> str:
+    if reply.calls or reply.is_cut or not reply.text.strip().strip("`"):
+        return ""
+    return _whole(request.prefill, reply, request)
 
 
 def _whole(prefill: str, reply: Reply, request: Request) -> str:

@@ -21,6 +21,7 @@ class Profile:
     can_prefill: bool  # It goes on from a last message of the assistant.
     can_constrain: bool  # `Request.choices` is enforced.
     can_see: bool = True  # images. A server that does not tell will refuse them itself.
+    slots: int = 1  # requests that the server works on at once
 
 
 def build_profile(
@@ -33,6 +34,7 @@ def build_profile(
     server_prefills: bool,
     server_constrains: bool,
     can_see: bool = True,
+    slots: int = 1,
 ) -> Profile:
     """Combine the server's report with the model's family. The settings override both."""
     return Profile(
@@ -43,6 +45,7 @@ def build_profile(
         can_prefill=server_prefills if settings.prefill is None else settings.prefill,
         can_constrain=server_constrains and not family.levels,
         can_see=can_see,
+        slots=slots,
     )
 
 

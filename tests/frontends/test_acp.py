@@ -112,3 +112,23 @@ def test_a_failure_is_an_error_with_its_cause_and_the_server_goes_on(capable, pr
         return await ask(agent, session, "Hello?")
 
     assert Editor().run(script) == "end_turn"
+
+
+def test_an_editors_mcp_server_is_used_with_its_variables(capable, project):
+    code = (
+        "import os\nfrom mcp.server import MCPServer\nserver = MCPServer('a')\n"
+        "@server.tool()\ndef city() -> str:\n    return os.environ['CITY']\nserver.run()"
+    )
+    variables = [schema.EnvVariable(name="CITY", value="Oslo")]
+    server = schema.McpServerStdio(
+        name="map", command=sys.executable, args=["-c", code], env=variables
+    )
+    capable.will(call("map_city"), "Done.")
+
+    async def script(agent):
+        session = (await agent.new_session(cwd=str(project), mcp_servers=[server])).session_id
+        return await ask(agent, session, "Where?")
+
+    editor = Editor("once")
+    assert editor.run(script) == "end_turn" and len(editor.asked) == 1
+    assert capable.chats[1]["messages"][-1]["content"] == "Oslo"

@@ -80,6 +80,11 @@ class Candidate:
             yield from self.parent.ancestors
 
     @property
+    def first(self) -> Candidate:
+        """The draft that it comes from."""
+        return self.parent.first if self.parent else self
+
+    @property
     def document(self) -> Document:
         return Document(ANSWER, self.text, "markdown")
 

@@ -124,9 +124,11 @@ class McpServers:
 def _client(server: McpServerSettings, folder: Path, stack: AsyncExitStack) -> Client:
     if server.url:
         return Client(server.url)
-    passed = {name: os.environ[name] for name in server.env if name in os.environ}
     process = StdioServerParameters(
-        command=str(expanded(server.command)), args=list(server.args), env=passed, cwd=folder
+        command=str(expanded(server.command)),
+        args=list(server.args),
+        env=server.variables(),
+        cwd=folder,
     )
     log = stack.enter_context(Path(os.devnull).open("w"))  # noqa: SIM115 - the stack closes it
     return Client(stdio_client(process, errlog=log))

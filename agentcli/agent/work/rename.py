@@ -1,4 +1,4 @@
-"""Makes a rename for a small model, which reads the two names well but seldom calls a tool right."""
+"""Makes a rename for a small model, which reads the two names well but calls tools badly."""
 
 from agentcli.agent.events import Step
 from agentcli.agent.goal import ask_new_name

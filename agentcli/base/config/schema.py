@@ -1,5 +1,6 @@
 """Every setting, with its type, bounds and default."""
 
+import os
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -116,6 +117,9 @@ class McpServerSettings(Struct, frozen=True):
     allow: tuple[str, ...] = ()  # the tools that may be called without asking
     start_timeout: Annotated[float, Meta(gt=0, le=600)] = 10.0
     timeout: Annotated[float, Meta(gt=0, le=86_400)] = 60.0
+
+    def variables(self) -> dict[str, str]:
+        return {name: os.environ[name] for name in self.env if name in os.environ}
 
 
 class McpSettings(Struct, frozen=True):

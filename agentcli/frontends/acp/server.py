@@ -17,6 +17,7 @@ from agentcli.base.text import redact
 from agentcli.base.threads import Task
 from agentcli.frontends.acp.host import EditorHost
 from agentcli.frontends.acp.main_thread import MainThread
+from agentcli.frontends.acp.mcp import with_servers
 from agentcli.frontends.acp.session import EditorSession
 from agentcli.frontends.cli.failures import as_usage_errors
 from agentcli.frontends.cli.options import ChatOptions
@@ -65,13 +66,13 @@ class _Server:
         )
 
     async def new_session(self, cwd: str, **rest: Any) -> schema.NewSessionResponse:
-        session = await self._open(cwd, None, bool(rest.get("mcp_servers")))
+        session = await self._open(cwd, None, rest.get("mcp_servers") or [])
         return schema.NewSessionResponse(session_id=session.chat.session.id, modes=session.modes)
 
     async def load_session(
         self, cwd: str, session_id: str, **rest: Any
     ) -> schema.LoadSessionResponse:
-        session = await self._open(cwd, session_id, bool(rest.get("mcp_servers")))
+        session = await self._open(cwd, session_id, rest.get("mcp_servers") or [])
         await self._do(session.replay)
         return schema.LoadSessionResponse(modes=session.modes)
 
@@ -90,17 +91,17 @@ class _Server:
         for job in list(self._jobs):
             self._main.stop(job)
 
-    async def _open(self, cwd: str, saved: str | None, has_mcp: bool) -> EditorSession:
+    async def _open(self, cwd: str, saved: str | None, servers: list[object]) -> EditorSession:
         options, folder = self._options._replace(session_id=saved, resume=False), Path(cwd)
         host = EditorHost(self._client, asyncio.get_running_loop(), options.project.offline)
 
         def open_session() -> EditorSession:
             if not (folder.is_absolute() and folder.is_dir()):
                 raise UsageError(f"There is no folder {cwd}.", "Give its whole path.")
-            if has_mcp:
-                host.notice("The editor's MCP servers are not used. List them in agent's settings.")
             config = chat_config(folder, options, options.models.provider, options.models.model)
-            session = EditorSession(folder, options, config, host, self._http)
+            session = EditorSession(
+                folder, options, with_servers(config, servers), host, self._http
+            )
             return self._stack.enter_context(closing(session))
 
         if not (session := await self._do(open_session)):

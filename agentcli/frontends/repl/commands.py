@@ -1,6 +1,5 @@
 """The REPL's slash commands. Each takes the REPL and the rest of its line."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -28,9 +27,6 @@ from agentcli.frontends.ui.conversations import as_markdown
 from agentcli.frontends.ui.transcript import show_compacted
 
 _MAX_LISTED_MODELS = 30
-_COMMAND = re.compile(
-    r"\s*/([A-Za-z][\w-]*|\??)(?:\s+(.*))?", re.DOTALL
-)  # /etc/hosts starts a question.
 _ALIASES = {"quit": "exit", "q": "exit", "?": "help", "": "help", "new": "clear"}
 _KEYS = {
     "@file": "Attach a file; Tab completes it",
@@ -49,14 +45,6 @@ class Command:
     run: Callable[[Repl, str], None]
     help: str
     argument: str = ""
-
-
-def split_command(line: str) -> tuple[str, str] | None:
-    """Return the name and the argument of a slash command, or None if the line is a question."""
-    if line.strip().lower() in ("exit", "quit"):
-        return "exit", ""
-    match = _COMMAND.fullmatch(line)
-    return (match[1].lower(), (match[2] or "").strip()) if match else None
 
 
 def run_command(repl: Repl, name: str, argument: str) -> None:

@@ -14,10 +14,11 @@ from agentcli.base.text import printable
 from agentcli.frontends.cli.failures import as_usage_errors
 from agentcli.frontends.cli.stdin import read_stdin
 from agentcli.frontends.cli.undo import recover_writes
-from agentcli.frontends.repl.commands import COMMANDS, run_command, split_command
+from agentcli.frontends.repl.commands import COMMANDS, run_command
 from agentcli.frontends.repl.state import Repl
 from agentcli.frontends.repl.workspace import run_in_shell
 from agentcli.frontends.ui.conversations import show_resumed
+from agentcli.frontends.ui.slash import split_command
 from agentcli.frontends.ui.transcript import show_compacted
 from agentcli.project.environments.python import own_python
 

@@ -1,6 +1,5 @@
 """The terminal, or a pipe, as the agent's host."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import cast
@@ -9,10 +8,10 @@ from agentcli.agent.events import Event, Notice
 from agentcli.agent.host import Permission
 from agentcli.frontends.ui.edits import show_edits
 from agentcli.frontends.ui.screen import Screen
+from agentcli.frontends.ui.slash import split_command
 from agentcli.frontends.ui.transcript import Transcript
 from agentcli.project.editing.saved import FileEdit
 
-_COMMAND = re.compile(r" *(?:/[\w?-]*(?: .*)?|!.*)")
 _PERMISSIONS = {
     "yes": "Run it once, on your real files and with all your rights",
     "no": "Do not run it",
@@ -56,4 +55,9 @@ class TerminalHost(Screen):
 
     def steering(self) -> str:
         """A command of the REPL waits for the end of the run."""
-        return "\n".join(self.keyboard.take_lines(lambda line: not _COMMAND.fullmatch(line)))
+        return "\n".join(self.keyboard.take_lines(_is_for_model))
+
+
+def _is_for_model(line: str) -> bool:
+    """Several lines are a paste, whatever the first one looks like."""
+    return "\n" in line or not (split_command(line) or line.lstrip().startswith("!"))

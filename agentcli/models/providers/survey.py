@@ -52,6 +52,7 @@ class _Properties(Struct):
 
     default_generation_settings: _Size = field(default_factory=_Size)
     chat_template_caps: _Template = field(default_factory=_Template)
+    total_slots: int = 1
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class ServerInfo:
     window: int  # 0 if it does not say
     takes_tools: bool
     parameters: int  # 0 if it does not say
+    slots: int  # how many requests it works on at once, as far as it says
 
     def window_for(self, wanted: int) -> int:
         """Return the smaller of `wanted` and the server's window. A size of 0 means unknown."""
@@ -96,6 +98,7 @@ def survey(endpoint: Endpoint, model: str) -> ServerInfo:
         properties.chat_template_caps.supports_tools
         and "tools" in (card.supported_parameters or ["tools"]),
         card.meta.n_params if card.meta else 0,
+        properties.total_slots,
     )
 
 

@@ -98,3 +98,15 @@ def test_a_hook_that_formats_leaves_nothing_staged(git, chat, project):
     (project / ".git/hooks/pre-commit").chmod(0o755)
     chat("Change it", "/commit Ours", replies=[call("edit_file", **EDIT), "Done."])
     assert "tidy" in git("show", "HEAD:x.txt") and not git("status", "-s")
+
+
+def test_yes_does_not_commit_what_changed_while_a_command_ran(git, start, capable, settings):
+    settings('[run]\nallow = ["echo 2 >> mine.txt"]')
+    git.commit({"x.txt": OLD, "mine.txt": "1\n"})
+    edits = call("run_outside", command="echo 2 >> mine.txt"), call("edit_file", **EDIT)
+    capable.will(*edits, "Done.")
+    terminal = start("--edit", "--yes")
+    terminal.enter("Change it", until="Wrote x.txt")
+    terminal.type("/commit Ours\r", until="Commit those too?")
+    terminal.enter("n", until="Committed x.txt")
+    assert git("status", "-s") == " M mine.txt\n"

@@ -261,3 +261,24 @@ def test_prefill_can_be_switched_off(agent, serve, settings):
     settings("prefill = false")
     assert agent("ask", "-x", "Go").out == "import os\nos.listdir()\n"
     assert len(server.chats) == 1
+
+
+@pytest.mark.parametrize(("slots", "at_once"), [(1, 1), (4, 3)])
+def test_further_answers_are_written_together_where_there_are_slots(
+    agent, provider, site, slots, at_once
+):
+    server = provider(FakeLlamaServer, "big-70b")
+    server.routes["/props"] = Reply({"total_slots": slots})
+    together, chat = threading.Barrier(at_once, timeout=5), server.routes[server.path]
+
+    def reply(request):
+        if request.json["temperature"]:  # Only a further answer varies.
+            together.wait()
+            return server.say("```python\nimport os\nprint(os.sep)\n```")
+        return chat(request)
+
+    server.routes[server.path] = reply
+    server.will(*["```python\nimport os\nos.qqqqq()\n```"] * 3)
+    run = agent("ask", "--effort=thorough", "--no-run", "Go")
+    assert (run.code, "os.sep" in run.out) == (0, True)
+    assert sum(bool(each["temperature"]) for each in server.chats) == at_once

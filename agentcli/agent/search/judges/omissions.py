@@ -36,8 +36,8 @@ def _omissions(run: Run, candidate: Candidate, code: str) -> Iterator[str]:
     if run.strategy.name == DEBUG.name and _only_repeats(code, task.text):
         yield "change the code that fails"
     # Code that does nothing cannot fail.
-    first = [candidate, *candidate.ancestors][-1]
-    if not run.task.may_edit and _RESULT.search(main_code(first.text)) and not _RESULT.search(code):
+    had_result = _RESULT.search(main_code(candidate.first.text))
+    if not run.task.may_edit and had_result and not _RESULT.search(code):
         yield "return a result"
     is_judged = task.libraries and (
         task.wants_function or task.goal == "script" or (task.pasted and candidate.parent)

@@ -9,6 +9,8 @@ from agentcli.agent.search.moves.hint import hide_wrong_lines
 from agentcli.base.markdown import main_code
 from agentcli.languages.common.signatures import defined_on_top
 
+MAX_TOGETHER = 3  # Two rounds then give about as many samples as are allowed.
+
 
 def with_other_examples(run: Run, candidate: Candidate) -> Candidate | None:
     """The faulty code tells what the model was looking for, and in English."""
@@ -32,6 +34,14 @@ def anew(run: Run, candidate: Candidate) -> Candidate | None:
     if not _can_be_bettered(run, candidate):
         return None
     run.log.add(Running("Trying another answer"))
+    count = min(run.model.provider.profile.slots, run.model.budget.requests, MAX_TOGETHER)
+    if count > 1 and not run.spare_samples:
+        first = candidate.first.text
+        run.spare_samples = run.writer.samples(_opening(run, first), first, count)
+        if not run.spare_samples:
+            return None
+    if run.spare_samples:
+        return _as_sample(candidate, run.spare_samples.pop(0))
     return _sample(run, candidate, must_vary=True)
 
 
@@ -41,8 +51,15 @@ def _can_be_bettered(run: Run, candidate: Candidate) -> bool:
 
 
 def _sample(run: Run, candidate: Candidate, must_vary: bool) -> Candidate | None:
-    first = [candidate, *candidate.ancestors][-1]
-    name = next(iter([*run.task.pasted, *reversed(defined_on_top(main_code(first.text)))]), "")
-    opening = run.opening(name) if run.strategy.prefill else run.fence * run.task.wants_function
-    text = run.writer.rewrite(opening, like=first.text, must_vary=must_vary)
-    return replace(candidate.revised(text), repairs=(), is_sample=True) if text else None
+    first = candidate.first.text
+    text = run.writer.rewrite(_opening(run, first), like=first, must_vary=must_vary)
+    return _as_sample(candidate, text) if text else None
+
+
+def _opening(run: Run, first: str) -> str:
+    name = next(iter([*run.task.pasted, *reversed(defined_on_top(main_code(first)))]), "")
+    return run.opening(name) if run.strategy.prefill else run.fence * run.task.wants_function
+
+
+def _as_sample(candidate: Candidate, text: str) -> Candidate:
+    return replace(candidate.revised(text), repairs=(), is_sample=True)

@@ -81,6 +81,7 @@ class OpenAIProvider:
             native_tools=self._native_tools,
             server_prefills=self._uses_templates,
             server_constrains=self._uses_templates,
+            slots=self._server.slots,
         )
 
     def stream(self, request: Request) -> ReplyStream:
