@@ -6,7 +6,7 @@ Each part of a language is a protocol of its own. It must have documentation and
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
@@ -149,6 +149,9 @@ class Editor(Protocol):
         A method goes to its class, or else to the class that is `shown`. A function or a class is
         added only if there is one file.
         """
+
+    def is_plain_rename(self, texts: Iterable[str], old: str, new: str) -> bool:
+        """Return whether replacing the word in these files only renames one definition."""
 
     def left_out(self, code: str, files: Mapping[Path, str]) -> list[str]:
         """Return the names that `code` defines and that none of the files has."""

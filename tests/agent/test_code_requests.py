@@ -349,3 +349,11 @@ def test_code_that_fails_may_not_be_handed_back_as_it_was(agent, ollama, body, o
     ollama.will("It fails.", f"def bake(pot):\n{body}\n```")
     run = agent("ask", "--json", "--effort=quick", f"```\n{code}\n```\nAttributeError: cool")
     assert run.json["omissions"] == omissions
+
+
+@pytest.mark.parametrize("body", ["heat = 1\n    return heat", "return pot.heat()"])
+def test_a_function_keeps_a_name_that_also_means_something_else(agent, ollama, body):
+    ollama.goal = "function"
+    ollama.will(f"```python\ndef heat(pot):\n    {body}\n```")
+    run = agent("ask", "--effort=quick", "Fire a pot with kiln. Call it bake_pot.")
+    assert f"def heat(pot):\n    {body}" in run.out

@@ -28,7 +28,8 @@ CART = "from prices import net_price\n\nTOTAL = net_price(3)\n"
 def edit(agent, ollama, project):
     write(project, {"prices.py": PRICES, "cart.py": CART})
 
-    def run(goal, question, *replies):
+    def run(goal, question, *replies, files=None):
+        write(project, files or {})
         ollama.goal = goal
         ollama.will(*replies, *["Done."] * 3)
         agent("ask", "--edit", "--yes", question)
@@ -134,3 +135,79 @@ def test_the_functions_that_use_a_named_import_are_rewritten(edit, project):
     code = "def half(n):\n    return n // 2\n```"
     edit("change", "In half.py, do without `floor`.", code)
     assert "return n // 2" in (project / "half.py").read_text()
+
+
+def test_a_rename_leaves_data_alone_and_says_so(agent, ollama, project):
+    files = {"prices.py": PRICES, "a.csv": "net_price\n", "README.md": "Call `net_price`.\n"}
+    write(project, files | {"sub/__init__.py": "import prices\n__all__ = ['net_price']\n"})
+    ollama.goal, ollama.new_name = "rename", "net_price -> before_tax"
+    run = agent("ask", "--edit", "--yes", "--offline", "Rename net_price to before_tax.")
+    assert "The old name is still in a.csv." in run.out
+    assert [name for name in files if "net_price" in (project / name).read_text()] == ["a.csv"]
+
+
+@pytest.mark.parametrize(
+    ("new", "other"),
+    [
+        ("before_tax", "row['net_price']"),
+        ("before_tax", "order.net_price"),
+        ("before_tax", "def f(net_price): pass"),
+        ("before_tax", "dict(net_price=1)"),
+        ("before_tax", "import net_price"),
+        ("before_tax", "def net_price(): pass"),
+        ("before_tax", "from prices import net_price\nbefore_tax = net_price(1)"),
+        ("basename", "from os.path import basename\nfrom prices import net_price"),
+        ("sum", ""),
+    ],
+)
+def test_no_rename_is_made_where_a_name_has_two_meanings(edit, ollama, new, other):
+    ollama.new_name = f"net_price -> {new}"
+    assert edit("rename", f"Rename net_price to {new}.", files={"other.py": other}) == PRICES
+
+
+@pytest.mark.parametrize(
+    ("old", "code", "new"),
+    [
+        (
+            "class A:\n    b = 1\n    # last\n",
+            "@staticmethod\ndef new_one():\n    return 1",
+            "class A:\n    b = 1\n    # last\n\n"
+            "    @staticmethod\n    def new_one():\n        return 1\n",
+        ),
+        (
+            "class A:\n    b = 1\n",
+            "class A:\n    TOP = 3\n    def new_one(self):\n        return self.TOP",
+            "class A:\n    b = 1\n\n    TOP = 3\n\n"
+            "    def new_one(self):\n        return self.TOP\n",
+        ),
+        (
+            "class B:\n    class A:\n        b = 1\n",
+            "def new_one(self):\n    return 1",
+            "class B:\n    class A:\n        b = 1\n\n"
+            "        def new_one(self):\n            return 1\n",
+        ),
+        (
+            "if __name__ == '__main__':\n    print(1)\n",
+            "def new_one():\n    return 1",
+            "def new_one():\n    return 1\n\n\nif __name__ == '__main__':\n    print(1)\n",
+        ),
+        (
+            "from os.path import join\n",
+            "from shlex import join\ndef new_one():\n    return join([])",
+            None,
+        ),
+        (
+            "class A:\n    def __init__(self):\n        self.new_one = 0\n",
+            "@property\ndef new_one(self):\n    return 1",
+            None,
+        ),
+    ],
+)
+def test_an_addition_fits_its_file_or_is_refused(edit, project, old, code, new):
+    edit("change", "In p.py, add new_one for A.", f"{code}\n```", files={"p.py": old})
+    assert (project / "p.py").read_text() == (new or old)
+
+
+def test_a_method_is_not_added_to_two_classes_of_one_name(edit):
+    code, files = "def shut(self):\n    return 0\n```", {"b.py": "class Till:\n    a = 1\n"}
+    assert edit("change", "Give `Till` a method shut.", code, files=files) == PRICES

@@ -24,11 +24,18 @@ def with_asked_name(run: Run, draft: Candidate) -> Candidate:
     names, prose = defined_on_top(code), prose_of(task.text)
     if len(names) != 1 or names[0] in re.findall(r"\w+", prose, re.ASCII):
         return draft
+    old = re.compile(rf"(?<![\w$]){re.escape(names[0])}(?![\w$])")
+    if len(old.findall(draft.text)) > 1 + len(_calls_of(names[0], draft.text)):
+        return draft  # The word also stands for something else.
     taken = {*re.findall(r"\w+", re.sub(r"(?:#|//).*", "", code)), *task.libraries}
     words = [it for it in _LONE_WORD.findall(_QUOTED.sub("", prose)) if it not in taken]
     compounds = {it for it in words if is_compound(it) and not tutor.knows(it, task.text)}
     name = compounds.pop() if len(compounds) == 1 else ask_function_name(run.model, task)
     if name not in words or tutor.knows(name, task.text):
         return draft
-    old = re.compile(rf"(?<![\w.$]){re.escape(names[0])}(?=[(<`]| =)")
     return replace(draft, text=old.sub(name, draft.text))
+
+
+def _calls_of(name: str, answer: str) -> list[str]:
+    """A mention in backticks counts too."""
+    return re.findall(rf"(?<![\w.$])(?<!def )(?<!function ){re.escape(name)}[(`]", answer)

@@ -27,12 +27,7 @@ def _run(context: Context, old: str, new: str, path: str = "") -> Result:
     drafts = context.drafts
     pattern = re.compile(whole_words(old))
 
-    def holders(files: Iterable[Path]) -> list[str]:
-        having = (file for file in files if pattern.search(drafts.text_or_empty(str(file))))
-        return list(dict.fromkeys(drafts.name_of(real_path(file)) for file in having))
-
-    everywhere = holders(_files_in(drafts, ""))
-    named = holders(_named_files(drafts, path))
+    everywhere, named = holders_of(old, drafts), holders_of(old, drafts, _named_files(drafts, path))
     if not named or old == new:
         cause = "That changes nothing." if path else "Name the files to change, as `path`."
         where = f"It is in {listed(everywhere, MAX_NAMES)}." if everywhere else "No file has it."
@@ -50,6 +45,14 @@ def _run(context: Context, old: str, new: str, path: str = "") -> Result:
     rest = [name for name in everywhere if name not in named]
     left = f" It is still in {listed(rest, MAX_NAMES)}." if rest else ""
     return Result(f"Replaced {plural(count, 'occurrence')} in {listed(named, MAX_NAMES)}.{left}")
+
+
+def holders_of(text: str, drafts: Drafts, files: Iterable[Path] | None = None) -> list[str]:
+    """Return the names of the files that hold the whole word or text, by default of the project."""
+    holds = re.compile(whole_words(text)).search
+    files = _files_in(drafts, "") if files is None else files
+    having = (file for file in files if holds(drafts.text_or_empty(str(file))))
+    return list(dict.fromkeys(drafts.name_of(real_path(file)) for file in having))
 
 
 def _named_files(drafts: Drafts, path: str) -> Iterator[Path]:

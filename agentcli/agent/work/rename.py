@@ -4,21 +4,34 @@ from agentcli.agent.events import Step
 from agentcli.agent.goal import ask_new_name
 from agentcli.agent.run import Run
 from agentcli.agent.steps import make_calls
+from agentcli.agent.tools.replace_all import MAX_NAMES, holders_of
 from agentcli.base.messages import ToolCall
+from agentcli.base.text import listed
 from agentcli.languages.common.signatures import is_compound
 from agentcli.models.providers.base import Reply
-from agentcli.project.code.sources import Sources
+
+_DOCS = (".md", ".rst")
 
 
 def renamed(run: Run) -> Reply | None:
-    """Draft the rename all through the project, if it is clear which definition is meant."""
-    if not (names := ask_new_name(run.model, run.task)):
+    """Draft the rename in the project's code and docs, unless the name may mean something else."""
+    drafts, language = run.context.drafts, run.context.languages.main
+    old, new = ask_new_name(run.model, run.task) or ("", "")
+    # A plain word, such as `load`, also stands in comments.
+    if not (language.editor and is_compound(old)):
         return None
-    old, new = names
-    sources = Sources(run.context.project.files)
-    # A plain word, such as `load`, also stands in prose and in other code.
-    if not is_compound(old) or len(sources.defining(old)) != 1 or sources.defining(new):
+    holders = holders_of(old, drafts)
+    code = [name for name in holders if name.lower().endswith(tuple(language.suffixes))]
+    texts = (drafts.text_or_empty(str(drafts.root / name)) for name in code)
+    if not language.editor.is_plain_rename(texts, old, new):
         return None
-    call = ToolCall("replace_all", {"old": old, "new": new, "path": "."})
-    make_calls(run, Reply(calls=(call,)))
-    return Reply(f"Renamed `{old}` to `{new}`.") if run.log.of(Step)[-1].ok else None
+    names = [name for name in holders if name in code or name.lower().endswith(_DOCS)]
+    paths = ",".join(str(drafts.root / it) if drafts.folder != drafts.root else it for it in names)
+    make_calls(
+        run, Reply(calls=(ToolCall("replace_all", {"old": old, "new": new, "path": paths}),))
+    )
+    if not run.log.of(Step)[-1].ok:
+        return None
+    rest = [name for name in holders if name not in names]
+    left = f" The old name is still in {listed(rest, MAX_NAMES)}." if rest else ""
+    return Reply(f"Renamed `{old}` to `{new}`.{left}")

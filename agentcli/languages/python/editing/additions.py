@@ -1,81 +1,131 @@
 """Adds an answer's new functions, classes and methods to a file."""
 
 import ast
-from collections.abc import Container, Iterator
+import re
+import sys
+from collections.abc import Container, Iterator, Sequence
+from itertools import takewhile
 
 from agentcli.base.errors import UsageError
+from agentcli.languages.python.bindings import imported_names
 from agentcli.languages.python.editing.splicing import (
     Change,
     Module,
+    bound_by,
     code_of,
+    globals_of,
     receiver_of,
     reindented,
     with_changes,
 )
-from agentcli.languages.python.syntax import Function
+from agentcli.languages.python.syntax import Function, dotted
 
 
 def with_additions(file: Module, answer: Module, wanted: Container[str], is_only_file: bool) -> str:
-    """Return the file's text with the new definitions that are `wanted`, and their helpers.
+    """Return the file's text with the new definitions that are `wanted`, and what they need.
 
     A method goes to its class. All else is added only if this `is_only_file`.
     """
-    used = {node.attr for node in ast.walk(answer.tree) if isinstance(node, ast.Attribute)}
-    methods = [
+    needed = _own_attributes(answer.tree, ast.Load)
+    members = [
         (owner, node)
-        for owner, node in _methods(file, answer, is_only_file)
-        if node.name in wanted or (node.name.startswith("_") and node.name in used - {"__init__"})
-        if not (file.namesakes(f"{owner.name}.{node.name}") or _is_copy(file, node))
+        for owner, node in _members(file, answer, wanted, is_only_file)
+        for name in list(bound_by(node))[:1]
+        if name in needed or (name in wanted and isinstance(node, Function))
+        if name not in (it for each in owner.body for it in bound_by(each))
+        if not _is_renamed_copy(file, node, wanted)
     ]
     others = [
         node
         for node in (answer.tree.body if is_only_file else ())
         if isinstance(node, Function | ast.ClassDef) and node.name in wanted
-        if node.name not in file.names and _stands_alone(file, node)
+        if not (node.name in file.names or _is_method(node) or _is_renamed_copy(file, node, wanted))
+        if isinstance(node, ast.ClassDef) or not file.namesakes(node.name, node)
     ]
-    changes = [_in_class(file, owner, answer, node) for owner, node in methods]
+    added = [*(node for _, node in members), *others]
+    _require_same_imports(file, answer, added)
+    changes = [_in_class(file, owner, answer, node) for owner, node in members]
     changes += [_on_top(file, answer, node) for node in others]
     # Of two insertions at one place, the later would come first.
-    return with_changes(file, answer, changes[::-1], [*(node for _, node in methods), *others])
+    return with_changes(file, answer, changes[::-1], added)
 
 
-def _methods(
-    file: Module, answer: Module, is_only_file: bool
-) -> Iterator[tuple[ast.ClassDef, Function]]:
-    """Yield the answer's methods, each with the file's class that it belongs to."""
-    classes = {node.name: node for node in file.tree.body if isinstance(node, ast.ClassDef)}
-    shown = [node for name, node in classes.items() if name in file.preferred]
-    likely = shown or list(classes.values()) * is_only_file
-    for name, node in answer.functions:
-        if owner := classes.get(name.rpartition(".")[0]):
-            yield owner, node
-        elif name == node.name and receiver_of(node) and len(likely) == 1:
-            yield likely[0], node
+def _members(
+    file: Module, answer: Module, wanted: Container[str], is_only_file: bool
+) -> Iterator[tuple[ast.ClassDef, ast.stmt]]:
+    """Yield the answer's methods and class attributes, each with the file's class for it."""
+    classes = {node.name: node for node in _classes(file)}
+    named = [node for name, node in classes.items() if name in wanted or name in file.preferred]
+    likely = named or list(classes.values()) * is_only_file
+    if len(likely) == 1:
+        yield from ((likely[0], node) for node in answer.tree.body if _is_method(node))
+    for each in (each for each in _classes(answer) if each.name in classes):
+        members = (it for it in each.body if isinstance(it, Function | ast.Assign | ast.AnnAssign))
+        yield from ((classes[each.name], node) for node in members)
 
 
-def _is_copy(file: Module, function: Function) -> bool:
-    """A function under another name is half of a rename, and no addition."""
-    return any(code_of(old) == code_of(function) for _, old in file.functions)
+def _classes(module: Module) -> Iterator[ast.ClassDef]:
+    return (node for node in ast.walk(module.tree) if isinstance(node, ast.ClassDef))
 
 
-def _stands_alone(file: Module, node: Function | ast.ClassDef) -> bool:
+def _is_method(node: ast.stmt) -> bool:
     """A model may write a method without its class."""
-    if isinstance(node, ast.ClassDef):
-        return True
-    return not (receiver_of(node) or file.namesakes(node.name, node) or _is_copy(file, node))
+    return isinstance(node, Function) and bool(
+        receiver_of(node) or "staticmethod" in map(dotted, node.decorator_list)
+    )
 
 
-def _in_class(file: Module, owner: ast.ClassDef, answer: Module, method: Function) -> Change:
-    first, index = owner.body[0], owner.end_lineno or 0
+def _own_attributes(tree: ast.AST, use: type[ast.expr_context]) -> set[str]:
+    attributes = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
+    return {
+        it.attr
+        for it in attributes
+        if isinstance(it.ctx, use) and dotted(it.value) in ("self", "cls")
+    }
+
+
+def _is_renamed_copy(file: Module, node: ast.stmt, wanted: Container[str]) -> bool:
+    """That would be half of a rename, and no addition."""
+    named = (old for _, old in file.functions if old.name in wanted)
+    return isinstance(node, Function) and any(code_of(old) == code_of(node) for old in named)
+
+
+def _require_same_imports(file: Module, answer: Module, added: Sequence[ast.stmt]) -> None:
+    """Only the standard library tells, since a project may hand a library's names on."""
+    own, theirs = imported_names(file.tree), imported_names(answer.tree)
+    for name in sorted(
+        own.keys() & theirs.keys() & {it for node in added for it in globals_of(node)}
+    ):
+        if own[name] != theirs[name] and own[name].split(".")[0] in sys.stdlib_module_names:
+            raise UsageError(f"In this file, {name} is {own[name]}.", "Import it by another name.")
+
+
+def _in_class(file: Module, owner: ast.ClassDef, answer: Module, member: ast.stmt) -> Change:
+    first, index = owner.body[0], _end_of(file, owner)
     if first.lineno == owner.lineno:
-        raise UsageError(f"{owner.name} is written on one line.", "Use edit_file.")
+        raise UsageError(f"{owner.name} is written on one line.", "Break it up first.")
+    if isinstance(member, Function) and member.name in _own_attributes(owner, ast.Store):
+        raise UsageError(f"{owner.name} already sets self.{member.name}.", "Use another name.")
     margin = file.lines[first.lineno - 1][: first.col_offset]
-    return index, index, ["", *reindented(answer, method, margin)]
+    return index, index, ["", *reindented(answer, member, margin)]
 
 
-def _on_top(file: Module, answer: Module, node: Function | ast.ClassDef) -> Change:
+def _on_top(file: Module, answer: Module, node: ast.stmt) -> Change:
     """It goes after the last definition, and so before a script's own statements."""
     definitions = [it for it in file.tree.body if isinstance(it, Function | ast.ClassDef)]
-    end = len(file.lines) - (not file.lines[-1])
-    index = (definitions[-1].end_lineno or end) if definitions else end
-    return index, index, [*["", ""] * bool(index), *reindented(answer, node, "")]
+    lines = reindented(answer, node, "")
+    if definitions:
+        index = _end_of(file, definitions[-1])
+    elif guards := [
+        it for it in file.tree.body if "__name__" in globals_of(it) and isinstance(it, ast.If)
+    ]:
+        return guards[0].lineno - 1, guards[0].lineno - 1, [*lines, "", ""]
+    else:
+        index = len(file.lines) - (not file.lines[-1])
+    return index, index, [*["", ""] * bool(index), *lines]
+
+
+def _end_of(file: Module, node: ast.stmt) -> int:
+    """The comments that end a block lie outside its node."""
+    end, is_inside = node.end_lineno or 0, re.compile(rf"\s{{{node.col_offset + 1},}}#").match
+    return end + len(list(takewhile(is_inside, file.lines[end:])))

@@ -1,6 +1,6 @@
 """Python's implementation of `Editor`."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from agentcli.languages.protocol import AnswerCode
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.editing.additions import with_additions
 from agentcli.languages.python.editing.definitions import named_definitions
+from agentcli.languages.python.editing.renaming import is_plain_rename
 from agentcli.languages.python.editing.splicing import Module, left_out, spliced
 from agentcli.languages.python.running.calls import uncalled_in
 
@@ -52,10 +53,16 @@ class PythonEditor:
             answer = Module(code)
         except SyntaxError:
             return
+        texts = {}
         for path, module in _parsed(files).items():
             module.preferred = shown
-            if (text := with_additions(module, answer, wanted, len(files) == 1)) != files[path]:
-                yield path, text
+            texts[path] = with_additions(module, answer, wanted, len(files) == 1)
+        if len(changed := [path for path in texts if texts[path] != files[path]]) > 1:
+            raise UsageError("Several files have that class.", "Name the one to change.")
+        yield from ((path, texts[path]) for path in changed)
+
+    def is_plain_rename(self, texts: Iterable[str], old: str, new: str) -> bool:
+        return is_plain_rename(texts, old, new)
 
     def left_out(self, code: str, files: Mapping[Path, str]) -> list[str]:
         try:

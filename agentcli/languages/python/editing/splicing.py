@@ -50,7 +50,7 @@ class Module:
 
     @property
     def names(self) -> set[str]:
-        return {name for node in self.tree.body for name in _bound_by(node)}
+        return {name for node in self.tree.body for name in bound_by(node)}
 
     @property
     def imports(self) -> list[ast.Import | ast.ImportFrom]:
@@ -75,12 +75,12 @@ def with_changes(
     """Make the changes, and add the answer's imports and helpers that the `new` statements need."""
     if not changes:
         return "\n".join(file.lines)
-    own = file.names | {it for node in new if node in answer.tree.body for it in _bound_by(node)}
+    own = file.names | {it for node in new if node in answer.tree.body for it in bound_by(node)}
     lacking = {name for node in new for name in globals_of(node)} - own
     starts = (index for index in map(_first_index, file.tree.body) if index <= min(changes)[0])
     top = max(starts, default=0)
     for node in reversed(answer.tree.body):
-        if isinstance(node, _MOVABLE) and lacking.intersection(_bound_by(node)):
+        if isinstance(node, _MOVABLE) and lacking.intersection(bound_by(node)):
             lines = answer.lines[_first_index(node) : node.end_lineno]
             is_import = isinstance(node, ast.Import | ast.ImportFrom)
             index = _place_for_import(file) if is_import else top
@@ -100,7 +100,7 @@ def left_out(answer: Module, files: list[Module]) -> list[str]:
     statements = {ast.dump(node) for node in top_level}
     used = {name for _, node in answer.functions for name in globals_of(node)}
     others = (node for node in answer.tree.body if ast.dump(node) not in statements)
-    values = (name for node in others if isinstance(node, ast.Assign) for name in _bound_by(node))
+    values = (name for node in others if isinstance(node, ast.Assign) for name in bound_by(node))
     defined = [name for name, _ in answer.functions if name.rpartition(".")[2] not in names]
     return [*defined, *(name for name in values if name in used)]
 
@@ -172,7 +172,7 @@ def _extras(function: Function) -> set[str]:
     return {ast.dump(node) for node in (function.returns, *function.decorator_list) if node}
 
 
-def _body(function: Function | ast.ClassDef | ast.Module) -> list[ast.stmt]:
+def _body(function: Function | ast.Module) -> list[ast.stmt]:
     """Return the statements after the docstring."""
     return function.body if ast.get_docstring(function) is None else function.body[1:]
 
@@ -193,15 +193,16 @@ def replacement(file: Module, old: Function, answer: Module, new: Function) -> C
     return _first_index(old) if new.decorator_list else old.lineno - 1, old.end_lineno or 0, lines
 
 
-def reindented(module: Module, function: Function | ast.ClassDef, margin: str) -> list[str]:
-    """Return the function's lines at a new margin. Lines inside a string stay as they are."""
-    parts = (node for statement in _body(function) for node in ast.walk(statement))
-    strings = (node for node in parts if isinstance(node, ast.Constant | ast.JoinedStr))
+def reindented(module: Module, node: ast.stmt, margin: str) -> list[str]:
+    """Return the statement's lines at a new margin. Lines inside a string stay as they are."""
+    statements = _body(node) if isinstance(node, Function) else [node]
+    parts = (part for statement in statements for part in ast.walk(statement))
+    strings = (part for part in parts if isinstance(part, ast.Constant | ast.JoinedStr))
     inner = {index for string in strings for index in range(string.lineno, string.end_lineno or 0)}
-    old_margin = module.lines[function.lineno - 1][: function.col_offset]
+    old_margin = module.lines[node.lineno - 1][: node.col_offset]
     return [
         line if index in inner else textwrap.indent(line.removeprefix(old_margin), margin)
-        for index, line in enumerate(module.source_of(function).split("\n"), _first_index(function))
+        for index, line in enumerate(module.source_of(node).split("\n"), _first_index(node))
     ]
 
 
@@ -218,7 +219,7 @@ def _place_for_import(file: Module) -> int:
     return max(above, default=_first_index(code))
 
 
-def _bound_by(node: ast.AST) -> Iterator[str]:
+def bound_by(node: ast.AST) -> Iterator[str]:
     if isinstance(node, Function | ast.ClassDef):
         yield node.name
     elif isinstance(node, ast.alias):
@@ -227,4 +228,4 @@ def _bound_by(node: ast.AST) -> Iterator[str]:
         yield node.id
     else:
         for child in ast.iter_child_nodes(node):
-            yield from _bound_by(child)
+            yield from bound_by(child)
