@@ -34,6 +34,7 @@ PROJECTS = {  # beside those of `upgrade_projects`
     ),
     "backoff": ("2.2.1", PYTEST),
     "itsdangerous": ("2.2.0", PYTEST),
+    "python-dotenv": ("1.0.1", PYTEST),
     "pyotp": ("2.9.0", PYTEST),
     "tenacity": ("9.0.0", PYTEST),
     "validators": ("0.34.0", PYTEST),

@@ -26,16 +26,19 @@ _WITHOUT_EDITS = {
     "Which code opens the socket?": "place",
     "Why is load(x) slow?": "how",
 }
-_WITH_EDITS = {
-    "What does parse do?": "answer",
+_WITH_EDITS = {  # A kind such as "other" would draw every message that is not worded as an order.
+    "What does parse do?": "explain",
     "parse should accept None.": "change",
     "Rename parse to load.": "rename",
-    "Move parse to a new file.": "other",
-    "Décris load, sans rien modifier.": "answer",
+    "Move parse to a new file.": "move",
+    "Décris load, sans rien modifier.": "explain",
+    "Our files have tabs, and split_row('a\\tb') gives one field. I expected two.": "change",
+    "How would you speed up load?": "explain",
     "Añade un parámetro a load.": "change",
-    "How would you speed up load?": "answer",
-    "Delete the function load.": "other",
+    "Delete the function load.": "delete",
     "Write a function dump(rows) in io.py.": "change",
+    "Schreib Tests für load.": "create",
+    "Make a new script that shows how to call load.": "create",
 }
 _OF_RENAMES = {
     "Please call parse_line read_row from now on.": "parse_line -> read_row",

@@ -17,6 +17,7 @@ from agentcli.agent.host import Host
 from agentcli.agent.log import Log
 from agentcli.agent.model import Model
 from agentcli.agent.question import Question
+from agentcli.agent.rename import renamed
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate, Level
 from agentcli.agent.search.search import best_candidate
@@ -26,7 +27,6 @@ from agentcli.agent.task import read_task
 from agentcli.agent.tokens import cost_of
 from agentcli.agent.tools.base import Context
 from agentcli.agent.tools.toolbox import asks_for_editing
-from agentcli.agent.work.rename import renamed
 from agentcli.agent.work.tests import Tests
 from agentcli.base.markdown import main_code
 from agentcli.base.messages import Attachment, Message

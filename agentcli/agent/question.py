@@ -9,7 +9,10 @@ from agentcli.base.messages import Attachment, Image
 from agentcli.project.editing.patches import Patch
 
 # What the user wants, where only the wording tells. The model is asked, since it can read.
-Goal = Literal["function", "script", "how", "place", "fact", "change", "rename", "answer", "other"]
+Goal = (
+    Literal["function", "script", "how", "place", "fact", "other"]
+    | Literal["explain", "change", "rename", "move", "delete", "create"]  # if it may edit
+)
 
 
 @dataclass(frozen=True)

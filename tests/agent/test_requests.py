@@ -83,7 +83,7 @@ GOALS = {  # what the model says that the user wants, if it is asked
     "Parse this with clay.yaml": "how",
     "Fix total in app.py so that it skips None.": "change",
     "Corrige total en app.py para que omita None.": "change",
-    "Explain total in app.py. Do not change anything.": "answer",
+    "Explain total in app.py. Do not change anything.": "explain",
     "Rename check_login to verify_login": "rename",
 }
 

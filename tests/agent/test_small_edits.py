@@ -123,9 +123,9 @@ def test_a_class_that_a_plain_word_names_is_shown(edit, ollama):
 
 
 def test_the_same_refusal_is_not_risked_a_third_time(edit, ollama):
-    code = "```python\ndef net_price(gross):\n    gross += 1\n    # ... rest of the code\n```"
-    assert edit("change", "net_price should add one.", *[code] * 4) == PRICES
-    assert len(ollama.chats) == 2
+    code = "def net_price(gross):\n    gross += 1\n    # ... rest of the code\n```"
+    assert edit("change", "net_price should add one.", code, "Sorry.", *[code] * 3) == PRICES
+    assert len(ollama.chats) == 3
 
 
 def test_the_functions_that_use_a_named_import_are_rewritten(edit, project):
@@ -211,3 +211,41 @@ def test_an_addition_fits_its_file_or_is_refused(edit, project, old, code, new):
 def test_a_method_is_not_added_to_two_classes_of_one_name(edit):
     code, files = "def shut(self):\n    return 0\n```", {"b.py": "class Till:\n    a = 1\n"}
     assert edit("change", "Give `Till` a method shut.", code, files=files) == PRICES
+
+
+TWO_CLASSES = """\
+class Till:
+    def ring(self):
+        return 1
+
+    def shut(self):
+        return 2
+
+
+class Bell:
+    def ring(self):
+        return 3
+"""
+
+
+def test_of_a_class_only_the_method_that_is_called_is_shown(edit, ollama):
+    code, files = "def ring(self):\n    return 5\n```", {"prices.py": TWO_CLASSES}
+    text = edit("change", "`Till`().ring() gives 1. I expected 5.", code, files=files)
+    shown = ollama.chats[0]["messages"][1]["content"]
+    assert "return 1" in shown
+    assert "return 2" not in shown
+    assert text == TWO_CLASSES.replace("return 1", "return 5")
+
+
+def test_a_method_goes_to_the_class_that_was_shown(edit):
+    code, files = "def ring(self):\n    return 5\n```", {"prices.py": TWO_CLASSES}
+    text = edit("change", "A `Bell` should give 5.", code, files=files)
+    assert text == TWO_CLASSES.replace("return 3", "return 5")
+
+
+def test_a_refused_edit_is_followed_by_a_few_words_and_then_code(edit, ollama):
+    short = "def net_price(gross):\n    gross += 1\n    # ... rest of the code\n```"
+    whole = "def net_price(gross):\n    return gross / 1.2 + 1\n```"
+    text = edit("change", "net_price should add one.", short, "I left out the end.", whole)
+    assert ollama.chats[2]["messages"][-1]["content"] == "I left out the end.\n\n```python\n"
+    assert text == PRICES.replace("/ 1.2", "/ 1.2 + 1")

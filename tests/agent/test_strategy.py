@@ -42,7 +42,7 @@ TABLE = [
     ({"may_edit": True, "names_source": True}, "ask"),
     ({"may_edit": True, "names_source": True, "goal": "change"}, "rewrite"),
     ({"may_edit": True, "names_source": True, "goal": "rename"}, "rename"),
-    ({"may_edit": True, "names_source": True, "goal": "answer"}, "agent"),
+    ({"may_edit": True, "names_source": True, "goal": "explain"}, "agent"),
 ]
 KILN = 'def glaze(pot):\n    "Glaze a pot."\nclass Oven:\n    def fire(self, pot): "Fire a pot."'
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from agentcli.agent.tokens import count_tokens
@@ -94,7 +95,7 @@ class ProjectCode:
         found = [
             places for name in names if len(places := self._sources.defining(name)) <= MAX_NAMESAKES
         ]
-        places = [place for group in found for place in group]
+        places = [it for place in chain(*found) for it in self._narrowed(place, question)]
         for index, place in enumerate(places):
             yield from self._take(place, self._tokens_left // min(len(places) - index, 2))
 
@@ -104,7 +105,8 @@ class ProjectCode:
         for word in words[:MAX_NAMES]:
             places = self._sources.defining(word)
             if len(places) == 1 and places[0].definition.kind == "class":
-                yield from self._take(places[0], self._tokens_left)
+                for place in self._narrowed(places[0], question):
+                    yield from self._take(place, self._tokens_left)
 
     def matching(self, question: str, is_for_edit: bool, may_guess: bool) -> Matches:
         """Return the definitions that best fit a question's words.
@@ -128,6 +130,13 @@ class ProjectCode:
 
     def imports(self, library: str) -> bool:
         return self._sources.has_import(library)
+
+    def _narrowed(self, place: Place, question: str) -> list[Place]:
+        """Of a class, return the methods that the question calls, as in `Cart().total()`."""
+        called, name = set(re.findall(r"\.(\w+)\(", prose_of(question))), place.definition.name
+        outline = self._sources.outline(place.path) if called else ()
+        methods = [it for it in outline if it.owner == name and it.name in called]
+        return [Place(place.path, it) for it in methods] or [place]
 
     def _take_best(
         self, places: Sequence[Place], terms: Sequence[Term], is_for_edit: bool

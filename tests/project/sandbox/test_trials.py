@@ -188,7 +188,7 @@ def test_the_models_own_runs_are_not_denied(ask, bug):
     assert "The model ran 1 command" in run.err and "Nothing was run" not in run.err
 
 
-@pytest.mark.parametrize("goal", ["answer", "other"])
+@pytest.mark.parametrize("goal", ["explain", "other"])
 def test_a_question_about_failing_tests_changes_nothing(agent, ollama, bug, goal):
     ollama.goal = goal
     ollama.will(fenced(FIX), "double(1)")
@@ -221,7 +221,7 @@ def test_another_file_that_imports_answer_proves_nothing(ask, project):
 def test_a_refused_edit_has_not_passed(ask, bug):
     bug.write_text(FIX)
     wrong = fenced("def double(number):\n    number += 1\n    ...")
-    run = ask(["--edit", "--test", PLAIN, "-f", "maths.py"], *[wrong] * 4, question="Fix it.")
+    run = ask(["--edit", "--test", PLAIN, "-f", "maths.py"], *[wrong] * 2, question="Fix it.")
     assert (run.json["run"]["status"], run.json["edits"]) == ("not-run", [])
 
 

@@ -26,7 +26,9 @@ def after_failure(run: Run, candidate: Candidate) -> Candidate | None:
     if not (is_unchanged := failure.message == prompts.FIND_BUG):
         object_to(run, candidate.text, failure.message)
     must_vary = is_unchanged or not is_first
-    # To mend an edit, the model may now reason before it writes.
-    prefill = run.fence if run.strategy.prefill and not run.task.may_edit else ""
+    # To mend an edit, the model may now reason a little before it writes.
+    prefill = run.fence if run.strategy.prefill else ""
+    if prefill and run.task.may_edit:
+        prefill = f"{run.writer.words_before_code()}\n\n{prefill}".lstrip()
     reply = take_steps(run, prefill, must_vary)
     return replace(candidate.revised(""), repairs=()).from_reply(reply)

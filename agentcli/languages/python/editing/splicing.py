@@ -28,7 +28,7 @@ class Module:
             raise tree
         self.tree = tree
         self.functions = list(_functions(self.tree, ""))
-        self.preferred: Container[str] = ()  # among methods of one name, as `Class.name`
+        self.preferred: Container[str] = ()  # among methods of one name, as `Class.name` or `Class`
 
     def namesakes(self, name: str, like: Function | None = None) -> list[Function]:
         """Return the functions with this name, or else the methods with it.
@@ -38,9 +38,11 @@ class Module:
         """
         exact = [node for own, node in self.functions if own == name]
         named = [(own, node) for own, node in self.functions if own.endswith(f".{name}")]
-        methods = [node for own, node in named if own in self.preferred] or [
-            node for _, node in named
-        ]
+        methods = (
+            [node for own, node in named if own in self.preferred]
+            or [node for own, node in named if own.rpartition(".")[0] in self.preferred]
+            or [node for _, node in named]
+        )
         return exact or [
             node for node in methods if not like or receiver_of(node) == receiver_of(like)
         ]
