@@ -1,5 +1,7 @@
 """A small model renames and adds code without calling a tool."""
 
+import textwrap
+
 import pytest
 
 from tests.support.files import write
@@ -249,3 +251,13 @@ def test_a_refused_edit_is_followed_by_a_few_words_and_then_code(edit, ollama):
     text = edit("change", "net_price should add one.", short, "I left out the end.", whole)
     assert ollama.chats[2]["messages"][-1]["content"] == "I left out the end.\n\n```python\n"
     assert text == PRICES.replace("/ 1.2", "/ 1.2 + 1")
+
+
+@pytest.mark.parametrize(("own", "written"), [("\t", "    "), ("\t", "  "), ("    ", "\t")])
+@pytest.mark.parametrize("name", ["ring", "shut"])
+def test_tabs_and_spaces_are_not_mixed(edit, own, written, name):
+    old, new = ">def ring(self):\n>>return 1\n", f"def {name}(self):\n>if self:\n>>return 5\n"
+    files = {"prices.py": f"class Till:\n{old}".replace(">", own)}
+    code = new.replace(">", written) + "```"
+    text = edit("change", f"In `Till`, {name} should give 5.", code, files=files)
+    assert text.endswith(textwrap.indent(new, ">").replace(">", own))

@@ -107,13 +107,13 @@ def _in_class(file: Module, owner: ast.ClassDef, answer: Module, member: ast.stm
     if isinstance(member, Function) and member.name in _own_attributes(owner, ast.Store):
         raise UsageError(f"{owner.name} already sets self.{member.name}.", "Use another name.")
     margin = file.lines[first.lineno - 1][: first.col_offset]
-    return index, index, ["", *reindented(answer, member, margin)]
+    return index, index, ["", *reindented(file, answer, member, margin)]
 
 
 def _on_top(file: Module, answer: Module, node: ast.stmt) -> Change:
     """It goes after the last definition, and so before a script's own statements."""
     definitions = [it for it in file.tree.body if isinstance(it, Function | ast.ClassDef)]
-    lines = reindented(answer, node, "")
+    lines = reindented(file, answer, node, "")
     if definitions:
         index = _end_of(file, definitions[-1])
     elif guards := [

@@ -55,6 +55,13 @@ class Module:
         return {name for node in self.tree.body for name in bound_by(node)}
 
     @property
+    def indent(self) -> str:
+        """One step of indentation, or "" if no definition shows it."""
+        firsts = (it.body[0] for it in self.tree.body if isinstance(it, Function | ast.ClassDef))
+        margins = (self.lines[it.lineno - 1][: it.col_offset] for it in firsts)
+        return next(filter(str.isspace, margins), "")
+
+    @property
     def imports(self) -> list[ast.Import | ast.ImportFrom]:
         return [node for node in self.tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
 
@@ -184,7 +191,7 @@ def replacement(file: Module, old: Function, answer: Module, new: Function) -> C
     if _count_omissions(answer, new) > _count_omissions(file, old):
         raise UsageError(f"A part of {new.name} is left out.", "Write all of it.")
     margin = file.lines[old.lineno - 1][: old.col_offset]
-    lines = reindented(answer, new, margin)
+    lines = reindented(file, answer, new, margin)
     docstring, start = old.body[0], new.body[0]
     is_below = docstring.lineno > old.lineno and start.lineno > new.lineno
     if ast.get_docstring(old) and not ast.get_docstring(new) and is_below:
@@ -195,16 +202,25 @@ def replacement(file: Module, old: Function, answer: Module, new: Function) -> C
     return _first_index(old) if new.decorator_list else old.lineno - 1, old.end_lineno or 0, lines
 
 
-def reindented(module: Module, node: ast.stmt, margin: str) -> list[str]:
-    """Return the statement's lines at a new margin. Lines inside a string stay as they are."""
+def reindented(file: Module, answer: Module, node: ast.stmt, margin: str) -> list[str]:
+    """Return the statement's lines at a margin of the file. Those in a string stay as they are."""
     statements = _body(node) if isinstance(node, Function) else [node]
     parts = (part for statement in statements for part in ast.walk(statement))
     strings = (part for part in parts if isinstance(part, ast.Constant | ast.JoinedStr))
     inner = {index for string in strings for index in range(string.lineno, string.end_lineno or 0)}
-    old_margin = module.lines[node.lineno - 1][: node.col_offset]
+    old_margin = answer.lines[node.lineno - 1][: node.col_offset]
+    old_step, new_step = answer.indent, file.indent or answer.indent
+
+    def moved(line: str) -> str:
+        line = line.removeprefix(old_margin)
+        if old_step and "\t" in old_step + new_step:  # Other widths can be mixed, but not tabs.
+            depth = (len(line) - len(line.lstrip(old_step))) // len(old_step)
+            line = new_step * depth + line[depth * len(old_step) :]
+        return textwrap.indent(line, margin)
+
     return [
-        line if index in inner else textwrap.indent(line.removeprefix(old_margin), margin)
-        for index, line in enumerate(module.source_of(node).split("\n"), _first_index(node))
+        line if index in inner else moved(line)
+        for index, line in enumerate(answer.source_of(node).split("\n"), _first_index(node))
     ]
 
 
