@@ -344,10 +344,11 @@ def test_a_function_gets_the_name_that_the_prose_gives(agent, ollama, question, 
         ("    n = len(pot)\n    print(pot)", []),
     ],
 )
-def test_code_that_fails_may_not_be_handed_back_as_it_was(agent, ollama, body, omissions):
+@pytest.mark.parametrize("pasted", ["```\n{}\n```", '{}\n\n  File "a.py", line 3, in bake'])
+def test_code_that_fails_may_not_be_handed_back_as_it_was(agent, ollama, pasted, body, omissions):
     code = "def bake(pot):\n    n = len(pot)\n    pot.cool()"
     ollama.will("It fails.", f"def bake(pot):\n{body}\n```")
-    run = agent("ask", "--json", "--effort=quick", f"```\n{code}\n```\nAttributeError: cool")
+    run = agent("ask", "--json", "--effort=quick", f"{pasted.format(code)}\nAttributeError: cool")
     assert run.json["omissions"] == omissions
 
 

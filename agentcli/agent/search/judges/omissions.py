@@ -10,7 +10,7 @@ from agentcli.agent.search.candidate import Candidate, Fault, Level
 from agentcli.agent.strategy import DEBUG
 from agentcli.base.markdown import main_code
 from agentcli.base.text import listed
-from agentcli.languages.common.signatures import defined_in
+from agentcli.languages.common.signatures import defined_in, without_errors
 
 _RESULT = re.compile(r"\b(?:return|yield) (?!None\b|null\b|undefined\b)|=>|\blambda\b")
 _NO_STATEMENT = re.compile(r"\s*(?:(?:#|//).*)?")
@@ -50,7 +50,7 @@ def _only_repeats(code: str, question: str) -> bool:
     """Leaving out the last lines of a function is a change."""
     answer, asked = (
         "\n".join(line.rstrip() for line in text.split("\n") if not _NO_STATEMENT.fullmatch(line))
-        for text in (code, question)
+        for text in (code, without_errors(question))
     )
     return bool(answer and re.search(rf"{re.escape(answer)}(?:\n\S|\Z)", asked))
 
