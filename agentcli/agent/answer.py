@@ -9,7 +9,7 @@ from agentcli.apis.entry import Entry
 from agentcli.base.messages import Attachment, Message, Reading, Source, Usage
 from agentcli.check.findings import Finding
 from agentcli.check.references import Report
-from agentcli.languages.protocol import Trial
+from agentcli.languages.trial import Trial
 from agentcli.project.editing.patches import Patch
 from agentcli.project.editing.saved import FileEdit
 

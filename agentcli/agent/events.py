@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from agentcli.base.messages import Message, Reading, Source, ToolCall
-from agentcli.languages.protocol import Trial
+from agentcli.languages.trial import Trial
 from agentcli.models.providers.base import Reply, Retraction, Searched, Text, Thinking
 
 

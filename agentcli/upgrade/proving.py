@@ -11,7 +11,8 @@ from agentcli.base.errors import UsageError
 from agentcli.base.paths import relative_name
 from agentcli.base.text import one_line, plural
 from agentcli.check.findings import Finding, Fix
-from agentcli.languages.protocol import LOADED, Trial, Upgrader
+from agentcli.languages.protocol import LOADED, Upgrader
+from agentcli.languages.trial import Trial
 from agentcli.project.sandbox.sandbox import CANNOT_START, Job, Sandbox, in_shell
 from agentcli.project.sandbox.tally import Tally, has_failed, hides_failures, tally_of
 from agentcli.upgrade.upgrade import Upgrade

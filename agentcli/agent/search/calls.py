@@ -13,7 +13,8 @@ from agentcli.agent.search.candidate import Candidate
 from agentcli.base.markdown import code_blocks, main_code, prose_of
 from agentcli.base.messages import Message
 from agentcli.languages.common.signatures import calls_in
-from agentcli.languages.protocol import AnswerCode, Crash, Runtime, Trial
+from agentcli.languages.protocol import Runtime
+from agentcli.languages.trial import AnswerCode, Crash, Trial
 from agentcli.project.sandbox.empty import EmptySandbox
 from agentcli.project.sandbox.sandbox import Sandbox
 

@@ -13,7 +13,7 @@ from agentcli.base.messages import Verbatim
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
 from agentcli.check.references import Report
-from agentcli.languages.protocol import Crash, Trial
+from agentcli.languages.trial import Crash, Trial
 from agentcli.models.providers.base import Reply
 
 ANSWER = "answer"  # the path of its findings

@@ -15,7 +15,8 @@ from agentcli.agent.tokens import excerpt
 from agentcli.agent.tools.base import Context
 from agentcli.base.errors import DeclinedError, UsageError
 from agentcli.base.text import listed, one_line
-from agentcli.languages.protocol import Runtime, Trial
+from agentcli.languages.protocol import Runtime
+from agentcli.languages.trial import Trial
 
 if TYPE_CHECKING:
     from agentcli.project.sandbox.sandbox import Sandbox

@@ -9,7 +9,7 @@ from agentcli.agent.events import Step
 from agentcli.check.references import Report
 from agentcli.frontends.ui.docs import docs_json
 from agentcli.frontends.ui.findings import report_json
-from agentcli.languages.protocol import Trial
+from agentcli.languages.trial import Trial
 from agentcli.models.providers.base import Searched
 from agentcli.project.editing.saved import FileEdit
 

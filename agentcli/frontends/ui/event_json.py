@@ -5,7 +5,7 @@ from typing import Any
 from agentcli.agent import events
 from agentcli.frontends.ui.answer_json import run_json, step_json
 from agentcli.frontends.ui.host import TerminalHost
-from agentcli.languages.protocol import Trial
+from agentcli.languages.trial import Trial
 from agentcli.models.providers.base import Retraction, Searched, Text, Thinking
 
 _OF_TEXTS: dict[type, str] = {

@@ -16,7 +16,7 @@ from agentcli.base.text import listed, one_line, plural
 from agentcli.frontends.ui.answer_verdict import show_verdict
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.ui.trials import show_trial_step
-from agentcli.languages.protocol import Trial
+from agentcli.languages.trial import Trial
 from agentcli.models.providers.base import Retraction, Searched, Text, Thinking
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import re
 
 from agentcli.base.text import listed, one_line, plural
 from agentcli.frontends.ui.screen import Screen
-from agentcli.languages.protocol import Trial
+from agentcli.languages.trial import Trial
 
 MAX_LINES = 14
 _DOUBTS = {

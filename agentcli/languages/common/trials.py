@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from agentcli.base.secrets import hide_secrets
 from agentcli.base.text import one_line
-from agentcli.languages.protocol import AnswerCode, Crash, Trial
+from agentcli.languages.trial import AnswerCode, Crash, Trial
 from agentcli.project.sandbox.watch import Finished
 
 MAX_ERROR, MAX_VALUE = 300, 100  # characters

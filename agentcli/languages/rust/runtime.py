@@ -6,8 +6,8 @@ from agentcli.base.errors import UsageError
 from agentcli.base.paths import relative_name
 from agentcli.check.documents import Document
 from agentcli.languages.common.runtime import PlainRuntime, PlainToolchain
-from agentcli.languages.protocol import AnswerCode, Trial
 from agentcli.languages.rust.crates import Crates, cargo_home
+from agentcli.languages.trial import AnswerCode, Trial
 from agentcli.project.project import Project
 from agentcli.project.sandbox.empty import EmptySandbox
 from agentcli.project.sandbox.sandbox import Job, Sandbox

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from agentcli.base.grammars import captures, syntax_tree, text_of
 from agentcli.base.markdown import CodeBlock
-from agentcli.languages.protocol import AnswerCode
+from agentcli.languages.trial import AnswerCode
 from agentcli.languages.typescript.examples.statements import joined, statements_in
 from agentcli.languages.typescript.script import Script
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from agentcli.check.documents import Document
 from agentcli.languages.common.runtime import PlainRuntime, PlainToolchain
 from agentcli.languages.common.trials import trial_of
-from agentcli.languages.protocol import AnswerCode, Trial
+from agentcli.languages.trial import AnswerCode, Trial
 from agentcli.languages.typescript.calls import example_call, last_program, uncalled_in, watched
 from agentcli.languages.typescript.compiler.install import compiler_path
 from agentcli.languages.typescript.examples.statements import statements_in

@@ -10,7 +10,8 @@ from agentcli.agent.search.candidate import Candidate, Fault, Level
 from agentcli.agent.work.tests import shortened
 from agentcli.base.errors import DeclinedError, UsageError
 from agentcli.base.markdown import has_program
-from agentcli.languages.protocol import Runtime, Trial
+from agentcli.languages.protocol import Runtime
+from agentcli.languages.trial import Trial
 
 _LEVELS = {"failed": Level.FAILURE, "raised": Level.SUSPICION}
 

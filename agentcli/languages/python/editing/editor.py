@@ -7,13 +7,13 @@ from pathlib import Path
 from agentcli.base.errors import UsageError
 from agentcli.base.messages import Attachment
 from agentcli.check.documents import Document
-from agentcli.languages.protocol import AnswerCode
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.editing.additions import with_additions
 from agentcli.languages.python.editing.definitions import named_definitions
 from agentcli.languages.python.editing.renaming import is_plain_rename
 from agentcli.languages.python.editing.splicing import Module, left_out, spliced
 from agentcli.languages.python.running.calls import uncalled_in
+from agentcli.languages.trial import AnswerCode
 
 
 class PythonEditor:

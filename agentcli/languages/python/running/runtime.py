@@ -9,7 +9,6 @@ from pathlib import Path
 from agentcli.base.messages import Attachment
 from agentcli.check.documents import Document
 from agentcli.languages.common.trials import trial_of
-from agentcli.languages.protocol import AnswerCode, Trial
 from agentcli.languages.python.bindings import imported_names
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.editing.editor import PythonEditor
@@ -21,6 +20,7 @@ from agentcli.languages.python.running.suspects import suspects
 from agentcli.languages.python.running.toolchain import PythonToolchain, interpreter_of
 from agentcli.languages.python.running.type_mistakes import type_mistakes
 from agentcli.languages.python.syntax import dotted
+from agentcli.languages.trial import AnswerCode, Trial
 from agentcli.project.environments.python import PythonEnvironment
 from agentcli.project.files.walk import walk
 from agentcli.project.project import Project
