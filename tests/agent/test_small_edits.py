@@ -261,3 +261,21 @@ def test_tabs_and_spaces_are_not_mixed(edit, own, written, name):
     code = new.replace(">", written) + "```"
     text = edit("change", f"In `Till`, {name} should give 5.", code, files=files)
     assert text.endswith(textwrap.indent(new, ">").replace(">", own))
+
+
+@pytest.mark.parametrize(
+    ("own", "written", "kept"),
+    [
+        ('(self) -> "Till":', "(self):", '(self) -> "Till":'),
+        ("(self) -> int:", "(self):  # loud", "(self) -> int:  # loud"),
+        ("(self) -> int:", "(self) -> float:", "(self) -> float:"),
+        ("(self) -> int:", '(self, a="):#"):', '(self, a="):#") -> int:'),
+        ("(self) -> (int\n    | None):", "(\n    self,\n):", "(\n    self,\n) -> int | None:"),
+    ],
+)
+def test_a_return_type_that_the_model_omits_is_kept(edit, own, written, kept):
+    files = {"prices.py": f"def ring{own}\n    return 1\n"}
+    text = edit(
+        "change", "ring should give 5.", f"def ring{written}\n    return 5\n```", files=files
+    )
+    assert text == f"def ring{kept}\n    return 5\n"

@@ -14,6 +14,7 @@ from agentcli.languages.python.syntax import Function, parse
 
 Change = tuple[int, int, list[str]]  # start index, end index, and the lines that go between
 _MOVABLE = Function | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
+_HEADER_END = re.compile(r"""\)(?=:\s*(?:#[^'"]*)?$)""")
 _OMISSION = re.compile(
     r"(?im)^[ \t]*+(?:#?[ \t]*\.\.\.|#.*\b(?:rest of|unchanged|existing code|as before)\b)"
 )
@@ -187,19 +188,31 @@ def _body(function: Function | ast.Module) -> list[ast.stmt]:
 
 
 def replacement(file: Module, old: Function, answer: Module, new: Function) -> Change:
-    """Return the change from `old` to `new`. Keep decorators and a docstring that `new` omits."""
+    """Return the change from `old` to `new`.
+
+    Decorators, a return type and a docstring are kept if `new` omits them.
+    """
     if _count_omissions(answer, new) > _count_omissions(file, old):
         raise UsageError(f"A part of {new.name} is left out.", "Write all of it.")
     margin = file.lines[old.lineno - 1][: old.col_offset]
     lines = reindented(file, answer, new, margin)
     docstring, start = old.body[0], new.body[0]
     is_below = docstring.lineno > old.lineno and start.lineno > new.lineno
+    index = _first_index(start) - _first_index(new)
+    while is_below and lines[index - 1].lstrip()[:1] in ("#", ""):
+        index -= 1
+    if old.returns and not new.returns and is_below:
+        lines[index - 1] = _with_return_type(lines[index - 1], file, old.returns)
     if ast.get_docstring(old) and not ast.get_docstring(new) and is_below:
-        index = _first_index(start) - _first_index(new)
-        while lines[index - 1].lstrip()[:1] in ("#", ""):
-            index -= 1
         lines[index:index] = file.lines[docstring.lineno - 1 : docstring.end_lineno]
     return _first_index(old) if new.decorator_list else old.lineno - 1, old.end_lineno or 0, lines
+
+
+def _with_return_type(line: str, file: Module, returns: ast.expr) -> str:
+    """`line` is the last one of a function's header."""
+    written = ast.get_source_segment("\n".join(file.lines), returns) or ""
+    text = ast.unparse(returns) if "\n" in written else written
+    return _HEADER_END.sub(lambda _: f") -> {text}", line, count=1)
 
 
 def reindented(file: Module, answer: Module, node: ast.stmt, margin: str) -> list[str]:
