@@ -2,9 +2,10 @@
 
 Usage: python -m benchmarks.repository_edits FOLDER SET SOLVER... [--aider COMMAND] [--only TEXT]
 
-The solvers take turns at each task. A task's `bug` is put in first. aider is also told which files
-to change; give it its model in COMMAND. `nothing` must fail every task, and `reference` must pass
-those that have a `solution`. The edited code is run, so use a machine that you can spare.
+The solvers take turns at each project, so each keeps its prompt in the server's cache. A task's
+`bug` is put in first. aider is told which files to change, and is spared its map of the repository
+and its commit; give it its model in COMMAND. `nothing` must fail every task, and `reference` must
+pass those that have a `solution`. The edited code is run, so use a machine that you can spare.
 """
 
 import argparse
@@ -17,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import groupby, product
 from pathlib import Path
 
 from benchmarks.check_setup import interpreter, read_table
@@ -39,7 +41,8 @@ PROJECTS = {  # beside those of `upgrade_projects`
     "tenacity": ("9.0.0", PYTEST),
     "validators": ("0.34.0", PYTEST),
 }
-AIDER_OPTIONS = """--yes-always --no-git --no-check-update --no-analytics --no-show-model-warnings
+AIDER_OPTIONS = """--yes-always --no-check-update --no-analytics --no-show-model-warnings
+    --map-tokens 0 --no-auto-commits --no-dirty-commits --no-gitignore --no-show-release-notes
     --no-stream --no-pretty --no-detect-urls --no-suggest-shell-commands --message""".split()
 
 
@@ -84,6 +87,8 @@ def attempt(solver, task, root, aider):
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(shutil.copytree(root, Path(scratch, "p"), ignore=shutil.ignore_patterns(".*")))
         replace(copy, [task["bug"]] if "bug" in task else [])
+        for step in ("init", "add ."):  # Without git, aider takes a file's folder for the root.
+            run(["git", *step.split()], copy, check=True)
         started = time.monotonic()
         output = solve(solver, task, copy, root / ".venv", aider)
         seconds = time.monotonic() - started
@@ -109,9 +114,9 @@ def main():
     }
     compile_bytecode()
     results = {solver: [] for solver in options.solvers}
-    for task in tasks:
-        root = prepare(options.folder, task["project"], table[task["project"]])
-        for solver in options.solvers:
+    for project, group in groupby(tasks, lambda task: task["project"]):
+        root = prepare(options.folder, project, table[project])
+        for solver, task in product(options.solvers, group):
             results[solver].append(attempt(solver, task, root, options.aider))
     for solver, outcomes in results.items():
         passes, times = zip(*outcomes, strict=True)
