@@ -45,6 +45,7 @@ _OF_RENAMES = {
     "Rename the parameter n of top_words to limit.": "n -> limit",
     "Rename get_a to a, and get_b to b.": "get_a -> a, get_b -> b",
     "Rename old_id to key, but keep an alias.": "old_id -> key, and more",
+    "Copy load_a as load_b.": "load_a -> load_b, and more",
     "TaskList statt JobQueue wäre ein besserer Name.": "JobQueue -> TaskList",
 }
 _OF_NAMES = {

@@ -17,12 +17,12 @@ from agentcli.agent.host import Host
 from agentcli.agent.log import Log
 from agentcli.agent.model import Model
 from agentcli.agent.question import Question
-from agentcli.agent.rename import renamed
+from agentcli.agent.rename import renamed, renamed_as_shown
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate, Level
 from agentcli.agent.search.search import best_candidate
 from agentcli.agent.steps import take_steps
-from agentcli.agent.strategy import RENAME, choose_strategy
+from agentcli.agent.strategy import RENAME, REWRITE, choose_strategy
 from agentcli.agent.task import read_task
 from agentcli.agent.tokens import cost_of
 from agentcli.agent.tools.base import Context
@@ -31,7 +31,7 @@ from agentcli.agent.work.tests import Tests
 from agentcli.base.markdown import main_code
 from agentcli.base.messages import Attachment, Message
 from agentcli.base.text import listed
-from agentcli.models.providers.base import Provider
+from agentcli.models.providers.base import Provider, Reply
 
 _STOPPED = Message("assistant", prompts.STOPPED)
 
@@ -71,10 +71,16 @@ def answer(
 
     run = Run(task, strategy, context, prompt, model, tests, host, keep_progress)
     add_question(run)
-    reply = renamed(run) if strategy.name == RENAME.name and run.max_steps else None
-    reply = reply or take_steps(run, run.first_opening(), question.is_retry)
-    best = best_candidate(run, Candidate().from_reply(reply))
+    best = best_candidate(run, Candidate().from_reply(_first_reply(run, question)))
     return _as_answer(best, run, question)
+
+
+def _first_reply(run: Run, question: Question) -> Reply:
+    if run.strategy.name == RENAME.name and (reply := renamed(run)):
+        return reply
+    reply = take_steps(run, run.first_opening(), question.is_retry)
+    is_rewrite = run.strategy.name == REWRITE.name
+    return (renamed_as_shown(run, reply) if is_rewrite else None) or reply
 
 
 def _with_earlier_drafts(question: Question, context: Context, log: Log) -> Question:

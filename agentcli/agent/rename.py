@@ -15,6 +15,8 @@ _DOCS = (".md", ".rst")
 
 def renamed(run: Run) -> Reply | None:
     """Draft the rename in the project's code and docs, unless the name may mean something else."""
+    if not run.context.settings.agent.max_steps:
+        return None
     drafts, language = run.context.drafts, run.context.languages.main
     old, new = ask_new_name(run.model, run.task) or ("", "")
     # A plain word, such as `load`, also stands in comments.
@@ -35,3 +37,10 @@ def renamed(run: Run) -> Reply | None:
     rest = [name for name in holders if name not in names]
     left = f" The old name is still in {listed(rest, MAX_NAMES)}." if rest else ""
     return Reply(f"Renamed `{old}` to `{new}`.{left}")
+
+
+def renamed_as_shown(run: Run, reply: Reply) -> Reply | None:
+    """A model that took a rename for another change writes a copy under the new name."""
+    from agentcli.agent.work.rewrites import shows_rename
+
+    return renamed(run) if shows_rename(reply.text, run.context, run.task) else None

@@ -153,6 +153,9 @@ class Editor(Protocol):
     def is_plain_rename(self, texts: Iterable[str], old: str, new: str) -> bool:
         """Return whether replacing the word in these files only renames one definition."""
 
+    def is_renamed_copy(self, code: str, files: Mapping[Path, str], named: Container[str]) -> bool:
+        """Return whether `code` copies a definition under another name, and both are `named`."""
+
     def left_out(self, code: str, files: Mapping[Path, str]) -> list[str]:
         """Return the names that `code` defines and that none of the files has."""
 

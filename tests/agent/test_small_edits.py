@@ -279,3 +279,33 @@ def test_a_return_type_that_the_model_omits_is_kept(edit, own, written, kept):
         "change", "ring should give 5.", f"def ring{written}\n    return 5\n```", files=files
     )
     assert text == f"def ring{kept}\n    return 5\n"
+
+
+COPIES = [
+    ("net_price", "before_tax", "def before_tax(gross):\n    return gross / 1.2\n```"),
+    (
+        "CashTill",
+        "CashDesk",
+        'class CashDesk:\n    """New."""\n    def ring(self):\n        return 1\n```',
+    ),
+]
+
+
+@pytest.mark.parametrize(("old", "new", "code"), COPIES)
+@pytest.mark.parametrize("more", ["", ", and more"])
+def test_a_copy_under_a_new_name_is_a_rename_or_nothing(edit, ollama, old, new, code, more):
+    ollama.new_name, before = f"{old} -> {new}{more}", PRICES.replace("Till", "CashTill")
+    text = edit("change", f"{old} would be better as {new}.", code, files={"prices.py": before})
+    assert text == (before if more else before.replace(old, new))
+
+
+def test_a_new_exception_is_no_copy_of_a_like_one(edit):
+    old, new = "class NoCash(Exception):\n    pass\n", "class NoCard(Exception):\n    pass\n"
+    text = edit("change", "Add NoCard, like NoCash.", new + "```", files={"prices.py": old})
+    assert text == f"{old}\n\n{new}"
+
+
+def test_a_model_that_changes_nothing_is_told_only_once(edit, ollama):
+    same = "def net_price(gross):\n    return gross / 1.2\n```"
+    assert edit("change", "net_price should divide.", same, "It does.", same) == PRICES
+    assert len(ollama.script) == 3

@@ -27,11 +27,24 @@ def answer_to_edits(answer: str, context: Context, task: Task) -> list[str]:
     for path, text in editor.splice(code, _editable_files(language, drafts), shown):
         require_whole(path.name, drafts.read(path), text)
         drafts.put({path: text})
-    files, words = _editable_files(language, drafts), set(re.findall(r"\w+", prose_of(task.text)))
+    files, words = _editable_files(language, drafts), _words(task)
     named = {path: files[path] for it in task.files if (path := Path(it.real_path)) in files}
     for path, text in editor.add(code, named or files, shown, words) if task.may_edit else ():
         drafts.put({path: text})
     return editor.left_out(code, _editable_files(language, drafts)) if drafts.edits else []
+
+
+def shows_rename(answer: str, context: Context, task: Task) -> bool:
+    """Return whether the answer copies a definition under another name that the question gives."""
+    language = context.languages.main
+    if not (editor := language.editor):
+        return False
+    files = _editable_files(language, context.drafts)
+    return editor.is_renamed_copy(editor.code_of(answer).text, files, _words(task))
+
+
+def _words(task: Task) -> set[str]:
+    return set(re.findall(r"\w+", prose_of(task.text)))
 
 
 def _editable_files(language: Language, drafts: Drafts) -> dict[Path, str]:

@@ -31,7 +31,8 @@ def judge(run: Run, candidate: Candidate) -> Candidate:
     has_loaded = trial and trial.status == "loaded" and not trial.example
     is_shown = tried.has_run or has_loaded or run.revision or not candidate.parent
     earlier = (it for each in candidate.ancestors for it in each.faults_at(*_LEVELS.values()))
-    return tried if is_shown else tried.with_faults(*islice(earlier, 1))
+    lasting = (it for it in earlier if it.message != prompts.UNCHANGED)
+    return tried if is_shown else tried.with_faults(*islice(lasting, 1))
 
 
 def _call_of(trial: Trial) -> list[str]:

@@ -8,11 +8,11 @@ from itertools import takewhile
 
 from agentcli.base.errors import UsageError
 from agentcli.languages.python.bindings import imported_names
+from agentcli.languages.python.editing.renaming import copied_name
 from agentcli.languages.python.editing.splicing import (
     Change,
     Module,
     bound_by,
-    code_of,
     globals_of,
     receiver_of,
     reindented,
@@ -24,7 +24,8 @@ from agentcli.languages.python.syntax import Function, dotted
 def with_additions(file: Module, answer: Module, wanted: Container[str], is_only_file: bool) -> str:
     """Return the file's text with the new definitions that are `wanted`, and what they need.
 
-    A method goes to its class. All else is added only if this `is_only_file`.
+    A method goes to its class. All else is added only if this `is_only_file`. A copy under another
+    name is half of a rename, and no addition.
     """
     needed = _own_attributes(answer.tree, ast.Load)
     members = [
@@ -33,13 +34,13 @@ def with_additions(file: Module, answer: Module, wanted: Container[str], is_only
         for name in list(bound_by(node))[:1]
         if name in needed or (name in wanted and isinstance(node, Function))
         if name not in (it for each in owner.body for it in bound_by(each))
-        if not _is_renamed_copy(file, node, wanted)
+        if not copied_name(file.tree, node, wanted)
     ]
     others = [
         node
         for node in (answer.tree.body if is_only_file else ())
         if isinstance(node, Function | ast.ClassDef) and node.name in wanted
-        if not (node.name in file.names or _is_method(node) or _is_renamed_copy(file, node, wanted))
+        if not (node.name in file.names or _is_method(node) or copied_name(file.tree, node, wanted))
         if isinstance(node, ast.ClassDef) or not file.namesakes(node.name, node)
     ]
     added = [*(node for _, node in members), *others]
@@ -82,12 +83,6 @@ def _own_attributes(tree: ast.AST, use: type[ast.expr_context]) -> set[str]:
         for it in attributes
         if isinstance(it.ctx, use) and dotted(it.value) in ("self", "cls")
     }
-
-
-def _is_renamed_copy(file: Module, node: ast.stmt, wanted: Container[str]) -> bool:
-    """That would be half of a rename, and no addition."""
-    named = (old for _, old in file.functions if old.name in wanted)
-    return isinstance(node, Function) and any(code_of(old) == code_of(node) for old in named)
 
 
 def _require_same_imports(file: Module, answer: Module, added: Sequence[ast.stmt]) -> None:

@@ -1,10 +1,11 @@
-"""Tells whether replacing a word in Python files renames one definition, and does nothing else."""
+"""Recognises a rename: of a word in Python files, and of a definition that an answer copies."""
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from agentcli.languages.python.docs.questions import is_built_in
+from agentcli.languages.python.editing.splicing import code_of
 from agentcli.languages.python.syntax import Function, dotted, parse
 
 _Definition = Function | ast.ClassDef
@@ -25,6 +26,28 @@ def is_plain_rename(texts: Iterable[str], old: str, new: str) -> bool:
         return False
     owner = owners[0].name if isinstance(owners[0], ast.ClassDef) else ""
     return not any(_has_other_meaning(tree, old, owner) for tree in trees)
+
+
+def copied_name(file: ast.Module, node: ast.AST, named: Container[str]) -> str:
+    """Return the name of the file's definition that `node` only renames, if both are `named`."""
+    if not (isinstance(node, _Definition) and node.name in named):
+        return ""
+    others = (it for it in ast.walk(file) if isinstance(it, _Definition) and it.name != node.name)
+    copied = (it.name for it in others if it.name in named and _code(it) == _code(node))
+    return next(copied, "") if _has_code(node) else ""
+
+
+def _has_code(node: _Definition) -> bool:
+    """Classes with no methods, such as exceptions, are often alike."""
+    return any(isinstance(it, Function) for it in ast.walk(node))
+
+
+def _code(node: _Definition) -> list[object]:
+    """Return all but its name and its docstrings."""
+    if isinstance(node, Function):
+        return code_of(node)
+    members = (it for it in (*node.bases, *node.body) if not isinstance(it, ast.Expr))
+    return [(it.name, _code(it)) if isinstance(it, _Definition) else ast.dump(it) for it in members]
 
 
 def _is_taken(name: str, tree: ast.Module) -> bool:
