@@ -309,3 +309,15 @@ def test_a_model_that_changes_nothing_is_told_only_once(edit, ollama):
     same = "def net_price(gross):\n    return gross / 1.2\n```"
     assert edit("change", "net_price should divide.", same, "It does.", same) == PRICES
     assert len(ollama.script) == 3
+
+
+def test_methods_of_one_name_are_told_apart_by_the_headings_that_are_copied(edit):
+    code = "".join(
+        f"# prices.py:2 {owner}.ring:\ndef ring(self):\n    return {value}\n"
+        for owner, value in [("Bell", 7), ("Till", 8)]
+    )
+    before = "class Till:\n    def ring(self):\n        return {}\n\n\n"
+    before += before.replace("Till", "Bell")
+    files = {"prices.py": before.format(1, 2)}
+    text = edit("change", "Till.ring and Bell.ring are too low.", code + "```", files=files)
+    assert text == before.format(8, 7)

@@ -28,7 +28,7 @@ class Module:
         if isinstance(tree := parse(text), SyntaxError):
             raise tree
         self.tree = tree
-        self.functions = list(_functions(self.tree, ""))
+        self.functions = [(self._heading_of(it) or name, it) for name, it in _functions(tree, "")]
         self.preferred: Container[str] = ()  # among methods of one name, as `Class.name` or `Class`
 
     def namesakes(self, name: str, like: Function | None = None) -> list[Function]:
@@ -47,6 +47,12 @@ class Module:
         return exact or [
             node for node in methods if not like or receiver_of(node) == receiver_of(like)
         ]
+
+    def _heading_of(self, node: Function) -> str:
+        """A model may copy the heading that a method was shown under: `path:line Class.name`."""
+        above = self.lines[_first_index(node) - 1] if receiver_of(node) else ""
+        heading = re.fullmatch(rf"# \S+:\d+ ([\w.]+\.{node.name}):?", above)
+        return heading[1] if heading else ""
 
     def source_of(self, node: ast.stmt) -> str:
         return "\n".join(self.lines[_first_index(node) : node.end_lineno])
