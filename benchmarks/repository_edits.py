@@ -3,9 +3,10 @@
 Usage: python -m benchmarks.repository_edits FOLDER SET SOLVER... [--aider COMMAND] [--only TEXT]
 
 The solvers take turns at each project, so each keeps its prompt in the server's cache. A task's
-`bug` is put in first. aider is told which files to change, and is spared its map of the repository
-and its commit; give it its model in COMMAND. `nothing` must fail every task, and `reference` must
-pass those that have a `solution`. The edited code is run, so use a machine that you can spare.
+`bug` is put in first. aider is told which files to change, and is spared its map of the repository,
+its summary and its commit; give it its model in COMMAND. `nothing` must fail every task, and
+`reference` must pass those that have a `solution`. The edited code is run, so use a machine that
+you can spare.
 """
 
 import argparse
@@ -43,7 +44,8 @@ PROJECTS = {  # beside those of `upgrade_projects`
 }
 AIDER_OPTIONS = """--yes-always --no-check-update --no-analytics --no-show-model-warnings
     --map-tokens 0 --no-auto-commits --no-dirty-commits --no-gitignore --no-show-release-notes
-    --no-stream --no-pretty --no-detect-urls --no-suggest-shell-commands --message""".split()
+    --no-stream --no-pretty --no-detect-urls --no-suggest-shell-commands
+    --max-chat-history-tokens 65536 --message""".split()
 
 
 def replace(copy, edits):
