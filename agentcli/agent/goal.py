@@ -5,6 +5,7 @@ A small model sorts messages well only by examples: told the kinds in words, it 
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import cast
 
 from agentcli.agent.model import Model
@@ -14,6 +15,7 @@ from agentcli.agent.tokens import excerpt
 from agentcli.base.text import listed
 
 MAX_TOKENS = 300  # of the question
+MIN_LIKENESS = 0.8
 _WITHOUT_EDITS = {
     "Which Django is the latest?": "fact",
     "I have orders in a list. I need a helper that takes them and returns the total.": "function",
@@ -45,8 +47,13 @@ _OF_RENAMES = {
     "Rename the parameter n of top_words to limit.": "n -> limit",
     "Rename get_a to a, and get_b to b.": "get_a -> a, get_b -> b",
     "Rename old_id to key, but keep an alias.": "old_id -> key, and more",
-    "Copy load_a as load_b.": "load_a -> load_b, and more",
     "TaskList statt JobQueue wäre ein besserer Name.": "JobQueue -> TaskList",
+}
+_OF_COPIES = {
+    "parse_line is a poor name, read_row fits.": "rename",
+    "Duplicate load_a as load_b.": "copy",
+    "JobQueue soll TaskList heißen.": "rename",
+    "Add dump_b, the same as dump_a.": "copy",
 }
 _OF_NAMES = {
     "I need the mean of a list. Name it average, please.": "average",
@@ -85,8 +92,17 @@ def ask_new_name(model: Model, task: Task) -> tuple[str, str] | None:
     message = excerpt(task.text, MAX_TOKENS).text
     reply = model.ask("Say what each message renames.", message, _OF_RENAMES)
     pair = re.fullmatch(r"(?:\w+\.)*(\w+) -> (?:\w+\.)*(\w+)", reply.strip().strip('"'))
-    is_quoted = pair and set(pair.groups()) <= set(re.findall(r"\w+", message, re.ASCII))
-    return (pair[1], pair[2]) if pair and is_quoted else None
+    words = set(re.findall(r"\w+", message, re.ASCII))
+    if not pair or pair[2] not in words:
+        return None
+    # The model may mix a part of the new name into the old.
+    old = get_close_matches(pair[1], words - {pair[2]}, 1, MIN_LIKENESS)
+    return (old[0], pair[2]) if old else None
+
+
+def wants_copy(model: Model, task: Task) -> bool:
+    message = excerpt(task.text, MAX_TOKENS).text
+    return model.choose("Say whether to rename or to copy.", message, _OF_COPIES) == "copy"
 
 
 def ask_function_name(model: Model, task: Task) -> str:

@@ -1,7 +1,7 @@
 """Makes a rename for a small model, which reads the two names well but calls tools badly."""
 
 from agentcli.agent.events import Step
-from agentcli.agent.goal import ask_new_name
+from agentcli.agent.goal import ask_new_name, wants_copy
 from agentcli.agent.run import Run
 from agentcli.agent.steps import make_calls
 from agentcli.agent.tools.replace_all import MAX_NAMES, holders_of
@@ -43,4 +43,5 @@ def renamed_as_shown(run: Run, reply: Reply) -> Reply | None:
     """A model that took a rename for another change writes a copy under the new name."""
     from agentcli.agent.work.rewrites import shows_rename
 
-    return renamed(run) if shows_rename(reply.text, run.context, run.task) else None
+    is_copy = shows_rename(reply.text, run.context, run.task)
+    return renamed(run) if is_copy and not wants_copy(run.model, run.task) else None

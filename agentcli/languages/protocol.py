@@ -133,10 +133,11 @@ class Editor(Protocol):
         """Return the definitions in a file that a question names, unless they are too many."""
 
     def splice(
-        self, code: str, files: Mapping[Path, str], shown: Container[str]
+        self, code: str, files: Mapping[Path, str], shown: Container[str], read: str
     ) -> Iterator[tuple[Path, str]]:
         """Yield each file that the functions in `code` change, with its new text.
 
+        A function that is not in the text that the model has `read` is a guess, and is left out.
         Of several methods with one name, the one that is `shown` as `Class.name` is meant.
         Raise `UsageError` if a function fits several places, or a part of it is left out.
         """
@@ -157,7 +158,7 @@ class Editor(Protocol):
         """Return whether `code` copies a definition under another name, and both are `named`."""
 
     def left_out(self, code: str, files: Mapping[Path, str]) -> list[str]:
-        """Return the names that `code` defines and that none of the files has."""
+        """Return the names that `code` defines and that none of the files has in that form."""
 
     def code_of(self, answer: str) -> AnswerCode:
         """Join the blocks of this language in an answer into one program."""

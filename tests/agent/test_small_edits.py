@@ -41,7 +41,12 @@ def edit(agent, ollama, project):
 
 
 @pytest.mark.parametrize(
-    "reply", ["net_price -> before_tax", "prices.net_price -> prices.before_tax"]
+    "reply",
+    [
+        "net_price -> before_tax",
+        "prices.net_price -> prices.before_tax",
+        "net_prices -> before_tax",
+    ],
 )
 def test_a_rename_reaches_the_whole_project(edit, project, ollama, reply):
     ollama.new_name = reply
@@ -321,3 +326,21 @@ def test_methods_of_one_name_are_told_apart_by_the_headings_that_are_copied(edit
     files = {"prices.py": before.format(1, 2)}
     text = edit("change", "Till.ring and Bell.ring are too low.", code + "```", files=files)
     assert text == before.format(8, 7)
+
+
+def test_a_copy_that_is_asked_for_is_no_rename(agent, ollama, project):
+    write(project, {"prices.py": PRICES})
+    ollama.goal, ollama.new_name = "copy", "net_price -> before_tax"
+    ollama.will(COPIES[0][2], "It is a copy.", COPIES[0][2])
+    agent("ask", "--edit", "--yes", "--mode=code", "Copy net_price as before_tax.")
+    assert "def net_price" in (project / "prices.py").read_text()
+
+
+def test_a_function_that_the_model_has_not_read_is_not_replaced(agent, ollama, project):
+    code = "def _rate():\n    return {}\n\n\ndef net_price(gross):\n    return gross / _rate(){}\n"
+    write(project, {"prices.py": code.format(1.2, "")})
+    ollama.goal = "change"
+    ollama.will(code.format(0, " + 1") + "```")
+    run = agent("ask", "--edit", "--yes", "net_price should add one.")
+    assert (project / "prices.py").read_text() == code.format(1.2, " + 1")
+    assert "leaves out the answer's _rate" in run.err

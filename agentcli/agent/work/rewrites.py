@@ -14,17 +14,18 @@ from agentcli.project.editing.drafts import Drafts, is_test
 from agentcli.project.editing.slips import require_whole
 
 
-def answer_to_edits(answer: str, context: Context, task: Task) -> list[str]:
+def answer_to_edits(answer: str, context: Context, task: Task, read: str) -> list[str]:
     """Draft the edits that an answer's code stands for, and return the names that they leave out.
 
-    Raise `UsageError` if a function fits several places, or leaves code out.
+    `read` is all that the model was shown. Raise `UsageError` if a function fits several places,
+    or leaves code out.
     """
     language, drafts = context.languages.main, context.drafts
     if not (editor := language.editor):
         return []
     code = printable(editor.code_of(answer).text)
     shown = {each.name.rpartition(" ")[2] for each in (*task.symbols, *task.matches)}
-    for path, text in editor.splice(code, _editable_files(language, drafts), shown):
+    for path, text in editor.splice(code, _editable_files(language, drafts), shown, read):
         require_whole(path.name, drafts.read(path), text)
         drafts.put({path: text})
     files, words = _editable_files(language, drafts), _words(task)

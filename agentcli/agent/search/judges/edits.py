@@ -20,8 +20,9 @@ def judge(run: Run, candidate: Candidate) -> Candidate:
 
     has_code, has_used_tools = code_blocks(candidate.text), run.revision != candidate.revision
     if has_code and not has_used_tools and _takes_code_as_edit(run, candidate):
+        read = "\n".join(it.content for it in run.prompt.messages if it.role != "assistant")
         try:
-            if names := answer_to_edits(candidate.text, run.context, run.task):
+            if names := answer_to_edits(candidate.text, run.context, run.task, read):
                 run.log.add(Notice(f"The edit leaves out the answer's {', '.join(names)}."))
         except UsageError as error:
             run.log.add(Notice(str(error)))

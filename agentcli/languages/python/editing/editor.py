@@ -1,5 +1,6 @@
 """Python's implementation of `Editor`."""
 
+import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -26,7 +27,7 @@ class PythonEditor:
         return AnswerCode(program.text, not program.unparsed, not program.tree.body, uncalled)
 
     def splice(
-        self, code: str, files: Mapping[Path, str], shown: Container[str]
+        self, code: str, files: Mapping[Path, str], shown: Container[str], read: str
     ) -> Iterator[tuple[Path, str]]:
         try:
             answer = Module(code)
@@ -36,7 +37,8 @@ class PythonEditor:
         for module in modules.values():
             module.preferred = shown
         names_by_file: dict[Path, set[str]] = {}
-        for name, node in answer.functions:
+        known = set(re.findall(r"\bdef (\w+)", read))
+        for name, node in (each for each in answer.functions if each[1].name in known):
             places = [path for path, file in modules.items() for _ in file.namesakes(name, node)]
             if len(places) == 1:
                 names_by_file.setdefault(places[0], set()).add(name)

@@ -110,14 +110,19 @@ def with_changes(
 
 def left_out(answer: Module, files: list[Module]) -> list[str]:
     """Return the answer's functions that no file has, and its new or changed constants."""
-    names = {name.rpartition(".")[2] for file in files for name, _ in file.functions}
+    functions = [node for file in files for _, node in file.functions]
     top_level = [node for file in files for node in file.tree.body]
-    names |= {node.name for node in top_level if isinstance(node, ast.ClassDef)}
+    classes = {node.name for node in top_level if isinstance(node, ast.ClassDef)}
     statements = {ast.dump(node) for node in top_level}
     used = {name for _, node in answer.functions for name in globals_of(node)}
     others = (node for node in answer.tree.body if ast.dump(node) not in statements)
     values = (name for node in others if isinstance(node, ast.Assign) for name in bound_by(node))
-    defined = [name for name, _ in answer.functions if name.rpartition(".")[2] not in names]
+    defined = [
+        name
+        for name, new in dict(answer.functions).items()
+        if new.name not in classes
+        if all(_is_changed(old, new) for old in functions if old.name == new.name)
+    ]
     return [*defined, *(name for name in values if name in used)]
 
 
