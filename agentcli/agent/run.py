@@ -71,6 +71,10 @@ class Run:
         """Return the prefill of a first answer."""
         if not (self.strategy.prefill and self.strategy.explains_first):
             return self.opening() if self.strategy.prefill else ""
+        return self.reasoned_opening()
+
+    def reasoned_opening(self) -> str:
+        """Have the model say a few words, and return them with the fence that follows."""
         return f"{self.writer.words_before_code()}\n\n{self.fence}".lstrip()
 
     def opening(self, name: str = "") -> str:

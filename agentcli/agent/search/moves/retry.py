@@ -29,6 +29,6 @@ def after_failure(run: Run, candidate: Candidate) -> Candidate | None:
     # To mend an edit, the model may now reason a little before it writes.
     prefill = run.fence if run.strategy.prefill else ""
     if prefill and run.task.may_edit:
-        prefill = f"{run.writer.words_before_code()}\n\n{prefill}".lstrip()
+        prefill = run.reasoned_opening()
     reply = take_steps(run, prefill, must_vary)
     return replace(candidate.revised(""), repairs=()).from_reply(reply)

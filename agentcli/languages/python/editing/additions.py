@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from agentcli.base.errors import UsageError
 from agentcli.languages.python.bindings import imported_names
-from agentcli.languages.python.editing.renaming import copied_name
+from agentcli.languages.python.editing.renaming import is_copy
 from agentcli.languages.python.editing.splicing import (
     Change,
     Module,
@@ -34,13 +34,13 @@ def with_additions(file: Module, answer: Module, wanted: Container[str], is_only
         for name in list(bound_by(node))[:1]
         if name in needed or (name in wanted and isinstance(node, Function))
         if name not in (it for each in owner.body for it in bound_by(each))
-        if not copied_name(file.tree, node, wanted)
+        if not is_copy(file.tree, node, wanted)
     ]
     others = [
         node
         for node in (answer.tree.body if is_only_file else ())
         if isinstance(node, Function | ast.ClassDef) and node.name in wanted
-        if not (node.name in file.names or _is_method(node) or copied_name(file.tree, node, wanted))
+        if not (node.name in file.names or _is_method(node) or is_copy(file.tree, node, wanted))
         if isinstance(node, ast.ClassDef) or not file.namesakes(node.name, node)
     ]
     added = [*(node for _, node in members), *others]

@@ -11,7 +11,7 @@ from agentcli.check.documents import Document
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.editing.additions import with_additions
 from agentcli.languages.python.editing.definitions import named_definitions
-from agentcli.languages.python.editing.renaming import copied_name, is_plain_rename
+from agentcli.languages.python.editing.renaming import is_copy, is_plain_rename
 from agentcli.languages.python.editing.splicing import Module, left_out, spliced
 from agentcli.languages.python.running.calls import uncalled_in
 from agentcli.languages.trial import AnswerCode
@@ -73,7 +73,7 @@ class PythonEditor:
             return False
         nodes = [*answer.tree.body, *(node for _, node in answer.functions)]
         trees = [module.tree for module in _parsed(files).values()]
-        return any(copied_name(tree, node, named) for tree in trees for node in nodes)
+        return any(is_copy(tree, node, named) for tree in trees for node in nodes)
 
     def left_out(self, code: str, files: Mapping[Path, str]) -> list[str]:
         try:

@@ -28,13 +28,12 @@ def is_plain_rename(texts: Iterable[str], old: str, new: str) -> bool:
     return not any(_has_other_meaning(tree, old, owner) for tree in trees)
 
 
-def copied_name(file: ast.Module, node: ast.AST, named: Container[str]) -> str:
-    """Return the name of the file's definition that `node` only renames, if both are `named`."""
-    if not (isinstance(node, _Definition) and node.name in named):
-        return ""
+def is_copy(file: ast.Module, node: ast.AST, named: Container[str]) -> bool:
+    """Return whether `node` only renames a definition of the file, and both are `named`."""
+    if not (isinstance(node, _Definition) and node.name in named and _has_code(node)):
+        return False
     others = (it for it in ast.walk(file) if isinstance(it, _Definition) and it.name != node.name)
-    copied = (it.name for it in others if it.name in named and _code(it) == _code(node))
-    return next(copied, "") if _has_code(node) else ""
+    return any(it.name in named and _code(it) == _code(node) for it in others)
 
 
 def _has_code(node: _Definition) -> bool:

@@ -109,7 +109,7 @@ def with_changes(
 
 
 def left_out(answer: Module, files: list[Module]) -> list[str]:
-    """Return the answer's functions that no file has, and its new or changed constants."""
+    """Return the answer's functions and constants that no file has in that form."""
     functions = [node for file in files for _, node in file.functions]
     top_level = [node for file in files for node in file.tree.body]
     classes = {node.name for node in top_level if isinstance(node, ast.ClassDef)}
