@@ -45,7 +45,9 @@ def run(options):
     if options.set in READERS:  # Their libraries have moved on since they were written.
         tasks = [task for task in tasks if score(task, Reference().solve(task, ""))["passed"]]
     model = Model(options.type, options.model)
-    solver = SOLVERS[options.solver](model, options.commit, shlex.split(options.flags))
+    solver = SOLVERS[options.solver](
+        model, options.commit, shlex.split(options.flags), options.without
+    )
     stored = Run.named(options.set, solver.label)
 
     def attempt(task):
@@ -94,6 +96,7 @@ def main():
     option("solver", choices=SOLVERS)
     option("--commit", default="HEAD", help="the version of agentcli to install and run")
     option("--flags", default="", help='for `agent ask`, such as --flags="--effort quick"')
+    option("--without", default="", metavar="MOVE,...", help="repairs that are left out")
     option("--server", default=f"http://127.0.0.1:{PORT}")
     option("--type", choices=["openai", "ollama"], default="openai", help="the server's API")
     option("--model", default="model", help="its name, which also tells stored replies apart")

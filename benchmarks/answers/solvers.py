@@ -25,6 +25,15 @@ model = "{model.name}"
 timeout = {patience}
 reply_timeout = {patience}
 """
+WITHOUT_MOVES = """
+import runpy, sys
+from agentcli.agent.search import search
+left_out = set(sys.argv.pop(1).split(","))
+if unknown := left_out - {move.make.__name__ for move in search.MOVES}:
+    sys.exit(f"There is no move {unknown.pop()}.")
+search.MOVES = tuple(move for move in search.MOVES if move.make.__name__ not in left_out)
+runpy.run_module("agentcli", run_name="__main__")
+"""
 
 
 class Model(NamedTuple):
@@ -73,14 +82,19 @@ class Bare:
 
 
 class Agent:
-    """`agent ask`, as a commit has it."""
+    """`agent ask`, as a commit has it, or `without` some of its moves."""
 
-    def __init__(self, model, revision, flags):
+    def __init__(self, model, revision, flags, without):
         self._commit, self._model, self._flags = commit_id(revision), model, flags
-        self.label = "-".join([self._commit, model.name, *(flag.lstrip("-") for flag in flags)])
+        self._without = without
+        words = [*(flag.lstrip("-") for flag in flags), *(["without", without] if without else [])]
+        self.label = "-".join([self._commit, model.name, *words])
 
     def solve(self, task, url):
-        command = [agent_at(self._commit), "ask", "--json", "--no-save", "--yes", *self._flags]
+        program = [agent := agent_at(self._commit)]
+        if self._without:
+            program = [agent.with_name("python"), "-Ic", WITHOUT_MOVES, self._without]
+        command = [*program, "ask", "--json", "--no-save", "--yes", *self._flags]
         url += "/v1" if self._model.type == "openai" else ""
         with project_for(task) as project:
             settings = project / ".settings.toml"

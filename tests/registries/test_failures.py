@@ -38,7 +38,9 @@ def test_retry_after_is_honoured_up_to_a_bound(registry, verdict, monkeypatch):
     replies = [Reply(status=429, headers={"Retry-After": "2"}), Reply(page)]
     registry.routes["/simple/acme/"] = lambda _: replies.pop(0)
     registry.routes["/simple/busy/"] = Reply(status=429, headers={"Retry-After": "3600"})
-    assert (verdict("acme")["status"], verdict("busy")["status"], waits) == ("ok", "unknown", [2])
+    assert (verdict("acme")["status"], verdict("busy")["status"]) == ("ok", "unknown")
+    # A thread that an earlier test has left behind may retry too, but without a pause.
+    assert (list(filter(None, waits)), registry.paths().count("/simple/busy/")) == ([2], 1)
 
 
 def test_the_cache_is_used_then_revalidated(registry, verdict, later):
