@@ -43,6 +43,7 @@ class Run:
         ends = tutor.function_ends if tutor and self._is_one_function else ()
         self.writer = Writer(self.model, self.prompt, self.strategy, tools, ends)
         self.retriever = Retriever(tutor, task.text, self.log)
+        self.shown_question = task.text  # A move may hide its faulty lines from the model.
         self.valid_calls: list[str] = []  # with which an answer has been tried, the latest first
         self.written_calls = 0
         self.spare_samples: list[str] = []  # answers that were written together, and not yet judged

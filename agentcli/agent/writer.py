@@ -99,10 +99,11 @@ class Writer:
         answers = (_finished(it, request) for it in self._model.send_together(request, count))
         return list(dict.fromkeys(filter(None, answers)))
 
-    def aside(self, prefill: str, turns: Sequence[Message], tokens: int) -> str:
+    def aside(self, prefill: str, turns: Sequence[Message], tokens: int, *ends: str) -> str:
         """Return the start of a reply that the user does not see, or "" if there is none."""
         request = self._request(prefill, turns)
-        request = replace(request, max_tokens=tokens, may_think=False, stops=request.stops[:1])
+        stops = (*request.stops[:1], *ends)
+        request = replace(request, max_tokens=tokens, may_think=False, stops=stops)
         try:
             return joined(prefill, self._model.send(request, shown=None).text)
         except ServiceError:

@@ -75,10 +75,19 @@ class _Trier:
         yield from filter(None, [self._given])
         # A begun line is more often finished well, but leaves no room for a class or a file.
         for variable in [*self.code.uncalled[name][:1], ""]:
-            if name in (call := self._written(prompts.TRY_IT.format(name), variable)):
+            if name in (call := self._written_call(name, variable)):
                 yield call
             if not self.run.fence:
                 break
+
+    def _written_call(self, name: str, variable: str) -> str:
+        """A model may make its values, and then stop or take the function for their method."""
+        remark, word = prompts.TRY_IT.format(name), re.escape(name)
+        call = self._written(remark, variable)
+        values = re.split(rf"(?m)^.*\.{word}\(", call)[0].strip()
+        if re.search(rf"(?<![\w$.]){word}\b", call) or not (values and self.run.fence):
+            return call
+        return self._written(remark, "", f"{values}\n{name}(")
 
     @cached_property
     def _entry_point(self) -> str:
@@ -90,7 +99,7 @@ class _Trier:
     def _given(self) -> str:
         return self._tidied("\n".join(calls_in(self.run.task.text, self._entry_point)))
 
-    def _written(self, remark: str, variable: str) -> str:
+    def _written(self, remark: str, variable: str, begun: str = "") -> str:
         """Have the model go on after its code, or else ask it."""
         run = self.run
         if run.written_calls >= MAX_WRITTEN:
@@ -99,8 +108,10 @@ class _Trier:
         run.log.add(Running("Writing a call to try the code with"))
         if run.fence:
             code = f"{run.fence}{self.code.text.strip()}\n\n"
-            opening = self.runtime.call_opening(remark, variable)
-            text = run.writer.aside(code + opening, (), MAX_TOKENS).removeprefix(code)
+            opening = self.runtime.call_opening(remark, variable) + begun
+            # It would go on to another such remark, often on invalid data.
+            end = "\n" + self.runtime.call_opening(remark.split()[0], "").rstrip()
+            text = run.writer.aside(code + opening, (), MAX_TOKENS, end).removeprefix(code)
             return self._tidied(text.partition("\n```")[0])
         turns = (
             Message("assistant", self.candidate.text),

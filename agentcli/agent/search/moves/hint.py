@@ -44,6 +44,8 @@ def from_line(run: Run, candidate: Candidate, line: int, comment: str, begun: st
     """Return the answer, written again from a line on, or "". `begun` starts that line."""
     hide_wrong_lines(run, candidate)
     kept, comment = cut_before(answer := candidate.text, line, comment)
+    if run.strategy.explains_first:  # Those words have led to code that fails.
+        kept = kept[max(kept.find(run.fence), 0) :]
     if not begun and (start := _START_OF_LINE.match(answer.split("\n")[line - 1])):
         begun = start[0]  # Else the model may go on with the comment.
     return run.writer.rewrite(kept + comment + begun, hidden=comment, like=answer)
@@ -57,11 +59,21 @@ def cut_before(answer: str, line: int, comment: str) -> tuple[str, str]:
 
 
 def hide_wrong_lines(run: Run, candidate: Candidate) -> None:
-    """A model that has copied a faulty line from the question does so while it can see it."""
+    """A model copies a faulty call from the question, or varies it, while it can see it."""
     numbers = [use.line for use in candidate.wrong_uses if use.severity == "error"]
     numbers += [candidate.crash.line] if candidate.crash else []
     lines = candidate.text.split("\n")
     for line in (lines[number - 1].strip() for number in numbers):
-        if "(" in line and line in run.task.text:
-            shown = without_errors(run.task.text).replace(line, "...")
-            run.prompt.question = run.prompt.question.replace(run.task.text, shown)
+        text = without_errors(run.shown_question)
+        if "(" in line and (copied := line if line in text else _same_call(line, text)):
+            shown = text.replace(copied, "...")
+            run.prompt.question = run.prompt.question.replace(run.shown_question, shown)
+            run.shown_question = shown
+
+
+def _same_call(line: str, question: str) -> str:
+    """Return the one whole statement of a pasted function that starts with the line's call."""
+    start = re.escape(line[: line.index("(") + 1])
+    found: list[str] = re.findall(rf"(?m)^[ \t]+({start}.*)", question)
+    is_whole = len(found) == 1 and found[0].count("(") == found[0].count(")")
+    return found[0] if is_whole else ""

@@ -43,6 +43,7 @@ def crash_of(error: BaseException) -> dict[str, Any]:
         crash["undefined"] = "".join(re.findall(r"'(\w+)'", message)[:1])
     if own:
         frame, line = own[-1]
+        line = _line_of_misfit_lambda(error) or line
         statement = _statement_at(line)
         crash.update(line=statement.lineno, outer_line=own[0][1])
         crash["is_certain"] = _is_certain(error, _given(own[0][0]), stack[-1][0] is frame)
@@ -76,6 +77,22 @@ def _lacking(first: BaseException) -> tuple[str, str]:
     return "", ""
 
 
+def _line_of_misfit_lambda(error: BaseException) -> int:
+    """A library may call a lambda with other arguments long after the line that gave it."""
+    if not (_is_own_misfit(error) and "<lambda>()" in str(error)):
+        return 0
+    nodes = ast.walk(ast.parse(sources[ANSWER]))
+    lines = {node.lineno for node in nodes if isinstance(node, ast.Lambda)}
+    return lines.pop() if len(lines) == 1 else 0
+
+
+def _is_own_misfit(error: BaseException) -> bool:
+    """Return whether a callback that one of the answer's functions made got the wrong arguments."""
+    outer, is_inner, _ = str(error).partition(".<locals>.")
+    is_own = is_inner and f"def {outer.rpartition('.')[2]}(" in sources[ANSWER]
+    return isinstance(error, TypeError) and bool(is_own and _MISFIT.search(str(error)))
+
+
 def _given(frame: FrameType) -> list[object]:
     """Return the arguments of a call, and what they hold."""
     found = [frame.f_locals.get(name) for name in _argument_names(frame)]
@@ -99,7 +116,7 @@ def _is_certain(error: BaseException, given: list[object], is_direct: bool) -> b
         is_own_callback = "<lambda>" in str(error) or "<locals>" in str(error)
         is_misfit = bool(_MISFIT.search(str(error))) and (is_direct or is_own_callback)
         is_misfit = is_misfit or (is_direct and "'module' object is not callable" in str(error))
-        return is_misfit and not any(map(callable, given))
+        return _is_own_misfit(error) or (is_misfit and not any(map(callable, given)))
     owner = getattr(error, "obj", None)
     if not (isinstance(error, AttributeError) and is_direct):
         return False
