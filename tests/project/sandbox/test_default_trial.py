@@ -282,3 +282,25 @@ def test_a_class_that_the_users_own_call_needs_is_made(ask):
     made = "class Login:\n    def __init__(self, at):\n        self.at = at"
     run = ask(code, made, flags=["--mode=agent"], question=question)
     assert (run.json["run"]["status"], run.json["run"]["output"]) == ("ran", "3")
+
+
+@pytest.mark.parametrize("rest", ["", "\nrows.total()", "\nprint(rows.total(2))\nrows.total(3)"])
+def test_values_with_no_call_of_the_function_are_followed_by_one(ask, ollama, rest):
+    run = ask("def total(rows):\n    return sum(rows)", f" [1, 2]{rest}", "rows)")
+    assert ollama.asides[1]["messages"][-1]["content"].endswith("rows = [1, 2]\ntotal(")
+    assert (run.json["run"]["status"], run.json["run"]["output"]) == ("ran", "3")
+
+
+def test_a_call_ends_before_the_model_goes_on_to_invalid_data(ask):
+    run = ask("def f(x):\n    return 1 / x", " 1\nf(x)\n\n# Try f on invalid data\nf(0)")
+    assert run.json["run"]["example"] == "x = 1\nf(x)"
+
+
+@pytest.mark.parametrize(
+    ("other", "line"), [("hooks", 3), ("sorted(hooks, key=lambda hook: 0)", 4)]
+)
+def test_a_lambda_that_takes_the_wrong_arguments_is_blamed_where_it_is_given(ask, other, line):
+    code = f"def load(x, cls):\n    hooks = [lambda v: v]\n    return {other}[0](x, cls)"
+    run = ask(code, " 1\nload(x, int)")
+    assert run.json["run"]["status"] == "failed"
+    assert run.json["run"]["output"].startswith(f"line {line}: ")
