@@ -90,6 +90,8 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
         symbols or matches or any(editor.named_definitions(file, words) for file in files)
     )
     named = [LANGUAGES.get(word.lower()) for word in _LANGUAGE_NAME.findall(prose)]
+    # Failing code that imports one of our libraries settles the language.
+    is_ours = tutor and pasted and has_error(output) and tutor.imports_in(text, text)
     return replace(
         task,
         language=next((name for name in language.names if name in named), task.language),
@@ -106,7 +108,7 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
         has_images=bool(question.images),
         has_question_mark=bool(_QUESTION_MARK.search(prose)),
         names_language=bool(tutor and named),
-        names_other_language=any(name not in language.names for name in named),
+        names_other_language=not is_ours and any(name not in language.names for name in named),
         names_source=bool(names_source),
         names_addition=bool(editor and not names_source and _has_new_name(words, files)),
         may_edit=context.may_edit,

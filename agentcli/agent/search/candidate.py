@@ -48,7 +48,6 @@ class Candidate:
     report: Report = field(default_factory=Report)
     is_tried: bool = False
     revision: int = 0  # of the drafts, when it or its parent was tried
-    is_sample: bool = False  # It was written anew, and has no part of its parent.
     trial: Trial | None = None
     edit_findings: tuple[Finding, ...] = ()
     refusal: str = ""  # why its code could not become an edit

@@ -10,7 +10,7 @@ from agentcli.apis.search.meaning import Meaning
 from agentcli.apis.search.needed import TaskSearch
 from agentcli.apis.search.words import without_names
 from agentcli.base.errors import AgentError
-from agentcli.base.markdown import prose_of
+from agentcli.base.markdown import main_code, prose_of
 from agentcli.base.text import one_line
 from agentcli.check.findings import Finding
 from agentcli.languages.common.signatures import signature_in, without_errors
@@ -85,10 +85,7 @@ class NodeTutor:
         return "".join(f"// {line.rstrip()}\n" for line in lines)
 
     def with_needed_imports(self, answer: str, apis: Sequence[Entry], question: str) -> str:
-        """Drop unused names of the library, and export the function if the question says so.
-
-        The check adds the imports that are missing.
-        """
+        """Also export the function, if the question says so."""
         used, libraries = _used_names(answer), self.libraries_in(question)
 
         def narrowed(line: re.Match[str]) -> str:
@@ -97,6 +94,8 @@ class NodeTutor:
             return kept if package_name(line[3]) in libraries else line[0]
 
         answer = re.sub(r"(?m)^(```\w+\n)\n+", r"\1", _NAMED_IMPORT.sub(narrowed, answer))
+        examples = "\n".join(api.example.code for api in apis if api.example)
+        answer = _with_imports(answer, self.imports_in(examples, question))
         function = signature_in(question)
         if not function or "export" not in question.lower() or re.search(r"\bexports?\b", answer):
             return answer
@@ -108,6 +107,17 @@ class NodeTutor:
             if self._libraries.named_in(words):
                 return _usable(Search(self._libraries, words, None).matches(self._meaning), count)
         return []
+
+
+def _with_imports(answer: str, imports: str) -> str:
+    """The check adds a named import, but cannot know what a module's default is called."""
+    code = main_code(answer)
+    for line, name in re.findall(r"(?m)^(import (?:\* as )?([\w$]+) from .*\n)", imports):
+        uses = re.findall(rf"(?<![\w$.]){re.escape(name)}(?![\w$])(.?)", code)
+        is_declared = re.search(rf"\b(?:function|class) {re.escape(name)}\b", code)
+        if uses and set(uses) <= {".", "("} and not is_declared:
+            answer = answer.replace(code, f"{line}\n{code}", 1)
+    return answer
 
 
 def _used_names(code: str) -> set[str]:

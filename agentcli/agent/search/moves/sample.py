@@ -26,8 +26,7 @@ def with_other_examples(run: Run, candidate: Candidate) -> Candidate | None:
     old, new = run.retriever.docs, run.retriever.docs_after(drafts[-1].text, wrong, members)
     run.prompt.question = run.prompt.question.replace(old.text, new.text, bool(old.text))
     hide_wrong_lines(run, candidate)
-    is_same = new.text == old.text or any(each.is_sample for each in drafts)
-    return _sample(run, candidate, must_vary=is_same)
+    return _sample(run, candidate, must_vary=new.text == old.text)
 
 
 def anew(run: Run, candidate: Candidate) -> Candidate | None:
@@ -62,4 +61,4 @@ def _opening(run: Run, first: str) -> str:
 
 
 def _as_sample(candidate: Candidate, text: str) -> Candidate:
-    return replace(candidate.revised(text), repairs=(), is_sample=True)
+    return replace(candidate.revised(text), repairs=())
