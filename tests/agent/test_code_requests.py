@@ -366,3 +366,11 @@ def test_a_function_keeps_a_name_that_also_means_something_else(agent, ollama, b
     ollama.will(f"```python\ndef heat(pot):\n    {body}\n```")
     run = agent("ask", "--effort=quick", "Fire a pot with kiln. Call it bake_pot.")
     assert f"def heat(pot):\n    {body}" in run.out
+
+
+@pytest.mark.parametrize(("head", "has_tools"), [("from kiln import glaze\n", False), ("", True)])
+def test_failing_code_that_imports_the_library_settles_the_language(agent, ollama, head, has_tools):
+    ollama.will(*["Use glaze."] * 4)
+    code = f"{head}def shine(pot):\n    return glaze(pot, zz=1)"
+    agent("ask", "--effort=quick", f"From Java to kiln:\n```\n{code}\n```\nTypeError: no 'zz'")
+    assert ("tools" in ollama.chats[0]) == has_tools
