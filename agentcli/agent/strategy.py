@@ -80,6 +80,11 @@ def _first_that_applies(profile: Profile, task: Task, mode: Mode) -> tuple[Strat
         (task.uses_libraries and task.matches, AGENT, "the project has code with its library"),
         ((may_be_code or task.matches) and not goal, UNSETTLED, ""),
         (
+            goal in ("function", "script") and task.has_familiar_code,
+            EXPLAIN,
+            "it goes on from code on a well-known library",
+        ),
+        (
             goal in ("function", "script") and may_be_code,
             code,
             "the model reads it as a request for code",

@@ -10,7 +10,7 @@ from agentcli.agent.log import Log
 from agentcli.agent.question import Goal, Question
 from agentcli.agent.tools.base import Context
 from agentcli.base.language_names import LANGUAGES
-from agentcli.base.markdown import prose_of
+from agentcli.base.markdown import has_program, prose_of
 from agentcli.base.messages import Attachment
 from agentcli.languages.common.signatures import Function, defined_in, has_error, signature_in
 from agentcli.languages.protocol import Editor
@@ -37,6 +37,7 @@ class Task:
     matches: Matches = field(default_factory=Matches)  # the project's code that has its words
     has_clear_match: bool = False  # One definition has nearly all of them.
     failing_tests: str = ""  # their output, before any edit
+    has_familiar_code: bool = False  # It shows statements, on libraries that any model knows.
     has_error: bool = False  # It holds an exception or a traceback.
     has_url: bool = False
     has_images: bool = False
@@ -92,6 +93,7 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
     named = [LANGUAGES.get(word.lower()) for word in _LANGUAGE_NAME.findall(prose)]
     # Failing code that imports one of our libraries settles the language.
     is_ours = tutor and pasted and has_error(output) and tutor.imports_in(text, text)
+    shows_statements = libraries and not (function or pasted) and has_program(text)
     return replace(
         task,
         language=next((name for name in language.names if name in named), task.language),
@@ -103,6 +105,7 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
         symbols=tuple(_not_attached(symbols, files)),
         matches=matches,
         has_clear_match=code.has_clear_match,
+        has_familiar_code=bool(shows_statements and tutor and not tutor.search(text)),
         has_error=has_error(output),
         has_url=bool(context.pages and urls_in(prose)),
         has_images=bool(question.images),
