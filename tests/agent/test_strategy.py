@@ -33,6 +33,7 @@ TABLE = [
     (LIBRARY, "ask"),
     ({"matches": CODE}, "ask"),
     (LIBRARY | {"goal": "function"}, "code"),
+    (LIBRARY | {"goal": "function", "has_familiar_code": True}, "explain"),
     (LIBRARY | {"goal": "how"}, "explain"),
     (LIBRARY | {"goal": "how", "uses_libraries": True}, "agent"),
     (LIBRARY | {"goal": "fact"}, "agent"),
@@ -337,3 +338,13 @@ def test_any_question_can_be_read(text):
     function = signature_in(text)
     assert not function or (function.signature in text and not has_error(text))
     assert all(name in text for name in defined_in(text))
+
+
+@pytest.mark.parametrize(("library", "is_begun"), [("numpy", False), ("kiln", True)])
+def test_an_answer_to_statements_on_a_well_known_library_is_not_begun(
+    first_request, site, library, is_begun
+):
+    install(site, "numpy", "2.0", {"numpy.py": KILN})
+    question = f"How do I sum these?\n```python\nimport {library}\nrows = [1, 2]\n```"
+    last = first_request(question, goal="function")["messages"][-1]
+    assert (last["role"] == "assistant") == is_begun
