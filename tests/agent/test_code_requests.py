@@ -309,7 +309,7 @@ def test_endless_code_is_shown_as_cut_off_and_never_as_an_empty_reply(agent, oll
     ollama.goal = "function"
     ollama.will(*(say("def f(a):\n", *["    a.heat = True\n"] * 500) for _ in range(3)))
     run = agent("ask", "--strict", "Write f(a) in Python that heats a.")
-    assert (run.code, len(ollama.chats)) == (3, 3)
+    assert (run.code, len(ollama.chats)) == (3, 2)
     assert "circles" in run.err and 100 < len(run.out) < 1000
 
 

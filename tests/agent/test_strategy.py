@@ -301,7 +301,7 @@ def test_a_reply_that_runs_on_is_stopped_even_if_the_server_lets_it(agent, ollam
     assert run.json["answer"].count("\n") < 1100 and "length limit" in run.err
 
 
-@pytest.mark.parametrize(("tokens", "replies"), [(10, 3), (8192, 2)])
+@pytest.mark.parametrize(("tokens", "replies"), [(10, 7), (8192, 6)])
 def test_long_replies_use_up_the_budget_before_the_requests_do(agent, ollama, tokens, replies):
     def wrong(_):
         line = f"kiln.roast{len(ollama.chats)}()"
@@ -309,7 +309,7 @@ def test_long_replies_use_up_the_budget_before_the_requests_do(agent, ollama, to
         return lines(done(content=text) | {"eval_count": tokens})
 
     ollama.will(*[wrong] * 40)
-    agent("ask", "--mode=code", "With kiln, write bake(pot) to glaze it.")
+    agent("ask", "--mode=code", "--effort=thorough", "With kiln, write bake(pot) to glaze it.")
     assert len(ollama.chats) == replies
 
 
