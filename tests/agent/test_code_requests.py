@@ -136,12 +136,15 @@ def test_a_wrong_line_that_is_copied_from_the_question_is_hidden_from_then_on(ag
     )
 
 
-def test_a_wrong_line_is_hidden_too_if_the_model_only_varies_it(agent, ollama):
-    code = "from kiln import glaze\ndef shine(pot):\n    return glaze(pot, zz=1)"
-    ollama.will("It must be two.", code.replace("=1", "=2"), " glaze(pot)")
-    run = agent("ask", f"Why?\n```python\n{code}\n```\nTypeError: no keyword 'zz'")
-    assert "(pot, zz" not in str(ollama.chats[2]) and "return glaze(pot)" in run.out
-    assert "must be two" not in str(ollama.chats[2]) + run.out  # The check has refuted that.
+@pytest.mark.parametrize("is_quoted", [True, False])
+def test_a_varied_line_is_hidden_only_if_the_traceback_blames_it(agent, ollama, is_quoted):
+    line = "    return glaze(pot[1:])"
+    code = f"from kiln import glaze\ndef shine(pot):\n{line}"
+    frame = f'  File "a.py", line 3, in shine\n{line}\n' * is_quoted
+    ollama.will("It needs zz.", code.replace("[1:]", ", zz=2"), " glaze(pot)")
+    run = agent("ask", f"Why?\n```python\n{code}\n```\n{frame}TypeError: no good")
+    assert ("pot[1:]" not in str(ollama.chats[2])) == is_quoted and "glaze(pot)" in run.out
+    assert "needs zz" not in str(ollama.chats[2]) + run.out  # The check has refuted that.
 
 
 def test_a_follow_up_sees_the_question_whole_again(agent, ollama):

@@ -191,7 +191,6 @@ def trial(check, agent, ollama, project):
         ("return (open() as any).write(x);", "1", "failed", "line 5: return (open() as any)"),
         ("try { (open() as any).write(); } catch { return 0; }", "1", "failed", "not a function"),
         ("return Missing.of(x);", "1", "unfinished", "your own Missing"),
-        ("const result = [x]; return reslut;", "1", "failed", "reslut is not defined"),
         ("return x.trim();", "1", "raised", "x.trim is not a function"),
         ("throw 'no';", "1", "raised", "no"),
         ("return x;", "new Missing()", "loaded", "Missing is not defined"),
@@ -220,13 +219,21 @@ def test_code_that_is_not_run_has_its_types_checked(trial):
 
 
 @pytest.mark.parametrize(
-    ("body", "is_added"),
-    [("return Kit.open(x);", True), ("const Kit = { open: String }; return Kit.open(x);", False)],
+    ("head", "body", "is_added"),
+    [
+        ("", "return Kit.open(x);", True),
+        ("#!/usr/bin/env node\n", "return Kit.open(x);", True),
+        ("", "const Kit = { open: String }; return Kit.open(x);", False),
+        ("const { id, ...Kit } = Object();\n", "return Kit.mode;", False),
+        ("", "/* It does without Kit. */ return String(x);", False),
+    ],
 )
-def test_a_default_import_of_the_examples_is_added(trial, agent, ollama, project, body, is_added):
+def test_a_default_import_of_the_examples_is_added(
+    trial, agent, ollama, project, head, body, is_added
+):
     usage = "# Open a thing\n```js\nimport Kit from 'kit';\nKit.open({ mode: 'r' });\n```\n"
     write(project / "node_modules/kit", {"README.md": usage})
-    ollama.will(f"```typescript\nfunction load(x) {{ {body} }}\n```")
+    ollama.will(f"```typescript\n{head}function load(x) {{ {body} }}\n```")
     flags = "-m", "tiny:1b", "-x", "--effort=quick", "--no-run"
     answer = agent("ask", *flags, "Write load(x), which opens a thing with `kit`.").out
-    assert answer.startswith("import Kit from") == is_added
+    assert answer.startswith(head + ("import Kit from" if is_added else "function"))

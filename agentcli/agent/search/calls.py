@@ -84,10 +84,10 @@ class _Trier:
         """A model may make its values, and then stop or take the function for their method."""
         remark, word = prompts.TRY_IT.format(name), re.escape(name)
         call = self._written(remark, variable)
-        values = re.split(rf"(?m)^.*\.{word}\(", call)[0].strip()
-        if re.search(rf"(?<![\w$.]){word}\b", call) or not (values and self.run.fence):
+        if re.search(rf"""(?<![\w$.'"]){word}\b(?!['":])""", call) or not self.run.fence:
             return call
-        return self._written(remark, "", f"{values}\n{name}(")
+        values = self._tidied(re.split(rf"(?m)^.*\.{word}\(", call)[0])
+        return self._written(remark, "", f"{values}\n{name}(") if values else call
 
     @cached_property
     def _entry_point(self) -> str:

@@ -26,17 +26,15 @@ function crashOf(error) {
   const top = String(error?.stack).match(/^ +at .*/m)?.[0] ?? "";
   const root = owner?.replace(/^\(0 ?, \w+\./, "").split(/[^\w$]/)[0];
   const isMisused = owner ? imported.includes(root) : /without 'new'/.test(text);
-  const name = text.match(/^ReferenceError: (\S+) is not defined/)?.[1] ?? "";
-  const isUndefined = name !== "" && own.includes(lines[0]);
   return {
     error: text,
     lacks: path ? `the file ${path}` : NEEDS.find(([sign]) => sign.test(text))?.[1] ?? "",
     file: path,
-    undefined: name,
+    undefined: text.match(/^ReferenceError: (\S+) is not defined/)?.[1] ?? "",
     // An error that comes later, or is no `Error`, has no place.
     line: own[0] ?? (lines.length ? 0 : 1),
     outer_line: own.at(-1) ?? 0,
-    is_certain: (isMisused || isUndefined) && top.includes("agentcli-answer"),
+    is_certain: isMisused && top.includes("agentcli-answer"),
   };
 }
 

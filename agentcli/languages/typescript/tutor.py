@@ -111,13 +111,13 @@ class NodeTutor:
 
 def _with_imports(answer: str, imports: str) -> str:
     """The check adds a named import, but cannot know what a module's default is called."""
-    code = main_code(answer)
-    for line, name in re.findall(r"(?m)^(import (?:\* as )?([\w$]+) from .*\n)", imports):
-        uses = re.findall(rf"(?<![\w$.]){re.escape(name)}(?![\w$])(.?)", code)
-        is_declared = re.search(rf"\b(?:function|class) {re.escape(name)}\b", code)
-        if uses and set(uses) <= {".", "("} and not is_declared:
-            answer = answer.replace(code, f"{line}\n{code}", 1)
-    return answer
+    code = re.sub(r"\A#!.*\n", "", main_code(answer))
+    statements = statements_in(code) or ()
+    bound = {name for each in statements for name in each.binds}
+    lacking = {name for each in statements for name in each.needs} - bound
+    defaults = re.findall(r"(?m)^(import (?:\* as )?([\w$]+) from .*\n)", imports)
+    lines = "".join(line for line, name in defaults if name in lacking)
+    return answer.replace(code, f"{lines}\n{code}", 1) if lines else answer
 
 
 def _used_names(code: str) -> set[str]:

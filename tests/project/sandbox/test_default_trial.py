@@ -284,10 +284,10 @@ def test_a_class_that_the_users_own_call_needs_is_made(ask):
     assert (run.json["run"]["status"], run.json["run"]["output"]) == ("ran", "3")
 
 
-@pytest.mark.parametrize("rest", ["", "\nrows.total()", "\nprint(rows.total(2))\nrows.total(3)"])
+@pytest.mark.parametrize("rest", ["", "\nrows.total()", "\nfor it in rows:\n    print(it.total())"])
 def test_values_with_no_call_of_the_function_are_followed_by_one(ask, ollama, rest):
-    run = ask("def total(rows):\n    return sum(rows)", f" [1, 2]{rest}", "rows)")
-    assert ollama.asides[1]["messages"][-1]["content"].endswith("rows = [1, 2]\ntotal(")
+    run = ask("def total(rows):\n    return rows['total']", f" {{'total': 3}}{rest}", "rows)")
+    assert ollama.asides[1]["messages"][-1]["content"].endswith("rows = {'total': 3}\ntotal(")
     assert (run.json["run"]["status"], run.json["run"]["output"]) == ("ran", "3")
 
 
@@ -302,5 +302,5 @@ def test_a_call_ends_before_the_model_goes_on_to_invalid_data(ask):
 def test_a_lambda_that_takes_the_wrong_arguments_is_blamed_where_it_is_given(ask, other, line):
     code = f"def load(x, cls):\n    hooks = [lambda v: v]\n    return {other}[0](x, cls)"
     run = ask(code, " 1\nload(x, int)")
-    assert run.json["run"]["status"] == "failed"
+    assert run.json["run"]["status"] == "raised"
     assert run.json["run"]["output"].startswith(f"line {line}: ")

@@ -65,15 +65,15 @@ def hide_wrong_lines(run: Run, candidate: Candidate) -> None:
     lines = candidate.text.split("\n")
     for line in (lines[number - 1].strip() for number in numbers):
         text = without_errors(run.shown_question)
-        if "(" in line and (copied := line if line in text else _same_call(line, text)):
+        if "(" in line and (copied := line if line in text else _same_call(line, run.task.text)):
             shown = text.replace(copied, "...")
             run.prompt.question = run.prompt.question.replace(run.shown_question, shown)
             run.shown_question = shown
 
 
 def _same_call(line: str, question: str) -> str:
-    """Return the one whole statement of a pasted function that starts with the line's call."""
+    """Return the pasted statement that starts with the line's call, if a traceback quotes it."""
     start = re.escape(line[: line.index("(") + 1])
     found: list[str] = re.findall(rf"(?m)^[ \t]+({start}.*)", question)
-    is_whole = len(found) == 1 and found[0].count("(") == found[0].count(")")
-    return found[0] if is_whole else ""
+    quoted = (it for it in found if found.count(it) > without_errors(question).count(it))
+    return next((it for it in quoted if it.count("(") == it.count(")")), "")

@@ -79,18 +79,12 @@ def _lacking(first: BaseException) -> tuple[str, str]:
 
 def _line_of_misfit_lambda(error: BaseException) -> int:
     """A library may call a lambda with other arguments long after the line that gave it."""
-    if not (_is_own_misfit(error) and "<lambda>()" in str(error)):
+    misfit = re.match(r"(?:\w+\.)*(\w+)\.<locals>\.<lambda>\(\)", str(error))
+    if not (misfit and f"def {misfit[1]}(" in sources[ANSWER]):
         return 0
     nodes = ast.walk(ast.parse(sources[ANSWER]))
     lines = {node.lineno for node in nodes if isinstance(node, ast.Lambda)}
     return lines.pop() if len(lines) == 1 else 0
-
-
-def _is_own_misfit(error: BaseException) -> bool:
-    """Return whether a callback that one of the answer's functions made got the wrong arguments."""
-    outer, is_inner, _ = str(error).partition(".<locals>.")
-    is_own = is_inner and f"def {outer.rpartition('.')[2]}(" in sources[ANSWER]
-    return isinstance(error, TypeError) and bool(is_own and _MISFIT.search(str(error)))
 
 
 def _given(frame: FrameType) -> list[object]:
@@ -116,7 +110,7 @@ def _is_certain(error: BaseException, given: list[object], is_direct: bool) -> b
         is_own_callback = "<lambda>" in str(error) or "<locals>" in str(error)
         is_misfit = bool(_MISFIT.search(str(error))) and (is_direct or is_own_callback)
         is_misfit = is_misfit or (is_direct and "'module' object is not callable" in str(error))
-        return _is_own_misfit(error) or (is_misfit and not any(map(callable, given)))
+        return is_misfit and not any(map(callable, given))
     owner = getattr(error, "obj", None)
     if not (isinstance(error, AttributeError) and is_direct):
         return False
