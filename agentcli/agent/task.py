@@ -91,8 +91,9 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
         symbols or matches or any(editor.named_definitions(file, words) for file in files)
     )
     named = [LANGUAGES.get(word.lower()) for word in _LANGUAGE_NAME.findall(prose)]
+    shows_error = has_error(output)
     # Failing code that imports one of our libraries settles the language.
-    is_ours = tutor and pasted and has_error(output) and tutor.imports_in(text, text)
+    is_ours = tutor and pasted and shows_error and tutor.imports_in(text, text)
     shows_statements = libraries and not (function or pasted) and has_program(text)
     return replace(
         task,
@@ -106,7 +107,7 @@ def read_task(question: Question, context: Context, history: History, log: Log) 
         matches=matches,
         has_clear_match=code.has_clear_match,
         has_familiar_code=bool(shows_statements and tutor and not tutor.search(text)),
-        has_error=has_error(output),
+        has_error=shows_error,
         has_url=bool(context.pages and urls_in(prose)),
         has_images=bool(question.images),
         has_question_mark=bool(_QUESTION_MARK.search(prose)),

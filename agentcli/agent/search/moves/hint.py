@@ -75,5 +75,6 @@ def _same_call(line: str, question: str) -> str:
     """Return the pasted statement that starts with the line's call, if a traceback quotes it."""
     start = re.escape(line[: line.index("(") + 1])
     found: list[str] = re.findall(rf"(?m)^[ \t]+({start}.*)", question)
-    quoted = (it for it in found if found.count(it) > without_errors(question).count(it))
+    pasted = without_errors(question)
+    quoted = (it for it in found if found.count(it) > pasted.count(it))
     return next((it for it in quoted if it.count("(") == it.count(")")), "")
