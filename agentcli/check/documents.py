@@ -10,6 +10,7 @@ from typing import Literal
 from agentcli.base.language_names import LANGUAGES
 from agentcli.base.markdown import SHELL_LANGUAGES, CodeBlock, code_blocks
 from agentcli.base.text import MEGABYTE
+from agentcli.check import components
 from agentcli.check.findings import TextEdit
 from agentcli.check.notebooks import code_cells, with_edits
 from agentcli.check.text_edits import EditedText
@@ -42,11 +43,16 @@ class Document:
         is_long = self.format != "notebook" and self.text.count("\n") > MAX_CHECKED_LINES
         return is_long or self.size > MAX_CHECKED_SIZE
 
+    @property
+    def is_component(self) -> bool:
+        return self.path is not None and self.path.suffix.lower() in components.SUFFIXES
+
     @cached_property
     def blocks(self) -> list[CodeBlock]:
         """Its code, with one name for each language, and `shell` for every shell."""
         if self.format == "source":
-            return [CodeBlock(self.language, self.text, 1)]
+            code = components.scripts_of(self.text) if self.is_component else self.text
+            return [CodeBlock(self.language, code, 1)]
         is_page = self.format == "markdown"
         found = code_blocks(self.text) if is_page else code_cells(self.text, self.name)
         return [CodeBlock(_plain_label(block.language), block.code, block.line) for block in found]

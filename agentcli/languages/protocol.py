@@ -6,7 +6,7 @@ Each part of a language is a protocol of its own. It must have documentation and
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from agentcli.base.language_names import LanguageName
     from agentcli.base.messages import Attachment, Source
     from agentcli.check.analyzer import Analyzer
-    from agentcli.check.findings import Finding
+    from agentcli.check.checker import Checker
+    from agentcli.check.documents import Document
+    from agentcli.check.findings import Finding, Span
+    from agentcli.languages.repairs import Advice, Case, Observed, Repair
     from agentcli.languages.trial import AnswerCode, Trial
     from agentcli.project.code.versions import Versions
     from agentcli.project.sandbox.empty import EmptySandbox
@@ -27,7 +30,7 @@ if TYPE_CHECKING:
     from agentcli.project.sandbox.watch import Finished
     from agentcli.registries.spec import PackageSpec
 
-LOADED = "agentcli-loaded"
+TEST_LOG = "agentcli-log"
 
 
 class Language(Protocol):
@@ -232,21 +235,42 @@ class Upgrader(Protocol):
     ) -> tuple[Toolchain | None, Toolchain]:
         """Install into `folder` what is needed to run with the old and with the new versions.
 
-        The `added` packages join the new ones. There is no old side if no package changes.
-        A run lists the moved packages that it loads in the marker `LOADED`.
+        The `added` packages join the new ones. There is no old side if no package changes, or if
+        it cannot be installed.
+        A run writes what only the `Repairer` can read to the marker `TEST_LOG`.
         """
 
-    def failures_in(self, output: str, paths: Container[str]) -> list[Finding]:
-        """Return the errors and deprecations of a test run, each at its last place in `paths`."""
+    def repairer(self, moves: Sequence[Move], checker: Checker) -> Repairer:
+        """Return one for the new versions. `checker` checks against those too."""
 
-    def with_advised_value(self, text: str, failure: Finding) -> str:
-        """Replace a value as the failure's message advises. Return the text, changed or not."""
-
-    def rewrite(self, text: str, finding: Finding, others: Sequence[Finding]) -> Rewrite | None:
+    def rewrite(
+        self, document: Document, finding: Finding, others: Sequence[Finding]
+    ) -> Rewrite | None:
         """Return the parts of a source file that must be written anew for a finding.
 
         They may change only where it, or one of the file's `others`, is.
         """
+
+
+class Repairer(Protocol):
+    """Reads a run of the user's tests, and offers changes that may end one of its failures."""
+
+    def observe(self, finished: Finished, name_of: Callable[[str], str]) -> Observed:
+        """`name_of` gives the name of the document at a path, or ""."""
+
+    def assertions(self, document: Document) -> Sequence[Span]:
+        """Return the code that decides whether a test passes or is skipped."""
+
+    def advised(self, case: Case) -> Iterator[Repair]:
+        """Yield what the library's code and words lead to, the best first."""
+
+    def guessed(self, case: Case) -> Iterator[Repair]:
+        """Yield the changes that only the tests can vouch for."""
+
+    def codemods(self, case: Case, sandbox: Sandbox) -> Iterator[Repair]:
+        """Yield the result of the library's own codemod, if there is one and the user agrees."""
+
+    def advice(self, case: Case) -> Advice: ...
 
 
 class Rewrite(Protocol):

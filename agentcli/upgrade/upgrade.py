@@ -30,10 +30,11 @@ class Upgrade:
         self.moves = moves
         self.old, self.new = checkers
         self.documents = {document.name: document for document in documents}
+        self.saved = dict(self.documents)
         self.mended: list[Finding] = []
         self._gate = gate
         self._feedback = feedback
-        self._rewritable = Rewritable(gate, feedback)
+        self.rewritable = Rewritable(gate, feedback)
         self._uncovered: list[Finding] = []  # by the fixes, and mended too
         self._references: dict[str, list[Reference]] = {}
         self._compare(documents)
@@ -44,9 +45,14 @@ class Upgrade:
 
     @property
     def edits(self) -> list[FileEdit]:
-        saved_files = self._rewritable.files.items()
+        saved_files = self.rewritable.files.items()
         files = ((saved, self.documents[name].text) for name, saved in saved_files)
         return [saved.edited(text) for saved, text in files if saved.text != text]
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """Those that have changed."""
+        return {name: it.text for name, it in self.documents.items() if it != self.saved[name]}
 
     @property
     def needed(self) -> list[str]:
@@ -63,16 +69,16 @@ class Upgrade:
 
     def fix(self, unsafe: bool) -> None:
         """Make every fix that needs no model."""
-        for name, mended in self._fixer(self._rewritable.allows_or_says_why).fix(unsafe).items():
+        for name, mended in self._fixer(self.rewritable.allows_or_says_why).fix(unsafe).items():
             self.put(name, mended.text, mended.findings)
             self._uncovered += mended.uncovered
 
     def promises(self) -> Report:
         """Return the report with only those fixes that `fix` would make."""
-        return self._fixer(self._rewritable.allows).promises()
+        return self._fixer(self.rewritable.allows).promises()
 
     def may_rewrite(self, name: str) -> bool:
-        return self._rewritable.allows_or_says_why(self.documents[name])
+        return self.rewritable.allows_or_says_why(self.documents[name])
 
     def put(self, name: str, text: str, mended: Sequence[Finding] = ()) -> None:
         """Set the text of a document that may be rewritten, and check it again."""

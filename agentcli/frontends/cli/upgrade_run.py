@@ -1,8 +1,8 @@
 """The steps of one run of `agent upgrade`."""
 
-import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,6 @@ from agentcli.frontends.ui.approval import FAILING_TESTS, Approval
 from agentcli.frontends.ui.ci_formats import show_for_ci
 from agentcli.frontends.ui.edits import show_edits
 from agentcli.frontends.ui.host import TerminalHost
-from agentcli.frontends.wiring.abilities import UNSANDBOXED
 from agentcli.frontends.wiring.languages import open_languages
 from agentcli.languages.protocol import Upgrader
 from agentcli.project.project import Project
@@ -40,7 +39,6 @@ from agentcli.upgrade.upgrade import Upgrade
 from agentcli.upgrade.verdicts import Evidence
 
 if TYPE_CHECKING:
-    from agentcli.upgrade.mending import Mender
     from agentcli.upgrade.proving import Proof
 
 
@@ -91,6 +89,7 @@ class UpgradeRun:
         language = languages.of_ecosystem(self._ecosystem_of(names))
         if not language.upgrader:
             raise UsageError(f"Upgrades are not supported for {language.names[0].title()}.")
+        self._language = language
         self._upgrader: Upgrader = language.upgrader
         self._targets = [parse_package(name, language.names[0]) for name in names]
         self._starts = [parse_package(text, language.names[0]) for text in options.starts or []]
@@ -104,17 +103,14 @@ class UpgradeRun:
         if not (moves := plan.moves or (plan.current if options.test else [])):
             return Outcome(plan)
         if options.test and not all(map(self._is_in_place, moves)):
-            action = "Download the new versions' wheels, to run your tests with them?"
+            action = "Download the new versions, to run your tests with them?"
             self._screen.require_consent(action, "Or leave out --test.")
         upgrade, scope = self._compare(moves)
-        found, mender = upgrade.promises(), None
+        found = upgrade.promises()
         if options.may_fix:
             upgrade.fix(options.fixes.unsafe)
         with ExitStack() as stack:
-            if options.edit and (upgrade.report.errors or options.test):
-                mender = self._mender(upgrade, stack)
-                mender.mend_errors()
-            proof = self._prove(upgrade, mender) if options.test else None
+            proof = self._mend_and_prove(upgrade, stack) if options.edit or options.test else None
         return self._conclude(plan, upgrade, scope, found, proof)
 
     def offer(self, outcome: Outcome, is_result: bool) -> bool:
@@ -187,32 +183,25 @@ class UpgradeRun:
             {it.name: it.text.split("\n") for it in pins.manifests} | upgrade.lines,
         )
 
-    def _mender(self, upgrade: Upgrade, stack: ExitStack) -> "Mender":
-        from agentcli.frontends.wiring.agent import Setup, open_agent
-        from agentcli.upgrade.mending import Mender
+    def _mend_and_prove(self, upgrade: Upgrade, stack: ExitStack) -> "Proof | None":
+        """The tests come before the model, since what they find may need none."""
+        from agentcli.frontends.wiring.repairs import Workshop
+        from agentcli.upgrade.proving import prove, tested
 
-        python, _, offline = self._options.project
-        setup = Setup(self.project.folder, self._config, python, offline, uses_mcp=False)
-        agent = stack.enter_context(open_agent(setup, self._screen, self._http))
-        return Mender(upgrade, self._upgrader, agent)
-
-    def _prove(self, upgrade: Upgrade, mender: "Mender | None") -> "Proof":
-        from agentcli.project.sandbox.isolation import offer_install
-        from agentcli.project.sandbox.sandbox import Sandbox
-        from agentcli.upgrade.proving import Prover
-
-        project, screen, settings = self.project, self._screen, self._config.settings.run
-        offer_install(project.root, screen)
-
-        def agrees(shown: str) -> bool:
-            return screen.approve(UNSANDBOXED, shown, upgrade.edits)
-
-        with tempfile.TemporaryDirectory(prefix="agentcli-", ignore_cleanup_errors=True) as folder:
-            screen.status("Installing the new versions in a throwaway folder")
-            earlier, later = self._upgrader.toolchains(
-                upgrade.moves, upgrade.needed, Path(folder).resolve()
-            )
-            old = Sandbox(project, earlier, settings, screen, agrees) if earlier else None
-            new = Sandbox(project, later, settings, screen, agrees)
-            prover = Prover(upgrade, self._upgrader, self._options.test, old, new)
-            return prover.prove(self._options.may_fix, mender.mend if mender else None)
+        options, moves, proof = self._options, upgrade.moves, None
+        versions = ", ".join(f"{move.name} {move.new}" for move in moves if not move.needed_by)
+        parts = self._language, upgrade.new, self._screen, self._http, stack, versions
+        workshop = Workshop(self.project, self._config, options.project, *parts)
+        if options.test:
+            self._screen.status("Installing the new versions in a throwaway folder")
+            files = upgrade.saved, upgrade.rewritable
+            old, new = workshop.suites(options.test, moves, upgrade.needed, *files)
+            # The agent's own tools would see the old versions.
+            loop = workshop.loop(new, options.edit, all(map(self._is_in_place, moves)))
+            proof = prove(upgrade, old, new, loop if options.may_fix else None)
+        texts = upgrade.texts
+        if options.edit and upgrade.report.errors:
+            workshop.mender.mend_errors(upgrade)
+        return (
+            replace(proof, new=tested(upgrade, new)) if proof and upgrade.texts != texts else proof
+        )

@@ -11,7 +11,6 @@ from agentcli.frontends.ui.ci_log import on_one_line
 from agentcli.frontends.ui.findings import STYLES, report_json, show_failures, show_unchecked
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.ui.trials import show_trial
-from agentcli.registries.spec import Ecosystem
 from agentcli.upgrade.difference import causes
 from agentcli.upgrade.outcome import Outcome
 from agentcli.upgrade.verdicts import Verdict
@@ -21,10 +20,7 @@ if TYPE_CHECKING:
 
 MAX_PLACES = 5  # of one cause, without -v
 _STATUS_STYLES = {"safe": "green", "unproven": "yellow", "mendable": "yellow", "needs work": "red"}
-_UNTESTED = {
-    Ecosystem.PYPI: "Changed values and results show only in tests. Add --test COMMAND.",
-    Ecosystem.NPM: "Changed values and results show only in tests. Install, and run yours.",
-}
+_UNTESTED = "Changed values and results show only in tests. Add --test COMMAND."
 _HOW_TO_FIX = {"safe": "--fix", "unsafe": "--fix --unsafe-fixes"}
 
 
@@ -69,7 +65,7 @@ def show_summary(screen: Screen, outcome: Outcome, was_fixing: bool, verbose: bo
     ]
     screen.detail(("; ".join(str(count) for count in counts if count) + ".", "dim"))
     if not outcome.proof:
-        screen.detail((_UNTESTED[plan.moves[0].ecosystem], "dim"))
+        screen.detail((_UNTESTED, "dim"))
     if not was_fixing and (fixable := _count_safe(report)):
         screen.detail(f"--fix can mend {plural(fixable, 'finding')}.")
     for name in sorted({each.fix.needs for each in outcome.mended if each.fix and each.fix.needs}):

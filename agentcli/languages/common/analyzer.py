@@ -22,7 +22,7 @@ class TreeAnalyzer:
         if not (document.path and document.language in self.names):
             return []
         name = document.path if has_grammar(document.path) else f"a{self.suffixes[0]}"
-        faults = faults_in(syntax_tree(name, document.text.encode(errors="replace")))
+        faults = faults_in(syntax_tree(name, document.blocks[0].code.encode(errors="replace")))
         spans = (Span(node.start_point.row + 1, 0, node.start_point.row + 1, 0) for node in faults)
         message = "It does not parse."
         return [Finding(document.name, span, "", "syntax", "error", message) for span in spans]

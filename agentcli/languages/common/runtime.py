@@ -17,6 +17,7 @@ class PlainToolchain:
     programs: list[Path]  # folders for PATH
     readable: list[Path]
     own_variables: dict[str, str] = field(default_factory=dict)
+    replaced: dict[Path, Path] = field(default_factory=dict)
 
     def readable_folders(self) -> list[Path]:
         return [folder for folder in self.readable if folder.exists()]

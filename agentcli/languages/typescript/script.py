@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from agentcli.check import components
+from agentcli.check.documents import Document
+from agentcli.check.scripts import script_suffix
 from agentcli.languages.common.snippet import Snippet
 
 if TYPE_CHECKING:
@@ -115,6 +119,16 @@ class Script(Snippet):
     def _take(self, found: Import, name: Node, local: Node) -> None:
         found.names.append(name)
         found.bindings[self.written(local)] = f"{found.module}.{self.written(name)}"
+
+
+def script_of(document: Document, suffix: str = "") -> Script:
+    """Parse a source file. Without a `suffix`, its own name or text says which language it is."""
+    own = document.path.suffix.lower() if document.path else ""
+    if document.is_component:
+        own = components.suffix_of(document.text)
+    is_usual = re.fullmatch(r"\.[cm]?[jt]sx?", own)
+    suffix = suffix or (own if is_usual else script_suffix(document.text))
+    return Script(document, document.blocks, suffix)
 
 
 def _around(node: Node) -> Iterator[Node]:

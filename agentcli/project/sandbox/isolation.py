@@ -5,9 +5,11 @@ Both deny everything that is not listed.
 
 import subprocess
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from agentcli.base.conda import Program
@@ -22,7 +24,9 @@ BUBBLEWRAP = Program(
 )
 _LINUX = """/usr /bin /sbin /lib /lib32 /lib64 /nix/store /sys/devices/system/cpu /etc/alternatives
     /etc/fonts /etc/group /etc/hosts /etc/ld.so.cache /etc/localtime /etc/matplotlibrc
-    /etc/mime.types /etc/os-release /etc/passwd /etc/pki/ca-trust /etc/ssl/certs""".split()
+    /etc/mime.types /etc/os-release /etc/passwd /etc/pki/ca-trust /etc/ssl/certs
+    /etc/timezone""".split()
+_LOCAL_TIME = "/etc/localtime"
 _UNSHARE = "--unshare-all --cap-drop ALL --die-with-parent --new-session --proc /proc --dev /dev"
 _MACOS = """/usr /bin /sbin /System/Library /System/Cryptexes /System/Volumes/Preboot
     /Library/Frameworks /Library/Developer /opt/homebrew/Cellar /opt/homebrew/lib
@@ -51,6 +55,7 @@ class Layout:
     scratch: Path
     root: Path  # of the real project
     readable: Sequence[Path]
+    replaced: Mapping[Path, Path] = field(default_factory=dict)  # by the folder that each hides
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,12 @@ def isolation_for(layout: Layout) -> Isolation:
     return bubblewrap(working_bubblewrap(layout.root), layout)
 
 
+def can_mount(root: Path) -> bool:
+    with suppress(NoSandboxError):
+        return bool(working_bubblewrap(root))
+    return False
+
+
 def no_isolation(layout: Layout) -> Isolation:
     return Isolation([], layout.scratch / "project", layout.scratch / "tmp")
 
@@ -85,6 +96,7 @@ def bubblewrap(program: str, layout: Layout) -> Isolation:
     inside = [path for path in layout.readable if path.is_relative_to(root)]
     arguments += _mounts([path for path in layout.readable if path not in inside])
     arguments += ["--bind", layout.scratch / "project", root, *_mounts(inside)]
+    arguments += (word for it, new in layout.replaced.items() for word in ("--ro-bind", new, it))
     arguments += ["--remount-ro", "/dev", "--remount-ro", "/"]
     return Isolation(list(map(str, arguments)), root, Path("/tmp"))
 
@@ -101,7 +113,11 @@ def seatbelt(layout: Layout) -> Isolation:
 
 
 def _system_mounts() -> list[str]:
-    return [word for path in _LINUX for word in ("--ro-bind-try", path, path)]
+    """Programs learn the time zone's name from where the link /etc/localtime leads."""
+    zone = Path(_LOCAL_TIME).resolve()
+    is_link = zone.is_relative_to("/usr")
+    mounts = (("--ro-bind-try", it, it) for it in _LINUX if not (is_link and it == _LOCAL_TIME))
+    return [*chain.from_iterable(mounts), *["--symlink", str(zone), _LOCAL_TIME] * is_link]
 
 
 def _mounts(paths: Sequence[Path]) -> list[str | Path]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from agentcli.base.config.schema import RunSettings
-from agentcli.base.errors import DeclinedError
+from agentcli.base.errors import DeclinedError, UsageError
 from agentcli.base.feedback import Feedback
 from agentcli.base.paths import expanded
 from agentcli.base.secrets import hide_secrets
@@ -20,6 +20,7 @@ from agentcli.project.sandbox.isolation import (
     Isolation,
     Layout,
     NoSandboxError,
+    can_mount,
     isolation_for,
     no_isolation,
 )
@@ -32,6 +33,10 @@ CANNOT_START = (126, 127)  # a shell's exit codes
 
 class Toolchain(Protocol):
     """What the programs of one language need in order to run."""
+
+    @property
+    def replaced(self) -> Mapping[Path, Path]:
+        """The folders in whose places a program must see others."""
 
     def readable_folders(self) -> list[Path]:
         """Return the folders outside the copy that a program must be able to read."""
@@ -81,7 +86,7 @@ class Sandbox:
         """Raise `DeclinedError` if the job may not run."""
         root, folder = self.project.root, self.project.folder
         drafts = self.project.drafts.contents() if self.project.drafts else {}
-        layout = Layout(shared.scratch, root, self._readable())
+        layout = Layout(shared.scratch, root, self._readable(), self.toolchain.replaced)
         if any(path.is_relative_to(other) for path in drafts for other in layout.readable):
             raise DeclinedError("An edit lies in a folder that the sandbox sees only as saved.")
         isolation = self._isolation(layout, job.shown)
@@ -117,6 +122,9 @@ class Sandbox:
 
     def _isolation(self, layout: Layout, shown: str) -> Isolation:
         """Return the system's isolation. If there is none, ask the user whether to run without."""
+        if layout.replaced and not can_mount(layout.root):
+            hint = "Install them, and run `agent fix --test COMMAND`."
+            raise UsageError("These versions can be tried only in Linux's sandbox.", hint)
         try:
             return isolation_for(layout)
         except NoSandboxError as error:

@@ -16,10 +16,11 @@ _PROGRESS = re.compile(
 )  # all that -qq prints
 _OTHER_RUNNERS = re.compile(
     r"^(?: *Tests:? +(?=\d)|test result: )(.*)"  # jest, vitest and cargo
-    r"|^ +(\d+ (?:passing|failing|pending))\b",  # mocha
+    r"|^ +(\d+ (?:passing|failing|pending))\b"  # mocha
+    r"|^ +(\d+ )tests? (passed|failed|skipped|todo)$",  # ava
     re.MULTILINE,
 )
-_NODE = re.compile(r"^[#ℹ] (pass|fail|skipped|todo) (\d+)$", re.MULTILINE)
+_NODE = re.compile(r"^[#ℹ] (pass|fail|skipped|todo) +(\d+)$", re.MULTILINE)
 _FAILED_TEST = re.compile(
     r"^(?:(?:FAILED|ERROR) (\S+?\.py(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - .*)?"  # pytest
     r"|(?:FAIL|ERROR): (\w+ \(.*\))"  # unittest

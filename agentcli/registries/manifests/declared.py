@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from agentcli.base.paths import file_stamp
 from agentcli.project.files.gate import Gate
 from agentcli.project.project import Project
 from agentcli.registries.manifests.read import read_manifest
+from agentcli.registries.manifests.workspaces import npm_members
 from agentcli.registries.semver import parse_range, parse_version
 from agentcli.registries.spec import ECOSYSTEMS, Ecosystem, PackageSpec
 
@@ -27,19 +29,20 @@ _MANIFESTS = {
 }
 _LOCKS = {
     Ecosystem.PYPI: ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock"),
-    Ecosystem.NPM: ("package-lock.json", "pnpm-lock.yaml", "yarn.lock"),
+    Ecosystem.NPM: ("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"),
     Ecosystem.CRATES: ("Cargo.lock",),
 }
 
 
 def dependencies(project: Project, ecosystem: Ecosystem) -> list[PackageSpec]:
-    """Return the dependencies that the project's manifests list.
+    """Return the dependencies that the project's manifests list, with those of its members.
 
     A manifest that cannot be read is skipped: these are only hints, and `check-pkg` reports the
     error.
     """
     found = []
-    for file in _files(project, *_MANIFESTS[ecosystem]):
+    members = npm_members(project.folder) if ecosystem is Ecosystem.NPM else ()
+    for file in _files(project, *_MANIFESTS[ecosystem], others=members):
         with contextlib.suppress(UsageError):
             found += read_manifest(file, project.files).wanted
     return found
@@ -72,8 +75,8 @@ def _locked(file: Path, _stamp: str) -> list[PackageSpec]:
     return []
 
 
-def _files(project: Project, *names: str) -> list[Path]:
-    folders = dict.fromkeys([project.folder, project.root])
+def _files(project: Project, *names: str, others: Iterable[Path] = ()) -> list[Path]:
+    folders = dict.fromkeys([project.folder, project.root, *others])
     paths = (folder / name for folder in folders for name in names)
     return [path for path in paths if path.is_file() and project.files.allows(path)]
 

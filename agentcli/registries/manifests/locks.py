@@ -1,14 +1,18 @@
 """Reads the lock files that are TOML or JSON. Each package is wanted in its exact version."""
 
+import re
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
-from agentcli.base.text import read_json, read_toml
+from agentcli.base.errors import UsageError
+from agentcli.base.text import read_json, read_text, read_toml
 from agentcli.registries.manifests.shapes import NOT_FROM_A_REGISTRY, Manifest, as_shape
 from agentcli.registries.spec import Ecosystem
 
+_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*+[]}])')
 _ELSEWHERE = {"archive", "directory", "editable", "file", "git", "path", "url", "vcs", "virtual"}
 
 
@@ -34,6 +38,10 @@ class _NpmPackage(Struct):
 class _NpmLock(Struct):
     packages: dict[str, _NpmPackage] | None = None
     dependencies: dict[str, _NpmPackage] = {}
+
+
+class _BunLock(Struct):
+    packages: dict[str, list[Any]] = {}
 
 
 def read_python_lock(path: Path) -> Manifest:
@@ -90,4 +98,21 @@ def read_package_lock(path: Path) -> Manifest:
             manifest.skip(name, NOT_FROM_A_REGISTRY)
         else:
             manifest.lock(path, Ecosystem.NPM, entry.name or real or name, version)
+    return manifest
+
+
+def read_bun_lock(path: Path) -> Manifest:
+    """It is JSON with a comma after each last item. An entry starts with `name@version`."""
+    manifest, text = Manifest(path.parent.resolve()), read_text(path)
+    try:
+        plain = _LAST_COMMA.sub(lambda found: found[1] or "", text)
+        lock = msgspec.json.decode(plain, type=_BunLock)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not a lock of Bun: {error}.", "Run bun install.") from None
+    for key, entry in lock.packages.items():
+        name, _, version = str(entry[0] if entry else "").rpartition("@")
+        if re.fullmatch(r"@?[\w./~-]+", name) and re.fullmatch(r"\d+\.\d+\.\d[\w.+-]*", version):
+            manifest.lock(path, Ecosystem.NPM, name, version)
+        else:
+            manifest.skip(key, NOT_FROM_A_REGISTRY)
     return manifest

@@ -15,7 +15,7 @@ from agentcli.registries.manifests.shapes import (
     Manifest,
     as_shape,
 )
-from agentcli.registries.manifests.workspaces import npm_member_names
+from agentcli.registries.manifests.workspaces import catalog_range, npm_member_names
 from agentcli.registries.spec import Ecosystem, PackageSpec, parse_spec, with_range
 
 _PATH_OR_URL = re.compile(r"[:/\\]|^\.|\.tgz$")
@@ -48,9 +48,11 @@ def read_package_json(path: Path) -> Manifest:
         *document.peer_dependencies.items(),
         *_overridden(document),
     ):
+        if version.startswith("catalog:"):
+            version = catalog_range(manifest.folder, name, version.removeprefix("catalog:"))
         if name in members or version.startswith("workspace:"):
             manifest.skip(name, IN_THE_WORKSPACE)
-        elif version.startswith(("npm:", "catalog:")) or not _PATH_OR_URL.search(version):
+        elif version.startswith("npm:") or not _PATH_OR_URL.search(version):
             manifest.add(path, _parse_dependency, name, version)
         else:
             manifest.skip(name, NOT_FROM_A_REGISTRY)
@@ -75,6 +77,6 @@ def _overridden(document: _Document) -> Iterator[tuple[str, str]]:
 def _parse_dependency(name: str, version: str) -> PackageSpec:
     if version.startswith("npm:"):  # An alias: the package is the one named here.
         spec = parse_spec(version.removeprefix("npm:"), "javascript")
-    else:  # pnpm keeps a catalog's ranges in another file.
-        spec = with_range(Ecosystem.NPM, name, "" if version.startswith("catalog:") else version)
+    else:
+        spec = with_range(Ecosystem.NPM, name, version)
     return replace(spec, is_never_built_in=True)

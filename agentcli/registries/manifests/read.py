@@ -20,6 +20,7 @@ _READERS: dict[str, Callable[[Path], Manifest]] = {  # by the file's name, in lo
     r".*pipfile\.lock": locks.read_pipfile_lock,
     r".*cargo\.lock": locks.read_cargo_lock,
     r".*(?:package-lock|npm-shrinkwrap)\.json": locks.read_package_lock,
+    r".*bun\.lock": locks.read_bun_lock,
     r".*pnpm-lock\.yaml": yaml_files.read_pnpm_lock,
     r".*yarn\.lock": yaml_files.read_yarn_lock,
     r".*(?:environment|env|conda).*\.ya?ml": yaml_files.read_environment,

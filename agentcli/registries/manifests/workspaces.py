@@ -9,6 +9,7 @@ from typing import Any
 from agentcli.base.errors import UsageError
 from agentcli.base.text import read_json, read_text, read_toml
 from agentcli.project.environments.distributions import normalise
+from agentcli.registries.manifests.yaml_documents import yaml_documents
 
 
 def uv_root(folder: Path) -> Path | None:
@@ -37,7 +38,7 @@ def uv_member_names(folder: Path) -> set[str]:
 
 def npm_root(member: Path) -> Path | None:
     """Return the folder of the npm workspace that lists `member`, if there is one."""
-    return next((root for root in member.parents if member in _npm_members(root)), None)
+    return next((root for root in member.parents if member in npm_members(root)), None)
 
 
 def npm_member_names(folder: Path) -> set[str]:
@@ -45,18 +46,38 @@ def npm_member_names(folder: Path) -> set[str]:
 
     npm links these by name alone, so a dependency on one looks like any other.
     """
-    members = (member for root in (folder, *folder.parents) for member in _npm_members(root))
+    members = (member for root in (folder, *folder.parents) for member in npm_members(root))
     names = (_package_json(member).get("name") for member in members)
     return {name for name in names if isinstance(name, str)}
 
 
-def _npm_members(root: Path) -> Iterator[Path]:
+def npm_members(root: Path) -> Iterator[Path]:
     listed = _package_json(root).get("workspaces")
+    listed = listed or _pnpm_workspace(root)
     patterns = listed.get("packages") if isinstance(listed, dict) else listed
     for pattern in patterns if isinstance(patterns, list) else []:
         plain = re.sub(r"(?:\*\*/)+", "**/", str(pattern))  # Each repeat would walk it all again.
         with contextlib.suppress(ValueError, NotImplementedError):  # not a relative pattern
             yield from _matching(root, PurePosixPath(plain).parts)
+
+
+def catalog_range(folder: Path, name: str, catalog: str) -> str:
+    """Return what a catalog of pnpm or Bun, in `folder` or above, asks of a package. Or ""."""
+    for root in (folder, *folder.parents):
+        manifest = _package_json(root)
+        for holder in (_pnpm_workspace(root), manifest.get("workspaces", {}), manifest):
+            with contextlib.suppress(KeyError, TypeError):
+                if catalog in ("", "default") and "catalog" in holder:
+                    return str(holder["catalog"][name])
+                return str(holder["catalogs"][catalog or "default"][name])
+    return ""
+
+
+def _pnpm_workspace(root: Path) -> dict[str, Any]:
+    with contextlib.suppress(UsageError):
+        if (file := root / "pnpm-workspace.yaml").is_file():
+            return next(yaml_documents(file), {})
+    return {}
 
 
 def _matching(folder: Path, parts: tuple[str, ...]) -> Iterator[Path]:

@@ -1,17 +1,16 @@
 """Reads the locks of pnpm and Yarn, and the pip part of conda's environment.yml."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from agentcli.base.errors import UsageError
-from agentcli.base.text import one_line, read_text
+from agentcli.base.text import read_text
 from agentcli.registries.manifests.requirements import add_requirement
 from agentcli.registries.manifests.shapes import NOT_FROM_A_REGISTRY, Manifest, as_shape
+from agentcli.registries.manifests.yaml_documents import yaml_documents
 from agentcli.registries.spec import Ecosystem
 
-MAX_NESTING = 100
 _NAME = r"(?:@[\w.~-]+/)?[\w.~-]+"
 _PNPM_KEY = re.compile(rf"/?({_NAME})[@/](\d+\.\d+\.\d[A-Za-z0-9.+-]*)(?:[(_].*)?")
 _YARN_HEAD = re.compile(rf'"?({_NAME})@(?:npm:({_NAME})@)?([^,"\n]*)')
@@ -19,7 +18,7 @@ _YARN_HEAD = re.compile(rf'"?({_NAME})@(?:npm:({_NAME})@)?([^,"\n]*)')
 
 def read_pnpm_lock(path: Path) -> Manifest:
     manifest = Manifest(path.parent.resolve())
-    for document in _documents(path):
+    for document in yaml_documents(path):
         for key in as_shape(document.get("packages") or {}, dict[str, Any], path):
             if found := _PNPM_KEY.fullmatch(key):
                 manifest.lock(path, Ecosystem.NPM, *found.groups())
@@ -48,7 +47,7 @@ def read_yarn_lock(path: Path) -> Manifest:
 
 def read_environment(path: Path) -> Manifest:
     manifest = Manifest(path.parent.resolve())
-    for document in _documents(path):
+    for document in yaml_documents(path):
         for entry in as_shape(document.get("dependencies") or [], list[str | dict[str, Any]], path):
             if isinstance(entry, str):
                 manifest.skip("conda's packages", "only those under pip are checked")
@@ -61,21 +60,3 @@ def read_environment(path: Path) -> Manifest:
                 else:
                     add_requirement(manifest, path, line)
     return manifest
-
-
-def _documents(path: Path) -> Iterator[dict[str, Any]]:
-    import yaml
-
-    text, depth = read_text(path), 0
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # Every value stays a string.
-    try:
-        for event in yaml.parse(text, loader):  # Deep nesting would crash the loader.
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_NESTING:
-                raise UsageError(f"{path} is nested over {MAX_NESTING} levels deep.", "Correct it.")
-        documents = [each for each in yaml.load_all(text, loader) if each]
-    except yaml.YAMLError as error:
-        cause = f"{path} is not valid YAML: {one_line(str(error))}."
-        raise UsageError(cause, "Correct it.") from None
-    return (as_shape(document, dict[str, Any], path) for document in documents)

@@ -45,7 +45,7 @@ def _gather(
     from agentcli.languages.python.docs.run_time import listed_entries, modules_to_ask
 
     modules = modules_to_ask(package) if package.name != STDLIB else []
-    fetching = Task(partial(_shipped, package, libraries.releases))
+    fetching = Task(partial(shipped_with, package, libraries.releases))
     asking = Task(partial(listed_entries, libraries, package, modules))
     libraries.index_of(package)
     libraries.feedback.status(f"Fetching the guides of {package.origin}")
@@ -56,7 +56,7 @@ def _gather(
     return shipped, items, [str(package.metadata)] if package.metadata else []
 
 
-def _shipped(package: PythonPackage, releases: Releases) -> Shipped:
+def shipped_with(package: PythonPackage, releases: Releases) -> Shipped:
     from agentcli.apis.guides.shipped import Shipped
 
     shipped, headers = Shipped(), package.headers

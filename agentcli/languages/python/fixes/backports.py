@@ -198,11 +198,12 @@ def _can_be_copied(statement: ast.stmt) -> bool:
     """A list, a dict or an object may be one that the library filled, so a copy would be dead."""
     if isinstance(statement, Function):
         return bool(old_code.real_work(statement))  # An empty one stands for compiled code.
-    if not isinstance(statement, ast.Assign) or len(names_bound_by(statement)) > 1:
+    if not isinstance(statement, ast.Assign) or len(names_bound_by(statement)) != 1:
         return isinstance(statement, ast.ClassDef)
     value = statement.value
     is_fixed = isinstance(value, ast.Constant | ast.Tuple) and is_literal(ast.unparse(value))
-    return is_fixed or (isinstance(value, ast.Call) and callee(value) == "re.compile")
+    is_cache = "cache" in names_bound_by(statement)[0].lower()  # It may start empty.
+    return is_fixed or is_cache or (isinstance(value, ast.Call) and callee(value) == "re.compile")
 
 
 def _local_names(statement: ast.stmt) -> Iterator[str]:

@@ -108,6 +108,11 @@ class ReleaseHistory:
             self._open(package.name, seconds)
         return self._new_api(package.name, version)
 
+    def older_series(self, package: PythonPackage, seconds: float) -> list[str]:
+        """Return the last release of each earlier minor series, the nearest first."""
+        _require_published(package)
+        return self._open(package.name, seconds).around(package.version)[0]
+
     def tree_at(self, name: str, version: str, seconds: float) -> "Wheel":
         """Return the files of one published release, which are fetched as they are read."""
         return self._open(name, seconds).tree(version)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.languages.protocol import LOADED
+from agentcli.languages.protocol import TEST_LOG
 from agentcli.project.environments.python import PythonEnvironment
 
 _HARMLESS_VARIABLES = ("LANG", "LC_ALL", "TZ", "SYSTEMROOT", "COMSPEC", "PATHEXT")
@@ -25,6 +25,10 @@ class PythonToolchain:
     root: Path  # of the real project
     overlay: Path | None = None  # packages that take the place of installed ones
 
+    @property
+    def replaced(self) -> dict[Path, Path]:
+        return {}
+
     def readable_folders(self) -> list[Path]:
         return [*_folders_of(self.python), *filter(None, [self.overlay])]
 
@@ -33,7 +37,8 @@ class PythonToolchain:
         if not self.overlay:
             return _variables(self.python, [project, *sources], temporary)
         variables = _variables(self.python, [project, *sources, self.overlay], temporary)
-        return variables | _FOR_UPGRADES | {"AGENTCLI_LOADED": str(temporary / LOADED)}
+        places = {"LOG": temporary / TEST_LOG, "PROJECT": project, "PATH": self.overlay}
+        return variables | _FOR_UPGRADES | {f"AGENTCLI_{it}": str(places[it]) for it in places}
 
 
 def interpreter_of(python: PythonEnvironment) -> Path:

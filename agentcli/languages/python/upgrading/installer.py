@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agentcli.base.errors import ServiceError
-from agentcli.base.text import one_line, redact
+from agentcli.base.text import listed, one_line, redact
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.index import Index
 from agentcli.registries.spec import PackageSpec
@@ -41,7 +41,7 @@ def install(
         if done.returncode:
             cause = one_line(redact(done.stderr.decode(errors="replace")), 400)
             hint = "Each needs a wheel for your Python and platform."
-            raise ServiceError(f"The new versions could not be installed. {cause}", hint)
+            raise ServiceError(f"{listed(pins, 3)} could not be installed. {cause}", hint)
 
 
 def _variables(index: Index) -> dict[str, str]:

@@ -3,18 +3,21 @@
 import json
 import re
 import shutil
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from agentcli.apis.moves import Move
-from agentcli.base.errors import NotFoundError, UsageError
+from agentcli.base.errors import NotFoundError, ServiceError, UsageError
+from agentcli.check.checker import Checker
+from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
+from agentcli.languages.protocol import Repairer
 from agentcli.languages.python.check.analyzer import PythonAnalyzer
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import STDLIB, roots_among
+from agentcli.languages.python.repair import witness
 from agentcli.languages.python.running.toolchain import PythonToolchain
-from agentcli.languages.python.upgrading import failures, witness
 from agentcli.languages.python.upgrading.installer import install
 from agentcli.languages.python.upgrading.old_python import OldPythonAnalyzer, oldest_described
 from agentcli.languages.python.upgrading.requirements import Requirements, setup_requirements
@@ -71,31 +74,43 @@ class PythonUpgrader:
             raise UsageError("--test cannot change the version of Python.", hint)
 
         def toolchain(side: str, wanted: Sequence[PackageSpec]) -> PythonToolchain:
-            specs = self._requirements.to_install([*wanted, *self._other_dependencies(moves)])
-            install(specs, folder / side, python.version, self._packages)
+            self._install([*wanted, *self._other_dependencies(moves)], folder / side)
             return PythonToolchain(python, self._project.root, folder / side)
 
-        packages = _of_packages(moves)
-        has_old = any(move.old != move.new for move in packages)
-        old = toolchain("old", [move.at(move.old) for move in packages]) if has_old else None
+        packages, old = _of_packages(moves), None
+        try:
+            if any(move.old != move.new for move in packages):
+                old = toolchain("old", [move.at(move.old) for move in packages])
+                self._post_witness((), folder / "old")
+        except ServiceError as error:
+            self._libraries.feedback.notice(
+                f"The tests run only with the new versions. {error.message}"
+            )
         new = toolchain(
             "new", [*(it.at(it.new) for it in packages), *map(parse_requirement, added)]
         )
         self._post_witness(moves, folder / "new")
         return old, new
 
-    def failures_in(self, output: str, paths: Container[str]) -> list[Finding]:
-        return list(dict.fromkeys(failures.failures_in(output, paths)))
+    def repairer(self, moves: Sequence[Move], checker: Checker) -> Repairer:
+        from agentcli.languages.python.repair.codemods import Codemods
+        from agentcli.languages.python.repair.library import Library
+        from agentcli.languages.python.repair.repairer import PythonRepairer
 
-    def with_advised_value(self, text: str, failure: Finding) -> str:
-        return failures.with_advised_value(text, failure)
+        pinned = [self._libraries.package(move.at(move.new)) for move in _of_packages(moves)]
+        library = Library(self._libraries, pinned)
+        return PythonRepairer(library, checker, Codemods(library, self._install))
 
     def rewrite(
-        self, text: str, finding: Finding, others: Sequence[Finding]
+        self, document: Document, finding: Finding, others: Sequence[Finding]
     ) -> PythonRewrite | None:
         with suppress(SyntaxError, UsageError):
-            return PythonRewrite(text, finding, others)
+            return PythonRewrite(document.text, finding, others)
         return None
+
+    def _install(self, specs: Sequence[PackageSpec], folder: Path) -> None:
+        version = self._libraries.environment.version
+        install(self._requirements.to_install(specs), folder, version, self._packages)
 
     def _modules_of(self, move: Move, version: str) -> tuple[str, ...]:
         libraries = self._libraries
@@ -128,7 +143,7 @@ class PythonUpgrader:
 
     def _other_dependencies(self, moves: Sequence[Move]) -> list[PackageSpec]:
         """Return the project's other dependencies, if none of the moved ones is installed."""
-        if any(self.installed_version(move.name) for move in moves):
+        if not moves or any(self.installed_version(move.name) for move in moves):
             return []
         moved = {move.name for move in moves}
         return [spec for spec in self.dependencies() if spec.key not in moved]

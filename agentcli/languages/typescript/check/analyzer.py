@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Self
 
 from agentcli.base.markdown import CodeBlock
+from agentcli.check import components
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding, Fix
 from agentcli.check.neighbours import Neighbours
@@ -22,7 +23,7 @@ _LOOKS_LIKE_SCRIPT = re.compile(r"""from ['"]|require\(['"]""")
 
 class ScriptAnalyzer(TreeAnalyzer):
     names = ("typescript", "javascript")
-    suffixes = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+    suffixes = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", *components.SUFFIXES)
 
     def __init__(self, start: "Callable[[], Run]") -> None:
         self._start = start

@@ -11,7 +11,7 @@ from agentcli.check.documents import Document
 from agentcli.check.findings import Finding, Fix, Safety, TextEdit
 from agentcli.check.neighbours import Neighbours
 from agentcli.languages.typescript.check.unit import Unit
-from agentcli.languages.typescript.script import Import, Script
+from agentcli.languages.typescript.script import Import, Script, script_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -64,7 +64,7 @@ def vetted(finding: Finding, project: Neighbours) -> Fix | None:
 def _members_of_subclasses(document: Document) -> set[str]:
     if not document.path or document.language not in ("typescript", "javascript"):
         return set()
-    script = Script(document, document.blocks, document.path.suffix.lower())
+    script = script_of(document)
     members = (member for body in script.find(_SUBCLASS_BODIES) for member in body.named_children)
     names = (it.child_by_field_name("name") or it.child_by_field_name("property") for it in members)
     return set(map(script.written, names))
@@ -83,7 +83,8 @@ def renaming(script: Script, node: Node, new: str, safety: Safety) -> Fix:
             "shorthand" in use.type or (use.parent and use.parent.type == "export_specifier")
             for use in uses
         )
-        if is_shown or new in map(script.written, names):
+        # A component's template uses its names too.
+        if is_shown or script.document.is_component or new in map(script.written, names):
             edits = [TextEdit(script.span_of(node), f"{new} as {old}")]
         else:
             edits = [TextEdit(script.span_of(use), new) for use in uses]

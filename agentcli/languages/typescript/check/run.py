@@ -13,8 +13,6 @@ from agentcli.base.paths import nearest
 from agentcli.check.documents import Document
 from agentcli.check.packages import check_packages
 from agentcli.check.references import Reference
-from agentcli.check.scripts import script_suffix
-from agentcli.languages.typescript.check.analyzer import ScriptAnalyzer
 from agentcli.languages.typescript.check.history import History
 from agentcli.languages.typescript.check.judge import Judge
 from agentcli.languages.typescript.check.undefined import forgotten_imports
@@ -24,7 +22,7 @@ from agentcli.languages.typescript.compiler.program import Program
 from agentcli.languages.typescript.libraries import NodeLibraries
 from agentcli.languages.typescript.packages import NodePackage, package_name
 from agentcli.languages.typescript.published import Overlay
-from agentcli.languages.typescript.script import Script
+from agentcli.languages.typescript.script import Script, script_of
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.spec import Ecosystem, PackageSpec
 from agentcli.registries.stdlib import is_built_in
@@ -134,9 +132,7 @@ class Run:
 def _scripts(document: Document, blocks: list[CodeBlock]) -> Iterator[Script]:
     """A block with no imports of its own goes on from the one before it."""
     if blocks and document.format == "source" and document.path:
-        suffix = document.path.suffix.lower()
-        is_usual = suffix in ScriptAnalyzer.suffixes
-        yield Script(document, blocks, suffix if is_usual else script_suffix(document.text))
+        yield script_of(document)
         return
     groups: list[list[CodeBlock]] = []
     for block in blocks:

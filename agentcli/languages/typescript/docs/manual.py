@@ -33,6 +33,10 @@ def manual_of(package: NodePackage, libraries: NodeLibraries, overlay: Overlay) 
 def _gather(
     package: NodePackage, libraries: NodeLibraries
 ) -> tuple[Shipped, list[Item], list[str]]:
+    return shipped_with(package, libraries), [], [str(package.folder / "package.json")]
+
+
+def shipped_with(package: NodePackage, libraries: NodeLibraries) -> Shipped:
     """An installed package's folder is its tarball."""
     libraries.feedback.status(f"Reading the guides of {package.origin}")
     shipped = Shipped()
@@ -40,7 +44,7 @@ def _gather(
     if not (package.manifest.get("private") or package.name.startswith("@types/")):
         spec = PackageSpec(Ecosystem.NPM, package.name, package.version)
         shipped.add_repository(libraries.releases, [_repository(package)], spec)
-    return shipped, [], [str(package.folder / "package.json")]
+    return shipped
 
 
 def _repository(package: NodePackage) -> str:

@@ -1,0 +1,1 @@
+"""Finds the changes that may end a failure of the user's tests."""

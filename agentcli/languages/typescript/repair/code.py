@@ -1,0 +1,88 @@
+"""The project's scripts as a repair reads and changes them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from agentcli.check.documents import Document
+from agentcli.check.findings import Span, TextEdit
+from agentcli.languages.repairs import Basis, Case, Repair
+from agentcli.languages.typescript.script import Script, script_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+Edits = Mapping[Script, Sequence[TextEdit]]
+_JUDGES = re.compile(
+    r"(?:assert|expect)\b[\s\S]*|[\s\S]*\.should\b[\s\S]*|\w+\.(?:(?:not)?(?:deep|strict|loose)*equals?"
+    r"|(?:not)?(?:ok|throws\w*|same)|is|not|true|false|truthy|falsy|like|regex|snapshot|fail|plan)",
+    re.IGNORECASE,
+)
+_SKIPS = re.compile(r"x(?:it|test|describe)|[\w.]+\.(?:skip\w*|only|todo|failing)")
+parsed = lru_cache(maxsize=512)(script_of)
+
+
+def scripts_in(case: Case) -> Iterator[Script]:
+    """Those in which the failure lies come first."""
+    names = dict.fromkeys([*(place.path for place in case.failure.places), *case.documents])
+    documents = (case.documents[name] for name in names)
+    return (parsed(it) for it in documents if it.format == "source" and it.path)
+
+
+def failing_text(case: Case) -> str:
+    """Return the error's message, and the line that raised it."""
+    places = case.failure.places[:1]
+    lines = (case.documents[it.path].lines[it.line - 1 : it.line] for it in places)
+    return "\n".join([case.failure.message, *map("".join, lines)])
+
+
+def assertions_in(document: Document) -> list[Span]:
+    script, found = parsed(document), []
+    for call in script.find("(call_expression) @it"):
+        called = script.written(function := call.children[0])
+        if _JUDGES.fullmatch(called[:2000]):
+            found.append(script.span_of(call))
+        elif _SKIPS.fullmatch(called):
+            found.append(script.span_of(function))
+    return found
+
+
+def uses_of(name: Node, script: Script) -> list[Node]:
+    word = script.written(name)
+    words = script.find("[(identifier) (shorthand_property_identifier)] @it")
+    return [each for each in words if each != name and script.written(each) == word]
+
+
+def is_called(node: Node) -> bool:
+    """Constructing it, or deriving from it, counts too."""
+    parent = node.parent
+    if parent and parent.type in ("class_heritage", "extends_clause"):
+        return True
+    callees = (parent.child_by_field_name(it) for it in ("function", "constructor") if parent)
+    return node in callees
+
+
+def member_of(node: Node) -> Node | None:
+    """Return the name after the dot, if one follows."""
+    parent = node.parent
+    is_owner = parent and parent.type == "member_expression" and parent.children[0] == node
+    return parent.child_by_field_name("property") if parent and is_owner else None
+
+
+def replaced(node: Node, text: str, script: Script) -> TextEdit:
+    return TextEdit(script.span_of(node), text)
+
+
+def repairs_of(
+    summary: str, evidence: str, basis: Basis, edits: Edits, case: Case
+) -> Iterable[Repair]:
+    texts = {}
+    for script, own in edits.items():
+        document = script.document
+        if free := [edit for edit in own if not case.is_asserted(document, edit.span)]:
+            texts[document.name] = document.edited(free).text
+    here = {it.path: texts[it.path] for it in case.failure.places[:1] if it.path in texts}
+    return [Repair(summary, evidence, basis, texts, here)] if texts else []

@@ -1,0 +1,41 @@
+"""TypeScript's implementation of `Repairer`."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from agentcli.check.documents import Document
+from agentcli.check.findings import Span
+from agentcli.languages.repairs import Advice, Case, Observed, Repair
+from agentcli.languages.typescript.repair import members
+from agentcli.languages.typescript.repair.code import assertions_in
+from agentcli.languages.typescript.repair.exports import Packages
+from agentcli.languages.typescript.repair.imports import import_repairs
+from agentcli.languages.typescript.repair.observing import observed_in
+from agentcli.project.sandbox.sandbox import Sandbox
+from agentcli.project.sandbox.watch import Finished
+
+
+class NodeRepairer:
+    def __init__(self, packages: Packages) -> None:
+        self._packages = packages
+
+    def observe(self, finished: Finished, name_of: Callable[[str], str]) -> Observed:
+        return observed_in(finished, name_of)
+
+    def assertions(self, document: Document) -> Sequence[Span]:
+        return assertions_in(document)
+
+    def advised(self, case: Case) -> Iterator[Repair]:
+        """Its few guesses are among these, since they cost nothing more to find."""
+        yield from members.constructions(case)
+        yield from import_repairs(case, self._packages)
+        yield from members.renames(case, self._packages)
+
+    def guessed(self, case: Case) -> Iterator[Repair]:
+        return iter(())
+
+    def codemods(self, case: Case, sandbox: Sandbox) -> Iterator[Repair]:
+        """Those of npm have no common way of being called."""
+        return iter(())
+
+    def advice(self, case: Case) -> Advice:
+        return Advice(list(map(str, members.notes_for(case, self._packages))))

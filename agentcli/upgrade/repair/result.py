@@ -1,0 +1,94 @@
+"""What the loop has mended, and what it has left and why."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from agentcli.check.findings import Finding, Span
+from agentcli.languages.repairs import Case, Failure
+from agentcli.project.editing.diffs import Alignment
+from agentcli.project.editing.saved import FileEdit
+from agentcli.upgrade.repair.guard import Guard
+from agentcli.upgrade.repair.loop import Loop
+from agentcli.upgrade.repair.search import State, Step
+from agentcli.upgrade.repair.suite import Run, Suite
+
+MAX_EXPLAINED = 10  # failures
+
+
+@dataclass(frozen=True)
+class Change:
+    """One cause, with its own part of the diff."""
+
+    step: Step
+    edits: Sequence[FileEdit]
+
+
+@dataclass(frozen=True)
+class Result:
+    first: Run
+    last: Run  # with the edits made
+    runs: int
+    changes: Sequence[Change]
+    edits: Sequence[FileEdit]
+    left: Sequence[Finding]  # The `help` of each says why.
+
+    @classmethod
+    def of(cls, loop: Loop, first: Run, end: State) -> "Result":
+        suite = loop.suite
+        by_cause = groupby(end.steps, key=lambda step: step.repair.summary)
+        changes = [_change(list(steps), suite) for _, steps in by_cause]
+        texts = {name: end.documents[name].text for step in end.steps for name in step.after}
+        left = [*_failures(loop, end), *dict.fromkeys(_passed_over(end))]
+        return cls(first, end.run, suite.runs, changes, suite.edits(texts), left)
+
+    @property
+    def has_model_edits(self) -> bool:
+        return any(change.step.repair.basis == "model" for change in self.changes)
+
+
+def _change(steps: Sequence[Step], suite: Suite) -> Change:
+    before, after = steps[0].seen, {name: it for step in steps for name, it in step.after.items()}
+    files = ((suite.rewritable.files[name].edited(before[name].text).after, name) for name in after)
+    return Change(steps[0], [file.edited(after[name]) for file, name in files])
+
+
+def _failures(loop: Loop, end: State) -> Iterator[Finding]:
+    guard = Guard(loop.suite.repairer, loop.suite.command)
+    for number, failure in enumerate(end.run.uncaught):
+        case = Case(failure, end.run.seen.failures, end.documents, guard.assertions)
+        yield replace(failure.finding, help=_why(case, loop) if number < MAX_EXPLAINED else "")
+
+
+def _why(case: Case, loop: Loop) -> str:
+    failure: Failure = case.failure
+    found = loop.checked.at(case)
+    notes = [*(each.advice for each in found), *loop.suite.repairer.advice(case).notes][:1]
+    if failure.name == "AssertionError":
+        reason = "A result has changed, and an assertion is never bent to fit."
+    elif not failure.places:
+        reason = "No line of the project leads to it, so a library itself may need upgrading."
+    elif case.is_asserted(case.documents[failure.places[0].path], failure.places[0].span):
+        reason = "It lies in an assertion, and those are never changed."
+    elif needed := next((each.fix.needs for each in found if each.fix and each.fix.needs), ""):
+        reason = f"Install {needed}, and run this again."
+    elif failure.name == "ModuleNotFoundError" and "." not in failure.missing:
+        reason = "If that is a package, install it."
+    else:
+        reason = "No change that has evidence ends it."
+    return " ".join([reason, *notes])
+
+
+def _passed_over(end: State) -> Iterator[Finding]:
+    """Yield the places that may need a change too, unless their lines have changed since."""
+    for step in end.steps:
+        for path, span in step.repair.passed_over:
+            now = end.documents[path].lines
+            then = step.seen[path].lines
+            if (line := Alignment(then, now).place(span.line - 1, span.line)) is not None:
+                message = f"This may need the same change: {step.repair.summary}"
+                place = Span(line + 1, 0, line + 1, 0)
+                why = "No test has failed here, and nothing else shows that the change fits."
+                yield Finding(path, place, "", "test-failure", "warning", message, help=why)
