@@ -6,7 +6,7 @@ Each part of a language is a protocol of its own. It must have documentation and
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -226,6 +226,9 @@ class Upgrader(Protocol):
 
     def import_pattern(self, move: Move) -> re.Pattern[str]:
         """Return a pattern that finds an import of the package in any text."""
+
+    def lost_tags(self, move: Move, words: Collection[str]) -> set[str]:
+        """Return those words of a project's templates that only the old version defines."""
 
     def analyzers(self, moves: Sequence[Move]) -> tuple[Analyzer, Analyzer]:
         """Return analyzers for the old and new versions. The second sees silent changes too."""

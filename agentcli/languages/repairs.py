@@ -53,7 +53,7 @@ class Failure(Struct, frozen=True):
     @property
     def finding(self) -> Finding:
         path, line = self.key[2:]
-        library = self.callee.partition(".")[0]
+        library = "" if self.name == "AssertionError" else self.callee.partition(".")[0]
         message = one_line(str(self), 400) + (library and f" (raised inside {library})")
         return error_on_line(path, line or 1, self.name, "test-failure", message)
 
@@ -102,6 +102,7 @@ class Repair:
     texts: Mapping[str, str]  # of the documents that change, with the change made everywhere
     narrow: Mapping[str, str] = field(default_factory=dict)  # made only where a test has failed
     passed_over: Sequence[Place] = ()  # They may need it too, but nothing shows that.
+    is_exact: bool = False  # Every caller behaves as before.
 
 
 class Advice(NamedTuple):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from agentcli.base.config import schema
 from agentcli.base.errors import ServiceError
+from agentcli.base.http import host_of
 from agentcli.base.text import duration, one_line
 from agentcli.project.environments.installed import locked_crates, node_version_of
 from agentcli.project.project import Project
@@ -18,7 +19,7 @@ from agentcli.registries import judgement, requires_python, spelling
 from agentcli.registries.advisories import Osv, distinct
 from agentcli.registries.fetcher import Fetcher
 from agentcli.registries.import_names import distribution_of
-from agentcli.registries.index import public_page
+from agentcli.registries.index import public_index, public_page
 from agentcli.registries.records import Advisory, Package
 from agentcli.registries.spec import Ecosystem, PackageSpec
 from agentcli.registries.stdlib import is_built_in
@@ -63,6 +64,11 @@ class PackageChecker:
             found = self.find(spec)
         except ServiceError as error:
             verdict.warnings.append(Reason("unreachable", str(error), Status.UNKNOWN))
+            return verdict
+        known = ("", host_of(found.index.url), host_of(public_index(spec.ecosystem).url))
+        if not (found.package or spec.locked_host in known):
+            message = f"The lock takes it from {spec.locked_host}. Add that index to check it."
+            verdict.warnings.append(Reason("other-index", message, Status.UNKNOWN))
             return verdict
         verdict.exists = found.package is not None
         if found.package:

@@ -64,6 +64,7 @@ class PackageSpec:
     alternatives: tuple[str, ...] = ()  # Poetry's `||`, which Python's syntax cannot say
     marker: str = ""  # the condition under which Python's installers take it
     is_never_built_in: bool = field(default=False, compare=False)
+    locked_host: str = field(default="", compare=False)  # from which a lock file takes it
 
     def __post_init__(self) -> None:
         if not _NAMES[self.ecosystem].fullmatch(self.name):

@@ -66,10 +66,10 @@ def test_a_file_without_permission_hides_no_other(agent, project, monkeypatch):
 
 
 def test_code_in_other_languages_is_mentioned(agent, project):
-    write(project, dict.fromkeys(["a.py", "b.java", "c.vue", "d.csv", "vendor/e.go"], ""))
+    write(project, dict.fromkeys(["a.py", "b.java", "c.zig", "d.csv", "vendor/e.go"], ""))
     run = agent("check", "--strict", "--json", "--exclude", "vendor", ".")
-    assert (run.code, run.json["complete"], "b.java, c.vue" in run.err) == (0, True, True)
-    assert [entry["path"] for entry in run.json["unchecked"]] == ["b.java", "c.vue"]
+    assert (run.code, run.json["complete"], "b.java, c.zig" in run.err) == (0, True, True)
+    assert [entry["path"] for entry in run.json["unchecked"]] == ["b.java", "c.zig"]
 
 
 @pytest.mark.parametrize(

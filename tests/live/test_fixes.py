@@ -1,5 +1,6 @@
 """Fixes on real libraries. Each program runs on the old release, and after its fix on the new."""
 
+import shutil
 import subprocess
 import sys
 
@@ -70,3 +71,27 @@ def test_a_fix_keeps_what_the_program_prints(agent, project, environments, progr
     old, new = (next(environments.glob(f"{name}/**/site-packages")) for name in RELEASES)
     command = "check", "--python", environments / "new", "."
     assert level_of_fix(agent, project, old, new, *command) == level
+
+
+BROKEN = {
+    "a recipe in the error": (
+        "import numpy\ndef f(a): return int(a.ptp())\nresult = f(numpy.array([1, 3]))"
+    ),
+    "a callback and a keyword": (
+        "import marshmallow as m\nclass S(m.Schema):\n    a = m.fields.Int(missing=2)\n"
+        "    @m.post_load\n    def made(self, data): return data['a']\nresult = S().load({})"
+    ),
+    "a keyword that the error renames": (
+        "import pydantic\nclass A(pydantic.BaseModel):\n    a: pydantic.constr(regex='a')\n"
+        "result = len(A(a='aa').a)"
+    ),
+}
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="It needs the sandbox.")
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="The old releases have no wheels for it.")
+@pytest.mark.parametrize("program", BROKEN.values(), ids=BROKEN)
+def test_failing_tests_are_mended(agent, project, environments, program):
+    write(project, {"main.py": f"{program}\n", "t.py": "import main\nassert main.result == 2"})
+    assert agent("fix", "--python", environments / "new", "--test", "python t.py").code == 0
+    subprocess.run([environments / "new/bin/python", "t.py"], check=True)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
@@ -85,12 +86,35 @@ def test_a_file_that_does_not_parse_is_not_checked(check, agent, project):
     assert agent("check", "README.md").code == 0
 
 
-def test_an_upgrade_names_a_vue_file_and_minds_peers(agent, project):
+def test_an_upgrade_minds_peers(agent, project):
     manifest = {"dependencies": {"preact": "10.0.0", "preact-render-to-string": "5.1.0"}}
-    write(project, {"package.json": json.dumps(manifest), "A.vue": "import { h } from 'preact'"})
+    write(project, {"package.json": json.dumps(manifest)})
     run = agent("upgrade", "--json", "--fix", "preact==8.5.3")
     assert [each["kind"] for each in run.json["findings"]] == ["package-conflict"]
-    assert "A.vue is not checked" in run.err and not run.json["edits"]
+    assert not run.json["edits"]
+
+
+@pytest.mark.parametrize("name", ["A.vue", "A.svelte"])
+def test_a_components_script_is_checked_and_its_template_keeps_its_names(check, project, name):
+    page = '<p>{start}</p>\n<script lang="ts">import { %s } from "kit"; start()</script>\n'
+    assert check(name, page % "nope") == [("error", "nope")]
+    check(name, page % "start", "--fix", "--unsafe-fixes")
+    assert (project / name).read_text() == page % "open as start"
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="It needs the sandbox.")
+def test_an_upgrade_in_a_workspace_is_mended_and_proven_by_its_tests(agent, project):
+    files = {
+        "package.json": '{"workspaces": ["web"]}',
+        "web/package.json": '{"name": "web", "dependencies": {"jwt-decode": "3.1.2"}}',
+        "web/a.js": "const decode = require('jwt-decode')\ndecode('e30.e30.a')\n",
+    }
+    write(project, files)
+    subprocess.run(["npm", "install", "--ignore-scripts", "--no-audit"], check=True)
+    run = agent("upgrade", "jwt-decode==4.0.0", "--fix", "--yes", "--test", "node web/a.js")
+    assert run.code == 0 and "require('jwt-decode').jwtDecode" in (project / "web/a.js").read_text()
+    assert "4.0.0" in (project / "web/package.json").read_text()
+    assert '"3.1.2"' in (project / "node_modules/jwt-decode/package.json").read_text()
 
 
 def test_a_method_that_a_subclass_overrides_keeps_its_name(check, project):

@@ -38,6 +38,8 @@ FILES = {  # Each has boats 1.2.0, and one package that is from no registry.
     "v4/yarn.lock": '__metadata:\n  version: 8\n\n"boats@npm:^1, boats@npm:^1.1":\n'
     '  version: 1.2.0\n\n"boats@patch:boats@npm%3A^1#builtin":\n  version: 1.2.0\n\n'
     '"own@workspace:.":\n  version: 0.0.0-use.local\n',
+    "bun.lock": '{"packages": {"boats": ["boats@1.2.0", "", {"a": ",}",}, "sha512-a"],\n'
+    '"own": ["own@workspace:a"],},}',
     "Cargo.lock": f'[[package]]\n{BOATS}source = "registry+crates-index"\n[[package]]\n{OWN}',
 }
 
@@ -57,6 +59,36 @@ def test_a_locked_version_that_does_not_exist_fails(agent, project, registry):
     registry.add_npm("boats", "1.1.0")
     assert agent("check-pkg", "uv.lock", "Pipfile", "environment.yml").code == 0
     assert agent("check-pkg", "-r", "yarn.lock").code == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("package-lock.json", FILES["package-lock.json"]),
+        ("uv.lock", f'[[package]]\n{BOATS}source = {{ registry = "https://example.org/a" }}'),
+        (
+            "poetry.lock",
+            f'[[package]]\n{BOATS}source = {{type="legacy", url="http://example.org"}}',
+        ),
+    ],
+)
+def test_a_package_from_another_index_is_not_called_missing(agent, project, registry, name, text):
+    write(project, {name: text})
+    run = agent("check-pkg", "-r", name)
+    assert run.code == 3 and "takes it from example.org" in run.out
+
+
+@pytest.mark.parametrize(
+    "root",
+    [
+        {"pnpm-workspace.yaml": "packages: [web]\ncatalogs:\n  old:\n    boats: ^1.2.0\n"},
+        {"package.json": '{"workspaces": ["web"], "catalogs": {"old": {"boats": "^1.2.0"}}}'},
+    ],
+)
+def test_a_workspace_has_its_members_dependencies_with_their_catalogs(project, root):
+    write(project, root | {"web/package.json": '{"dependencies": {"boats": "catalog:old"}}'})
+    spec = PackageSpec(Ecosystem.NPM, "boats")
+    assert pinned(Project.open(project), spec).constraint == "^1.2.0"
 
 
 def test_of_several_locked_versions_the_project_s_own_counts(project):

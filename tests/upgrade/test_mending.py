@@ -10,7 +10,7 @@ from agentcli.check.documents import Document
 from agentcli.check.findings import Span, TextEdit
 from tests.support.environments import install, publish
 from tests.support.files import write
-from tests.upgrade.conftest import OLD, release
+from tests.upgrade.conftest import NEW, OLD, release
 
 CALLER = '''
 def twice(x):
@@ -194,5 +194,17 @@ def test_a_warning_that_only_running_shows_is_reported(prove):
 
 def test_yes_does_not_write_a_models_edit_that_fails_the_tests(prove, ollama):
     ollama.will("def twice(x):\n    y = x\n    return y * 4")
-    run = prove(code := f"{CALLER}\nassert twice(1) == 3", "--edit")
+    run = prove(code := f"{CALLER}\nassert 'gone' in twice.__code__.co_names", "--edit")
     assert (run.text, run.code, run.json["edits"][0]["written"]) == (code, 1, False)
+
+
+def test_the_tests_vouch_for_a_fix_that_is_not_safe(prove):
+    run = prove(f"{CALLER}\nassert twice(1) == 3", "--fix")
+    assert run.code == 0 and "as it was in acme 1.0" in run.text
+
+
+def test_the_tests_go_on_where_the_old_version_cannot_be_installed(prove, registry):
+    releases = {"0.9": {"acme.py": OLD}, "2.0": release("acme", "2.0", NEW)}  # It has no metadata.
+    publish(registry, "acme", releases)
+    run = prove("acme.every('H')", "--fix", "--from", "acme==0.9")
+    assert (run.text, run.code, run.json["run"]["before"]) == ("acme.every('h')", 0, None)

@@ -45,7 +45,8 @@ def test_each_format_says_unproven_without_tests(upgrade):
         (CASE, f"{UNITTEST} 2>&1 | tail", "safe", "", 0),
         ("exit(1)", "python a.py", "unproven", "both versions", 1),
         ("", "true", "unproven", "did not load acme 2.0", 3),
-        ("acme.every('H')", "PYTHONPATH=. python a.py", "unproven", "did not load", 3),
+        ("acme.every('H')", "python -I a.py", "unproven", "did not load", 3),
+        ("acme.every('H')", "PYTHONPATH=. python a.py", "needs work", "fail", 1),
         (f"{CASE}T = unittest.skip('')(T)", UNITTEST, "unproven", "ran no test", 3),
         (
             f"{CASE}if hasattr(acme, 'UNSET'): T.test_b = T.test_a",

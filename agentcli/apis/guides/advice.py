@@ -25,7 +25,7 @@ _ITEM = re.compile(r"\s*(?:[-*+|]|\d+\.|#+)\s|\s*\+[-=]|\s*$")
 _BRACKETS = r"(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])"
 _CODE = re.compile(
     r"`(?P<marked>[^`]{1,200})`"
-    r"""|(?<!\w)(?P<quote>['"])(?P<quoted>[\w$.][^'"]{0,120})(?P=quote)(?!\w)"""
+    r"""|(?<!\w)(?P<quote>['"])(?P<quoted>(?![^'"]* \w+ \w)[\w$.][^'"]{0,120})(?P=quote)(?!\w)"""
     rf"|(?P<bare>\.?[A-Za-z_$][\w$]*(?:\.[A-Za-z_$][\w$]*|{_BRACKETS})*(?:=[\w.'\"-]*[\w'\"])?)"
 )
 
@@ -41,6 +41,7 @@ class Note(NamedTuple):
 class Snippet(NamedTuple):
     code: str
     is_advised: bool  # The words before it recommend it.
+    is_first: bool = False  # No other code stands between the old name and it.
 
 
 def notes_on(word: str, owner: str, texts: Mapping[str, str], origin: str) -> list[Note]:
@@ -77,7 +78,7 @@ def snippets_in(text: str, old: str) -> list[Snippet]:
         is_word = match["bare"] and code.isalpha() and code[1:] == code[1:].lower()
         if is_word and not (is_led and re.match(r" instead|\.?$", text[match.end() :])):
             continue
-        found.append(Snippet(code, is_led and (is_first or bool(_CHANGE.search(text)))))
+        found.append(Snippet(code, is_led and (is_first or bool(_CHANGE.search(text))), is_first))
         end, is_first = match.end(), False
     earlier = (code for match, code in pieces if match.end() < start and not match["bare"])
     found.sort(key=lambda snippet: not snippet.is_advised)

@@ -66,7 +66,7 @@ def run_fix(options: MendOptions, format: FormatName) -> Exit:
             by_model = result.has_model_edits
             caution = FAILING_TESTS * (by_model and not result.last.has_passed)
             approval.offer(result.edits, not (screen.can_ask or by_model), caution)
-        repairs.show_result(screen, result, bool(approval.written), format, project, options)
+        repairs.show_result(screen, result, bool(approval.written), format, project, options.edit)
     standing = result.last if approval.written else result.first
     if approval.has_failed or standing.trial.status == "not-run":
         return Exit.UNKNOWN

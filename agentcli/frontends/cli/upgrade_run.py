@@ -35,6 +35,7 @@ from agentcli.upgrade.pins.moving import Pins
 from agentcli.upgrade.pins.planning import PinPlan, plan_pins
 from agentcli.upgrade.planning import Plan, Planner
 from agentcli.upgrade.scope import Scope, files_of, root_of
+from agentcli.upgrade.templates import lost_in_templates
 from agentcli.upgrade.upgrade import Upgrade
 from agentcli.upgrade.verdicts import Evidence
 
@@ -167,6 +168,7 @@ class UpgradeRun:
         conflicts = Conflicts(project, pins, self._upgrader, self._packages, may_fetch)
         imports = {move.name: self._upgrader.import_pattern(move) for move in moves}
         others = [*scope.gaps(imports, project.files), *pins.unreadable, *conflicts.of(plan.moves)]
+        others += lost_in_templates(scope.files, moves, self._upgrader.lost_tags, project.files)
         left = upgrade.promises() if upgrade.edits else found
         found, left = Report([*others, *found.references]), Report([*others, *left.references])
         before = Evidence(moves, found, proof, upgrade.mended, options.fixes.dry_run)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any, Protocol
+from typing import Any
 
 from agentcli.base.text import one_line, plural
 from agentcli.check.findings import Finding
@@ -18,7 +18,6 @@ from agentcli.project.editing.saved import FileEdit
 from agentcli.project.project import Project
 from agentcli.upgrade.difference import causes
 from agentcli.upgrade.repair.result import Change, Result
-from agentcli.upgrade.repair.suite import Run
 
 MAX_CAUSES = 10
 MAX_PLACES = 5
@@ -27,11 +26,6 @@ CAUTIONS = {
     "guess": "Only your tests vouch for this, so read it.",
     "model": "A model wrote this, so read it.",
 }
-
-
-class Chosen(Protocol):
-    @property
-    def edit(self) -> bool: ...
 
 
 class GroupedApproval(Approval):
@@ -56,7 +50,7 @@ def show_changes(screen: Screen, changes: Sequence[Change], is_result: bool) -> 
 
 
 def show_result(
-    screen: Screen, result: Result, is_written: bool, format: str, project: Project, chosen: Chosen
+    screen: Screen, result: Result, is_written: bool, format: str, project: Project, has_model: bool
 ) -> None:
     report, last = Report(map(Reference.of, result.left)), result.last
     if format == "json":
@@ -73,24 +67,20 @@ def show_result(
     if last.trial.status == "not-run":
         return
     when = "" if is_written or not result.edits else " with this diff"
-    counts = (
-        f"{_counts(result.first)} before, and {_counts(last)} now"
-        if result.edits
-        else _counts(last)
-    )
-    mended = plural(len(result.changes), "cause")
     if not last.has_passed:
-        screen.alert((f"✗ Your tests still fail{when}", "bold red"), (f" ({counts}).", "dim"))
-        screen.detail(*["With --edit, a model tries what is left."] * (not chosen.edit))
+        screen.alert((f"✗ Your tests still fail{when}.", "bold red"), (_counts(result), "dim"))
+        if not has_model:
+            screen.detail("With --edit, a model tries what is left.")
     elif result.edits:
-        details = f": {mended} mended, in {plural(result.runs, 'run')} ({counts})."
-        screen.detail(("✓ ", "green"), f"Your tests pass{when}", (details, "dim"))
+        work = f" {plural(len(result.changes), 'cause')} mended in {plural(result.runs, 'run')}."
+        screen.detail(("✓ ", "green"), f"Your tests pass{when}.", (work + _counts(result), "dim"))
     else:
-        screen.detail(("✓ ", "green"), f"Your tests pass already ({counts}). Nothing was changed.")
+        screen.detail(("✓ ", "green"), "Your tests pass already, so nothing was changed.")
 
 
-def _counts(run: Run) -> str:
-    return f"{run.passes:,} passing" if run.tally else f"it {run.trial.status}"
+def _counts(result: Result) -> str:
+    before = f", up from {result.first.passes:,}" * (result.last.passes > result.first.passes)
+    return f" Passing: {result.last.passes:,}{before}." if result.last.tally else ""
 
 
 def _show_left(screen: Screen, groups: list[list[Finding]]) -> None:

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from agentcli.apis.releases import Releases
-from agentcli.base.errors import DeclinedError, ServiceError
+from agentcli.base.errors import DeclinedError, NotFoundError, ServiceError
 from agentcli.base.feedback import Feedback
 from agentcli.base.markdown import MAX_READ, prose_of
 from agentcli.languages.typescript.compiler.configs import SNIPPETS
@@ -52,7 +52,7 @@ class NodeLibraries:
                 raise self._refusal or NoCompilerError(_NO_COMPILER, HOW_TO_INSTALL)
             try:
                 install(self.releases, self.feedback)
-            except ServiceError as error:
+            except (ServiceError, NotFoundError) as error:  # A mirror may lack it.
                 cause = "" if isinstance(error, DeclinedError) else f" {error.message}"
                 self._refusal = NoCompilerError(_NO_COMPILER + cause, HOW_TO_INSTALL)
                 raise self._refusal from error

@@ -1,7 +1,7 @@
 """TypeScript's implementation of `Upgrader`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -66,6 +66,9 @@ class NodeUpgrader:
 
     def import_pattern(self, move: Move) -> re.Pattern[str]:
         return re.compile(rf"""\b(?:from|import|require)[\s(]*["'`]{re.escape(move.name)}["'`/]""")
+
+    def lost_tags(self, move: Move, words: Collection[str]) -> set[str]:
+        return set()
 
     def analyzers(self, moves: Sequence[Move]) -> tuple[Analyzer, Analyzer]:
         if any(move.name == "node" for move in moves):

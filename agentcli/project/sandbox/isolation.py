@@ -3,6 +3,7 @@
 Both deny everything that is not listed.
 """
 
+import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,7 @@ from agentcli.base.text import one_line
 from agentcli.project.programs import find_program
 
 PROBE_SECONDS = 10
+MAX_MOUNTS = 2000  # bubblewrap takes at most 9,000 arguments.
 BUBBLEWRAP = Program(
     "bubblewrap", "bubblewrap", "bwrap", "Install your system's bubblewrap package"
 )
@@ -56,6 +58,7 @@ class Layout:
     root: Path  # of the real project
     readable: Sequence[Path]
     replaced: Mapping[Path, Path] = field(default_factory=dict)  # by the folder that each hides
+    has_room_for_caches: bool = False  # in node_modules; it costs a mount for each package
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,9 @@ def bubblewrap(program: str, layout: Layout) -> Isolation:
     inside = [path for path in layout.readable if path.is_relative_to(root)]
     arguments += _mounts([path for path in layout.readable if path not in inside])
     arguments += ["--bind", layout.scratch / "project", root, *_mounts(inside)]
+    modules = (it for it in dict.fromkeys(inside) if it.name == "node_modules")
+    for number, folder in enumerate(modules) if layout.has_room_for_caches else ():
+        arguments += _with_room_for_caches(folder, layout.scratch / f"modules-{number}")
     arguments += (word for it, new in layout.replaced.items() for word in ("--ro-bind", new, it))
     arguments += ["--remount-ro", "/dev", "--remount-ro", "/"]
     return Isolation(list(map(str, arguments)), root, Path("/tmp"))
@@ -128,6 +134,22 @@ def _mounts(paths: Sequence[Path]) -> list[str | Path]:
         if not any(map(path.is_relative_to, mounted)):
             mounted.append(path)
             arguments += ["--ro-bind", path, path]
+    return arguments
+
+
+def _with_room_for_caches(modules: Path, empty: Path) -> list[str | Path]:
+    """Test runners make folders in node_modules, so only each of its entries is read-only."""
+    entries = [it for it in modules.iterdir() if not it.name.startswith((".cache", ".vite"))]
+    if len(entries) > MAX_MOUNTS:
+        return []
+    shutil.rmtree(empty, ignore_errors=True)
+    empty.mkdir()
+    arguments: list[str | Path] = ["--bind", empty, modules]
+    for entry in entries:
+        is_link = entry.is_symlink()
+        arguments += (
+            ["--symlink", entry.readlink(), entry] if is_link else ["--ro-bind", entry, entry]
+        )
     return arguments
 
 

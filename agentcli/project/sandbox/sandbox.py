@@ -1,6 +1,7 @@
 """Runs a command on a copy of the project."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,7 @@ from agentcli.project.sandbox.shared_copy import SharedCopy
 from agentcli.project.sandbox.watch import Finished, Limits, watch
 
 CANNOT_START = (126, 127)  # a shell's exit codes
+_NO_CACHE = re.compile(r"(?:EROFS|ENOENT): .*node_modules/\.(?:cache|vite)")
 
 
 class Toolchain(Protocol):
@@ -66,6 +68,7 @@ class Sandbox:
     feedback: Feedback
     agrees_unsandboxed: Callable[[str], bool]  # asks the user, given what would run
     show_output: Callable[[str], None] | None = None  # of a command, while it runs
+    _refused: list[str] = field(default_factory=list)  # A run could not write its cache.
 
     @cached_property
     def shared(self) -> SharedCopy:
@@ -86,7 +89,9 @@ class Sandbox:
         """Raise `DeclinedError` if the job may not run."""
         root, folder = self.project.root, self.project.folder
         drafts = self.project.drafts.contents() if self.project.drafts else {}
-        layout = Layout(shared.scratch, root, self._readable(), self.toolchain.replaced)
+        layout = Layout(
+            shared.scratch, root, self._readable(), self.toolchain.replaced, bool(self._refused)
+        )
         if any(path.is_relative_to(other) for path in drafts for other in layout.readable):
             raise DeclinedError("An edit lies in a folder that the sandbox sees only as saved.")
         isolation = self._isolation(layout, job.shown)
@@ -107,6 +112,9 @@ class Sandbox:
             Limits(job.seconds, self.settings.memory_mb),
             self.show_output,
         )
+        if not self._refused and finished.code and (cache := _NO_CACHE.search(finished.output)):
+            self._refused.append(cache[0])
+            return self._run(job, shared)
         marker = layout.scratch / "tmp" / job.marker
         left_marker = marker.is_file() and not marker.is_symlink()
         text = read_utf8(marker) if left_marker else ""

@@ -54,7 +54,8 @@ def read_python_lock(path: Path) -> Manifest:
         if kinds & _ELSEWHERE or not package.version:
             manifest.skip(package.name, NOT_FROM_A_REGISTRY)
         else:
-            manifest.lock(path, Ecosystem.PYPI, package.name, package.version)
+            url = str(source.get("registry") or source.get("url") or entry.get("index", ""))
+            manifest.lock(path, Ecosystem.PYPI, package.name, package.version, url)
     return manifest
 
 
@@ -97,7 +98,9 @@ def read_package_lock(path: Path) -> Manifest:
         if entry.link or not (is_from_registry and version[:1].isdigit()):
             manifest.skip(name, NOT_FROM_A_REGISTRY)
         else:
-            manifest.lock(path, Ecosystem.NPM, entry.name or real or name, version)
+            manifest.lock(
+                path, Ecosystem.NPM, entry.name or real or name, version, str(entry.resolved)
+            )
     return manifest
 
 
@@ -112,7 +115,7 @@ def read_bun_lock(path: Path) -> Manifest:
     for key, entry in lock.packages.items():
         name, _, version = str(entry[0] if entry else "").rpartition("@")
         if re.fullmatch(r"@?[\w./~-]+", name) and re.fullmatch(r"\d+\.\d+\.\d[\w.+-]*", version):
-            manifest.lock(path, Ecosystem.NPM, name, version)
+            manifest.lock(path, Ecosystem.NPM, name, version, "".join(map(str, entry[1:2])))
         else:
             manifest.skip(key, NOT_FROM_A_REGISTRY)
     return manifest

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from agentcli.base.errors import UsageError
+from agentcli.base.http import host_of, is_web_address
 from agentcli.base.text import one_line
 from agentcli.registries.routing.python_indexes import PythonIndexes
 from agentcli.registries.spec import (
@@ -45,14 +46,17 @@ class Manifest:
         except UsageError as error:
             raise UsageError(f"{place}: {error.message}", error.hint) from None
 
-    def lock(self, place: Path, ecosystem: Ecosystem, name: str, version: str) -> None:
-        """Add a package in its exact version."""
+    def lock(
+        self, place: Path, ecosystem: Ecosystem, name: str, version: str, url: str = ""
+    ) -> None:
+        """Add a package in its exact version. `url` is where the lock takes it from."""
         if ecosystem is Ecosystem.PYPI:
             self.add(place, parse_requirement, f"{name}=={version}")
         else:
             exact = f"={version}" if ecosystem is Ecosystem.CRATES else version
             self.add(place, with_range, ecosystem, name, exact)
-        self.wanted[-1] = replace(self.wanted[-1], is_never_built_in=True)
+        host = host_of(url) if is_web_address(url) else ""
+        self.wanted[-1] = replace(self.wanted[-1], is_never_built_in=True, locked_host=host)
 
     def skip(self, what: str, why: str) -> None:
         """Record that an entry is not checked, and why. Credentials in a URL are hidden."""

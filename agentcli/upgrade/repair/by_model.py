@@ -64,7 +64,11 @@ class ModelRepairs:
         edits = agent.ask(Question(text, drafts=drafts, goal="change")).edits
         names = {document.path: name for name, document in saved.items()}
         known = (edit for edit in edits if edit.before.path in names and edit.data is not None)
-        return {names[edit.before.path]: edit.after.text for edit in known}
+        texts = {names[edit.before.path]: edit.after.text for edit in known}
+        # A test's input can be bent too, so a test file may change only if it raises.
+        raiser = failure.places[0].path if failure.name != "AssertionError" else ""
+        tests = (name for name in texts if name != raiser and case.assertions(saved[name]))
+        return {} if any(texts[name] != case.documents[name].text for name in tests) else texts
 
     def _evidence(self, case: Case) -> str:
         advice = self.suite.repairer.advice(case)

@@ -50,8 +50,8 @@ class CheckedRepairs:
         text, made = self._fixed(case.documents[finding.path], [finding], case)
         if made:
             basis: Basis = "library" if finding.fix.has_evidence else "guess"
-            narrow = {finding.path: text}
-            yield Repair(finding.fix.message, finding.message, basis, texts, narrow, passed_over)
+            changes = texts, {finding.path: text}, passed_over, finding.fix.safety == "safe"
+            yield Repair(finding.fix.message, finding.message, basis, *changes)
 
     def _fixed(
         self, document: Document, findings: Sequence[Finding], case: Case

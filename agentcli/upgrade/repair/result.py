@@ -7,7 +7,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from agentcli.check.findings import Finding, Span
-from agentcli.languages.repairs import Case, Failure
+from agentcli.languages.repairs import Case
 from agentcli.project.editing.diffs import Alignment
 from agentcli.project.editing.saved import FileEdit
 from agentcli.upgrade.repair.guard import Guard
@@ -59,11 +59,11 @@ def _failures(loop: Loop, end: State) -> Iterator[Finding]:
     guard = Guard(loop.suite.repairer, loop.suite.command)
     for number, failure in enumerate(end.run.uncaught):
         case = Case(failure, end.run.seen.failures, end.documents, guard.assertions)
-        yield replace(failure.finding, help=_why(case, loop) if number < MAX_EXPLAINED else "")
+        yield replace(failure.finding, help=_why(case, loop, end) if number < MAX_EXPLAINED else "")
 
 
-def _why(case: Case, loop: Loop) -> str:
-    failure: Failure = case.failure
+def _why(case: Case, loop: Loop, end: State) -> str:
+    failure = case.failure
     found = loop.checked.at(case)
     notes = [*(each.advice for each in found), *loop.suite.repairer.advice(case).notes][:1]
     if failure.name == "AssertionError":
@@ -72,9 +72,13 @@ def _why(case: Case, loop: Loop) -> str:
         reason = "No line of the project leads to it, so a library itself may need upgrading."
     elif case.is_asserted(case.documents[failure.places[0].path], failure.places[0].span):
         reason = "It lies in an assertion, and those are never changed."
+    elif guess := end.unproven.get(failure.key[:3]):
+        reason = (
+            f"This ends it, but no more tests pass with it, so it was not kept: {guess.summary}"
+        )
     elif needed := next((each.fix.needs for each in found if each.fix and each.fix.needs), ""):
         reason = f"Install {needed}, and run this again."
-    elif failure.name == "ModuleNotFoundError" and "." not in failure.missing:
+    elif failure.name == "ModuleNotFoundError" and not ("." in failure.missing or notes):
         reason = "If that is a package, install it."
     else:
         reason = "No change that has evidence ends it."

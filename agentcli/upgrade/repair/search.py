@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import chain, islice
 
 from agentcli.base.text import one_line, plural
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
 from agentcli.languages.repairs import Case, Failure, Repair
-from agentcli.project.editing.diffs import LineMatcher, changed_ranges
+from agentcli.project.editing.diffs import LineMatcher
 from agentcli.upgrade.repair.guard import Guard
 from agentcli.upgrade.repair.suite import Run, Suite
 
 MAX_RUNS = 60
 MAX_REPAIRS = 12  # from one source, for one failure
+MAX_DOUBTED = 2  # other repairs that are tried after a wrong result
 MAX_CAUSES = 40  # that are looked into
 Proposer = Callable[[Case], Iterable[Repair]]
 
@@ -34,15 +35,8 @@ class Step:
     def before(self) -> dict[str, str]:
         return {name: self.seen[name].text for name in self.after}
 
-    @cached_property
-    def written(self) -> set[tuple[str, str]]:
-        """The lines that it has written, each with its document."""
-        found = set()
-        for name, text in self.after.items():
-            lines = text.split("\n")
-            for *_, start, stop in changed_ranges(self.before[name].split("\n"), lines):
-                found |= {(name, line) for line in lines[start:stop]}
-        return found
+    def has_written(self, path: str, code: str) -> bool:
+        return path in self.after and code in self.after[path] and code not in self.seen[path].text
 
 
 @dataclass(frozen=True)
@@ -50,10 +44,12 @@ class State:
     documents: Mapping[str, Document]  # with the steps made
     run: Run
     steps: Sequence[Step] = ()
+    unproven: Mapping[object, Repair] = field(default_factory=dict)  # by the cause that each ends
 
-    def line_of(self, failure: Failure) -> tuple[str, str]:
-        path, line = failure.key[2:]
-        return path, "".join(self.documents[path].lines[line - 1 : line] if path else ())
+    def blames(self, step: Step) -> list[Failure]:
+        """Return the failures in code that a step has written."""
+        failing = ((each, _code_of(each, self.documents)) for each in self.run.uncaught)
+        return [each for each, code in failing if step.has_written(each.key[2], code)]
 
 
 @dataclass(eq=False)
@@ -62,6 +58,7 @@ class Search:
     guard: Guard
     known: Sequence[Failure] = ()  # They are left alone.
     old_warnings: Sequence[Finding] = ()
+    unproven: dict[object, Repair] = field(default_factory=dict)  # guesses that gained no test
     _runs: dict[object, Run] = field(default_factory=dict)
     _barren: set[object] = field(default_factory=set)  # failures that have no repair at all
 
@@ -72,7 +69,7 @@ class Search:
         def propose(case: Case) -> Iterator[Repair]:
             return chain.from_iterable(islice(each(case), MAX_REPAIRS) for each in proposers)
 
-        return self._mend(state, propose, frozenset())
+        return replace(self._mend(state, propose, frozenset()), unproven=self.unproven)
 
     def open_failures(self, state: State) -> list[Failure]:
         known = {failure.key[:3] for failure in self.known}
@@ -93,21 +90,33 @@ class Search:
         warnings = [*seen.warnings, *self.old_warnings]
         return Case(failure, seen.failures, state.documents, self.guard.assertions, warnings)
 
-    def _mend(self, state: State, propose: Proposer, given_up: frozenset[object]) -> State:
-        """One failure often hides the next, so a repair is judged by where it leads."""
+    def _mend(
+        self, state: State, propose: Proposer, given_up: frozenset[object], may_doubt: bool = True
+    ) -> State:
+        """One failure often hides the next, so a repair is judged by where it leads.
+
+        A wrong result may come from any step. With `may_doubt`, each is replaced in turn.
+        """
         for failure in self.open_failures(state):
             cause = failure.key[:3]
             if cause in given_up or cause in self._barren or len(self._barren) >= MAX_CAUSES:
                 continue
             kept: list[State] = []
             for after in self._attempts(state, failure, propose):
-                end, step = self._mend(after, propose, given_up), after.steps[-1]
+                end = self._mend(after, propose, given_up, may_doubt and not kept)
+                step = after.steps[-1]
                 has_gained = end.run.passes > state.run.passes and _has_freed(step, end)
-                is_blamed = any(end.line_of(each) in step.written for each in end.run.uncaught)
                 is_shown = step.repair.basis == "library" and not failure.is_caught
-                if end.run.has_passed or (not is_blamed and (has_gained or is_shown)):
+                is_blamed = bool(end.blames(step))
+                is_doubted = may_doubt and len(kept) < MAX_DOUBTED and _has_wrong_result(step, end)
+                if end.run.has_passed:
                     return end
-                kept += [end] if has_gained else []
+                if has_gained or (is_shown and not is_blamed):
+                    kept.append(end)
+                    if not (is_blamed or is_doubted):
+                        break
+                elif not is_blamed:
+                    self.unproven.setdefault(cause, step.repair)
             if kept:
                 return max(kept, key=lambda each: each.run.passes)
             given_up |= {cause}
@@ -131,7 +140,7 @@ class Search:
                 feedback.status(f"Run {suite.runs + 1}, {passing}: {one_line(repair.summary, 60)}")
                 after = self._after(state, failure, repair, texts)
                 if not after.run.harms(state.run):
-                    is_better = _has_ended(after.steps[-1], after.run) and not _has_invented(after)
+                    is_better = _has_ended(after) and not _has_invented(after)
                     yield from [after] if is_better else []
                     break
             if suite.runs >= MAX_RUNS:
@@ -156,8 +165,20 @@ class Search:
         return State(documents, self.run(documents), [*state.steps, step])
 
 
-def _has_ended(step: Step, run: Run) -> bool:
-    """Return whether the same error is no longer raised where its line has gone."""
+def _code_of(failure: Failure, documents: Mapping[str, Document]) -> str:
+    """Return the expression that has failed, or else its line."""
+    if not failure.places:
+        return ""
+    path, (line, start, end_line, end) = failure.places[0]
+    lines = [each.encode(errors="replace") for each in documents[path].lines[line - 1 : end_line]]
+    if end and lines:
+        lines[-1] = lines[-1][:end]
+    return b"\n".join(lines)[start:].decode(errors="replace")
+
+
+def _has_ended(state: State) -> bool:
+    """Return whether the last step's error is no longer raised where its code has gone."""
+    step = state.steps[-1]
     *cause, path, line = step.failure.key
     lines = range(line, line + 1)
     if path in step.after:
@@ -166,19 +187,27 @@ def _has_ended(step: Step, run: Run) -> bool:
             if first < line <= last:
                 moved = line + start - first
                 lines = range(moved, moved + 1) if verb == "equal" else range(start + 1, stop + 1)
-    keys = (failure.key for failure in run.seen.failures)
-    return not any(key[:3] == (*cause, path) and key[3] in lines for key in keys)
+    old = _code_of(step.failure, step.seen)
+    alike = (it for it in state.run.seen.failures if it.key[:3] == (*cause, path))
+    codes = (_code_of(it, state.documents) for it in alike if it.key[3] in lines)
+    return not any(code == old or step.has_written(path, code) for code in codes)
 
 
 def _has_invented(state: State) -> bool:
     """Return whether a name that the last step has written is itself not there."""
     step = state.steps[-1]
-    for failure in state.run.uncaught:
-        if failure.missing and state.line_of(failure) in step.written:
-            path, word = failure.key[2], f".{failure.missing}"
-            if step.after[path].count(word) > step.before[path].count(word):
-                return True
+    for failure in (each for each in state.blames(step) if each.missing):
+        code = _code_of(failure, state.documents)
+        names = re.findall(rf"\w*\.{re.escape(failure.missing)}\b", code)
+        if names and names[-1] not in step.before[failure.key[2]]:
+            return True
     return False
+
+
+def _has_wrong_result(step: Step, end: State) -> bool:
+    """Return whether a test that the step has let go on now fails in an assertion."""
+    wrong = (each for each in end.run.uncaught if each.name == "AssertionError")
+    return not step.repair.is_exact and any({*it.tests} & {*step.failure.tests} for it in wrong)
 
 
 def _has_freed(step: Step, end: State) -> bool:

@@ -38,7 +38,7 @@ def test_a_package_is_reported_on_its_line(agent, project, registry):
 @pytest.mark.parametrize("start", ["a\n", "a\r", "a\n  ", "a\u2028", "", "\x1b[0m", "##[error]"])
 def test_a_files_name_is_never_a_command(agent, project, format, start):
     name = f"{start}::warning::forged"
-    contents = {".py": WRONG, "2.py": "import os\nos.getcwd\njson", ".ipynb": "", ".vue": ""}
+    contents = {".py": WRONG, "2.py": "import os\nos.getcwd\njson", ".ipynb": "", ".zig": ""}
     write(project, {name + end: content for end, content in contents.items()})
     for arguments in (["-v", "--diff", "."], [f"{name}.absent.py"]):
         run = agent("check", "--format", format, *arguments)

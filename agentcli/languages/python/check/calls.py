@@ -2,7 +2,7 @@
 
 import ast
 
-from agentcli.languages.python.check.attributes import can_be_error
+from agentcli.languages.python.check.attributes import can_be_error, library_class
 from agentcli.languages.python.check.changed_calls import ChangedCalls
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.keywords import KeywordProofs
@@ -41,12 +41,34 @@ class CallCheck:
                     self._recorder.unknown(keyword, f"{called}({keyword.arg}=)", _UNKNOWN_CALLEE)
             return
         if target.package is None:
+            self._passed_on(node, target)
             return
+        self._unpacked(node, target, active)
         # A misspelt keyword also leaves its parameter without a value, which is no second fault.
         named = [self._keyword(keyword, target, active) for keyword in node.keywords]
         is_reported = guards.CALL not in active and self._changes.check(node, target, active)
         if all(named) and not is_reported:
             self._count(node, target, arguments, active)
+
+    def _passed_on(self, node: ast.Call, target: Target) -> None:
+        """In an upgrade, list the keywords that the project's class may hand to a moved base."""
+        evidence = self._evidence
+        base = library_class(target.symbol, evidence) if evidence.earlier else None
+        if base and evidence.package_of(base.main.module.path) in evidence.pinned:
+            for keyword in (it for it in node.keywords if it.arg and it.arg not in target.keywords):
+                name = f"{dotted(node.func)}({keyword.arg}=)"
+                self._recorder.unknown(keyword, name, f"It may be passed on to {base.name}.")
+
+    def _unpacked(self, node: ast.Call, target: Target, active: Guards) -> None:
+        """Judge the keys of `**{...}`. They get no fix, since they are strings."""
+        for value in (keyword.value for keyword in node.keywords if not keyword.arg):
+            if not isinstance(value, ast.Dict):
+                self._changes.check_unpacked(value, target)
+            for key in getattr(value, "keys", ()):
+                if isinstance(key, ast.Constant) and str(key.value).isidentifier():
+                    self._keyword(
+                        ast.copy_location(ast.keyword(str(key.value), key), key), target, active
+                    )
 
     def _keyword(self, node: ast.keyword, target: Target, active: Guards) -> bool:
         """Record the outcome of a keyword, and return whether the callee is known to take it."""
@@ -68,7 +90,11 @@ class CallCheck:
             if proof.level is not Level.PROVEN and self._changes.has_lost(target, keyword):
                 proof = proof._replace(level=Level.LIKELY)
             may_be_error = can_be_error(target.certainty, active, self._recorder)
-            fix = self._changes.keyword_fix(node, target)
+            fix = (
+                self._changes.keyword_fix(node, target)
+                if node in self._recorder.program.parents
+                else None
+            )
             missing = Missing(node, package, name, proof, note, may_be_error, fallback=fix)
             record_missing(missing, self._evidence, self._recorder)
         return False

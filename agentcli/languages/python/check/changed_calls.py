@@ -7,7 +7,7 @@ from inspect import Parameter
 from agentcli.base.errors import ServiceError
 from agentcli.base.text import listed
 from agentcli.check.findings import Fix, Severity
-from agentcli.languages.python.api.api import Api
+from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.check.attributes import can_be_error
 from agentcli.languages.python.check.evidence import Evidence, text_of
 from agentcli.languages.python.check.missing import HISTORY_SECONDS
@@ -15,9 +15,11 @@ from agentcli.languages.python.check.recorder import Recorder
 from agentcli.languages.python.check.targets import Target
 from agentcli.languages.python.fixes.arguments import SignatureChange, keyword_fix, positional_fix
 from agentcli.languages.python.fixes.drift import defaults_differ
+from agentcli.languages.python.fixes.old_code import statement_of
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.languages.python.inference.values import Class
 from agentcli.languages.python.releases.history import MissingName
+from agentcli.languages.python.syntax import callee, source_of, strings
 
 # A decorator that lets keyword-only parameters be passed by position for a while.
 _IS_LENIENT = re.compile(r"positional|keyword_only|nonkeyword")
@@ -31,6 +33,8 @@ class ChangedCalls:
 
     def check(self, node: ast.Call, target: Target, active: Guards) -> bool:
         """Record what an upgrade does to a call. Return whether its positions are at fault."""
+        self._check_values(node, target)
+        self._check_announced(node, target)
         if not (change := self._change_of(target)):
             return False
         self._check_defaults(node, target, change)
@@ -39,6 +43,13 @@ class ChangedCalls:
             self._report_moved(node, target, change, active)
             return True
         return False
+
+    def check_unpacked(self, value: ast.expr, target: Target) -> None:
+        """List `**options`, if the function has lost a keyword."""
+        change = self._change_of(target)
+        if lost := sorted(change.old.keys() - change.new.keys()) if change else []:
+            reason = f"It no longer takes {listed(lost, 4)}, and the keys are not known."
+            self._recorder.unknown(value, f"{target.symbol.name}(**…)", reason)
 
     def has_lost(self, target: Target, keyword: str) -> bool:
         """Return whether a parameter has left the signature, and all of its module's code too."""
@@ -97,6 +108,38 @@ class ChangedCalls:
             node.func, name, kind, severity, message, target.package, target.symbol, fix
         )
 
+    def _check_announced(self, node: ast.Call, target: Target) -> None:
+        """Warn where a decorator names the parameter from which on only keywords will do."""
+        function, package = target.functions[0], target.package
+        is_moved = self._evidence.earlier and package and package in self._evidence.pinned
+        if not (is_moved and any(map(_IS_LENIENT.search, function.definition.decorators))):
+            return
+        decorators = getattr(statement_of(function), "decorator_list", ())
+        named = {
+            text for it in decorators if _IS_LENIENT.search(callee(it)) for text in strings(it)
+        }
+        passed = [parameter.name for parameter in target.signatures[0]][: len(node.args)]
+        if package and (first := next((it for it in passed if it in named), "")):
+            name = target.symbol.name
+            message = f"Argument {passed.index(first) + 1} of {name} is `{first}`, but "
+            message += f"{package.origin} deprecates passing it by position."
+            self._recorder.finding(node.func, name, "deprecated", "warning", message, package)
+
+    def _check_values(self, node: ast.Call, target: Target) -> None:
+        """List each literal whose parameter has another type now, or has lost an overload."""
+        earlier, symbol = self._evidence.earlier, target.symbol
+        if not earlier or target.package not in self._evidence.pinned:
+            return
+        old = earlier.api.find(symbol.name) or earlier.api.find(symbol.main.path)
+        given: dict[int | str, ast.expr] = dict(enumerate(node.args))
+        for key, value in (given | {each.arg or "": each.value for each in node.keywords}).items():
+            if old and isinstance(value, ast.Constant | ast.JoinedStr):
+                before, now = _types_of(old, key), _types_of(symbol, key)
+                if now and before != now and not all(_admits(each, value) for each in now):
+                    name = f"{symbol.name}({source_of(value)[:30]})"
+                    reason = "Its parameter has changed, and only running shows if it takes this."
+                    self._recorder.unknown(value, name, reason)
+
     def _check_defaults(self, node: ast.Call, target: Target, change: SignatureChange) -> None:
         given = {*change.old_places[: len(node.args)], *(each.arg for each in node.keywords)}
         if None in given or any(isinstance(argument, ast.Starred) for argument in node.args):
@@ -144,3 +187,25 @@ def _is_tolerated(moved: list[int], target: Target, change: SignatureChange) -> 
     order = list(change.new)
     is_in_order = all(order[index : index + 1] == [change.old_places[index]] for index in moved)
     return is_in_order and any(map(_IS_LENIENT.search, decorators))
+
+
+def _types_of(function: Symbol, key: int | str) -> set[str]:
+    """Return the annotations of a parameter, given by its place or its name, in all overloads."""
+    views = (Symbol(function.name, (node,)) for node in function.nodes)
+    lists = (signature.parameters for view in views for signature in view.signatures)
+    found = (
+        text
+        for parameters in lists
+        for place, text in enumerate(each for each in parameters if each != "/")
+        if key in (place, text.partition(":")[0])
+    )
+    return {text.partition(": ")[2].partition(" = ")[0] for text in found} - {""}
+
+
+def _admits(annotation: str, literal: ast.Constant | ast.JoinedStr) -> bool:
+    """A flag that has gained other values may have changed its meaning too."""
+    value = getattr(literal, "value", "")
+    kind = "None" if value is None else type(value).__name__
+    if isinstance(value, bool):
+        return annotation in ("bool", "Any")
+    return bool(re.search(rf"\b(?:{kind}|Any|object)\b", annotation))

@@ -11,6 +11,7 @@ from agentcli.languages.python.check.attributes import AttributeCheck
 from agentcli.languages.python.check.calls import CallCheck
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.imports import ImportCheck
+from agentcli.languages.python.check.indirect import IndirectUses
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.check.recorder import Recorder
@@ -80,6 +81,8 @@ class Judge:
         except RecursionError:
             found.append(Reference.failed(path, path, "It is nested too deeply."))
         self._module.close()
+        if earlier := self._evidence.earlier:
+            IndirectUses(self._evidence, earlier, self._recorder).check()
         if self._question:
             unheard = UnheardMethods(program, self._question, self._evidence, self.own_names)
             return unheard.flagged(found, self.imports.targets)

@@ -50,6 +50,10 @@ def propose(
     absence: Absence, node: Located, program: Program, libraries: PythonLibraries
 ) -> Proposal:
     """Return what to offer for the missing name at `node`."""
+    if (
+        isinstance(node, ast.keyword) and node not in program.parents
+    ):  # It stands for the key of a dictionary.
+        return Proposal([absence.replacement] if absence.replacement else [])
     if isinstance(node, ast.keyword):
         proposal = Proposal(*keyword_proposal(absence, node, program, libraries))
     else:

@@ -137,8 +137,8 @@ class Arguments:
     def _settings(self) -> Iterator[Proposal]:
         """An error may name the setting that would end it, or the one that causes it."""
         for words in self.case.words:
-            for code, _ in snippets_in(words, ""):
-                name, _, value = map(str.strip, code.partition("="))
+            for code, *_ in snippets_in(words, ""):
+                name, value = map(str.strip, code.partition("=")[::2])
                 if name in self.call.unpassed and value:
                     is_default = value == default_of(self.call.function, name)
                     value = _OPPOSITES.get(value, "") if is_default else value

@@ -50,12 +50,13 @@ def failed_calls(case: Case, library: Library) -> Iterator[FailedCall]:
                 continue
             if depth and words.isdisjoint(keywords_of(site)):
                 continue
-            name = "" if depth else _function_of(site, failure, library)
-            function = library.api.find(name or _raiser(failure, library))
-            if function and (package := library.package_of(function.name)):
-                yield FailedCall(
-                    site, node, function, package, _alike(site, function, case, library)
-                )
+            called = "" if depth else _function_of(site, failure, library)
+            has_travelled = not called or not words.isdisjoint(keywords_of(site))
+            raiser = _raiser(failure, library) if has_travelled else ""
+            for function in filter(None, map(library.api.find, dict.fromkeys([called, raiser]))):
+                if package := library.package_of(function.name):
+                    sites = _alike(site, library.api.find(called) or function, case, library)
+                    yield FailedCall(site, node, function, package, sites)
             if place.span.end_column:
                 break
 

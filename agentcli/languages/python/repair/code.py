@@ -47,16 +47,16 @@ class Source:
 
     def within(self, place: Place) -> list[Site]:
         """Return the nodes of what failed, the outermost first. Python's columns count bytes."""
-        line, start, end_line, end = place.span
-        if not end or end_line > len(self.program.lines):
-            return [it for it in self.sites if it.span.line <= line <= it.extent.end_line]
-        lines = self.program.lines
-        first, last = (
-            (line, column(lines[line - 1], start)),
-            (end_line, column(lines[end_line - 1], end)),
-        )
-        found = (it for it in self.sites if first <= it.span[2:] <= last)
-        return sorted(found, key=lambda it: it.extent[2:], reverse=True)
+        (line, start, end_line, end), lines = place.span, self.program.lines
+        if end and end_line <= len(lines):
+            first, last = (line, column(lines[line - 1], start)), column(lines[end_line - 1], end)
+            found = (it for it in self.sites if first <= it.extent[2:] <= (end_line, last))
+        else:
+            first = line, 0
+            found = (it for it in self.sites if it.span.line <= line <= it.extent.end_line)
+        # The call of a method may start on an earlier line than Python says, but no block does.
+        own = (it for it in found if not (hasattr(it.node, "body") and it.extent[:2] < first))
+        return sorted(own, key=lambda it: it.extent[2:], reverse=True)
 
 
 source_for = lru_cache(maxsize=512)(Source)

@@ -63,7 +63,7 @@ def open_callbacks(case: Case, library: Library) -> Iterator[Proposal]:
     failure = case.failure
     said = _UNEXPECTED.search(failure.message)
     failing = failing_sites(failure.places[:1], case)
-    if not said or any(source_of(site.node).endswith(said[1]) for site in failing):
+    if not said or any(site.call and source_of(site.node).endswith(said[1]) for site in failing):
         return
     sites = [it for source in sources_with("def ", case) for it in source.sites]
     functions = {

@@ -104,8 +104,8 @@ class LostKeyword:
 
     def _from(self, notes: list[Note]) -> Iterator[Proposal]:
         for note in notes:
-            for code, is_advised in snippets_in(note.text, self.name):
-                new, _, value = map(str.strip, code.partition("="))
+            for code, is_advised, _ in snippets_in(note.text, self.name):
+                new, value = map(str.strip, code.partition("=")[::2])
                 if not is_advised or new == self.name or new not in self.call.unpassed:
                     continue
                 yield self._renaming(new, str(note), "library" if self._fits(new) else "guess")

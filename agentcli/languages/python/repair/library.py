@@ -74,7 +74,9 @@ class Library:
             is_module = module.endswith(f".{word}")
             if is_module or (word in text and defines.search(text)):
                 symbol = self.api.find(self.shortest(module if is_module else f"{module}.{word}"))
-                yield from filter(None, [symbol])
+                # An indented definition may be a method, beside an import of the same name.
+                if symbol and (package.name == STDLIB or package.owns(symbol.main.module.path)):
+                    yield symbol
 
     def defines(self, package: PythonPackage, word: str) -> bool:
         """Return whether anything in the package may have a member of this name."""

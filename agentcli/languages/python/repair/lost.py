@@ -15,7 +15,7 @@ from agentcli.languages.repairs import Case, Failure, Value
 
 _NO_ATTRIBUTE = re.compile(r"(?:module '([\w.]+)' )?has no attribute '(\w+)'")
 _NO_IMPORT = re.compile(r"cannot import name '(\w+)' from '([\w.]+)'")
-_RETIRED = re.compile(r"deprecat|removed|renamed|moved|no longer|instead", re.IGNORECASE)
+_RETIRED = re.compile(r"deprecat|removed|renamed|moved|no longer", re.IGNORECASE)
 _BUILT_IN_TYPES = [each for each in vars(builtins).values() if isinstance(each, type)]
 
 

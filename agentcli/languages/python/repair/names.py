@@ -2,14 +2,15 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from agentcli.apis.guides.advice import Note, snippets_in
+from agentcli.apis.guides.advice import Note, Snippet, snippets_in
+from agentcli.apis.markup.inline import plain
 from agentcli.base.errors import ServiceError
-from agentcli.check.findings import TextEdit
+from agentcli.check.findings import Span, TextEdit
 from agentcli.languages import likeness
 from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.api.api import Symbol
@@ -17,6 +18,7 @@ from agentcli.languages.python.fixes import old_code
 from agentcli.languages.python.package import STDLIB, PythonPackage
 from agentcli.languages.python.releases.absence import Absence
 from agentcli.languages.python.releases.history import MissingName
+from agentcli.languages.python.releases.recipes import advises_more
 from agentcli.languages.python.repair.code import Proposal, Site
 from agentcli.languages.python.repair.library import Library
 from agentcli.languages.python.repair.lost import Lost
@@ -40,26 +42,38 @@ class Successors:
 
     def advised(self) -> Iterator[Proposal]:
         """Follow the library's messages, the last release with the name, and the changelog."""
-        lost = self.lost
-        yield from self._from([Note("The error", words) for words in self.case.words], True)
+        yield from self._from(self._messages, lambda it: it.is_advised, "library")
+        if not self.lost.is_missing:
+            return
         absence = self._absence
         if (new := absence.replacement) and not absence.is_namesake:
-            yield from self._by_name(new, absence.in_words(), "library")
-        yield from self._from(self._old_notes, True)
-        yield from self._namesakes([lost.package], "library")
-        yield from self._from(self._changelog, True)
+            yield from self._by_name(new, absence.in_words(), _basis(new, absence.note, "library"))
+        yield from self._from(self._old_notes, lambda it: it.is_advised, "library")
+        yield from (it for it in self._namesakes([self.lost.package]) if it.basis == "library")
+        yield from self._from(self._changelog, lambda it: it.is_advised and it.is_first, "library")
         yield from self._private_twin()
 
     def guessed(self) -> Iterator[Proposal]:
-        library, lost = self.library, self.lost
+        library, package = self.library, self.lost.package
+        if not self.lost.is_missing:
+            return
         look_alikes = list(self._look_alikes())
         yield from (each for score, each in look_alikes if score >= 0.8)
-        yield from self._namesakes(library.requirements_of(lost.package), "guess")
-        if lost.package.name != STDLIB:
-            yield from self._namesakes([library.libraries.stdlib], "guess")
-        yield from self._from([Note("The error", self.case.failure.message)], False)
+        others = [*library.requirements_of(package), library.libraries.stdlib]
+        namesakes = self._namesakes(list(dict.fromkeys([package, *others])))
+        yield from (replace(each, basis="guess") for each in namesakes)
+        yield from self._from(self._messages, lambda it: not it.is_advised, "guess")
         yield from (each for score, each in look_alikes if score < 0.8)
-        yield from self._from(self._changelog, False)
+        yield from self._from(self._changelog, self._is_akin, "guess")
+
+    def _is_akin(self, snippet: Snippet) -> bool:
+        """A passage may tell of several changes, so its later names must be like this one."""
+        word = snippet.code.partition("(")[0].rpartition(".")[2]
+        return likeness.of_names(self.lost.word, word) >= likeness.MIN_LIKENESS
+
+    @property
+    def _messages(self) -> list[Note]:
+        return [Note("The error", words) for words in self.case.words]
 
     @property
     def notes(self) -> list[Note]:
@@ -102,15 +116,14 @@ class Successors:
     def _changelog(self) -> list[Note]:
         return self.library.notes_on(self.lost.package, self.lost.word, self.lost.owner)
 
-    def _from(self, notes: Sequence[Note], is_advised: bool) -> Iterator[Proposal]:
-        lost = self.lost
-        basis: Basis = "library" if is_advised else "guess"
+    def _from(
+        self, notes: Sequence[Note], is_wanted: Callable[[Snippet], bool], basis: Basis
+    ) -> Iterator[Proposal]:
         for note in notes:
-            codes = [it.code for it in snippets_in(note.text, lost.word) if it[1] == is_advised]
-            imports = map(".".join, _IMPORT.findall(note.text)) if is_advised else ()
-            for code in (*imports, *codes):
+            codes = [it.code for it in snippets_in(note.text, self.lost.word) if is_wanted(it)]
+            for code in (*map(".".join, _IMPORT.findall(note.text)), *codes):
                 if (named := _NAME.fullmatch(code)) and (new := self._resolve(named[1])):
-                    yield from self._by_name(new, str(note), basis)
+                    yield from self._by_name(new, str(note), _basis(new, note.text, basis))
                 if not (named and named[1] == code.strip(".")):
                     yield from self._by_recipe(code, str(note), basis)
 
@@ -142,10 +155,11 @@ class Successors:
         if not lost.is_of_object:
             yield offer(renaming(lost.name, new, api, self.case))
         elif owner == lost.owner or (word in lost.members and not api.module(owner)):
-            is_now_method = symbol and symbol.kind == "function"
-            was_value = not any(site.call for site in lost.sites.reached)
-            text = f"{word}()" if is_now_method and was_value else word
-            yield offer(lambda site: [TextEdit(site.span, text)])
+            old, now = self._old and self._old.kind, symbol and symbol.kind
+            if (old, now) == ("function", "property"):
+                yield offer(partial(_as_property, word))
+            was_value = now == "function" and not any(site.call for site in lost.sites.reached)
+            yield offer(lambda site: [TextEdit(site.span, f"{word}()" if was_value else word)])
         elif symbol and symbol.kind == "function" and api.module(owner):
             first = symbol.signatures[0].parameters[:1] if symbol.signatures else []
             if first and _COLLECTION.match(first[0]):
@@ -190,30 +204,30 @@ class Successors:
         text = f"{name}({', '.join([items, *(site.at(each).text for each in call.keywords)])})"
         return [*imports, *more * (item != other.text), site.at(call).replaced(text)] * bool(item)
 
-    def _namesakes(self, packages: Sequence[PythonPackage], basis: Basis) -> Iterator[Proposal]:
-        lost, library = self.lost, self.library
-        if not lost.is_missing or (lost.is_of_object and not lost.sites.reached[:1]):
-            return
-        found = {it.name: it for each in packages for it in library.homes_of(each, lost.word)}
-        if not lost.is_of_object and (module := library.api.module(lost.word)):
-            found[lost.word] = module
+    def _namesakes(self, packages: Sequence[PythonPackage]) -> Iterator[Proposal]:
+        lost, library, old = self.lost, self.library, self._old
+        found = [symbol for package in packages for symbol in library.homes_of(package, lost.word)]
+        if not lost.is_of_object:
+            found += filter(None, [library.api.module(spelt_out(lost.word))])
         is_called = any(use.call for site in lost.sites.reached for use in site.uses)
-        kinds = {self._old.kind, "value"} if self._old and self._old.kind != "value" else None
-        fitting = [
-            name
-            for name, symbol in found.items()
-            if name != lost.name and not (is_called and symbol.kind == "module")
-            if not kinds or symbol.kind in kinds or not self._old or self._old.kind == "import"
-        ]
-        ranks = {
-            it: (bool(found[it].deprecated), "._" in it, -self._kinship(found[it]))
-            for it in fitting
+        fitting = {
+            symbol.name: symbol
+            for symbol in found
+            if symbol.name != lost.name and not (is_called and symbol.kind == "module")
+            if not old
+            or old.kind in ("import", symbol.kind)
+            or (old.kind == "value" and (is_called or symbol.kind == "module"))
         }
-        for name in sorted(fitting, key=ranks.__getitem__)[:MAX_NAMESAKES]:
-            is_same = self._old and likeness.of_texts(self._old.doc, found[name].doc) > 0.5
-            is_only = len(fitting) == 1 and self._old and not lost.is_of_object
-            evidence = f"{self._absence.in_words()} {name} has the same name."
-            yield from self._by_name(name, evidence, basis if is_same or is_only else "guess")
+        for symbol in sorted(fitting.values(), key=self._distance)[:MAX_NAMESAKES]:
+            is_same = old and likeness.of_texts(old.doc, symbol.doc) > 0.5
+            is_only = len(fitting) == 1 and old and not lost.is_of_object
+            evidence = f"{self._absence.in_words()} {symbol.name} has the same name."
+            yield from self._by_name(
+                symbol.name, evidence, "library" if is_same or is_only else "guess"
+            )
+
+    def _distance(self, symbol: Symbol) -> tuple[bool, bool, float]:
+        return bool(symbol.deprecated), "._" in symbol.name, -self._kinship(symbol)
 
     def _kinship(self, symbol: Symbol) -> float:
         text = likeness.of_texts(self._old.doc, symbol.doc) if self._old else 0
@@ -248,7 +262,9 @@ class Successors:
             if word[0] == "_" or (symbol and (symbol.deprecated or symbol.kind == "module")):
                 continue
             if old and symbol and score > 0.3:
-                score += likeness.of_texts(old.doc, symbol.doc) - 0.3 * (old.kind != symbol.kind)
+                score += likeness.of_texts(old.doc, symbol.doc) - 0.3 * (
+                    (old.kind == "class") != (symbol.kind == "class")
+                )
             scores[word] = score, is_new
         for word in sorted(scores, key=lambda word: (-scores[word][0], word))[:MAX_LOOK_ALIKES]:
             score, is_new = scores[word]
@@ -256,6 +272,8 @@ class Successors:
             evidence = f"{self._absence.in_words()} {word} {why}."
             # Nothing tells of an older Python, so there a call that a test reaches gets more tries.
             is_tested = lost.package.name == STDLIB and all(it.call for it in lost.sites.reached)
+            # An import succeeds with any name, so it takes more likeness.
+            score -= 0.1 * any(isinstance(it.node, ast.alias) for it in lost.sites.reached)
             if score >= likeness.MIN_LIKENESS - 0.2 * (is_tested and word[:2] == lost.word[:2]):
                 proposals = self._by_name(f"{lost.owner}.{word}", evidence, "guess")
                 yield from ((score, proposal) for proposal in proposals)
@@ -270,3 +288,14 @@ class Successors:
 
 def _line_of(site: Site) -> tuple[str, int]:
     return site.place.path, site.span.line
+
+
+def _basis(new: str, note: str, basis: Basis) -> Basis:
+    """Advice such as "use `f` with a proper type" asks for more than the name."""
+    return "guess" if advises_more(new, plain(note)) else basis
+
+
+def _as_property(word: str, site: Site) -> list[TextEdit]:
+    if not (call := site.call) or call.args or call.keywords:
+        return []
+    return [TextEdit(Span(*site.span[:2], *site.at(call).extent[2:]), word)]

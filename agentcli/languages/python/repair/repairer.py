@@ -11,6 +11,7 @@ from agentcli.check.findings import Span
 from agentcli.languages.python.repair import forms, values
 from agentcli.languages.python.repair.arguments import Arguments
 from agentcli.languages.python.repair.assertions import assertions_in
+from agentcli.languages.python.repair.call_forms import CallForms
 from agentcli.languages.python.repair.calls import failed_calls
 from agentcli.languages.python.repair.code import Proposal
 from agentcli.languages.python.repair.codemods import Codemods
@@ -70,7 +71,7 @@ class PythonRepairer:
             for keyword in lost_keywords(call, case, library):
                 yield from keyword.advised()
             yield from Arguments(call, case, library).advised()
-            yield from values.advised_wrappers(call, case, library)
+            yield from CallForms(call, case, library).advised()
         for lost in lost_names(case, library, self._checker):
             yield from Successors(lost, case, library).advised()
         yield from forms.awaited_contexts(case)
@@ -86,6 +87,7 @@ class PythonRepairer:
         for call in failed_calls(case, library):
             for keyword in lost_keywords(call, case, library):
                 yield from keyword.guessed()
+            yield from CallForms(call, case, library).guessed()
             yield from Arguments(call, case, library).guessed()
 
 

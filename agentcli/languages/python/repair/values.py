@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 from string import digits
 
-from agentcli.apis.guides.advice import Note, snippets_in
+from agentcli.apis.guides.advice import Note
 from agentcli.check.findings import TextEdit
 from agentcli.languages import likeness
-from agentcli.languages.python.aliases import spelt_out
-from agentcli.languages.python.repair.calls import FailedCall
 from agentcli.languages.python.repair.code import Proposal, Site, Sites, failing_sites, sources_with
 from agentcli.languages.python.repair.library import Library
 from agentcli.languages.python.syntax import source_of
@@ -54,33 +52,6 @@ def advised_strings(case: Case) -> Iterator[Proposal]:
             yield Proposal(summary, evidence, "library" if advice else "guess", sites, rewrite)
 
 
-def advised_wrappers(call: FailedCall, case: Case, library: Library) -> Iterator[Proposal]:
-    """Follow "'select 1' should be declared as text('select 1')", or "use sorted(d)"."""
-    for words in case.words:
-        for code, is_advised in snippets_in(words, ""):
-            if not (is_advised and (named := re.fullmatch(r"([\w.]+)\([^,]+\)", code))):
-                continue
-            root = call.function.name.partition(".")[0]
-            names = (spelt_out(named[1]), f"{root}.{named[1]}", f"builtins.{named[1]}")
-            symbol = next(filter(None, map(library.api.find, names)), None)
-            if not symbol or symbol.name == call.function.name or not call.node.args:
-                continue
-            name, kind = symbol.name.removeprefix("builtins."), type(call.node.args[0])
-            reached, others = (
-                [it.at(first) for it in calls for first in getattr(it.node, "args", ())[:1]]
-                for calls in (call.sites.reached, [*call.sites.others])
-            )
-            is_literal = kind in (ast.Constant, ast.JoinedStr, ast.Set, ast.List)
-            same = [site for site in others if is_literal and isinstance(site.node, kind)]
-            yield Proposal(
-                f"Wrap the argument of {call.function.name} in {name}().",
-                str(Note("The error", words)),
-                "library",
-                Sites(reached, same, [site for site in others if site not in same]),
-                partial(_wrapped, name, library),
-            )
-
-
 def conversions(case: Case, library: Library) -> Iterator[Proposal]:
     """Convert an argument or an index to the built-in type that the error asks for."""
     failure = case.failure
@@ -99,7 +70,7 @@ def conversions(case: Case, library: Library) -> Iterator[Proposal]:
     value = failure.values.get(source_of(getattr(node, "func", node)))
     is_own = value and not library.name_of(value) and value.kind == "function"
     suspects = [it for it in operands if _may_need(it, kind, case)] if not is_own else []
-    evidence, rewrite = str(Note("The error", failure.message)), partial(_wrapped, kind, library)
+    evidence, rewrite = str(Note("The error", failure.message)), partial(wrapped, kind, library)
     for group in dict.fromkeys([*((each,) for each in suspects[:MAX_OPERANDS]), tuple(suspects)]):
         sites = Sites(list(map(outermost.at, group)))
         summary = f"Convert {', '.join(site.text for site in sites.reached)} to {kind}."
@@ -120,14 +91,14 @@ def _may_need(operand: ast.expr, kind: str, case: Case) -> bool:
     return not isinstance(operand, ast.Slice | ast.Starred | ast.List | ast.Tuple | ast.JoinedStr)
 
 
-def _wrapped(name: str, library: Library, site: Site) -> list[TextEdit]:
+def wrapped(name: str, library: Library, site: Site) -> list[TextEdit]:
     if name == "bytes":
         return [site.replaced(f"{site.operand}.encode()")]
     text, imports = site.spelling(name, library.api)
     is_bracketed = isinstance(site.node, ast.GeneratorExp)  # Its brackets may be the call's.
     is_shared = is_bracketed and site.extent[2:] == site.at(site.parent).extent[2:]  # type: ignore[arg-type]
-    wrapped = f"{text}{site.text}" if is_bracketed else f"{text}({site.text})"
-    return [*imports, site.replaced(f"({wrapped})" if is_shared else wrapped)]
+    code = f"{text}{site.text}" if is_bracketed else f"{text}({site.text})"
+    return [*imports, site.replaced(f"({code})" if is_shared else code)]
 
 
 def _look_alikes(old: str, quoted: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -56,6 +56,19 @@ class PythonUpgrader:
         names = "|".join(map(re.escape, sorted(self._modules_of(move, move.old)))) or "(?!)"
         start = r"^[ \t]*+(?:from +|c?import +(?:[\w. ]++, *+)*)"
         return re.compile(rf"{start}(?:{names})(?![\w-])(?! from )", re.MULTILINE)
+
+    def lost_tags(self, move: Move, words: Collection[str]) -> set[str]:
+        from agentcli.languages.python.repair.library import Library
+
+        def text_at(version: str) -> str:
+            package = self._libraries.package(move.at(version))
+            return "\n".join(Library(self._libraries, [package]).sources(package).values())
+
+        if move.is_of_runtime or "{%" not in (old := text_at(move.old)):  # It has no templates.
+            return set()
+        defined = set(re.findall(r"(?m)^def (?:do_)?(\w+)\(", old)).intersection(words)
+        new = text_at(move.new) if defined else ""
+        return {word for word in defined if not re.search(rf"""(?:def |do_|["']){word}\b""", new)}
 
     def analyzers(self, moves: Sequence[Move]) -> tuple[PythonAnalyzer, PythonAnalyzer]:
         old = self._analyzer({move: move.old for move in moves}, None)

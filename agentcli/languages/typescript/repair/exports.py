@@ -1,8 +1,10 @@
 """Asks a package, in the sandbox, what its modules really export."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -10,14 +12,18 @@ from msgspec import Struct
 
 from agentcli.apis.guides.advice import Note, notes_on
 from agentcli.apis.guides.roles import role_of
-from agentcli.base.errors import UsageError
+from agentcli.base.errors import AgentError, UsageError
 from agentcli.check.documents import Document
+from agentcli.languages.common.files import source_text
 from agentcli.languages.typescript.docs.manual import shipped_with
 from agentcli.languages.typescript.libraries import NodeLibraries
-from agentcli.languages.typescript.packages import NodePackage, package_name
+from agentcli.languages.typescript.packages import SCRIPTS, TYPINGS, NodePackage, package_name
 from agentcli.languages.typescript.running import run_node
+from agentcli.registries.spec import Ecosystem, PackageSpec
 
 SECONDS = 20
+MAX_FILES = 500  # of an old release
+_WARNING = re.compile(r"""(?i)(?=.*deprecat)[^'"`]*(['"`])(.* .*?)\1""")
 
 
 class Shape(Struct, frozen=True):
@@ -53,7 +59,19 @@ class Packages:
         return package if package and "node_modules" in package.folder.parts else None
 
     def notes_on(self, package: NodePackage, word: str, owner: str) -> list[Note]:
-        return notes_on(word, owner, self._prose(package), package.origin)
+        """If its changelog says nothing, its last major version may have warned in its code."""
+        if notes := notes_on(word, owner, self._prose(package), package.origin):
+            return notes
+        with suppress(AgentError):
+            published = self._libraries.published
+            for version in published.earlier_versions(package)[:1]:
+                old = published.package(PackageSpec(Ecosystem.NPM, package.name, version))
+                files = islice(old.files((*SCRIPTS, *TYPINGS)), MAX_FILES)
+                texts = {
+                    file.relative_to(old.folder).as_posix(): source_text(file) for file in files
+                }
+                return notes_on(word, owner, {it: _warnings(texts[it]) for it in texts}, old.origin)
+        return []
 
     def _exports(self, package: NodePackage, module: str) -> Exports:
         probe = Path(__file__).with_name("probe.cjs").read_text(encoding="utf-8")
@@ -69,3 +87,9 @@ class Packages:
         return {
             path: text for path, text in files.items() if role_of(path) not in ("test", "example")
         }
+
+
+def _warnings(code: str) -> str:
+    """Return only the messages of deprecation, each on its own line, as an item of a list."""
+    messages = (_WARNING.match(line[:500]) for line in code.split("\n"))
+    return "\n".join(f"- {found[2]}" if found else "" for found in messages)

@@ -106,8 +106,10 @@ class _Use:
 
         if fits(has) or not spread:
             return
-        origin, wanted = self.package.origin, "is no function" if calls else "lacks what is used"
-        evidence = f"In {origin}, what this import gives {wanted if has else 'is not there'}."
+        fault = "gives no function" if calls else "lacks members that are used"
+        evidence = (
+            f"In {self.package.origin}, {module} {fault if has else 'has no default export'}."
+        )
         if has is not exports.default and fits(exports.default):
             choice = f"Use the default export of {module}.", f"{evidence} Its default fits."
             yield (*choice, "library"), self._taking("default", name)
@@ -115,7 +117,7 @@ class _Use:
             choice = f"Import all of {module}.", f"{evidence} Its named exports fit."
             yield (*choice, "library"), self._taking(_WHOLE, name)
         for export, basis in self._likely(spread, script.written(name), bool(calls)):
-            choice = f"Use {export} of {module}.", f"{evidence} It exports {export}."
+            choice = f"Take {export} from {module}.", f"{evidence} It exports {export}."
             if calls and members and members <= {*spread.members}:
                 at_calls = [
                     code.replaced(it, f"{script.written(it)}.{export}", script) for it in calls
@@ -174,7 +176,7 @@ class _Use:
         main = self.packages.exports(package, package.name)
         spread, name = main.required or main.imported, self._whole
         for export, basis in self._likely(spread, word, False) if spread and name else ():
-            choice = f"Use {export} of {package.name} in place of {module}.", evidence
+            choice = f"Take {export} from {package.name} in place of {module}.", evidence
             edits = self._taking(export, name) if name else []
             yield (*choice, basis), [moved(package.name), *edits]
         yield (
@@ -189,9 +191,9 @@ class _Use:
         words = word, self.source.module.rpartition("/")[2]
         scores = {it: max(likeness.of_names(each, it) for each in words) for it in names}
         is_few = is_called and len(names) <= MAX_CHOICES
-        best = sorted(scores, key=lambda it: -scores[it])[:MAX_CHOICES]
+        best = sorted(scores, key=lambda it: (-scores[it], it != word))[:MAX_CHOICES]
         best = [it for it in best if is_few or scores[it] >= likeness.MIN_LIKENESS]
-        return [(it, "library" if scores[it] == 1 else "guess") for it in best]
+        return [(it, "library" if scores[it] == 1 and it == best[0] else "guess") for it in best]
 
     def _taking(self, export: str, name: Node) -> list[TextEdit]:
         """Bind the name to one export, or to the whole module."""

@@ -16,7 +16,7 @@ from agentcli.languages.typescript.repair.exports import Packages
 from agentcli.languages.typescript.script import Script
 
 MAX_LOOK_ALIKES = 2
-MAX_PACKAGES = 8  # whose changelogs are read for one failure
+MAX_PACKAGES = 5  # whose changelogs are read for one failure
 _LOST = re.compile(
     r"(?:([\w$]+)\.)?([\w$]+)(?:\(\.*\))?\)? (?:is not a (?:function|constructor)|is not defined"
     r"|(?:is|was|has been) (?:removed|deprecated|renamed|no longer))"
@@ -77,11 +77,10 @@ def _imported(case: Case, packages: Packages) -> dict[NodePackage, str]:
 def _successors(
     owner: str, word: str, case: Case, packages: Packages
 ) -> Iterator[tuple[str, str, Basis]]:
-    imported = _imported(case, packages)
     for note in (Note("The error", case.failure.message), *notes_for(case, packages)):
         for snippet in (it for it in snippets_in(note.text, word) if it.is_advised):
             new = snippet.code.partition("(")[0].rpartition(".")[2]
-            if new != word and any(new in package.words.written for package in imported):
+            if new != word and new.isidentifier():
                 yield new, str(note), "library"
     for script in code.scripts_in(case):
         taken = (it for it in script.imports if {owner, word} & it.bindings.keys())

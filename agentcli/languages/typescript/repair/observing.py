@@ -12,7 +12,7 @@ from agentcli.project.sandbox.watch import Finished
 MAX_LINE_LENGTH = 1000
 MAX_PLACES = 12
 _COLOUR = re.compile(r"\x1b?\[[\d;]+m")
-_ERROR = re.compile(r"(?<![\w.(/])(\w*Error)(?: \[\w+\])?: +(\S.*)")
+_ERROR = re.compile(r"(?<![\w.(/])(\w*(?:Error|Exception))(?: \[\w+\])?: +(\S.*)")
 _FIELD = re.compile(
     r"\s+()(?:(?:error|message): (?!\|-)['\"]?|(?=Cannot find module ))(.*?)['\"]?,?$"
 )
@@ -27,9 +27,10 @@ def observed_in(finished: Finished, name_of: Callable[[str], str]) -> Observed:
     output = _COLOUR.sub("", finished.output)
     failures = {failure.key: failure for failure in _failures(output, name_of)}
     placed = {failure.message for failure in failures.values() if failure.places}
+    # With no error to go by, each import that does not fit may be the cause.
     return Observed(
         [each for each in failures.values() if each.places or each.message not in placed]
-        or [Failure("Error", "The tests fail.")],
+        or [Failure("Error", "The tests fail.", is_caught=True)],
         failed=frozenset(failed_tests(output)),
         loaded=frozenset(finished.marker_text.split()),
     )
