@@ -13,7 +13,9 @@ def of_names(old: str, new: str) -> float:
     first, second = _words(old), _words(new)
     shared = len(set(first) & set(second)) / max(len(set(first) | set(second)), 1)
     is_part = bool(first and second) and not (set(first) - set(second) and set(second) - set(first))
-    return max(fuzz.ratio("".join(first), "".join(second)) / 100, shared, 0.6 * is_part)
+    letters = fuzz.ratio("".join(first), "".join(second)) / 100
+    # Short words, such as `pick` and `pluck`, share most of their letters by chance.
+    return max(letters if letters >= 0.8 else 0.7 * letters, shared, 0.6 * is_part)
 
 
 def of_texts(old: str, new: str) -> float:

@@ -34,6 +34,11 @@ def check(agent, project):
     return run
 
 
+def test_a_module_that_is_no_function_cannot_be_called(check):
+    code = "const kit = require('kit')\nkit()\nrequire('kit')()\nkit.open()"
+    assert check("a.js", code) == [("warning", "kit")] * 2
+
+
 def test_only_the_use_of_libraries_is_reported(check):
     code = "/* 😀 */ import { open, nope } from 'kit'; import 'kit/a.js';\n"
     code += "open({ mod: '' }).write(); const n: number = ''; ({ a: 1 }).b; [].none();"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from agentcli.base.text import one_line, plural
+from agentcli.base.text import listed, one_line, plural
 from agentcli.check.findings import Finding
 from agentcli.check.references import Reference, Report
 from agentcli.frontends.ui.approval import Approval
@@ -69,6 +69,8 @@ def show_result(
     when = "" if is_written or not result.edits else " with this diff"
     if not last.has_passed:
         screen.alert((f"✗ Your tests still fail{when}.", "bold red"), (_counts(result), "dim"))
+        if names := sorted(filter(None, last.seen.failed)):
+            screen.detail((on_one_line(f"Failing: {listed(names, 3)}"), "dim"))
         if not has_model:
             screen.detail("With --edit, a model tries what is left.")
     elif result.edits:

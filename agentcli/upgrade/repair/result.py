@@ -1,11 +1,12 @@
 """What the loop has mended, and what it has left and why."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from msgspec.structs import replace
 
+from agentcli.base.text import one_line
 from agentcli.check.findings import Finding, Span
 from agentcli.languages.repairs import Case
 from agentcli.project.editing.diffs import Alignment
@@ -41,7 +42,10 @@ class Result:
         by_cause = groupby(end.steps, key=lambda step: step.repair.summary)
         changes = [_change(list(steps), suite) for _, steps in by_cause]
         texts = {name: end.documents[name].text for step in end.steps for name in step.after}
-        left = [*_failures(loop, end), *dict.fromkeys(_passed_over(end))]
+        failures = list(_failures(loop, end))
+        others = {(it.path, it.line): it for it in (*_passed_over(end), *_found(texts, loop, end))}
+        failing = {(each.path, each.line) for each in failures}
+        left = [*failures, *(others[place] for place in others if place not in failing)]
         return cls(first, end.run, suite.runs, changes, suite.edits(texts), left)
 
     @property
@@ -71,7 +75,8 @@ def _why(case: Case, loop: Loop, end: State) -> str:
     elif not failure.places:
         reason = "No line of the project leads to it, so a library itself may need upgrading."
     elif case.is_asserted(case.documents[failure.places[0].path], failure.places[0].span):
-        reason = "It lies in an assertion, and those are never changed."
+        reason = "It lies in an assertion, and those are never changed here."
+        reason += " `agent check --fix` has a fix." * any(each.fix for each in found)
     elif guess := end.unproven.get(failure.key[:3]):
         reason = (
             f"This ends it, but no more tests pass with it, so it was not kept: {guess.summary}"
@@ -85,6 +90,13 @@ def _why(case: Case, loop: Loop, end: State) -> str:
     return " ".join([reason, *notes])
 
 
+def _found(names: Iterable[str], loop: Loop, end: State) -> Iterator[Finding]:
+    """Yield the errors that the check still finds in the changed files."""
+    findings = (each for name in names for each in loop.checked.findings_in(end.documents[name]))
+    for finding in (each for each in findings if each.severity == "error"):
+        yield replace(finding, help="No test fails here. `agent check` reads the other files too.")
+
+
 def _passed_over(end: State) -> Iterator[Finding]:
     """Yield the places that may need a change too, unless their lines have changed since."""
     for step in end.steps:
@@ -92,7 +104,7 @@ def _passed_over(end: State) -> Iterator[Finding]:
             now = end.documents[path].lines
             then = step.seen[path].lines
             if (line := Alignment(then, now).place(span.line - 1, span.line)) is not None:
-                message = f"This may need the same change: {step.repair.summary}"
+                message = f"The same cause may break this: {one_line(str(step.failure), 200)}"
                 place = Span(line + 1, 0, line + 1, 0)
-                why = "No test has failed here, and nothing else shows that the change fits."
+                why = "No test fails here, and nothing else shows which change fits."
                 yield Finding(path, place, "", "test-failure", "warning", message, help=why)

@@ -105,7 +105,7 @@ class Search:
             for after in self._attempts(state, failure, propose):
                 end = self._mend(after, propose, given_up, may_doubt and not kept)
                 step = after.steps[-1]
-                has_gained = end.run.passes > state.run.passes and _has_freed(step, end)
+                has_gained = _has_freed(state, after, end)
                 is_shown = step.repair.basis == "library" and not failure.is_caught
                 is_blamed = bool(end.blames(step))
                 is_doubted = may_doubt and len(kept) < MAX_DOUBTED and _has_wrong_result(step, end)
@@ -210,7 +210,10 @@ def _has_wrong_result(step: Step, end: State) -> bool:
     return not step.repair.is_exact and any({*it.tests} & {*step.failure.tests} for it in wrong)
 
 
-def _has_freed(step: Step, end: State) -> bool:
-    """Return whether any of the tests that the failure had ended no longer fails."""
-    tests = set(step.failure.tests) - {""}
-    return not tests or not tests <= end.run.seen.failed
+def _has_freed(state: State, after: State, end: State) -> bool:
+    """Return whether more tests pass in the end, and the step to `after` has a share in that."""
+    if tests := set(after.steps[-1].failure.tests) - {""}:
+        return end.run.passes > state.run.passes and not tests <= end.run.seen.failed
+    # The runner does not say which tests the failure has ended.
+    before, now = state.run.tally, after.run.tally
+    return bool(before and now and now.passed > before.passed and now.failed < before.failed)

@@ -21,6 +21,7 @@ KEPT_LINES = 15
 _NO_RUNNER = re.compile(
     r"\S*python[\d.]*(?:\.exe)?: (?:No module named|can't open file) .*"
     r"|ERROR: (?:file or directory not found|usage): .*|npm (?:error|ERR!) Missing script.*"
+    r"|^\S*sh: .*(?:[Ss]yntax error|unexpected EOF).*"
 )
 _OWN_PATH = re.compile(r"(?<![^\s;&(])PYTHONPATH=(?=[^\s;])")
 

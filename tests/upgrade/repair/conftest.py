@@ -32,6 +32,7 @@ class Table:
         """Deprecated: use `values` instead."""
         return compiled(self)
     def sort(self): return 1
+    def items_list(self): return compiled(self)
 def load(text, reader=None):
     if reader is None:
         reader = Full
@@ -42,6 +43,13 @@ def mean(values, lenient=None): return 2
 def to_cell(x): return compiled(x)
 def get_raw_token(): return compiled()
 def sign(x): return compiled(x)
+def pick(columns, where=None): return compiled(columns)
+def smooth(x, fast=False): return compiled(x, fast)
+def read(stop_at_bad=True): return compiled(stop_at_bad)
+def error(x, squared=None):
+    if squared is not None:
+        warn("`squared` is deprecated. Use `root_error` instead.")
+    return compiled(x, squared)
 '''
 NEW = """\
 class Full: ...
@@ -70,6 +78,12 @@ def mean(values, lenient=False):
 def cell_of(x): return x + 1
 def get_token(): return 7
 def sign(x): return str(x)
+def pick(*columns):
+    return sum(1 for it in columns if it + 0)
+def smooth(x): return x
+def read(at_bad: "Literal['stop', 'warn', 'skip']" = "stop"): return at_bad
+def error(x): return x
+def root_error(x): return x // 2
 def call(function): return function(1, many=False)
 def every(unit):
     if unit == "H":

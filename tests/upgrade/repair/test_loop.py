@@ -56,6 +56,7 @@ def test_a_file_keeps_its_mark_and_its_line_ends(fix, project):
         ("python -m pytest", 2, "No module named pytest"),
         ("python missing.py", 2, "cannot start"),
         ("python -c 'import time; time.sleep(60)'", 3, "took more than 1 s"),
+        ("python 'x", 2, "cannot start"),
         (" ", 2, "needs your tests"),
     ],
 )

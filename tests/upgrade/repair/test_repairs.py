@@ -118,3 +118,30 @@ def test_each_form_of_a_rename_is_read(text):
 @given(st.text("ab_.()[]`'\"|= \n->", max_size=80))
 def test_a_snippet_is_always_a_part_of_its_text(text):
     assert all(each.code in text.replace("``", "`") for each in snippets_in(text, "a"))
+
+
+@pytest.mark.parametrize(
+    ("tested", "other", "expected"),
+    [
+        ("kit.mean([2, 'a'])", "kit.mean([2])", 2),  # a guessed setting
+        ("kit.pick([1, 2])", "kit.pick([1], 0)", 2),  # other arguments
+        ("kit.smooth(1, fast=True)", "kit.smooth(2, fast=True)", 1),  # a keyword that is left out
+        ("kit.Table([1]).glue(kit.Table()).rows", "kit.Table().glue([t, t])", [1]),  # unknown items
+        ("kit.Table([1]).items_list()", "kit.Table().items_list()", [1]),  # only a like spelling
+    ],
+)
+def test_a_change_goes_no_further_than_it_is_known_to_fit(fix, tested, other, expected):
+    run = fix(f"def f(): return {tested}\ndef g(t): return {other}", expected, "--json")
+    assert run.code == 0 and run.text.endswith(f"return {other}")
+    assert [each["line"] for each in run.json["findings"]] == [3]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("kit.error(4, squared=False)", "kit.root_error(4)", 2),
+        ("kit.read(stop_at_bad=False)", 'kit.read(at_bad="skip")', "'skip'"),
+    ],
+)
+def test_a_flag_is_followed_to_its_successor(fix, old, new, expected):
+    assert fix(f"def f(): return {old}", expected).text == f"def f(): return {new}"

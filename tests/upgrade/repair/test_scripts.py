@@ -59,6 +59,18 @@ def test_an_import_or_a_name_follows_the_package(fix, head, value, new_head, new
     assert fix(head, value) == (0, [new_head or head, new_value or value])
 
 
+def test_a_variable_that_only_has_the_imports_name_is_left(fix):
+    others = "const f = (kit) => kit.safeLoad(); function g() { const kit = {}; kit.safeLoad() }"
+    head = f"const kit = require('kit'); {others}; const h = () => kit.safeLoad()"
+    mended = head.replace("() => kit.safeLoad", "() => kit.load")
+    assert fix(head, "kit.safeLoad()") == (0, [mended, "kit.load()"])
+
+
+def test_a_name_that_only_shares_letters_is_no_guess(fix):
+    lines = ["const kit = require('kit')", "kit.lead()"]
+    assert fix(*lines) == (1, lines)
+
+
 def test_a_guess_that_gives_a_wrong_result_is_not_kept(fix):
     lines = ["import first from 'kit/esm'", "first() + 1"]
     assert fix(*lines) == (1, lines)

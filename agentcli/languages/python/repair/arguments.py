@@ -173,7 +173,9 @@ class Arguments:
 
         def lacks(site: Site) -> bool:
             assert isinstance(site.node, ast.Call)
-            is_open = any(not each.arg for each in site.node.keywords) and site != self.call.site
+            unpacks = any(isinstance(each, ast.Starred) for each in site.node.args)
+            is_open = unpacks or any(not each.arg for each in site.node.keywords)
+            is_open &= site != self.call.site
             return not is_open and name not in keywords_of(site) and len(site.node.args) <= position
 
         def rewrite(site: Site) -> list[TextEdit]:
@@ -184,10 +186,9 @@ class Arguments:
         reached, others, doubtful = (
             list(filter(lacks, each)) for each in (sites.reached, sites.others, sites.doubtful)
         )
-        # A call that works as it is must not get another setting.
-        lacking = (
-            Sites(reached, others) if self._required else Sites(reached, (), others + doubtful)
-        )
+        # A call that works as it is must not get another setting, nor any call a guessed one.
+        lacking = Sites(reached, others, doubtful)
+        lacking = lacking if basis == "library" else lacking.only_reached
         yield Proposal(
             f"Pass {name}={value} to {function.name}.", evidence, basis, lacking, rewrite
         )

@@ -44,10 +44,17 @@ class CallForms:
         function, package = self.call.function, self.call.package
         first = next(iter(self.call.node.args), None)
         starts = (signature.parameters[:1] for signature in function.signatures)
-        if isinstance(first, ast.List) and any(re.match(r"\*\w", "".join(it)) for it in starts):
+        is_alone = len(self.call.node.args) == 1  # Any other would be taken for one more item.
+        if (
+            is_alone
+            and isinstance(first, ast.List)
+            and any(re.match(r"\*\w", "".join(it)) for it in starts)
+        ):
             summary = f"Pass the items to {function.name} one by one."
             evidence = f"In {package.origin} it takes any number of arguments."
-            yield Proposal(summary, evidence, "guess", self._first_arguments, _unpacked)
+            yield Proposal(
+                summary, evidence, "guess", self._first_arguments.of_same_form, _unpacked
+            )
         # An error that quotes a text may have refused it for being a plain one.
         if first and re.search(r"'.* .*'|\bstr\b", self.case.failure.message):
             word, texts = function.name.rpartition(".")[2], self.library.prose(package).values()

@@ -166,6 +166,28 @@ class Sites:
     others: Sequence[Site] = ()
     doubtful: Sequence[Site] = ()  # They only look the same.
 
+    def where(self, fits: Callable[[Site], bool]) -> Sites:
+        """Leave out the other places that a change is not known to fit."""
+        rest = [site for site in self.others if not fits(site)]
+        return Sites(self.reached, list(filter(fits, self.others)), [*self.doubtful, *rest])
+
+    @property
+    def only_reached(self) -> Sites:
+        return self.where(lambda site: site in self.reached)
+
+    @property
+    def of_same_form(self) -> Sites:
+        """Those in calls with as many arguments, and the same keywords, as one that has failed."""
+        forms = {_form_of(use) for site in self.reached for use in site.uses}
+        return self.where(lambda site: forms.issuperset(map(_form_of, site.uses)))
+
+
+def _form_of(site: Site) -> object:
+    nodes = (site.call, site.node, site.parent)
+    call = next((node for node in nodes if isinstance(node, ast.Call)), None)
+    values = [isinstance(each, ast.Starred) for each in call.args] if call else []
+    return call and (*values, frozenset(keyword.arg for keyword in call.keywords))
+
 
 @dataclass(frozen=True)
 class Proposal:

@@ -14,13 +14,15 @@ from agentcli.languages import likeness
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.releases.absence import Absence
 from agentcli.languages.python.releases.history import MissingName
+from agentcli.languages.python.releases.successors import calls_advised
 from agentcli.languages.python.repair.calls import FailedCall, keywords_of, without_keyword
 from agentcli.languages.python.repair.code import Proposal, Site, Sites
 from agentcli.languages.python.repair.library import Library
-from agentcli.languages.python.repair.parameters import default_of, description_of
+from agentcli.languages.python.repair.parameters import choices_of, default_of, description_of
 from agentcli.languages.repairs import Basis, Case
 
 MAX_LOOK_ALIKES = 2
+MAX_CHOICES = 3
 
 
 def lost_keywords(call: FailedCall, case: Case, library: Library) -> Iterator["LostKeyword"]:
@@ -51,6 +53,7 @@ class LostKeyword:
     def advised(self) -> Iterator[Proposal]:
         yield from self._from([Note("The error", words) for words in self.case.words])
         yield from self._from(self._old_notes)
+        yield from self._other_functions()
         yield from self._from(self.notes)
 
     @property
@@ -63,7 +66,9 @@ class LostKeyword:
         gone = self.absence.in_words()
         for new in sorted(scores, key=lambda name: -scores[name])[:MAX_LOOK_ALIKES]:
             if scores[new] >= likeness.MIN_LIKENESS:
-                yield self._renaming(new, f"{gone} {new} is like it.", "guess")
+                evidence = f"{gone} {new} is like it."
+                yield from [self._renaming(new, evidence, "guess")] if self._fits(new) else []
+                yield from self._choices(new, evidence)
         if (
             self._old
             or self.absence.history.is_known
@@ -77,7 +82,7 @@ class LostKeyword:
                     [gone, *map(str, self._old_notes[:1]), f"What {value} did is no longer done."]
                 ),
                 "guess",
-                self._sites(lambda keyword: keyword.text == value),
+                self._sites(lambda keyword: keyword.text == value).only_reached,
                 without_keyword,
             )
 
@@ -108,20 +113,46 @@ class LostKeyword:
                 new, value = map(str.strip, code.partition("=")[::2])
                 if not is_advised or new == self.name or new not in self.call.unpassed:
                     continue
-                yield self._renaming(new, str(note), "library" if self._fits(new) else "guess")
+                if self._fits(new):
+                    yield self._renaming(new, str(note), "library")
+                yield from self._choices(new, str(note))
                 if value:
                     old = keywords_of(self.call.site)[self.name].text
                     sites = self._sites(lambda keyword: keyword.text == old)  # noqa: B023
                     write = partial(_replaced, f"{new}={value}")
                     yield Proposal(f"Replace {old} with {code}.", str(note), "guess", sites, write)
 
+    def _other_functions(self) -> Iterator[Proposal]:
+        """Follow "`squared` is deprecated; use `root_mean_squared_error`", for the same value."""
+        given, absence = keywords_of(self.call.site)[self.name], self.absence
+        if given.text == f"{self.name}={default_of(self._old, self.name)}":
+            return
+        for note in self._old_notes:
+            for new in calls_advised(self.call.package, absence.missing, note.text):
+                summary = f"Replace {self.call.function.name}({given.text}) with {new}()."
+                sites = self._sites(lambda keyword: keyword.text == given.text)
+                yield Proposal(summary, str(note), "library", sites, partial(self._calling, new))
+
+    def _calling(self, function: str, keyword: Site) -> list[TextEdit]:
+        if not isinstance(call := keyword.parent, ast.Call):
+            return []
+        text, imports = keyword.spelling(function, self.library.api)
+        return [*imports, keyword.at(call.func).replaced(text), *without_keyword(keyword)]
+
+    def _choices(self, new: str, evidence: str) -> Iterator[Proposal]:
+        """A flag's successor may take one of several words."""
+        old, function = keywords_of(self.call.site)[self.name].text, self.call.function
+        sites = self._sites(lambda keyword: keyword.text == old).only_reached
+        for word in choices_of(function, new)[:MAX_CHOICES] if not self._fits(new) else ():
+            text = f'{new}="{word}"'
+            summary = f"Replace {old} with {text}."
+            yield Proposal(summary, evidence, "guess", sites, partial(_replaced, text))
+
     def _fits(self, new: str) -> bool:
-        """A flag's successor may take other values, such as words."""
-        before, now = default_of(self._old, self.name), default_of(self.call.function, new)
-        return (before in ("True", "False")) == (now in ("True", "False")) or "None" in (
-            before,
-            now,
-        )
+        """Return whether it takes the old keyword's values, as far as they and its default show."""
+        given = keywords_of(self.call.site)[self.name].text
+        is_flag = given.endswith(("=True", "=False"))
+        return not (is_flag and choices_of(self.call.function, new))
 
     def _likeness(self, new: str) -> float:
         old, function = self._old, self.call.function

@@ -20,6 +20,7 @@ from agentcli.languages.python.releases.absence import Absence
 from agentcli.languages.python.releases.history import MissingName
 from agentcli.languages.python.releases.recipes import advises_more
 from agentcli.languages.python.repair.code import Proposal, Site
+from agentcli.languages.python.repair.collecting import collected
 from agentcli.languages.python.repair.library import Library
 from agentcli.languages.python.repair.lost import Lost
 from agentcli.languages.python.repair.recipes import Recipe
@@ -152,7 +153,10 @@ class Successors:
         summary = f"Replace {lost.name} with {new}.".replace("builtins.", "")
         offer = partial(Proposal, summary, evidence, basis, lost.sites)
         symbol = api.find(new)
-        if not lost.is_of_object:
+        is_method = symbol and symbol.kind == "function" and owner and not api.module(owner)
+        if is_method and not lost.is_of_object and api.module(lost.owner):
+            yield from self._by_recipe(f"self.{word}(...)", evidence, basis, summary)
+        elif not lost.is_of_object:
             yield offer(renaming(lost.name, new, api, self.case))
         elif owner == lost.owner or (word in lost.members and not api.module(owner)):
             old, now = self._old and self._old.kind, symbol and symbol.kind
@@ -163,7 +167,7 @@ class Successors:
         elif symbol and symbol.kind == "function" and api.module(owner):
             first = symbol.signatures[0].parameters[:1] if symbol.signatures else []
             if first and _COLLECTION.match(first[0]):
-                yield offer(partial(self._collected, new))
+                yield offer(partial(collected, new, lost, self.case, self.library))
             for code in (f"{new}(self, ...)", f"{new}(...)"):
                 yield from self._by_recipe(code, evidence, basis, summary)
 
@@ -182,27 +186,7 @@ class Successors:
         if recipe and (is_new or not (is_old or re.match(rf"{lost.word}\b", code))):
             edits = partial(recipe.edits, is_of_object=lost.is_of_object, api=api, case=self.case)
             summary = summary or f"Replace {lost.name} with {recipe.code}."
-            yield Proposal(summary, evidence, basis, lost.sites, edits)
-
-    def _collected(self, function: str, site: Site) -> list[TextEdit]:
-        """Give a method's object and its argument to a function that takes several such objects."""
-        call, api, owner = site.call, self.library.api, self.lost.owner
-        if not (call and len(call.args) == 1 and isinstance(site.node, ast.Attribute)):
-            return []
-        other = site.at(call.args[0])
-        here = (it for it in self.case.others if it.places[:1] and it.key[2:] == _line_of(site))
-        value = next(filter(None, (it.values.get(source_of(other.node)) for it in here)), None)
-        (name, imports), (kind, more) = site.spelling(function, api), site.spelling(owner, api)
-        kinds = self.library.name_of(value) or type(other.node).__name__.lower()
-        if kinds == owner or (kinds == "call" and other.text.startswith(f"{kind}(")):
-            item = other.text
-        elif kinds == "call" or (kinds in ("name", "attribute", "subscript") and not value):
-            item = f"{kind}({other.text})" if site in self.lost.sites.reached else ""
-        else:
-            item = f"{kind}({other.text})" if "list" in kinds else f"{kind}([{other.text}])"
-        items = f"[{site.at(site.node.value).text}, {item}]"
-        text = f"{name}({', '.join([items, *(site.at(each).text for each in call.keywords)])})"
-        return [*imports, *more * (item != other.text), site.at(call).replaced(text)] * bool(item)
+            yield Proposal(summary, evidence, basis, lost.sites.of_same_form, edits)
 
     def _namesakes(self, packages: Sequence[PythonPackage]) -> Iterator[Proposal]:
         lost, library, old = self.lost, self.library, self._old
@@ -274,9 +258,10 @@ class Successors:
             is_tested = lost.package.name == STDLIB and all(it.call for it in lost.sites.reached)
             # An import succeeds with any name, so it takes more likeness.
             score -= 0.1 * any(isinstance(it.node, ast.alias) for it in lost.sites.reached)
-            if score >= likeness.MIN_LIKENESS - 0.2 * (is_tested and word[:2] == lost.word[:2]):
+            if score >= likeness.MIN_LIKENESS - 0.25 * (is_tested and word[:2] == lost.word[:2]):
                 proposals = self._by_name(f"{lost.owner}.{word}", evidence, "guess")
-                yield from ((score, proposal) for proposal in proposals)
+                for each in proposals:  # A like spelling alone counts only where a test vouches.
+                    yield score, each if is_new else replace(each, sites=each.sites.only_reached)
 
     @property
     def _may_be_old(self) -> bool:
@@ -284,10 +269,6 @@ class Successors:
         owner = self.library.api.find(self.lost.owner)
         is_unread = not owner or owner.is_open or bool(self._absence.history_error)
         return self.lost.package.name == STDLIB or self.lost.is_of_object or is_unread
-
-
-def _line_of(site: Site) -> tuple[str, int]:
-    return site.place.path, site.span.line
 
 
 def _basis(new: str, note: str, basis: Basis) -> Basis:

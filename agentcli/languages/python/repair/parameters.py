@@ -17,3 +17,16 @@ def description_of(function: Symbol, name: str) -> str:
     entry = rf"^( *)(?::param (?:\S+ )?)?{name}\b ?[:(](.*(?:\n+\1 +.*)*)"
     found = re.search(entry, function.doc, re.MULTILINE)
     return " ".join(found[2].split()) if found else ""
+
+
+def choices_of(function: Symbol, name: str) -> list[str]:
+    """Return the other words that a parameter takes, if its default is one."""
+    default = default_of(function, name)
+    if not re.fullmatch(r"""['"]\w+['"]""", default):
+        return []
+    written = (
+        it for each in function.signatures for it in each.parameters if it.startswith(f"{name}:")
+    )
+    listed = " ".join([*written, description_of(function, name).partition("}")[0][:100]])
+    words = re.findall(r"""['"](\w+)['"]""", listed)
+    return [word for word in dict.fromkeys(words) if word != default[1:-1]]

@@ -1,6 +1,7 @@
-"""Finds the names that a package's types export, but that Node cannot import from its CommonJS.
+"""Finds what goes wrong between CommonJS and modules.
 
-Node reads such a module's names from its text. It finds none in `module.exports = library`.
+Node reads a CommonJS module's names from its text, and finds none in `module.exports = library`.
+And `require` gives the exports of a module as an object, which cannot be called.
 """
 
 import re
@@ -11,7 +12,7 @@ from agentcli.base.paths import nearest
 from agentcli.check.findings import Finding
 from agentcli.check.references import Reference
 from agentcli.languages.common.files import source_text
-from agentcli.languages.typescript.check.unit import Unit
+from agentcli.languages.typescript.check.unit import NOT_CALLABLE, Unit
 from agentcli.languages.typescript.packages import NodePackage, package_name
 from agentcli.languages.typescript.script import Import, Script
 
@@ -47,6 +48,26 @@ def beyond_node(unit: Unit) -> Iterator[Reference]:
                 finding = Finding(
                     script.document.name, span, name, "missing-name", "warning", message
                 )
+                yield Reference.of(finding, package.origin)
+
+
+def called_modules(unit: Unit) -> Iterator[Reference]:
+    """Warn of a call of what `require` gives, if the types say that it is no function."""
+    script = unit.script
+    for error in (each for each in unit.errors if each.code in NOT_CALLABLE):
+        called = script.text[error.pos : error.end]
+        is_module = any("'typeof import(" in each.text for each in error.with_causes())
+        for source in script.imports if is_module else ():
+            is_own = (
+                source.bindings.get(called) == source.module
+                or script.written(source.node) in called
+            )
+            if is_own and not source.default and (package := unit.package(source.module)):
+                message = (
+                    f"In {package.origin}, {source.module} is no function. Call one of its exports."
+                )
+                place = script.document.name, script.span(error.pos, error.end)
+                finding = Finding(*place, source.module, "missing-name", "warning", message)
                 yield Reference.of(finding, package.origin)
 
 

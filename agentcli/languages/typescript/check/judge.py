@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from agentcli.base.text import one_line
 from agentcli.check.findings import Finding, Fix, Safety
 from agentcli.check.references import Reference
-from agentcli.languages.typescript.check.commonjs import beyond_node
+from agentcli.languages.typescript.check.commonjs import beyond_node, called_modules
 from agentcli.languages.typescript.check.fixes import advised_name, fits, moving, renaming
 from agentcli.languages.typescript.check.history import History, Removal
 from agentcli.languages.typescript.check.imports import ALIAS, ImportJudge
@@ -55,6 +55,7 @@ class Judge:
                 Reference(self._path, span, self._path, "unknown", "", reason, has_failed=is_file)
             )
         judged |= {each.span: each for each in (*self._deprecated(), *beyond_node(unit))}
+        judged |= {each.span: each for each in called_modules(unit)}
         for position, absence in unit.absences.items():
             if (position in self._taken or not faults) and (reference := self._absent(absence)):
                 judged[reference.span] = reference

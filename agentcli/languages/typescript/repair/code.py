@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from agentcli.check.documents import Document
 from agentcli.check.findings import Span, TextEdit
-from agentcli.languages.repairs import Basis, Case, Repair
+from agentcli.languages.repairs import Basis, Case, Place, Repair
 from agentcli.languages.typescript.script import Script, script_of
 
 if TYPE_CHECKING:
@@ -22,6 +22,11 @@ _JUDGES = re.compile(
     re.IGNORECASE,
 )
 _SKIPS = re.compile(r"x(?:it|test|describe)|[\w.]+\.(?:skip\w*|only|todo|failing)")
+_DECLARED = """
+    (formal_parameters) @it (arrow_function parameter: (_) @it) (catch_clause parameter: (_) @it)
+    (variable_declarator name: (_) @it) (for_in_statement left: (_) @it)
+"""
+_SCOPE = re.compile(r"function|method|statement_block|catch_clause|for_(?:in_)?statement")
 parsed = lru_cache(maxsize=512)(script_of)
 
 
@@ -53,7 +58,28 @@ def assertions_in(document: Document) -> list[Span]:
 def uses_of(name: Node, script: Script) -> list[Node]:
     word = script.written(name)
     words = script.find("[(identifier) (shorthand_property_identifier)] @it")
-    return [each for each in words if each != name and script.written(each) == word]
+    same = (each for each in words if each != name and script.written(each) == word)
+    return [each for each in same if scope_of(each, script) == scope_of(name, script)]
+
+
+def scope_of(name: Node, script: Script) -> Node:
+    """Return the innermost function or block that declares a name, or else the whole script."""
+    scopes, node = _declarations(script).get(script.written(name), ()), name
+    while node.parent and node not in scopes:
+        node = node.parent
+    return node
+
+
+@lru_cache(maxsize=16)
+def _declarations(script: Script) -> dict[str, list[Node]]:
+    found: dict[str, list[Node]] = {}
+    for pattern in script.find(_DECLARED):
+        scope = pattern.parent
+        while scope and scope.parent and not _SCOPE.search(scope.type):
+            scope = scope.parent
+        for word in re.findall(r"[\w$]+", script.written(pattern)):
+            found.setdefault(word, []).extend(filter(None, [scope]))
+    return found
 
 
 def is_called(node: Node) -> bool:
@@ -77,12 +103,28 @@ def replaced(node: Node, text: str, script: Script) -> TextEdit:
 
 
 def repairs_of(
-    summary: str, evidence: str, basis: Basis, edits: Edits, case: Case
+    summary: str,
+    evidence: str,
+    basis: Basis,
+    edits: Edits,
+    case: Case,
+    others: Sequence[Place] = (),
 ) -> Iterable[Repair]:
+    """`others` are the places that may need a change too."""
     texts = {}
     for script, own in edits.items():
         document = script.document
         if free := [edit for edit in own if not case.is_asserted(document, edit.span)]:
             texts[document.name] = document.edited(free).text
     here = {it.path: texts[it.path] for it in case.failure.places[:1] if it.path in texts}
-    return [Repair(summary, evidence, basis, texts, here)] if texts else []
+    return [Repair(summary, evidence, basis, texts, here, others)] if texts else []
+
+
+def place_of(node: Node, script: Script) -> Place:
+    return Place(script.document.name, script.span_of(node))
+
+
+def has_failed(node: Node, script: Script, case: Case) -> bool:
+    """Return whether the case's error has been raised on a node's line."""
+    alike = (each for each in (case.failure, *case.others) if each.message == case.failure.message)
+    return any(each.key[2:] == (script.document.name, node.start_point.row + 1) for each in alike)

@@ -23,6 +23,7 @@ from agentcli.registries.spec import Ecosystem, PackageSpec
 
 SECONDS = 20
 MAX_FILES = 500  # of an old release
+_ALIAS = re.compile(r"\s*(?!this|self)[\w.]+\.(\w+) = (?:\w+\.)*(?!null|true|false)([a-z]\w+);?")
 _WARNING = re.compile(r"""(?i)(?=.*deprecat)[^'"`]*(['"`])(.* .*?)\1""")
 
 
@@ -70,7 +71,7 @@ class Packages:
                 texts = {
                     file.relative_to(old.folder).as_posix(): source_text(file) for file in files
                 }
-                return notes_on(word, owner, {it: _warnings(texts[it]) for it in texts}, old.origin)
+                return notes_on(word, "", {it: _warnings(texts[it]) for it in texts}, old.origin)
         return []
 
     def _exports(self, package: NodePackage, module: str) -> Exports:
@@ -90,6 +91,11 @@ class Packages:
 
 
 def _warnings(code: str) -> str:
-    """Return only the messages of deprecation, each on its own line, as an item of a list."""
-    messages = (_WARNING.match(line[:500]) for line in code.split("\n"))
-    return "\n".join(f"- {found[2]}" if found else "" for found in messages)
+    """Return only the messages of deprecation and the aliases, each on its line, as list items."""
+    return "\n".join(map(_warning, code.split("\n")))
+
+
+def _warning(line: str) -> str:
+    if alias := _ALIAS.fullmatch(line[:200]):
+        return f"- `{alias[1]}` was an alias, so use `{alias[2]}` instead." * (alias[1] != alias[2])
+    return f"- {found[2]}" if (found := _WARNING.match(line[:500])) else ""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from agentcli.check.findings import TextEdit
 from agentcli.languages import likeness
-from agentcli.languages.repairs import Basis, Case, Repair
+from agentcli.languages.repairs import Basis, Case, Place, Repair
 from agentcli.languages.typescript.packages import NodePackage
 from agentcli.languages.typescript.repair import code
 from agentcli.languages.typescript.repair.exports import Exports, Packages, Shape
@@ -46,7 +46,20 @@ def import_repairs(case: Case, packages: Packages) -> Iterator[Repair]:
             for choice, own in use.choices():
                 edits[choice].setdefault(use.script, []).extend(own)
         for choice, own_edits in edits.items():
-            yield from code.repairs_of(*choice, own_edits, case)
+            others = _other_calls(by_module[module], case)
+            yield from code.repairs_of(*choice, own_edits, case, others)
+
+
+def _other_calls(uses: list[_Use], case: Case) -> list[Place]:
+    """Return the calls with other arguments than the failing one. A callback may be gone too."""
+    calls = [(call, use.script) for use in uses for call in use.calls]
+    counts = {
+        call: call.next_named_sibling.named_child_count
+        for call, _ in calls
+        if call.next_named_sibling
+    }
+    tested = {counts.get(call) for call, script in calls if code.has_failed(call, script, case)}
+    return [code.place_of(*each) for each in calls if tested and counts.get(each[0]) not in tested]
 
 
 @dataclass(frozen=True)
@@ -66,6 +79,16 @@ class _Use:
             yield from self._for_whole(holder)
         else:
             yield from self._for_names()
+
+    @property
+    def calls(self) -> list[Node]:
+        """The places where the module itself is called."""
+        return list(filter(code.is_called, self._uses))
+
+    @property
+    def _uses(self) -> list[Node]:
+        name = self._whole
+        return [] if not name else [name] if name == self._call else code.uses_of(name, self.script)
 
     @property
     def _exports(self) -> Exports:
@@ -95,8 +118,7 @@ class _Use:
 
     def _for_whole(self, name: Node) -> Iterator[tuple[_Choice, list[TextEdit]]]:
         script, exports, module = self.script, self._exports, self.source.module
-        uses = [name] if name == self._call else code.uses_of(name, script)
-        calls = list(filter(code.is_called, uses))
+        uses, calls = self._uses, self.calls
         members = {script.written(it) for it in map(code.member_of, uses) if it}
         spread = exports.required if self._call else exports.imported
         has = exports.default if name == self.source.default else spread

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from agentcli.apis.guides.advice import Note, snippets_in
 from agentcli.check.findings import TextEdit
@@ -14,6 +15,9 @@ from agentcli.languages.typescript.packages import NodePackage
 from agentcli.languages.typescript.repair import code
 from agentcli.languages.typescript.repair.exports import Packages
 from agentcli.languages.typescript.script import Script
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 MAX_LOOK_ALIKES = 2
 MAX_PACKAGES = 5  # whose changelogs are read for one failure
@@ -28,8 +32,15 @@ _NEEDS_NEW = re.compile(r"Class constructors? (\w* ?)cannot be invoked without '
 def renames(case: Case, packages: Packages) -> Iterator[Repair]:
     owner, word = _lost(case)
     for new, evidence, basis in _successors(owner, word, case, packages) if word else ():
-        edits = {it: _renamed(owner, word, new, it, case) for it in code.scripts_in(case)}
-        yield from code.repairs_of(f"Replace {word} with {new}.", evidence, basis, edits, case)
+        edits, others = dict[Script, list[TextEdit]](), []
+        for script in code.scripts_in(case):
+            sure, rest = _members(owner, word, script, case, may_spread=basis == "library")
+            imports = _imports(word, new, script, case) if basis == "library" or not edits else []
+            edits[script] = [*imports, *(code.replaced(node, new, script) for node in sure)]
+            others += [code.place_of(node, script) for node in rest]
+        yield from code.repairs_of(
+            f"Replace {word} with {new}.", evidence, basis, edits, case, others
+        )
 
 
 def constructions(case: Case) -> Iterator[Repair]:
@@ -96,20 +107,38 @@ def _successors(
             return
 
 
-def _renamed(owner: str, word: str, new: str, script: Script, case: Case) -> list[TextEdit]:
-    """Rename it where it is imported, and on the objects that have the failing one's name."""
-    imported = [
-        it for source in script.imports for it in source.names if script.written(it) == word
-    ]
-    edits = [it for node in imported for it in renaming(script, node, new, "unsafe").edits]
-    if imported and any(case.is_asserted(script.document, edit.span) for edit in edits):
-        joint = ": " if "shorthand" in imported[0].type else " as "
-        edits = [code.replaced(imported[0], f"{new}{joint}{word}", script)]
-    failing = {
-        place.line for place in case.failure.places[:1] if place.path == script.document.name
-    }
-    for node in (node for node in script.members if script.written(node) == word):
-        before = re.findall(r"[\w$]+", script.written(node.prev_named_sibling))[-1:]
-        if before == [owner] or script.full_name(node) or script.span_of(node).line in failing:
-            edits.append(code.replaced(node, new, script))
+def _imports(word: str, new: str, script: Script, case: Case) -> list[TextEdit]:
+    """An imported name keeps its old spelling in the file if an assertion or a variable has it."""
+    names = (node for source in script.imports for node in source.names)
+    if not (node := next((each for each in names if script.written(each) == word), None)):
+        return []
+    edits = list(renaming(script, node, new, "unsafe").edits)
+    is_shadowed = len(edits) > 1 + len(code.uses_of(node, script))
+    if is_shadowed or any(case.is_asserted(script.document, edit.span) for edit in edits):
+        return [
+            code.replaced(
+                node, f"{new}{': ' if 'shorthand' in node.type else ' as '}{word}", script
+            )
+        ]
     return edits
+
+
+def _members(
+    owner: str, word: str, script: Script, case: Case, may_spread: bool
+) -> tuple[list[Node], list[Node]]:
+    """Return the members that surely are the lost one, and those that only may be."""
+    members = {
+        it: it.prev_named_sibling or it for it in script.members if script.written(it) == word
+    }
+    failing = [node for node in members if code.has_failed(node, script, case)]
+
+    def variable(node: Node) -> tuple[str, Node]:
+        return script.written(members[node]), code.scope_of(members[node], script)
+
+    def is_same(node: Node) -> bool:
+        is_imported = script.full_name(node) and variable(node)[1] == script.tree
+        return bool(is_imported) or variable(node) in map(variable, failing)
+
+    sure = [node for node in members if node in failing or (may_spread and is_same(node))]
+    rest = (node for node in members if node not in sure)
+    return sure, [node for node in rest if is_same(node) or variable(node)[0] == owner]
