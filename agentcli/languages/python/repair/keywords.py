@@ -160,8 +160,8 @@ class LostKeyword:
         if not (old and old.signatures and function.signatures):
             return score - 0.1
         before, now = old.signatures[0].keywords, function.signatures[0].keywords
-        if new in before:
-            return score - 0.3
+        if new in before:  # Both are there while the old one is deprecated.
+            return score + 0.05
         is_in_place = self.name in before and new in now[before.index(self.name) :][:1]
         texts = description_of(old, self.name), description_of(function, new)
         has_default = default_of(old, self.name) == default_of(function, new) != ""

@@ -3,6 +3,7 @@
 import re
 
 from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.check.evidence import text_of
 
 
 def default_of(function: Symbol | None, name: str) -> str:
@@ -27,6 +28,10 @@ def choices_of(function: Symbol, name: str) -> list[str]:
     written = (
         it for each in function.signatures for it in each.parameters if it.startswith(f"{name}:")
     )
-    listed = " ".join([*written, description_of(function, name).partition("}")[0][:100]])
+    # A docstring may be put together elsewhere in the module.
+    described = re.findall(
+        rf"\b{name} ?: \{{+([^}}]*)", f"{function.doc}\n{text_of(function.main)}"
+    )
+    listed = " ".join([*written, *described[:1]])
     words = re.findall(r"""['"](\w+)['"]""", listed)
     return [word for word in dict.fromkeys(words) if word != default[1:-1]]

@@ -23,7 +23,9 @@ from agentcli.registries.spec import Ecosystem, PackageSpec
 
 SECONDS = 20
 MAX_FILES = 500  # of an old release
-_ALIAS = re.compile(r"\s*(?!this|self)[\w.]+\.(\w+) = (?:\w+\.)*(?!null|true|false)([a-z]\w+);?")
+_ALIAS = re.compile(
+    r"\s*(?!this|self)[\w.]+\.(?!exports)(\w+) = (?:\w+\.)*(?!null|true|false)([a-z]\w+);?"
+)
 _WARNING = re.compile(r"""(?i)(?=.*deprecat)[^'"`]*(['"`])(.* .*?)\1""")
 
 

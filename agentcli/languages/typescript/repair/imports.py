@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from agentcli.check.findings import TextEdit
 from agentcli.languages import likeness
-from agentcli.languages.repairs import Basis, Case, Place, Repair
+from agentcli.languages.repairs import Basis, Case, Repair
 from agentcli.languages.typescript.packages import NodePackage
 from agentcli.languages.typescript.repair import code
 from agentcli.languages.typescript.repair.exports import Exports, Packages, Shape
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 MAX_CHOICES = 3
 MAX_MODULES = 15  # that are asked for one failure
 _WHOLE = "*"
+_CALLBACK = re.compile(r", *(?:cb|callback|done|next)\s*\)$|, *(?:function *\w*)?\( *err")
 _Choice = tuple[str, str, Basis]  # a summary, its evidence and its basis
 
 
@@ -45,21 +46,15 @@ def import_repairs(case: Case, packages: Packages) -> Iterator[Repair]:
         for use in by_module[module]:
             for choice, own in use.choices():
                 edits[choice].setdefault(use.script, []).extend(own)
+        calls = [(call, use.script) for use in by_module[module] for call in use.calls]
+        others = [code.place_of(*each) for each in calls if _takes_callback(*each)]
         for choice, own_edits in edits.items():
-            others = _other_calls(by_module[module], case)
             yield from code.repairs_of(*choice, own_edits, case, others)
 
 
-def _other_calls(uses: list[_Use], case: Case) -> list[Place]:
-    """Return the calls with other arguments than the failing one. A callback may be gone too."""
-    calls = [(call, use.script) for use in uses for call in use.calls]
-    counts = {
-        call: call.next_named_sibling.named_child_count
-        for call, _ in calls
-        if call.next_named_sibling
-    }
-    tested = {counts.get(call) for call, script in calls if code.has_failed(call, script, case)}
-    return [code.place_of(*each) for each in calls if tested and counts.get(each[0]) not in tested]
+def _takes_callback(callee: Node, script: Script) -> bool:
+    """Many packages have given up callbacks, and would ignore one in silence."""
+    return bool(_CALLBACK.search(script.written(callee.next_named_sibling)[-2000:]))
 
 
 @dataclass(frozen=True)
@@ -141,8 +136,9 @@ class _Use:
         for export, basis in self._likely(spread, script.written(name), bool(calls)):
             choice = f"Take {export} from {module}.", f"{evidence} It exports {export}."
             if calls and members and members <= {*spread.members}:
+                plain = (it for it in calls if not _takes_callback(it, script))
                 at_calls = [
-                    code.replaced(it, f"{script.written(it)}.{export}", script) for it in calls
+                    code.replaced(it, f"{script.written(it)}.{export}", script) for it in plain
                 ]
                 yield (*choice, basis), [*at_calls, *self._taking(_WHOLE, name)]
             else:
