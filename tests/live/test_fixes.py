@@ -81,6 +81,11 @@ BROKEN = {
         "import marshmallow as m\nclass S(m.Schema):\n    a = m.fields.Int(missing=2)\n"
         "    @m.post_load\n    def made(self, data): return data['a']\nresult = S().load({})"
     ),
+    "optional fields": (
+        "from typing import Optional\nfrom pydantic import BaseModel, Field\n"
+        "class A(BaseModel):\n    a: Optional[int]\n    b: int = 2\n"
+        "class B(A):\n    c: int | None = Field(alias='d')\nresult = B().b"
+    ),
     "a keyword that the error renames": (
         "import pydantic\nclass A(pydantic.BaseModel):\n    a: pydantic.constr(regex='a')\n"
         "result = len(A(a='aa').a)"

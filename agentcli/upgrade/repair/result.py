@@ -93,7 +93,9 @@ def _why(case: Case, loop: Loop, end: State) -> str:
 def _found(names: Iterable[str], loop: Loop, end: State) -> Iterator[Finding]:
     """Yield the errors that the check still finds in the changed files."""
     findings = (each for name in names for each in loop.checked.findings_in(end.documents[name]))
-    for finding in (each for each in findings if each.severity == "error"):
+    for finding in (
+        each for each in findings if each.severity == "error" and each.kind != "undefined-name"
+    ):
         yield replace(finding, help="No test fails here. `agent check` reads the other files too.")
 
 

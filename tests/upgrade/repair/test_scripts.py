@@ -52,6 +52,7 @@ def fix(agent, project, registry):
         ("import first from 'kit/esm'", "first()", "import { one as first } from 'kit/esm'", ""),
         ("const kit = require('kit')", "kit.safeLoad()", "", "kit.load()"),
         ("const box = require('kit').make()", "box.del()", "", "box.remove()"),
+        ("const h = {}; h.kit = require('kit')", "h.kit()", "", "h.kit.kit()"),
         ("const { Box } = require('kit')", "Box().n", "", "new Box().n"),
     ],
 )

@@ -12,6 +12,12 @@ from agentcli.languages.common.signatures import defined_on_top
 MAX_TOGETHER = 3  # Two rounds then give about as many samples as are allowed.
 
 
+def for_lost_code(run: Run, candidate: Candidate) -> Candidate | None:
+    """An answer that lacks what was asked for has no line to repair."""
+    is_lost = any(fault.level <= Level.OMISSION for fault in candidate.faults)
+    return with_other_examples(run, candidate) if is_lost else None
+
+
 def with_other_examples(run: Run, candidate: Candidate) -> Candidate | None:
     """The faulty code tells what the model was looking for, and in English."""
     if not (run.repairs_in_place and _can_be_bettered(run, candidate)):

@@ -65,7 +65,9 @@ class Library:
             return None
 
     def notes_on(self, package: PythonPackage, word: str, owner: str) -> list[Note]:
-        return notes_on(word, owner.rpartition(".")[2], self.prose(package), package.origin)
+        """A package's own changelog need not name the package."""
+        owner = "" if owner in package.roots else owner.rpartition(".")[2]
+        return notes_on(word, owner, self.prose(package), package.origin)
 
     def homes_of(self, package: PythonPackage, word: str) -> Iterator[Symbol]:
         """Yield each module of this name, and each definition of it at the top of a module."""

@@ -15,6 +15,7 @@ from agentcli.languages.python.repair.call_forms import CallForms
 from agentcli.languages.python.repair.calls import failed_calls
 from agentcli.languages.python.repair.code import Proposal
 from agentcli.languages.python.repair.codemods import Codemods
+from agentcli.languages.python.repair.fields import optional_fields
 from agentcli.languages.python.repair.keywords import lost_keywords
 from agentcli.languages.python.repair.library import Library
 from agentcli.languages.python.repair.lost import lost_names
@@ -81,6 +82,7 @@ class PythonRepairer:
         library = self._library
         yield from forms.needless_steps(case, library)
         yield from forms.open_callbacks(case, library)
+        yield from optional_fields(case, library)
         for lost in lost_names(case, library, self._checker):
             yield from Successors(lost, case, library).guessed()
         yield from values.conversions(case, library)

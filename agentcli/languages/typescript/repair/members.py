@@ -63,10 +63,38 @@ def constructions(case: Case) -> Iterator[Repair]:
         yield from code.repairs_of(f"Call {name} with new.", evidence, "library", edits, case)
 
 
+def inner_exports(case: Case, packages: Packages) -> Iterator[Repair]:
+    """`helpers.Parser` may hold a whole module, which now exports `Parser` by name."""
+    owner, word = _lost(case)
+    if not (owner and case.failure.places and "is not a" in case.failure.message):
+        return
+    package = packages.of(word.lower(), case.documents[case.failure.places[0].path])
+    shape = packages.exports(package, package.name).required if package else None
+    if package and shape and not shape.is_callable and word in shape.members:
+        edits = {
+            script: [
+                code.replaced(node, f"{word}.{word}", script)
+                for node in script.members
+                if node.parent and code.is_called(node.parent)
+                if script.written(node.parent) == f"{owner}.{word}"
+            ]
+            for script in code.scripts_in(case)
+        }
+        evidence = f"{package.origin} is no function, and exports {word}."
+        yield from code.repairs_of(
+            f"Take {word} from {owner}.{word}.", evidence, "guess", edits, case
+        )
+
+
 def notes_for(case: Case, packages: Packages) -> list[Note]:
     owner, word = _lost(case)
     found = _imported(case, packages) if word else {}
-    return [note for package in found for note in packages.notes_on(package, word, owner)]
+    modules = {script.bindings.get(owner) for script in code.scripts_in(case)}
+    owners = {package: "" if module in modules else owner for package, module in found.items()}
+    ranked = sorted(owners, key=owners.__getitem__)  # That which is the owner comes first.
+    return [
+        note for it in ranked[:MAX_PACKAGES] for note in packages.notes_on(it, word, owners[it])
+    ]
 
 
 def _lost(case: Case) -> tuple[str, str]:
@@ -79,7 +107,7 @@ def _imported(case: Case, packages: Packages) -> dict[NodePackage, str]:
     """Return the packages that the project imports, each with a module, the nearest first."""
     found: dict[NodePackage, str] = {}
     for script in code.scripts_in(case):
-        for source in script.imports if len(found) < MAX_PACKAGES else ():
+        for source in script.imports:
             if package := packages.of(source.module, script.document):
                 found.setdefault(package, source.module)
     return found

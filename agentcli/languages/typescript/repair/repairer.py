@@ -25,13 +25,13 @@ class NodeRepairer:
         return assertions_in(document)
 
     def advised(self, case: Case) -> Iterator[Repair]:
-        """Its few guesses are among these, since they cost nothing more to find."""
+        """Most guesses are among these, since they cost nothing more to find."""
         yield from members.constructions(case)
         yield from import_repairs(case, self._packages)
         yield from members.renames(case, self._packages)
 
     def guessed(self, case: Case) -> Iterator[Repair]:
-        return iter(())
+        return members.inner_exports(case, self._packages)
 
     def codemods(self, case: Case, sandbox: Sandbox) -> Iterator[Repair]:
         """Those of npm have no common way of being called."""
