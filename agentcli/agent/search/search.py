@@ -30,7 +30,7 @@ MOVES = (  # The first that applies is made.
     Move(fix.any_fixes, 8, effort=None),
     Move(choose.real_name, 2),
     Move(hint.under_comment, 1),
-    Move(sample.for_lost_code, 1),
+    Move(sample.after_errors, 1),
     Move(sample.with_other_examples, 1, effort="thorough"),
     Move(ask_again.with_errors, 1),
     Move(retry.after_failure, 3, effort="quick", varies=True),

@@ -12,10 +12,10 @@ from agentcli.languages.common.signatures import defined_on_top
 MAX_TOGETHER = 3  # Two rounds then give about as many samples as are allowed.
 
 
-def for_lost_code(run: Run, candidate: Candidate) -> Candidate | None:
-    """An answer that lacks what was asked for has no line to repair."""
-    is_lost = any(fault.level <= Level.OMISSION for fault in candidate.faults)
-    return with_other_examples(run, candidate) if is_lost else None
+def after_errors(run: Run, candidate: Candidate) -> Candidate | None:
+    """After a mere crash, a new answer tends to run and be wrong, so it is not worth its time."""
+    is_wrong = any(fault.level <= Level.ERROR for fault in candidate.faults)
+    return with_other_examples(run, candidate) if is_wrong else None
 
 
 def with_other_examples(run: Run, candidate: Candidate) -> Candidate | None:
