@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from agentcli.base.errors import AgentError
+from agentcli.base.errors import AgentError, ServiceError
 from agentcli.base.text import listed
 from agentcli.check.findings import Finding
 from agentcli.languages.repairs import Case, Failure, Repair
@@ -40,7 +40,10 @@ class Loop:
         state = search.mend(start, self._repairs)
         state = search.mend(state, self._repairs, self._codemods)
         if self.open_model and search.open_failures(state):
-            state = search.mend(state, self._repairs, self.open_model())
+            try:
+                state = search.mend(state, self._repairs, self.open_model())
+            except ServiceError as error:  # What needed no model is not lost.
+                suite.sandbox.feedback.notice(f"The model could not be asked. {error}")
         for _ in range(1 if state.run.has_passed else REPEATS_IF_FAILING):
             suite.sandbox.feedback.status("Running the tests again, to see that they are steady")
             _require_same(state.run, suite.run(search.texts_of(state.documents)))

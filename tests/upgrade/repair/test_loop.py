@@ -117,6 +117,13 @@ def test_the_model_is_asked_only_about_what_is_left(fix, ollama):
     assert "has no attribute 'sort'" in ollama.chats[0]["messages"][-2]["content"]
 
 
+def test_a_model_that_fails_loses_no_other_change(fix, ollama):
+    ollama.refuse(500, "out of memory")
+    suite = SUITE.replace("pass", "import app; app.g()")
+    run = fix(f"{BROKEN}\ndef g(): kit.Table().sort()", 2, "--edit", suite=suite)
+    assert run.code == 1 and run.text.startswith(MENDED) and "could not be asked" in run.err
+
+
 def test_a_models_change_needs_approval(fix, ollama):
     ollama.will(HARD.replace("sort", "items"))
     run = fix(HARD, [1], "--edit")
