@@ -12,15 +12,13 @@ from agentcli.languages.common.signatures import defined_on_top
 MAX_TOGETHER = 3  # Two rounds then give about as many samples as are allowed.
 
 
-def after_errors(run: Run, candidate: Candidate) -> Candidate | None:
-    """After a mere crash, a new answer tends to run and be wrong, so it is not worth its time."""
-    is_wrong = any(fault.level <= Level.ERROR for fault in candidate.faults)
-    return with_other_examples(run, candidate) if is_wrong else None
-
-
 def with_other_examples(run: Run, candidate: Candidate) -> Candidate | None:
     """The faulty code tells what the model was looking for, and in English."""
     if not (run.repairs_in_place and _can_be_bettered(run, candidate)):
+        return None
+    # After a mere crash, a new answer tends to run and be wrong, so it is seldom worth its time.
+    has_error = any(fault.level <= Level.ERROR for fault in candidate.faults)
+    if not (has_error or run.context.settings.agent.effort == "thorough"):
         return None
     is_only_doubted = all(fault.level == Level.DOUBT for fault in candidate.faults)
     if is_only_doubted and (candidate.has_run or not candidate.is_tried):  # A run may settle it.

@@ -63,7 +63,8 @@ class Successors:
         others = [*library.requirements_of(package), library.libraries.stdlib]
         namesakes = self._namesakes(list(dict.fromkeys([package, *others])))
         yield from (replace(each, basis="guess") for each in namesakes)
-        yield from self._from(self._messages, lambda it: not it.is_advised, "guess")
+        advice = [note for note in self._messages if re.search(r"(?i)\buse\b|instead", note.text)]
+        yield from self._from(advice, lambda it: not it.is_advised, "guess")
         yield from (each for score, each in look_alikes if score < 0.8)
         yield from self._from(self._changelog, self._is_akin, "guess")
 
