@@ -54,7 +54,8 @@ def run_tests(project):
 
 
 def reset(project):
-    run("git checkout -q . && git clean -fdq", project, shell=True)
+    """Bytecode goes too: Python cannot tell a file from one of the same size and second."""
+    run("git checkout -q . && git clean -fdxq -e .venv -e node_modules", project, shell=True)
 
 
 def with_agent(project, *flags):

@@ -10,7 +10,7 @@ from agentcli.check.findings import Finding, Fix
 from agentcli.languages.trial import Trial
 from agentcli.project.sandbox.tally import hides_failures
 from agentcli.upgrade.repair.loop import Loop
-from agentcli.upgrade.repair.search import State, Step
+from agentcli.upgrade.repair.steps import State, Step
 from agentcli.upgrade.repair.suite import Run, Suite
 from agentcli.upgrade.upgrade import Upgrade
 

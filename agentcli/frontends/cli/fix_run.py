@@ -25,7 +25,7 @@ from agentcli.project.project import Project
 from agentcli.registries.fetcher import Fetcher
 from agentcli.registries.spec import ECOSYSTEMS, Ecosystem
 from agentcli.upgrade.repair.result import Result
-from agentcli.upgrade.repair.search import State
+from agentcli.upgrade.repair.steps import State
 from agentcli.upgrade.scope import Scope, root_of
 
 _RUNNERS = {

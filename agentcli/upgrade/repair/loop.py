@@ -9,7 +9,8 @@ from agentcli.check.findings import Finding
 from agentcli.languages.repairs import Case, Failure, Repair
 from agentcli.upgrade.repair.checked import CheckedRepairs
 from agentcli.upgrade.repair.guard import Guard
-from agentcli.upgrade.repair.search import Proposer, Search, State
+from agentcli.upgrade.repair.search import Proposer, Search
+from agentcli.upgrade.repair.steps import State
 from agentcli.upgrade.repair.suite import Run, Suite
 
 REPEATS_IF_FAILING = 2  # A flaky test may well fail twice.

@@ -13,7 +13,7 @@ from agentcli.project.editing.diffs import Alignment
 from agentcli.project.editing.saved import FileEdit
 from agentcli.upgrade.repair.guard import Guard
 from agentcli.upgrade.repair.loop import Loop
-from agentcli.upgrade.repair.search import State, Step
+from agentcli.upgrade.repair.steps import State, Step
 from agentcli.upgrade.repair.suite import Run, Suite
 
 MAX_EXPLAINED = 10  # failures

@@ -66,6 +66,12 @@ def test_tests_that_do_not_start_or_end_get_a_message(fix, settings, test, code,
     assert (run.text, run.code) == (BROKEN, code) and words in run.err
 
 
+def test_a_change_after_which_the_tests_hang_is_not_kept(fix, settings):
+    settings("[run]\ntest_timeout = 2")
+    run = fix(code := "import time\ndef f(): time.sleep(60 * kit.to_cell(1))")
+    assert (run.text, run.code) == (code, 1) and "took more than 2 s" in run.err
+
+
 def test_a_flaky_test_stops_everything(fix):
     """Of forty tests that toss a coin, some will differ."""
     toss = "import random\nfor n in range(40):\n"

@@ -15,10 +15,11 @@ from agentcli.languages import likeness
 from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.fixes import old_code
-from agentcli.languages.python.package import STDLIB, PythonPackage
+from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.releases.absence import Absence
 from agentcli.languages.python.releases.history import MissingName
 from agentcli.languages.python.releases.recipes import advises_more
+from agentcli.languages.python.repair.alike import look_alikes, namesakes
 from agentcli.languages.python.repair.code import Proposal, Site
 from agentcli.languages.python.repair.collecting import collected
 from agentcli.languages.python.repair.library import Library
@@ -28,8 +29,7 @@ from agentcli.languages.python.repair.renames import renaming
 from agentcli.languages.python.syntax import source_of
 from agentcli.languages.repairs import Basis, Case
 
-MAX_NAMESAKES = 3
-MAX_LOOK_ALIKES = 4
+CLOSE = 0.8  # A look-alike with this score is tried before a namesake.
 _NAME = re.compile(r"\.?([\w.]+?)(?:\((?:\.\.\.)?\))?")
 _IMPORT = re.compile(r"from ([\w.]+) import (\w+)")
 _COLLECTION = re.compile(r"\w+s\b|\w+: *['\"]?(?:\w+\.)*(?:Iterable|Sequence|[Ll]ist)\b")
@@ -58,14 +58,14 @@ class Successors:
         library, package = self.library, self.lost.package
         if not self.lost.is_missing:
             return
-        look_alikes = list(self._look_alikes())
-        yield from (each for score, each in look_alikes if score >= 0.8)
+        alike = list(self._look_alikes())
+        yield from (each for score, each in alike if score >= CLOSE)
         others = [*library.requirements_of(package), library.libraries.stdlib]
-        namesakes = self._namesakes(list(dict.fromkeys([package, *others])))
-        yield from (replace(each, basis="guess") for each in namesakes)
+        elsewhere = self._namesakes(list(dict.fromkeys([package, *others])))
+        yield from (replace(each, basis="guess") for each in elsewhere)
         advice = [note for note in self._messages if re.search(r"(?i)\buse\b|instead", note.text)]
         yield from self._from(advice, lambda it: not it.is_advised, "guess")
-        yield from (each for score, each in look_alikes if score < 0.8)
+        yield from (each for score, each in alike if score < CLOSE)
         yield from self._from(self._changelog, self._is_akin, "guess")
 
     def _is_akin(self, snippet: Snippet) -> bool:
@@ -84,7 +84,9 @@ class Successors:
     @property
     def advised_names(self) -> list[str]:
         texts = (*self.case.words, *(note.text for note in self.notes))
-        codes = (it.code for text in texts for it in snippets_in(text, self.lost.word) if it[1])
+        codes = (
+            it.code for text in texts for it in snippets_in(text, self.lost.word) if it.is_advised
+        )
         return [
             name for code in codes if (name := self._resolve(code.partition("(")[0].strip(".")))
         ]
@@ -190,33 +192,9 @@ class Successors:
             yield Proposal(summary, evidence, basis, lost.sites.of_same_form, edits)
 
     def _namesakes(self, packages: Sequence[PythonPackage]) -> Iterator[Proposal]:
-        lost, library, old = self.lost, self.library, self._old
-        found = [symbol for package in packages for symbol in library.homes_of(package, lost.word)]
-        if not lost.is_of_object:
-            found += filter(None, [library.api.module(spelt_out(lost.word))])
-        is_called = any(use.call for site in lost.sites.reached for use in site.uses)
-        fitting = {
-            symbol.name: symbol
-            for symbol in found
-            if symbol.name != lost.name and not (is_called and symbol.kind == "module")
-            if not old
-            or old.kind in ("import", symbol.kind)
-            or (old.kind == "value" and (is_called or symbol.kind == "module"))
-        }
-        for symbol in sorted(fitting.values(), key=self._distance)[:MAX_NAMESAKES]:
-            is_same = old and likeness.of_texts(old.doc, symbol.doc) > 0.5
-            is_only = len(fitting) == 1 and old and not lost.is_of_object
-            evidence = f"{self._absence.in_words()} {symbol.name} has the same name."
-            yield from self._by_name(
-                symbol.name, evidence, "library" if is_same or is_only else "guess"
-            )
-
-    def _distance(self, symbol: Symbol) -> tuple[bool, bool, float]:
-        return bool(symbol.deprecated), "._" in symbol.name, -self._kinship(symbol)
-
-    def _kinship(self, symbol: Symbol) -> float:
-        text = likeness.of_texts(self._old.doc, symbol.doc) if self._old else 0
-        return text + likeness.of_names(self.lost.name, symbol.name) - symbol.name.count(".") / 20
+        for name, is_same in namesakes(self.lost, self._old, packages, self.library):
+            evidence = f"{self._absence.in_words()} {name} has the same name."
+            yield from self._by_name(name, evidence, "library" if is_same else "guess")
 
     def _private_twin(self) -> Iterator[Proposal]:
         """The old method may only have called one with a private name, which is still there."""
@@ -228,48 +206,13 @@ class Successors:
                 yield from self._by_name(f"{self.lost.owner}.{twin}", evidence, "library")
 
     def _look_alikes(self) -> Iterator[tuple[float, Proposal]]:
-        """Rank the owner's members by name and docstring. One that came as it left ranks higher."""
-        lost, api, old = self.lost, self.library.api, self._old
-        if not (lost.is_missing and (old or self._absence.history.is_known or self._may_be_old)):
-            return
-        owner, old_api = api.find(lost.owner), self.library.old_api(self._absence)
-        before = old_api.find(lost.owner) if old_api and old else None
-        earlier = set(before.names()) if before else None
-        scores: dict[str, tuple[float, bool]] = {}
-        for word in {*lost.members, *(owner.names() if owner else ())} - {lost.word}:
-            symbol = owner.member(word) if owner and word[0] != "_" else None
-            is_new = earlier is not None and word not in earlier
-            score = (
-                likeness.of_names(lost.word, word)
-                + 0.2 * is_new
-                + 0.05 * (word[:2] == lost.word[:2])
-            )
-            if word[0] == "_" or (symbol and (symbol.deprecated or symbol.kind == "module")):
-                continue
-            if old and symbol and score > 0.3:
-                score += likeness.of_texts(old.doc, symbol.doc) - 0.3 * (
-                    (old.kind == "class") != (symbol.kind == "class")
-                )
-            scores[word] = score, is_new
-        for word in sorted(scores, key=lambda word: (-scores[word][0], word))[:MAX_LOOK_ALIKES]:
-            score, is_new = scores[word]
+        lost = self.lost
+        for score, word, is_new in look_alikes(lost, self._old, self._absence, self.library):
             why = "is new since then, and is like it" if is_new else "is like it"
             evidence = f"{self._absence.in_words()} {word} {why}."
-            # Nothing tells of an older Python, so there a call that a test reaches gets more tries.
-            is_tested = lost.package.name == STDLIB and all(it.call for it in lost.sites.reached)
-            # An import succeeds with any name, so it takes more likeness.
-            score -= 0.1 * any(isinstance(it.node, ast.alias) for it in lost.sites.reached)
-            if score >= likeness.MIN_LIKENESS - 0.25 * (is_tested and word[:2] == lost.word[:2]):
-                proposals = self._by_name(f"{lost.owner}.{word}", evidence, "guess")
-                for each in proposals:  # A like spelling alone counts only where a test vouches.
-                    yield score, each if is_new else replace(each, sites=each.sites.only_reached)
-
-    @property
-    def _may_be_old(self) -> bool:
-        """The history of compiled code, and of an older Python, cannot be read."""
-        owner = self.library.api.find(self.lost.owner)
-        is_unread = not owner or owner.is_open or bool(self._absence.history_error)
-        return self.lost.package.name == STDLIB or self.lost.is_of_object or is_unread
+            for each in self._by_name(f"{lost.owner}.{word}", evidence, "guess"):
+                # A like spelling alone counts only where a test vouches for it.
+                yield score, each if is_new else replace(each, sites=each.sites.only_reached)
 
 
 def _basis(new: str, note: str, basis: Basis) -> Basis:
