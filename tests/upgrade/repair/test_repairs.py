@@ -1,5 +1,7 @@
 """Each kind of evidence leads `agent fix` to a change, with no model and no old version given."""
 
+import shutil
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -87,14 +89,17 @@ def test_a_member_that_may_be_another_classs_stays(fix, project):
     assert (project / "other.py").read_text() == other
 
 
-def test_the_codemod_that_the_guide_names_is_run_with_consent(fix, registry):
+def test_the_codemod_that_the_guide_names_is_run_with_consent(fix, registry, tmp_path):
     tool = "import sys\ndef main():\n  for name in sys.argv[1:]:\n    text = open(name).read()\n"
     tool += "    open(name, 'w').write(text.replace('.sort()', '.items()'))"
     files = release("kit_upgrade", "1.0", tool)
     files["kit_upgrade-1.0.dist-info/entry_points.txt"] = "[console_scripts]\nk = kit_upgrade:main"
     publish(registry, "kit-upgrade", {"1.0": files})
+    code = f"{TABLE} return t.sort()"
+    assert fix(code, [1], "--yes").text == code  # A new package may only have taken the name.
     publish_source(registry, "# Upgrading\n\nRun `pip install kit-upgrade` first.\n")
-    run = fix(code := f"{TABLE} return t.sort()", [1])
+    shutil.rmtree(tmp_path / "home/cache")
+    run = fix(code, [1])
     assert (run.text, run.code) == (code, 1) and "kit-upgrade was not tried" in run.err
     assert fix(code, [2], "--yes").text == code
     assert fix(code, [1], "--yes").text == code.replace("sort", "items")

@@ -1,4 +1,4 @@
-"""Finds the codemod that a library's own guides recommend, and runs it on a copy of the project."""
+"""Finds a library's codemod, and runs it on a copy of the project."""
 
 import json
 import re
@@ -14,11 +14,12 @@ import msgspec
 from agentcli.apis.guides.advice import Note
 from agentcli.base.errors import AgentError
 from agentcli.languages.protocol import TEST_LOG
-from agentcli.languages.python.package import PythonPackage
+from agentcli.languages.python.package import STDLIB, PythonPackage
 from agentcli.languages.python.repair.library import Library
 from agentcli.languages.python.running.toolchain import PythonToolchain, interpreter_of
 from agentcli.languages.repairs import Case, Repair
 from agentcli.project.sandbox.sandbox import Job, Sandbox
+from agentcli.registries.judgement import is_established
 from agentcli.registries.spec import Ecosystem, PackageSpec
 
 _PURPOSE = "bump|upgrade|upgrader|codemods?|migrate"
@@ -29,15 +30,17 @@ _JOB = "agentcli-codemod.json"
 class Codemods:
     library: Library
     install: Callable[[Sequence[PackageSpec], Path], None]  # with all that they require
-    _offered: set[str] = field(default_factory=set)
+    _asked: set[str] = field(default_factory=set)  # the packages whose codemod was looked for
 
     def repairs(self, package: PythonPackage, case: Case, sandbox: Sandbox) -> Iterator[Repair]:
-        tool, note = self._recommended(package)
-        if not note or tool in self._offered:
+        if package.name in self._asked or package.name == STDLIB:
             return
-        self._offered.add(tool)
+        self._asked.add(package.name)
+        tool, note = self._recommended(package) or self._named_after(package) or ("", None)
+        if not note:
+            return
         try:
-            action = f"{package.name} recommends {tool}. Download it, and run it in the sandbox?"
+            action = f"Download {tool}, a codemod for {package.name}, and run it in the sandbox?"
             sandbox.feedback.require_consent(action, "")
             texts = self._run(tool, package, case, sandbox)
         except AgentError as error:
@@ -45,7 +48,7 @@ class Codemods:
             return
         yield Repair(f"Run {tool}.", str(note), "guess", texts)
 
-    def _recommended(self, package: PythonPackage) -> tuple[str, Note | None]:
+    def _recommended(self, package: PythonPackage) -> tuple[str, Note] | None:
         own = re.escape(package.name)
         name = rf"(?:(?:{_PURPOSE})-{own}|{own}-(?:{_PURPOSE}))"
         # A label or an anchor may be spelt like that too, but only a tool is installed or linked.
@@ -58,7 +61,17 @@ class Codemods:
                 return found[1], Note(
                     f"{package.origin}, {path}:{line + 1}", text.split("\n")[line]
                 )
-        return "", None
+        return None
+
+    def _named_after(self, package: PythonPackage) -> tuple[str, Note] | None:
+        """Many releases ship no guides. Anyone can take such a name, so it must be established."""
+        for name in (f"{package.name}-upgrade", f"bump-{package.name}"):
+            with suppress(AgentError):
+                spec = PackageSpec(Ecosystem.PYPI, name)
+                found = self.library.libraries.releases.listing(spec).package
+                if found and is_established(spec, found):
+                    return name, Note(name, (found.about and found.about.summary) or "a codemod")
+        return None
 
     def _run(
         self, tool: str, package: PythonPackage, case: Case, sandbox: Sandbox

@@ -1,5 +1,6 @@
 """TypeScript's implementation of `Repairer`."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from agentcli.check.documents import Document
@@ -12,6 +13,8 @@ from agentcli.languages.typescript.repair.imports import import_repairs
 from agentcli.languages.typescript.repair.observing import observed_in
 from agentcli.project.sandbox.sandbox import Sandbox
 from agentcli.project.sandbox.watch import Finished
+
+_NEEDS_MODULE = re.compile(r"require\(\) of ES Module|Cannot use import statement outside")
 
 
 class NodeRepairer:
@@ -38,4 +41,6 @@ class NodeRepairer:
         return iter(())
 
     def advice(self, case: Case) -> Advice:
+        if _NEEDS_MODULE.search(case.failure.message):
+            return Advice(["The package is now only an ES module. Load it with `import`."])
         return Advice(list(map(str, members.notes_for(case, self._packages))))
