@@ -21,7 +21,7 @@ _ERROR = re.compile(r"(?:E {1,8})?(?:\w+\.)*(\w*(?:Error|Exception|Warning)\b|as
 _DEPRECATION = re.compile(
     r"\s*(\S.*?\.py):(\d{1,9}): (\w*(?:Deprecat|Future|Removed|Moved|Legacy|\d)\w*Warning): (.*)"
 )
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+| \((?:/|[A-Z]:\\)[^()]*\)")  # It differs between runs.
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+| \([^()]*[/\\][^()]*\.(?:py|so|pyd)\)")  # mere noise
 
 
 class _Record(Struct):
