@@ -31,7 +31,7 @@ def moved_modules(case: Case, library: Library) -> Iterator[Proposal]:
     failing = failing_sites(case.failure.places[:1], case)
     reached = [it for it in imports if it in failing or it.statement in failing]
     gone = f"{package.origin} has no module {module}"
-    wanted = {site: _taken_through(site, library) for site in imports}
+    wanted = {site: _taken_through(site) for site in imports}
     if reached and not any(wanted[site] and site.uses for site in reached):
         unused = Sites(reached, [site for site in imports if not site.uses])
         drop = partial(without_import, case=case)
@@ -56,7 +56,7 @@ def _is_import(site: Site, module: str) -> bool:
     return isinstance(site.node, ast.alias) and f"{site.full_name}.".startswith(f"{module}.")
 
 
-def _taken_through(site: Site, library: Library) -> list[Site]:
+def _taken_through(site: Site) -> list[Site]:
     """Return a `from` import itself, or else the attributes that are read from its module."""
     if isinstance(site.parent, ast.ImportFrom):
         return [site]

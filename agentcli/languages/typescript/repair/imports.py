@@ -27,7 +27,7 @@ _Choice = tuple[str, str, Basis]  # a summary, its evidence and its basis
 
 
 def import_repairs(case: Case, packages: Packages) -> Iterator[Repair]:
-    """The imports that the failure mentions come first. The others count if it has no place."""
+    """The imports that the failure mentions come first."""
     words = set(re.findall(r"[\w$@/.-]+|[\w$]+", text := code.failing_text(case)))
     words |= set(re.findall(r"[\w$]+", text))
     by_module: defaultdict[str, list[_Use]] = defaultdict(list)
