@@ -59,8 +59,8 @@ def with_abilities(context: Context, abilities: Abilities, host: Host) -> Contex
         runtime.toolchain,
         settings.run,
         context.feedback,
-        lambda command: host.approve(
-            UNSANDBOXED, command, project.drafts.edits if project.drafts else ()
+        lambda job: host.approve(
+            UNSANDBOXED, job.shown, project.drafts.edits if project.drafts else ()
         ),
         lambda text: host.emit(Output(hide_secrets(text))),
     )

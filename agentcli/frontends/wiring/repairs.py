@@ -21,7 +21,7 @@ from agentcli.frontends.wiring.abilities import UNSANDBOXED, Abilities
 from agentcli.languages.protocol import Language, Upgrader
 from agentcli.project.project import Project
 from agentcli.project.sandbox.isolation import offer_install
-from agentcli.project.sandbox.sandbox import Sandbox, Toolchain
+from agentcli.project.sandbox.sandbox import Job, Sandbox, Toolchain
 from agentcli.upgrade.repair.checked import CheckedRepairs
 from agentcli.upgrade.repair.loop import Loop
 from agentcli.upgrade.repair.suite import Suite
@@ -55,17 +55,15 @@ class Workshop:
         rewritable: Rewritable,
     ) -> tuple[Suite | None, Suite]:
         """Return the tests with the old versions, if those can be had, and with the new ones."""
-        project, host, agreed = self.project, self.host, set[str]()
+        project, host = self.project, self.host
         offer_install(project.root, host)
         scratch = tempfile.TemporaryDirectory(prefix="agentcli-", ignore_cleanup_errors=True)
         folder = Path(self.stack.enter_context(scratch)).resolve()
         old, new = self._upgrader.toolchains(moves, added, folder)
         repairer = self._upgrader.repairer(moves, self.checker)
 
-        def agrees(shown: str) -> bool:
-            if shown not in agreed and host.approve(UNSANDBOXED, shown, ()):
-                agreed.add(shown)
-            return shown in agreed
+        def agrees(job: Job) -> bool:
+            return host.approve(UNSANDBOXED, job.shown, job.edits)
 
         def suite(toolchain: Toolchain) -> Suite:
             sandbox = Sandbox(project, toolchain, self.config.settings.run, host, agrees)

@@ -16,6 +16,7 @@ from agentcli.base.paths import expanded
 from agentcli.base.secrets import hide_secrets
 from agentcli.base.text import read_utf8
 from agentcli.project.editing.content import NOTHING, Content
+from agentcli.project.editing.saved import FileEdit
 from agentcli.project.project import Project
 from agentcli.project.sandbox.isolation import (
     Isolation,
@@ -56,6 +57,7 @@ class Job:
     seconds: float
     files: Mapping[str, bytes | None] = field(default_factory=dict)  # to add to the working folder
     marker: str = ""  # a file that the command may leave in its temporary folder
+    edits: Sequence[FileEdit] = ()  # what `files` change, for a user who must agree
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class Sandbox:
     toolchain: Toolchain
     settings: RunSettings
     feedback: Feedback
-    agrees_unsandboxed: Callable[[str], bool]  # asks the user, given what would run
+    agrees_unsandboxed: Callable[[Job], bool]  # asks the user, given what would run
     show_output: Callable[[str], None] | None = None  # of a command, while it runs
     _refused: list[str] = field(default_factory=list)  # A run could not write its cache.
 
@@ -94,7 +96,7 @@ class Sandbox:
         )
         if any(path.is_relative_to(other) for path in drafts for other in layout.readable):
             raise DeclinedError("An edit lies in a folder that the sandbox sees only as saved.")
-        isolation = self._isolation(layout, job.shown)
+        isolation = self._isolation(layout, job)
         added = {
             folder / name: NOTHING if data is None else Content("file", data)
             for name, data in job.files.items()
@@ -128,7 +130,7 @@ class Sandbox:
             folders.append(root / "node_modules")
         return [*self.toolchain.readable_folders(), *filter(Path.exists, folders)]
 
-    def _isolation(self, layout: Layout, shown: str) -> Isolation:
+    def _isolation(self, layout: Layout, job: Job) -> Isolation:
         """Return the system's isolation. If there is none, ask the user whether to run without."""
         if layout.replaced and not can_mount(layout.root):
             hint = "Install them, and run `agent fix --test COMMAND`."
@@ -137,7 +139,7 @@ class Sandbox:
             return isolation_for(layout)
         except NoSandboxError as error:
             self.feedback.notice(str(error), once=True)
-            if self.agrees_unsandboxed(shown):
+            if self.agrees_unsandboxed(job):
                 return no_isolation(layout)
             raise DeclinedError("With no sandbox, a run needs your yes at a terminal.") from error
 

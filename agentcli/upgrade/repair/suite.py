@@ -76,12 +76,13 @@ class Suite:
     def run(self, texts: Mapping[str, str]) -> Run:
         """Raise `UsageError` if the command cannot start."""
         self.runs += 1
-        files = {str(edit.before.path): edit.data for edit in self.edits(texts)}
+        edits = self.edits(texts)
+        files = {str(edit.before.path): edit.data for edit in edits}
         # A command's own search path would hide the witness and any new versions.
         command = _OWN_PATH.sub('PYTHONPATH="$AGENTCLI_PATH":', self.command)
         shell = in_shell(self.command if os.name == "nt" else command)
         seconds = self.sandbox.settings.test_timeout
-        finished = self.sandbox.run(Job(shell, self.command, seconds, files, TEST_LOG))
+        finished = self.sandbox.run(Job(shell, self.command, seconds, files, TEST_LOG, edits))
         tally = tally_of(finished.output)
         refusal = (
             finished.code and not (tally and any(tally)) and _NO_RUNNER.search(finished.output)

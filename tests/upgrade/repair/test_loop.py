@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agentcli.project.sandbox.isolation import NoSandboxError
 from tests.support.files import write
 from tests.support.ollama import call
 from tests.upgrade.repair.conftest import SUITE, UNITTEST
@@ -158,3 +159,24 @@ def test_an_excluded_file_is_left(fix, project):
     write(project, {"other.py": (other := f"import kit\n{BROKEN}")})
     assert fix(BROKEN, 2, "--exclude", "other.py").code == 0
     assert (project / "other.py").read_text() == other
+
+
+@pytest.mark.parametrize("agrees_to_edits", [True, False])
+def test_with_no_sandbox_each_run_shows_its_edits_and_needs_a_yes(
+    fix, monkeypatch, agrees_to_edits
+):
+    shown = []
+
+    def refuse(_):
+        raise NoSandboxError("There is no sandbox.")
+
+    def approve(_host, _question, command="", edits=()):
+        if command == UNITTEST:
+            shown.append(b"".join(edit.data for edit in edits).decode())
+        return agrees_to_edits or not edits
+
+    monkeypatch.setattr("agentcli.project.sandbox.sandbox.isolation_for", refuse)
+    monkeypatch.setattr("agentcli.frontends.ui.host.TerminalHost.approve", approve)
+    run = fix(BROKEN, 2)
+    assert not shown[0] and MENDED in shown[-1]
+    assert (run.text, run.code == 0) == (MENDED if agrees_to_edits else BROKEN, agrees_to_edits)
