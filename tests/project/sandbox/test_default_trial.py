@@ -7,6 +7,7 @@ import pytest
 from tests.agent.test_code_requests import END, HEAD, QUESTION, SOURCE
 from tests.support.environments import install
 from tests.support.files import write
+from tests.support.ollama import say
 
 
 def fenced(code):
@@ -64,6 +65,12 @@ def test_a_secret_of_the_project_is_hidden_in_an_error_and_in_values(ask, ollama
     run = ask(code, flags=["--run"])
     assert run.json["run"]["status"] == "failed"
     assert token[:12] not in run.out + run.err + str(ollama.chats)
+
+
+def test_finished_code_is_tried_though_the_model_was_stopped_after_it(agent, ollama):
+    ollama.will(*[say(fenced("1 / 0"), *["\nAnd so on. "] * 500)] * 2)
+    run = agent("ask", "--json", "--offline", "--effort=quick", "Help.")
+    assert (run.code, run.json["run"]["status"], "circles" in run.err) == (1, "failed", True)
 
 
 def test_it_can_be_switched_off(ask, settings, project, agent):

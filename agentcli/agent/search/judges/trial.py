@@ -5,6 +5,7 @@ from itertools import islice
 
 from agentcli.agent import prompts
 from agentcli.agent.events import Notice
+from agentcli.agent.prefill import is_closed
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate, Fault, Level
 from agentcli.agent.work.tests import shortened
@@ -44,7 +45,8 @@ def _without_project(run: Run, candidate: Candidate) -> Trial | None:
     task, is_wanted = run.task, run.context.settings.run.trial
     if not (is_wanted and task.verify and has_program(candidate.text)):
         return None
-    if task.may_edit or task.is_closed_book or candidate.report.errors or candidate.cut:
+    is_unfinished = candidate.cut and not is_closed(candidate.text)
+    if task.may_edit or task.is_closed_book or candidate.report.errors or is_unfinished:
         return None
     from agentcli.agent.search.calls import try_code
 
