@@ -90,6 +90,12 @@ class Case:
         said = (each.message for each in self.warnings if (each.path, each.line) in places)
         return [self.failure.message, *said]
 
+    @property
+    def places_alike(self) -> list[Place]:
+        """The innermost place of each failure with the same message."""
+        alike = (it for it in (self.failure, *self.others) if it.message == self.failure.message)
+        return [place for failure in alike for place in failure.places[:1]]
+
     def is_asserted(self, document: Document, span: Span) -> bool:
         return any(it[:2] <= span[:2] and span[2:] <= it[2:] for it in self.assertions(document))
 

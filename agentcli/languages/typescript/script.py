@@ -98,6 +98,8 @@ class Script(Snippet):
             holder = next(outer)
             if holder.type == "variable_declarator":
                 self._bind(found, holder.children[0])
+            elif holder.type == "member_expression" and holder.parent:
+                self._bind_member(found, holder, holder.parent)
         else:
             for child in holder.named_children:
                 self._bind(found, child)
@@ -115,6 +117,12 @@ class Script(Snippet):
         elif node.type.endswith(("_clause", "_imports", "_import", "object_pattern")):
             for child in node.named_children:
                 self._bind(found, child)
+
+    def _bind_member(self, found: Import, member: Node, holder: Node) -> None:
+        """As in `const Cache = require("kit").Cache`."""
+        local, export = holder.children[0], self.written(member.children[-1])
+        if holder.type == "variable_declarator" and local.type == "identifier":
+            found.bindings[self.written(local)] = f"{found.module}.{export}"
 
     def _take(self, found: Import, name: Node, local: Node) -> None:
         found.names.append(name)

@@ -62,9 +62,12 @@ def uses_of(name: Node, script: Script) -> list[Node]:
     return [each for each in same if scope_of(each, script) == scope_of(name, script)]
 
 
-def scope_of(name: Node, script: Script) -> Node:
-    """Return the innermost function or block that declares a name, or else the whole script."""
-    scopes, node = _declarations(script).get(script.written(name), ()), name
+def scope_of(node: Node, script: Script, name: str = "") -> Node:
+    """Return the innermost function or block that declares a name, or else the whole script.
+
+    The name is the node's own, unless one is given.
+    """
+    scopes = _declarations(script).get(name or script.written(node), ())
     while node.parent and node not in scopes:
         node = node.parent
     return node
@@ -126,5 +129,5 @@ def place_of(node: Node, script: Script) -> Place:
 
 def has_failed(node: Node, script: Script, case: Case) -> bool:
     """Return whether the case's error has been raised on a node's line."""
-    alike = (each for each in (case.failure, *case.others) if each.message == case.failure.message)
-    return any(each.key[2:] == (script.document.name, node.start_point.row + 1) for each in alike)
+    here = script.document.name, node.start_point.row + 1
+    return any((place.path, place.line) == here for place in case.places_alike)

@@ -1,10 +1,8 @@
-"""Asks a package, in the sandbox, what its modules really export."""
+"""What a package shows of itself: its real exports, its signatures and its notes of changes."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -14,19 +12,16 @@ from agentcli.apis.guides.advice import Note, notes_on
 from agentcli.apis.guides.roles import role_of
 from agentcli.base.errors import AgentError, UsageError
 from agentcli.check.documents import Document
-from agentcli.languages.common.files import source_text
 from agentcli.languages.typescript.docs.manual import shipped_with
 from agentcli.languages.typescript.libraries import NodeLibraries
-from agentcli.languages.typescript.packages import SCRIPTS, TYPINGS, NodePackage, package_name
+from agentcli.languages.typescript.packages import NodePackage, package_name
+from agentcli.languages.typescript.repair.signatures import Signature, signatures_of
+from agentcli.languages.typescript.repair.warnings import warnings_about
 from agentcli.languages.typescript.running import run_node
 from agentcli.registries.spec import Ecosystem, PackageSpec
 
 SECONDS = 20
-MAX_FILES = 500  # of an old release
-_ALIAS = re.compile(
-    r"\s*(?!this|self)[\w.]+\.(?!exports)(\w+) = (?:\w+\.)*(?!null|true|false)([a-z]\w+);?"
-)
-_WARNING = re.compile(r"""(?i)(?=.*deprecat)[^'"`]*(['"`])(.* .*?)\1""")
+MAX_EARLIER = 5  # major versions that are read
 
 
 class Shape(Struct, frozen=True):
@@ -53,6 +48,7 @@ class Packages:
         self._libraries = libraries
         self._overlay = overlay
         self.exports = cache(self._exports)
+        self.signatures = cache(signatures_of)  # not of `@types`, which may be of the old version
         self._prose = cache(self._read_prose)
 
     def of(self, module: str, user: Document) -> NodePackage | None:
@@ -62,19 +58,30 @@ class Packages:
         return package if package and "node_modules" in package.folder.parts else None
 
     def notes_on(self, package: NodePackage, word: str, owner: str) -> list[Note]:
-        """If its changelog says nothing, its last major version may have warned in its code."""
+        """If its changelog says nothing, an earlier major version may have warned in its code."""
         if notes := notes_on(word, owner, self._prose(package), package.origin):
             return notes
+        published = self._libraries.published
         with suppress(AgentError):
-            published = self._libraries.published
-            for version in published.earlier_versions(package)[:1]:
-                old = published.package(PackageSpec(Ecosystem.NPM, package.name, version))
-                files = islice(old.files((*SCRIPTS, *TYPINGS)), MAX_FILES)
-                texts = {
-                    file.relative_to(old.folder).as_posix(): source_text(file) for file in files
-                }
-                return notes_on(word, "", {it: _warnings(texts[it]) for it in texts}, old.origin)
+            for old in map(published.package, self._earlier(package)):
+                if notes := warnings_about(word, old):
+                    return notes
         return []
+
+    def earlier_signatures(
+        self, package: NodePackage, names: Collection[str]
+    ) -> Iterator[tuple[str, Signature]]:
+        """Yield the signatures of earlier major versions, each with its version, the last first."""
+        with suppress(AgentError):
+            for overlay in map(self._libraries.published.overlay, self._earlier(package)):
+                old, *typings = overlay.packages.values()
+                found = (signatures_of(each, names) for each in (*typings, old))
+                yield from ((old.origin, it) for it in next(filter(None, found), []))
+
+    def _earlier(self, package: NodePackage) -> list[PackageSpec]:
+        """Nothing says which version the project was written for."""
+        versions = self._libraries.published.earlier_versions(package)[:MAX_EARLIER]
+        return [PackageSpec(Ecosystem.NPM, package.name, version) for version in versions]
 
     def _exports(self, package: NodePackage, module: str) -> Exports:
         probe = Path(__file__).with_name("probe.cjs").read_text(encoding="utf-8")
@@ -90,14 +97,3 @@ class Packages:
         return {
             path: text for path, text in files.items() if role_of(path) not in ("test", "example")
         }
-
-
-def _warnings(code: str) -> str:
-    """Return only the messages of deprecation and the aliases, each on its line, as list items."""
-    return "\n".join(map(_warning, code.split("\n")))
-
-
-def _warning(line: str) -> str:
-    if alias := _ALIAS.fullmatch(line[:200]):
-        return f"- `{alias[1]}` was an alias, so use `{alias[2]}` instead." * (alias[1] != alias[2])
-    return f"- {found[2]}" if (found := _WARNING.match(line[:500])) else ""

@@ -13,7 +13,10 @@ from agentcli.languages import likeness
 from agentcli.languages.repairs import Basis, Case, Repair
 from agentcli.languages.typescript.packages import NodePackage
 from agentcli.languages.typescript.repair import code
+from agentcli.languages.typescript.repair.callbacks import adapted, is_adapted, only_promises
+from agentcli.languages.typescript.repair.calls import Call, variable_for
 from agentcli.languages.typescript.repair.exports import Exports, Packages, Shape
+from agentcli.languages.typescript.repair.signatures import DEFAULT
 from agentcli.languages.typescript.script import Import, Script
 
 if TYPE_CHECKING:
@@ -22,7 +25,6 @@ if TYPE_CHECKING:
 MAX_CHOICES = 3
 MAX_MODULES = 15  # that are asked for one failure
 _WHOLE = "*"
-_CALLBACK = re.compile(r", *(?:cb|callback|done|next)\s*\)$|, *(?:function *\w*)?\( *err")
 _Choice = tuple[str, str, Basis]  # a summary, its evidence and its basis
 
 
@@ -46,15 +48,12 @@ def import_repairs(case: Case, packages: Packages) -> Iterator[Repair]:
         for use in by_module[module]:
             for choice, own in use.choices():
                 edits[choice].setdefault(use.script, []).extend(own)
-        calls = [(call, use.script) for use in by_module[module] for call in use.calls]
-        others = [code.place_of(*each) for each in calls if _takes_callback(*each)]
+        # Many packages have given up callbacks, and would ignore one in silence.
+        calls = [call for use in by_module[module] for call in use.calls if call.has_callback]
         for choice, own_edits in edits.items():
+            left = (it for it in calls if not is_adapted(it, own_edits.get(it.script, ())))
+            others = [code.place_of(call.callee, call.script) for call in left]
             yield from code.repairs_of(*choice, own_edits, case, others)
-
-
-def _takes_callback(callee: Node, script: Script) -> bool:
-    """Many packages have given up callbacks, and would ignore one in silence."""
-    return bool(_CALLBACK.search(script.written(callee.next_named_sibling)[-2000:]))
 
 
 @dataclass(frozen=True)
@@ -76,9 +75,11 @@ class _Use:
             yield from self._for_names()
 
     @property
-    def calls(self) -> list[Node]:
+    def calls(self) -> list[Call]:
         """The places where the module itself is called."""
-        return list(filter(code.is_called, self._uses))
+        return [
+            Call(self.script, it.parent) for it in self._uses if it.parent and code.is_called(it)
+        ]
 
     @property
     def _uses(self) -> list[Node]:
@@ -129,20 +130,28 @@ class _Use:
         )
         if has is not exports.default and fits(exports.default):
             choice = f"Use the default export of {module}.", f"{evidence} Its default fits."
-            yield (*choice, "library"), self._taking("default", name)
+            edits = self._taking("default", name)
+            yield (*choice, "library"), [*edits, *self._adapted(calls, DEFAULT)]
         if has is not spread and fits(spread):
             choice = f"Import all of {module}.", f"{evidence} Its named exports fit."
             yield (*choice, "library"), self._taking(_WHOLE, name)
         for export, basis in self._likely(spread, script.written(name), bool(calls)):
             choice = f"Take {export} from {module}.", f"{evidence} It exports {export}."
+            adapters = self._adapted(calls, export)
             if calls and members and members <= {*spread.members}:
-                plain = (it for it in calls if not _takes_callback(it, script))
-                at_calls = [
-                    code.replaced(it, f"{script.written(it)}.{export}", script) for it in plain
+                fit = (it for it in calls if not it.has_callback or is_adapted(it, adapters))
+                edits = self._taking(_WHOLE, name) + [
+                    code.replaced(it.callee, f"{script.written(it.callee)}.{export}", script)
+                    for it in fit
                 ]
-                yield (*choice, basis), [*at_calls, *self._taking(_WHOLE, name)]
             else:
-                yield (*choice, basis), self._taking(export, name)
+                edits = self._taking(export, name)
+            yield (*choice, basis), [*edits, *adapters]
+
+    def _adapted(self, calls: list[Call], export: str) -> list[TextEdit]:
+        waiting = [call for call in calls if call.has_callback]
+        signatures = self.packages.signatures(self.package, (export,)) if waiting else []
+        return [edit for call in waiting if only_promises(signatures) for edit in adapted(call)]
 
     def _for_names(self) -> Iterator[tuple[_Choice, list[TextEdit]]]:
         """A name that is not exported may be a member of the default, or the default itself."""
@@ -161,7 +170,7 @@ class _Use:
             elif found := re.match(
                 r"import (\{[^}]*\}) (from .*)", script.written(statement), re.S
             ):
-                name = re.sub(r"\W+(\w)", lambda it: it[1].upper(), module.rpartition("/")[2])
+                name = variable_for(module)
                 name += "Module" * (name in script.bindings)
                 taken = (
                     f"const {found[1].replace(' as ', ': ')} = {name}{';' * found[2].endswith(';')}"

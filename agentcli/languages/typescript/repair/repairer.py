@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from agentcli.check.documents import Document
 from agentcli.check.findings import Span
 from agentcli.languages.repairs import Advice, Case, Observed, Repair
-from agentcli.languages.typescript.repair import members
+from agentcli.languages.typescript.repair import arguments, callbacks, members
+from agentcli.languages.typescript.repair.calls import calls_by_api
 from agentcli.languages.typescript.repair.code import assertions_in
 from agentcli.languages.typescript.repair.exports import Packages
 from agentcli.languages.typescript.repair.imports import import_repairs
@@ -14,6 +16,7 @@ from agentcli.languages.typescript.repair.observing import observed_in
 from agentcli.project.sandbox.sandbox import Sandbox
 from agentcli.project.sandbox.watch import Finished
 
+MAX_APIS = 30  # whose arguments are looked into for one failure
 _NEEDS_MODULE = re.compile(r"require\(\) of ES Module|Cannot use import statement outside")
 
 
@@ -32,9 +35,14 @@ class NodeRepairer:
         yield from members.constructions(case)
         yield from import_repairs(case, self._packages)
         yield from members.renames(case, self._packages)
+        for api, calls in calls_by_api(case, self._packages).items():
+            yield from callbacks.repairs(api, calls, case, self._packages)
 
     def guessed(self, case: Case) -> Iterator[Repair]:
-        return members.inner_exports(case, self._packages)
+        yield from members.inner_exports(case, self._packages)
+        for api, calls in islice(calls_by_api(case, self._packages).items(), MAX_APIS):
+            yield from arguments.moves(api, calls, case, self._packages)
+            yield from arguments.option_renames(api, calls, case, self._packages)
 
     def codemods(self, case: Case, sandbox: Sandbox) -> Iterator[Repair]:
         """Those of npm have no common way of being called."""
