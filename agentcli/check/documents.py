@@ -1,7 +1,7 @@
 """The code in a Python file, a Markdown text or a notebook, on the lines where it stands."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from agentcli.base.language_names import LANGUAGES
 from agentcli.base.markdown import SHELL_LANGUAGES, CodeBlock, code_blocks
 from agentcli.base.text import MEGABYTE
 from agentcli.check import components
-from agentcli.check.findings import TextEdit
+from agentcli.check.findings import Span, TextEdit
 from agentcli.check.notebooks import code_cells, with_edits
 from agentcli.check.text_edits import EditedText
 
@@ -82,10 +82,19 @@ class Document:
             return replace(self, text=with_edits(self.text, self.name, edits))
         return replace(self, text=EditedText(self.text, edits).text)
 
+    def text_in(self, span: Span) -> str:
+        lines = self.lines[span.line - 1 : span.end_line]
+        lines[-1] = lines[-1][: span.end_column]
+        return "\n".join(lines)[span.column :]
+
     def require_valid(self) -> None:
         """Raise `UsageError` for a notebook whose cells cannot be read."""
         if self.format == "notebook":
             _ = self.blocks
+
+
+def changed_texts(now: Mapping[str, Document], saved: Mapping[str, Document]) -> dict[str, str]:
+    return {name: it.text for name, it in now.items() if it.text != saved[name].text}
 
 
 def _plain_label(label: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from agentcli.apis.moves import Move
 from agentcli.base.feedback import Feedback
 from agentcli.check.checker import Checker
-from agentcli.check.documents import Document
+from agentcli.check.documents import Document, changed_texts
 from agentcli.check.findings import Finding
 from agentcli.check.fixer import Fixer
 from agentcli.check.fixing import Rewritable
@@ -52,7 +52,7 @@ class Upgrade:
     @property
     def texts(self) -> dict[str, str]:
         """Those that have changed."""
-        return {name: it.text for name, it in self.documents.items() if it != self.saved[name]}
+        return changed_texts(self.documents, self.saved)
 
     @property
     def needed(self) -> list[str]:

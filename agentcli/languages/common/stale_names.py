@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentcli.base.grammars import has_grammar, syntax_tree, text_of
+from agentcli.check import components
 from agentcli.check.findings import Finding, Span
 from agentcli.project.code.names import declared_in, is_declaration, leaves_of
 from agentcli.project.code.versions import Versions
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 _ACCESS = (".", "?.", "optional_chain", "->", "::")
 _KEYS = "keyword_argument pair object field_initializer object_pattern pair_pattern".split()
-_COMPONENTS = (".vue", ".svelte")
 _BUILT_IN_METHODS = {*dir(str), *dir(list), *dir(dict), *dir(set), *"push has map filter".split()}
 _EVERYDAY_NAMES = {*dir(Path), *"close data id key length read size text type value write".split()}
 _IMPORT = re.compile(r"(?:import|use|require)\b[^;]{0,2000}?(?:;|from .*|$)", re.MULTILINE)
@@ -39,7 +39,7 @@ def stale_names(versions: Versions, is_judged: Callable[[Path, bool], bool]) -> 
     removed = list(_removed(versions))
     unjudged = [each for each in removed if not is_judged(each.home, bool(each.owner))]
     # No compiler has read a component's script.
-    searches = (unjudged, has_grammar), (removed, lambda path: path.suffix in _COMPONENTS)
+    searches = (unjudged, has_grammar), (removed, lambda path: path.suffix in components.SUFFIXES)
     return [
         finding
         for names, is_wanted in searches
@@ -89,7 +89,7 @@ def _uses_in(path: Path, removed: list[_Removed], versions: Versions) -> Iterato
 def _source(path: Path, versions: Versions) -> tuple[str, str]:
     """Return a file's name and text for the parser. Of a component, only the scripts stay."""
     text = versions.after.text(path)
-    if path.suffix not in _COMPONENTS:
+    if path.suffix not in components.SUFFIXES:
         return path.name, text
     parts = re.split(r"</?script\b[^>\n]*>", text)
     return "a.ts", "".join(it if at % 2 else "\n" * it.count("\n") for at, it in enumerate(parts))

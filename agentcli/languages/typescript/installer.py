@@ -1,17 +1,15 @@
 """Installs new versions in a throwaway folder, with npm. No script of theirs runs."""
 
 import json
-import subprocess
 from pathlib import Path
 
-from agentcli.base.errors import ServiceError, UsageError
-from agentcli.base.text import one_line, redact
+from agentcli.base.errors import UsageError
+from agentcli.languages.common.installing import run_installer
 from agentcli.languages.typescript.packages import SCRIPTS, NodePackage
 from agentcli.languages.typescript.running import node_of
 from agentcli.project.project import Project
 from agentcli.registries.index import Index
 
-SECONDS = 900
 # Each keeps its own dependencies inside, and finds its peers in the project.
 _OPTIONS = "--ignore-scripts --install-strategy=nested --legacy-peer-deps --no-audit --no-fund"
 _WITNESS = r"""
@@ -31,13 +29,7 @@ def install(name: str, version: str, index: Index, folder: Path, project: Projec
     folder.mkdir(parents=True)
     (folder / "package.json").write_text(json.dumps({"dependencies": {name: version}}), "utf-8")
     command = [str(node), str(npm), "install", *_OPTIONS.split(), "--registry", index.url]
-    try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, timeout=SECONDS)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise ServiceError(f"npm failed: {one_line(str(error))}", "Try again.") from error
-    if done.returncode:
-        cause = one_line(redact(done.stderr.decode(errors="replace")), 400)
-        raise ServiceError(f"{name} {version} could not be installed. {cause}", "Try again.")
+    run_installer(command, folder, f"{name} {version}")
     package = NodePackage(name, folder / "node_modules" / name)
     for file in list(package.files(SCRIPTS)):
         with file.open("a", encoding="utf-8") as script:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from agentcli.agent.agent import Agent
 from agentcli.agent.question import Question
 from agentcli.base.errors import NotFoundError, ServiceError, UsageError
+from agentcli.check.documents import changed_texts
 from agentcli.languages.protocol import Documentation
 from agentcli.languages.repairs import Case, Repair
 from agentcli.project.editing.patches import Patch
@@ -59,8 +60,7 @@ class ModelRepairs:
             f"\n{self._evidence(case)}\nChange the project's code so that it does the same as "
             "before. Do not change or skip a test, and do not change the libraries."
         )
-        texts = {name: it.text for name, it in case.documents.items() if it != saved[name]}
-        drafts = list(map(Patch.of, self.suite.edits(texts)))
+        drafts = list(map(Patch.of, self.suite.edits(changed_texts(case.documents, saved))))
         edits = agent.ask(Question(text, drafts=drafts, goal="change")).edits
         names = {document.path: name for name, document in saved.items()}
         known = (edit for edit in edits if edit.before.path in names and edit.data is not None)

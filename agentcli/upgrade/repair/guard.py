@@ -38,9 +38,5 @@ class Guard:
         return all(self._of(it) == self._of(replace(it, text=texts[it.name])) for it in guarded)
 
     def _of(self, document: Document) -> Counter[str]:
-        found = Counter[str]()
-        for line, start, end_line, end in self.repairer.assertions(document):
-            lines = document.lines[line - 1 : end_line]
-            lines[-1] = lines[-1][:end]
-            found["".join("\n".join(lines)[start:].split())] += 1
-        return found
+        texts = map(document.text_in, self.repairer.assertions(document))
+        return Counter("".join(text.split()) for text in texts)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from agentcli.base.errors import AgentError, ServiceError
 from agentcli.base.text import listed
+from agentcli.check.documents import changed_texts
 from agentcli.check.findings import Finding
 from agentcli.languages.repairs import Case, Failure, Repair
 from agentcli.upgrade.repair.checked import CheckedRepairs
@@ -47,7 +48,7 @@ class Loop:
                 suite.sandbox.feedback.notice(f"The model could not be asked. {error}")
         for _ in range(1 if state.run.has_passed else REPEATS_IF_FAILING):
             suite.sandbox.feedback.status("Running the tests again, to see that they are steady")
-            _require_same(state.run, suite.run(search.texts_of(state.documents)))
+            _require_same(state.run, suite.run(changed_texts(state.documents, suite.documents)))
         return state
 
     def _repairs(self, case: Case) -> Iterator[Repair]:

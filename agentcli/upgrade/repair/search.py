@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from agentcli.base.text import one_line, plural
-from agentcli.check.documents import Document
+from agentcli.check.documents import Document, changed_texts
 from agentcli.check.findings import Finding
 from agentcli.languages.repairs import Case, Failure, Repair
 from agentcli.upgrade.repair.guard import Guard
@@ -55,7 +55,7 @@ class Search:
         return [failure for failure in state.run.seen.failures if failure.key[:3] not in known]
 
     def run(self, documents: Mapping[str, Document]) -> Run:
-        texts = self.texts_of(documents)
+        texts = changed_texts(documents, self.suite.documents)
         if (key := frozenset(texts.items())) not in self._runs:
             run = self._runs[key] = self.suite.run(texts)
             notice = self.suite.sandbox.feedback.notice
@@ -69,10 +69,6 @@ class Search:
     def _is_spent(self) -> bool:
         hangs = sum(bool(run.stopped) for run in self._runs.values())
         return self.suite.runs >= MAX_RUNS or hangs >= MAX_HANGS
-
-    def texts_of(self, documents: Mapping[str, Document]) -> dict[str, str]:
-        saved = self.suite.documents
-        return {name: it.text for name, it in documents.items() if it.text != saved[name].text}
 
     def case_of(self, failure: Failure, state: State) -> Case:
         seen = state.run.seen

@@ -145,15 +145,17 @@ class Symbol:
         listed = (signature.keywords for node in self.nodes for signature in _signatures(node))
         return any(keyword in names for names in listed) or bool(self.keyword_note(keyword))
 
-    def taker_of(self, keyword: str) -> Symbol | None:
-        """Return itself if it names a keyword, or else the base class that `**kwargs` leads to."""
+    @property
+    def keyword_takers(self) -> Iterator[Symbol]:
+        """Itself, and then each base class that `**kwargs` leads to."""
         bases = self.nodes[0].lineage[1:] if self.kind == "class" else []
         for symbol in (self, *(Symbol(base.path, (base,)) for base in bases)):
-            if symbol.has_keyword(keyword):
-                return symbol
+            yield symbol
             if not any(signature.takes_any_keyword for signature in symbol.signatures):
                 break
-        return None
+
+    def taker_of(self, keyword: str) -> Symbol | None:
+        return next((it for it in self.keyword_takers if it.has_keyword(keyword)), None)
 
     def _doc_sources(self) -> Iterator[Node]:
         """Yield the nodes that may hold this symbol's docstring, the best first."""

@@ -9,6 +9,7 @@ from agentcli.base.cache import Cache
 from agentcli.languages.python.api.outline import Definition, Outline
 from agentcli.languages.python.api.trees import Tree
 
+MAX_WALKED = 10_000  # modules of one package
 _MODULE_FILE = re.compile(r"(\w+)(?:/|\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
 
 
@@ -92,6 +93,14 @@ class Modules:
         entries = (entry for folder in folders for entry in folder.tree.entries(folder.path))
         found = (match[1] for entry in entries if (match := _MODULE_FILE.fullmatch(entry)))
         return sorted(set(found) - {"__init__", "__pycache__"})
+
+    def walk(self, root: str, skipped: re.Pattern[str]) -> Iterator[str]:
+        """Yield a module's name and those below it, but no branch whose short name is skipped."""
+        names = [root]
+        for name in names:
+            yield name
+            children = self.children(name) if len(names) < MAX_WALKED else []
+            names += (f"{name}.{child}" for child in children if not skipped.fullmatch(child))
 
     def outline(self, name: str, file: ModuleFile) -> Outline:
         """Return the outline of a module's file, from the cache if the file has not changed."""

@@ -29,11 +29,10 @@ from agentcli.registries.import_names import distribution_of
 if TYPE_CHECKING:
     from agentcli.languages.python.check.targets import Target
 
-MAX_MODULES = 10_000  # of one package
 MAX_SEARCHED_MODULES = 40  # for the subclasses that have a name
 _SETTINGS = (".toml", ".cfg", ".ini", ".flake8", "pylintrc")
 _DECLARED_BUILT_INS = re.compile(r"builtins ?= ?(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)")
-_NOT_IMPORTED = frozenset({"tests", "test"})
+_NOT_IMPORTED = re.compile(r"tests?")
 
 
 class Evidence:
@@ -212,16 +211,10 @@ class Evidence:
         return next(roots, name.partition(".")[0])
 
     def _files(self, root: str) -> Iterator[tuple[str, ModuleFile]]:
-        modules, names = self.api.modules, [root]
-        for name in names:
+        modules = self.api.modules
+        for name in modules.walk(root, _NOT_IMPORTED):
             yield from ((name, file) for file in modules.files(name))
             yield from ((name, file) for file in modules.compiled_files(name))
-            if len(names) < MAX_MODULES:
-                names += (
-                    f"{name}.{child}"
-                    for child in modules.children(name)
-                    if child not in _NOT_IMPORTED
-                )
 
 
 def _cached(key: object, stamp: str, texts: Iterator[tuple[str, str]]) -> Vocabulary:

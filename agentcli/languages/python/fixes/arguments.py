@@ -95,7 +95,7 @@ def keyword_fix(change: SignatureChange, node: ast.keyword, program: Program) ->
     lost = change.lost(old)
     rename, drop = lost.rename(node.value), lost.drop(node.value)
     if drop and not (rename and least_safe(rename.safety, drop[0]) == drop[0]):
-        edits = (_removal(call, node, program),)
+        edits = (argument_removal(call, node, program),)
         return Fix(f"{old}=", "", drop[0], f"Drop {old}=: {drop[1]}.", "edits", edits=edits)
     return renaming(node, rename, program) if rename else None
 
@@ -110,7 +110,7 @@ def guessed_keyword_fix(change: SignatureChange, node: ast.keyword, program: Pro
     if new and _are_alike(old, new) and not is_default:
         return renaming(node, Rename(new, "guess"), program)
     if is_default:
-        edits = (_removal(call, node, program),)
+        edits = (argument_removal(call, node, program),)
         return Fix(f"{old}=", "", "guess", f"Drop {old}=.", "edits", edits=edits)
     is_required = change.old[old].default is Parameter.empty
     return renaming(node, Rename(new, "guess"), program) if new and is_required else None
@@ -137,7 +137,7 @@ def positional_fix(change: SignatureChange, call: ast.Call, program: Program) ->
         if place < moved[0]:
             continue
         if not fate.new:
-            edits.append(_removal(call, value, program))
+            edits.append(argument_removal(call, value, program))
             words.append(f"drop `{name}`")
         elif fate.new in change.new and change.new[fate.new].kind is not Parameter.POSITIONAL_ONLY:
             start = _bounds(call, value, program)[:2]
@@ -163,7 +163,9 @@ def _fate(change: SignatureChange, name: str, value: ast.expr) -> Rename | None:
     return Rename(new, "guess") if new or source_of(value) == change.old[name].default else None
 
 
-def _removal(call: ast.Call, argument: ast.expr | ast.keyword, program: Program) -> TextEdit:
+def argument_removal(
+    call: ast.Call, argument: ast.expr | ast.keyword, program: Program
+) -> TextEdit:
     """Delete an argument with one of its commas, and leave any comment."""
     spans = sorted(_bounds(call, each, program) for each in _all(call))
     span, lines = _bounds(call, argument, program), program.document.lines

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice
 
 from packaging.version import InvalidVersion, Version
 
@@ -132,7 +133,7 @@ class Arguments:
         evidence = f"The code and guides of {package.origin} pass that."
         values = [value for value, _ in counts.most_common() if value != "None"]
         found = (it for value in values for it in self._passing(name, value, evidence, "guess"))
-        yield from (proposal for proposal, _ in zip(found, range(MAX_VALUES), strict=False))
+        yield from islice(found, MAX_VALUES)
 
     def _settings(self) -> Iterator[Proposal]:
         """An error may name the setting that would end it, or the one that causes it."""

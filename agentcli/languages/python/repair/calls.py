@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from agentcli.check.findings import Span, TextEdit
 from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.fixes.arguments import argument_removal
 from agentcli.languages.python.fixes.names import is_same_object
 from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.repair.code import Site, Sites, failing_sites, sources_with
@@ -26,13 +27,8 @@ class FailedCall:
     @property
     def parameters(self) -> list[str]:
         """The names of those that take a keyword, with those of a class's bases."""
-        bases = self.function.nodes[0].lineage[1:] if self.function.kind == "class" else []
-        names: list[str] = []
-        for symbol in (self.function, *(Symbol(base.path, (base,)) for base in bases)):
-            names += (name for signature in symbol.signatures for name in signature.keywords)
-            if not any(signature.takes_any_keyword for signature in symbol.signatures):
-                break
-        return list(dict.fromkeys(names))
+        signatures = (each for it in self.function.keyword_takers for each in it.signatures)
+        return list(dict.fromkeys(name for signature in signatures for name in signature.keywords))
 
     @property
     def unpassed(self) -> list[str]:
@@ -89,17 +85,9 @@ def _arguments_of(call: Site) -> list[Span]:
 
 
 def without_keyword(keyword: Site) -> list[TextEdit]:
-    if not isinstance(call := keyword.parent, ast.Call):
+    if not (isinstance(call := keyword.parent, ast.Call) and isinstance(keyword.node, ast.keyword)):
         return []
-    spans = _arguments_of(keyword.at(call))
-    own, lines = keyword.extent, keyword.source.document.lines
-    index = spans.index(own)
-    rest = lines[own.end_line - 1][own.end_column :]
-    if not lines[own.line - 1][: own.column].strip() and rest.strip() == ",":
-        return [TextEdit(Span(own.line, 0, own.end_line + 1, 0), "")]
-    if index + 1 < len(spans):
-        return [TextEdit(Span(*own[:2], *spans[index + 1][:2]), "")]
-    return [TextEdit(Span(*spans[index - 1][2:], *own[2:]) if index else own, "")]
+    return [argument_removal(call, keyword.node, keyword.source.program)]
 
 
 def _dictionary(value: Site) -> Iterator[Site]:
@@ -136,8 +124,7 @@ def _alike(call: Site, function: Symbol, case: Case, library: Library) -> Sites:
     assert isinstance(call.node, ast.Call)
     written = source_of(call.node.func)
     word = written.rpartition(".")[2]
-    same = (it for it in case.others if it.message == case.failure.message)
-    failing = {call, *failing_sites((place for it in same for place in it.places[:1]), case)}
+    failing = {call, *failing_sites(case.places_alike, case)}
     reached, others, doubtful = [], [], []
     for source in sources_with(word, case):
         for site in source.sites:

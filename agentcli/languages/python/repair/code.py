@@ -107,10 +107,7 @@ class Site:
 
     @property
     def text(self) -> str:
-        line, start, end_line, end = self.extent
-        lines = self.source.document.lines[line - 1 : end_line]
-        lines[-1] = lines[-1][:end]
-        return "\n".join(lines)[start:]
+        return self.source.document.text_in(self.extent)
 
     @property
     def operand(self) -> str:

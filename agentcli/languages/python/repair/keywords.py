@@ -54,12 +54,15 @@ class LostKeyword:
         yield from self._from([Note("The error", words) for words in self.case.words])
         yield from self._from(self._old_notes)
         yield from self._other_functions()
-        yield from self._from(self.notes)
+        yield from self._from(self._new_notes)
 
     @property
     def notes(self) -> list[Note]:
-        package, function = self.call.package, self.call.function.name
-        return [*self._old_notes, *self.library.notes_on(package, self.name, function)]
+        return [*self._old_notes, *self._new_notes]
+
+    @property
+    def _new_notes(self) -> list[Note]:
+        return self.library.notes_on(self.call.package, self.name, self.call.function.name)
 
     def guessed(self) -> Iterator[Proposal]:
         scores = {name: self._likeness(name) for name in self.call.unpassed}

@@ -17,7 +17,6 @@ from agentcli.languages.python.releases.absence import HISTORY_SECONDS, Absence,
 from agentcli.languages.python.releases.history import MissingName
 from agentcli.languages.repairs import Value
 
-MAX_MODULES = 5000  # of one package, that are searched
 _NOT_FOR_USERS = re.compile(r"tests?|test_\w+|conftest|__main__|_?vendor(?:ed)?|examples?")
 _PROSE = ("readme", "guide", "migration", "changelog")
 
@@ -92,14 +91,12 @@ class Library:
         return absence
 
     def _sources(self, package: PythonPackage) -> dict[str, str]:
-        modules, names, texts = self.api.modules, list(package.roots), {}
-        for name in names:
+        modules, texts = self.api.modules, {}
+        for name in (it for root in package.roots for it in modules.walk(root, _NOT_FOR_USERS)):
             files = (file for file in modules.files(name) if file.is_text)
             files = (file for file in files if package.name != STDLIB or file.is_stub)
             data = b"\n".join(file.tree.read(file.path) or b"" for file in files)
             texts[name] = data.decode(errors="replace")
-            children = modules.children(name) if len(names) < MAX_MODULES else []
-            names += (f"{name}.{it}" for it in children if not _NOT_FOR_USERS.fullmatch(it))
         return texts
 
     def _prose(self, package: PythonPackage) -> dict[str, str]:

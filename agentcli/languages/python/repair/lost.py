@@ -80,8 +80,7 @@ def _retired(failure: Failure, case: Case, library: Library) -> Iterator[tuple[s
 
 def _sites(name: str, is_of_object: bool, case: Case, library: Library, checker: Checker) -> Sites:
     word = name.rpartition(".")[2]
-    alike = [it for it in (case.failure, *case.others) if it.message == case.failure.message]
-    failing = failing_sites((place for it in alike for place in it.places[:1]), case)
+    failing = failing_sites(case.places_alike, case)
     sources = list(sources_with(word, case))
     named = [site for source in sources for site in source.sites if _is_named(site, word)]
     reached = [site for site in named if site in failing]

@@ -1,20 +1,18 @@
 """Unpacks wheels into a throwaway folder, with uv. Nothing is built, and no code of theirs runs."""
 
 import os
-import subprocess
 import sys
 from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from agentcli.base.errors import ServiceError
-from agentcli.base.text import listed, one_line, redact
+from agentcli.base.text import listed
+from agentcli.languages.common.installing import run_installer
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.index import Index
 from agentcli.registries.spec import PackageSpec
 
-SECONDS = 900
 _OPTIONS = "--quiet --no-config --no-deps --only-binary :all: --color never".split()
 
 
@@ -32,16 +30,8 @@ def install(
     target = ["--python", sys.executable, "--python-version", "{}.{}".format(*python)]
     for index, pins in by_index.items():
         command = [find_uv_bin(), "pip", "install", *_OPTIONS, *target, "--target", ".", *pins]
-        try:
-            done = subprocess.run(
-                command, env=_variables(index), cwd=folder, capture_output=True, timeout=SECONDS
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise ServiceError(f"uv failed: {one_line(str(error))}", "Try again.") from error
-        if done.returncode:
-            cause = one_line(redact(done.stderr.decode(errors="replace")), 400)
-            hint = "Each needs a wheel for your Python and platform."
-            raise ServiceError(f"{listed(pins, 3)} could not be installed. {cause}", hint)
+        hint = "Each needs a wheel for your Python and platform."
+        run_installer(command, folder, listed(pins, 3), hint, _variables(index))
 
 
 def _variables(index: Index) -> dict[str, str]:
