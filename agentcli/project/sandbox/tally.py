@@ -25,7 +25,8 @@ _FAILED_TEST = re.compile(
     r"^(?:(?:FAILED|ERROR) (\S+?\.py(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - .*)?"  # pytest
     r"|(?:FAIL|ERROR): (\w+ \(.*\))"  # unittest
     r"| +● ((?!Console$).+)| FAIL  (.+ > .+)"  # jest and vitest
-    r"|not ok \d+ - (.+)|test (\S+) \.\.\. FAILED)$",  # node and cargo
+    r"|not ok \d+ - (?!.* # TODO)(.+?)(?: # time=.*)?"  # node and tap
+    r"|test (\S+) \.\.\. FAILED)$",  # cargo
     re.MULTILINE,
 )
 _PYTEST_REPORT = re.compile(

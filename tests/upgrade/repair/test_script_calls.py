@@ -31,6 +31,8 @@ CODE = """
 exports.find = ({ key, fetchFn, extra = 0 }) => fetchFn() + extra;
 exports.route = (path, keys = [], options = {}) => keys.concat([options.n]).pop();
 exports.Cache = class { constructor({ max, ttl }) { this.n = ttl ?? max.valueOf() } };
+exports.Checks = { isOne: (n) => n === 1, both() {} };
+exports.Parser = class { parse(text) { return +text } both() {} };
 exports.read = async (name) => 1;
 exports.watch = async (name, listener) => listener(null, 1);
 """
@@ -119,3 +121,23 @@ def test_a_module_that_was_a_function_keeps_its_untested_callbacks_working(fix):
     head, others = "const read = require('kit');", "(cb) => read('b', cb)"
     code, text = fix("read('a').then((n) => done(null, n))", head, others)
     assert code == 0 and text.endswith("(cb) => callbackify(() => read('b'))(cb)")
+
+
+@pytest.mark.parametrize(("more", "taken"), [("", "read"), (" read.find;", "read.read")])
+def test_a_function_that_gives_a_promise_is_not_promisified(fix, more, taken):
+    head = "const read = require('kit');"
+    code, text = fix(
+        "util.promisify(read)('a').then((n) => done(null, n))",
+        head,
+        f"const util = require('util');{more}",
+    )
+    assert code == 0 and f"{taken}('a').then" in text
+
+
+def test_a_function_is_followed_into_the_one_export_that_holds_it(fix):
+    others = "() => kit.both()"
+    new = "done(null, kit.Checks.isOne(1) && new kit.Parser().parse('1'))"
+    assert fix("done(null, kit.isOne(1) && kit.parse('1'))", others=others) == (
+        0,
+        f"{new};\n{others}",
+    )

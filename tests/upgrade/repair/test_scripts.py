@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentcli.check.components import scripts_of
-from agentcli.project.sandbox.tally import tally_of
+from agentcli.languages.typescript.repair.observing import observed_in
+from agentcli.project.sandbox.tally import failed_tests, tally_of
+from agentcli.project.sandbox.watch import Finished
 from tests.support.files import write
 
 KIT = {
@@ -104,3 +106,21 @@ def test_the_scripts_of_a_component_keep_their_places(parts):
     text = "".join(parts)
     pairs = zip(scripts_of(text), text, strict=True)
     assert all(kept == own or (kept == " " and own != "\n") for kept, own in pairs)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "\n  a.js:13\n\n   13: f(g);\n\n  TypeError: bad\n",  # ava, when a file does not load
+        "  a.js:13\n  TypeError {\n    message: 'bad',\n  }\n",
+        "  error: 'bad'\n  name: 'TypeError'\n  stack: |-\n    f (a.js:13:2)\n",  # node --test
+    ],
+)
+def test_an_error_is_read_with_its_class_and_its_place(output):
+    [failure] = observed_in(Finished(1, output), str).failures
+    assert failure.key == ("TypeError", "bad", "a.js", 13)
+
+
+def test_the_name_of_a_failed_test_is_the_same_in_each_run():
+    output = "not ok 1 - a.js # time=617.4ms\nnot ok 2 - later # TODO\nnot ok 3 - b # 2"
+    assert failed_tests(output) == ["a.js", "b # 2"]

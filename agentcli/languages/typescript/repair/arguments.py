@@ -18,7 +18,7 @@ MAX_KEYS = 5  # that are looked up for one function
 def moves(api: Api, calls: Sequence[Call], case: Case, packages: Packages) -> Iterator[Repair]:
     """An earlier version tells what each argument meant. Calls of one form change alike."""
     failing = next((call for call in calls if call.is_on_way_to(case)), None)
-    if not failing or "spread_element" in failing.kinds:
+    if not (failing and failing.arguments) or "spread_element" in failing.kinds:
         return
     current = packages.signatures(api.package, api.names)
     for origin, old in packages.earlier_signatures(api.package, api.names) if current else ():

@@ -1,7 +1,10 @@
 """Keeps a callback working, where a function now gives a promise in its place."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from agentcli.check.findings import TextEdit
 from agentcli.languages.repairs import Case, Repair
@@ -10,6 +13,9 @@ from agentcli.languages.typescript.repair.calls import Api, Call
 from agentcli.languages.typescript.repair.exports import Packages
 from agentcli.languages.typescript.repair.signatures import Signature
 from agentcli.languages.typescript.script import Script
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _ADAPTER = "callbackify"
 
@@ -44,6 +50,21 @@ def adapted(call: Call) -> list[TextEdit]:
         return []  # It could not stand in the new function.
     comma = script.span(others[-1].end_byte if others else last.start_byte, last.start_byte)
     return [*_import(script), _opening(call), TextEdit(comma, "))(")]
+
+
+def promisifying(function: Node, script: Script) -> Call | None:
+    """Return the call `promisify(function)`, if that is where the node stands."""
+    outer = function.parent and function.parent.parent
+    call = Call(script, outer) if outer and outer.type == "call_expression" else None
+    is_wrapper = call and re.fullmatch(r"(?:\w+\.)?promisify", script.written(call.callee))
+    return call if call and is_wrapper and call.arguments == [function] else None
+
+
+def unwrapped(call: Call) -> list[TextEdit]:
+    """Turn `promisify(f)` into `f`. It would wait for ever for a callback."""
+    span, outer, inner = call.script.span, call.node, call.arguments[0]
+    ends = span(outer.start_byte, inner.start_byte), span(inner.end_byte, outer.end_byte)
+    return [TextEdit(end, "") for end in ends]
 
 
 def is_adapted(call: Call, edits: Sequence[TextEdit]) -> bool:

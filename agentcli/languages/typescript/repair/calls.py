@@ -74,7 +74,7 @@ def calls_by_api(case: Case, packages: Packages) -> dict[Api, list[Call]]:
     found: dict[Api, list[Call]] = {}
     for script in code.scripts_in(case):
         for call in (Call(script, node) for node in script.find(_CALLS)):
-            if call.arguments and (api := _api_of(call, case, packages)):
+            if api := _api_of(call, case, packages):
                 found.setdefault(api, []).append(call)
     return dict(sorted(found.items(), key=lambda it: not any(c.is_on_way_to(case) for c in it[1])))
 

@@ -27,6 +27,8 @@ MAX_EARLIER = 5  # major versions that are read
 class Shape(Struct, frozen=True):
     kind: str  # what `typeof` gives, or `class`
     members: dict[str, str]  # the kind of each
+    inner: dict[str, list[str]]  # the functions that each member has itself
+    methods: dict[str, list[str]]  # those of its instances
 
     @property
     def is_callable(self) -> bool:

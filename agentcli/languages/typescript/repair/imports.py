@@ -13,7 +13,13 @@ from agentcli.languages import likeness
 from agentcli.languages.repairs import Basis, Case, Repair
 from agentcli.languages.typescript.packages import NodePackage
 from agentcli.languages.typescript.repair import code
-from agentcli.languages.typescript.repair.callbacks import adapted, is_adapted, only_promises
+from agentcli.languages.typescript.repair.callbacks import (
+    adapted,
+    is_adapted,
+    only_promises,
+    promisifying,
+    unwrapped,
+)
 from agentcli.languages.typescript.repair.calls import Call, variable_for
 from agentcli.languages.typescript.repair.exports import Exports, Packages, Shape
 from agentcli.languages.typescript.repair.signatures import DEFAULT
@@ -82,6 +88,10 @@ class _Use:
         ]
 
     @property
+    def _promisified(self) -> list[Call]:
+        return list(filter(None, (promisifying(it, self.script) for it in self._uses)))
+
+    @property
     def _uses(self) -> list[Node]:
         name = self._whole
         return [] if not name else [name] if name == self._call else code.uses_of(name, self.script)
@@ -114,44 +124,55 @@ class _Use:
 
     def _for_whole(self, name: Node) -> Iterator[tuple[_Choice, list[TextEdit]]]:
         script, exports, module = self.script, self._exports, self.source.module
-        uses, calls = self._uses, self.calls
+        uses, calls, is_called = self._uses, self.calls, bool(self.calls or self._promisified)
         members = {script.written(it) for it in map(code.member_of, uses) if it}
         spread = exports.required if self._call else exports.imported
         has = exports.default if name == self.source.default else spread
 
         def fits(shape: Shape | None) -> bool:
-            return bool(shape and members <= {*shape.members} and (shape.is_callable or not calls))
+            return bool(
+                shape and members <= {*shape.members} and (shape.is_callable or not is_called)
+            )
 
         if fits(has) or not spread:
             return
-        fault = "gives no function" if calls else "lacks members that are used"
+        fault = "gives no function" if is_called else "lacks members that are used"
         evidence = (
             f"In {self.package.origin}, {module} {fault if has else 'has no default export'}."
         )
         if has is not exports.default and fits(exports.default):
             choice = f"Use the default export of {module}.", f"{evidence} Its default fits."
             edits = self._taking("default", name)
-            yield (*choice, "library"), [*edits, *self._adapted(calls, DEFAULT)]
+            yield (*choice, "library"), [*edits, *self._adapted(DEFAULT)]
         if has is not spread and fits(spread):
             choice = f"Import all of {module}.", f"{evidence} Its named exports fit."
             yield (*choice, "library"), self._taking(_WHOLE, name)
-        for export, basis in self._likely(spread, script.written(name), bool(calls)):
+        for export, basis in self._likely(spread, script.written(name), is_called):
             choice = f"Take {export} from {module}.", f"{evidence} It exports {export}."
-            adapters = self._adapted(calls, export)
-            if calls and members and members <= {*spread.members}:
-                fit = (it for it in calls if not it.has_callback or is_adapted(it, adapters))
-                edits = self._taking(_WHOLE, name) + [
-                    code.replaced(it.callee, f"{script.written(it.callee)}.{export}", script)
-                    for it in fit
+            adapters = self._adapted(export)
+            if is_called and members - {*spread.inner[export]} and members <= {*spread.members}:
+                called = [
+                    it.callee for it in calls if not it.has_callback or is_adapted(it, adapters)
                 ]
+                called += (call.arguments[0] for call in self._promisified)
+                edits = [
+                    code.replaced(it, f"{script.written(it)}.{export}", script) for it in called
+                ]
+                edits += self._taking(_WHOLE, name)
             else:
                 edits = self._taking(export, name)
             yield (*choice, basis), [*edits, *adapters]
 
-    def _adapted(self, calls: list[Call], export: str) -> list[TextEdit]:
-        waiting = [call for call in calls if call.has_callback]
-        signatures = self.packages.signatures(self.package, (export,)) if waiting else []
-        return [edit for call in waiting if only_promises(signatures) for edit in adapted(call)]
+    def _adapted(self, export: str) -> list[TextEdit]:
+        """Return the edits for the uses that expect a callback, if the export takes none."""
+        calls, wrapped = [call for call in self.calls if call.has_callback], self._promisified
+        if not (calls or wrapped) or not only_promises(
+            self.packages.signatures(self.package, (export,))
+        ):
+            return []
+        return [
+            edit for edits in (*map(adapted, calls), *map(unwrapped, wrapped)) for edit in edits
+        ]
 
     def _for_names(self) -> Iterator[tuple[_Choice, list[TextEdit]]]:
         """A name that is not exported may be a member of the default, or the default itself."""

@@ -16,6 +16,7 @@ _ERROR = re.compile(r"(?<![\w.(/])(\w*(?:Error|Exception))(?: \[\w+\])?: +(\S.*)
 _FIELD = re.compile(
     r"\s+()(?:(?:error|message): (?!\|-)['\"]?|(?=Cannot find module ))(.*?)['\"]?,?$"
 )
+_CLASS = re.compile(r"\s+(?:name: '(?P<after>\w*Error)',?|(?P<before>\w*Error) \{)")  # of a field
 _FRAME = re.compile(
     r"(?:^|[\s(])(?:file://)?([^\s():]+\.(?:[cm]?[jt]sx?|vue|svelte))(?:\?\S*?)?:(\d{1,7})"
 )
@@ -38,7 +39,7 @@ def observed_in(finished: Finished, name_of: Callable[[str], str]) -> Observed:
 
 def _failures(output: str, name_of: Callable[[str], str]) -> Iterator[Failure]:
     """Node prints an uncaught error's own place some lines above it, and its stack below."""
-    name, message, callee = "", "", ""
+    name, message, callee, announced = "", "", "", ""
     places, above = list[Place](), list[Place]()
     for line in (*(it[:MAX_LINE_LENGTH] for it in output.split("\n")), "Error: the end"):
         if compiled := _COMPILER.search(line):
@@ -49,10 +50,12 @@ def _failures(output: str, name_of: Callable[[str], str]) -> Iterator[Failure]:
                 yield Failure(
                     name, one_line(message, 600), tuple(places[:MAX_PLACES]), callee=callee
                 )
-            name, message = error[1] or "Error", error[2]
-            places, above, callee = above, [], ""
+            name, message = error[1] or announced or "Error", error[2]
+            places, above, callee, announced = above, [], "", ""
+        elif named := _CLASS.fullmatch(line):
+            name, announced = name and (named["after"] or name), named["before"]
         elif frame := _FRAME.search(line):
-            is_heading = frame.start() == 0 and frame.end() == len(line)
+            is_heading = frame[0].strip() == line.strip()
             (above if is_heading else places).extend(_place(frame[1], frame[2], name_of))
             if not (places or callee or is_heading) and (inside := _INSIDE.search(line)):
                 callee = inside[1]

@@ -7,17 +7,33 @@ function kindOf(value) {
   return isClass ? "class" : typeof value;
 }
 
-function shapeOf(value) {
-  const members = {};
+function membersOf(value) {
+  const members = new Map();
   const common = [Object.prototype, Function.prototype];
   for (let it = value; it && !common.includes(it); it = Object.getPrototypeOf(it)) {
     for (const name of Object.getOwnPropertyNames(it)) {
       try {
-        members[name] = kindOf(value[name]);
+        members.set(name, value[name]);
       } catch {} // A getter may refuse.
     }
   }
-  return { kind: kindOf(value), members };
+  return [...members];
+}
+
+function functionsOf(value) {
+  const members = Object(value) === value ? membersOf(value) : [];
+  return members.filter(([, it]) => typeof it === "function").map(([name]) => name);
+}
+
+function shapeOf(value) {
+  const members = membersOf(value);
+  const each = (describe) => Object.fromEntries(members.map(([name, it]) => [name, describe(it)]));
+  return {
+    kind: kindOf(value),
+    members: each(kindOf),
+    inner: each(functionsOf),
+    methods: each((it) => (typeof it === "function" ? functionsOf(it.prototype) : [])),
+  };
 }
 
 async function main(name) {

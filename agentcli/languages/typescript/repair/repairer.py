@@ -7,7 +7,7 @@ from itertools import islice
 from agentcli.check.documents import Document
 from agentcli.check.findings import Span
 from agentcli.languages.repairs import Advice, Case, Observed, Repair
-from agentcli.languages.typescript.repair import arguments, callbacks, members
+from agentcli.languages.typescript.repair import arguments, callbacks, holders, members
 from agentcli.languages.typescript.repair.calls import calls_by_api
 from agentcli.languages.typescript.repair.code import assertions_in
 from agentcli.languages.typescript.repair.exports import Packages
@@ -40,6 +40,7 @@ class NodeRepairer:
 
     def guessed(self, case: Case) -> Iterator[Repair]:
         yield from members.inner_exports(case, self._packages)
+        yield from holders.repairs(case, self._packages)
         for api, calls in islice(calls_by_api(case, self._packages).items(), MAX_APIS):
             yield from arguments.moves(api, calls, case, self._packages)
             yield from arguments.option_renames(api, calls, case, self._packages)
