@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 _TEMPORARY = ".agent-{}.tmp"
@@ -31,8 +33,7 @@ def write_users_file(path: Path, data: bytes, mode: int | None = None) -> None:
     path.open("r+b").close()  # A rename would get past the file's own permissions.
     if os.access(path.parent, os.W_OK):
         with _written_beside(path, data, 0o600, is_durable=True) as temporary:
-            if _copy_identity(path, temporary):
-                temporary.replace(path)
+            if path.stat().st_nlink == 1 and _replace_alike(path, temporary):
                 return
     _overwrite(path, data)
 
@@ -59,17 +60,36 @@ def _written_beside(path: Path, data: bytes, mode: int, is_durable: bool = False
         temporary.unlink(missing_ok=True)
 
 
-def _copy_identity(old: Path, new: Path) -> bool:
-    """Give `new` all that `old` has besides its content. Return whether that was possible."""
-    status = old.stat()
-    # Only on Linux can Python copy extended attributes and access lists.
-    if status.st_nlink > 1 or not hasattr(os, "listxattr"):
+def _replace_alike(old: Path, new: Path) -> bool:
+    """Put `new` in the place of `old`, unless it cannot have all that `old` has but its content."""
+    if sys.platform == "win32":
+        import ctypes
+
+        if ctypes.windll.kernel32.ReplaceFileW(str(old), str(new), None, 0, None, None):
+            return True
+        if old.exists():  # One of its failures leaves no old file.
+            return False
+    elif not _copy_identity(old, new):
         return False
+    new.replace(old)
+    return True
+
+
+def _copy_identity(old: Path, new: Path) -> bool:
+    status = old.stat()
     try:
         shutil.chown(new, status.st_uid, status.st_gid)
-        shutil.copystat(old, new)
-        os.utime(new)
-        return set(os.listxattr(old)) == set(os.listxattr(new))
+        if hasattr(os, "listxattr"):  # Only on Linux does Python copy attributes and access lists.
+            shutil.copystat(old, new)
+            os.utime(new)
+            return set(os.listxattr(old)) == set(os.listxattr(new))
+        shutil.copymode(old, new)
+        if sys.platform == "darwin":
+            posix = import_module("posix")
+            with old.open("rb") as source, new.open("r+b") as target:
+                flags = posix._COPYFILE_ACL | posix._COPYFILE_XATTR
+                posix._fcopyfile(source.fileno(), target.fileno(), flags)
+        return True
     except OSError:
         return False
 

@@ -89,7 +89,11 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    document = _parsed(json.loads, read_text(path), path, "JSON")
+    return json_object(read_text(path), path)
+
+
+def json_object(text: str, path: Path) -> dict[str, Any]:
+    document = _parsed(json.loads, text, path, "JSON")
     if not isinstance(document, dict):
         raise UsageError(f"{path} does not hold a JSON object.", "Check that it is the right file.")
     return document

@@ -266,3 +266,23 @@ def test_a_default_import_of_the_examples_is_added(
     flags = "-m", "tiny:1b", "-x", "--effort=quick", "--no-run"
     answer = agent("ask", *flags, "Write load(x), which opens a thing with `kit`.").out
     assert answer.startswith(head + ("import Kit from" if is_added else "function"))
+
+
+def test_where_file_names_ignore_case_a_search_still_finds_exports(
+    agent, check, project, monkeypatch
+):
+    check("a.ts", "")
+    start = subprocess.Popen
+
+    def as_on_macos(command, **options):
+        return start(
+            [*command, *["--useCaseSensitiveFileNames=false"] * ("--api" in command)], **options
+        )
+
+    monkeypatch.setattr(subprocess, "Popen", as_on_macos)
+    files = {"package.json": '{"version": "1.0.0", "types": "Lib/Main.d.ts"}'}
+    files["Lib/Main.d.ts"] = "/** Bakes a pot in the oven. */\nexport function bake(): void;"
+    write(project / "node_modules/kiln", files)
+    write(project, {"package.json": '{"dependencies": {"kiln": "1"}}'})
+    found = agent("docs", "--json", "--offline", "-l", "ts", "kiln: put a pot in the oven").json
+    assert (found[0]["name"], found[0]["location"][-15:]) == ("kiln.bake", "Lib/Main.d.ts:2")

@@ -1,15 +1,13 @@
 """The checks behind `agent doctor`."""
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from agentcli.agent.tools.base import Context
 from agentcli.base.config.load import DEFAULT, Config
-from agentcli.base.errors import AgentError
+from agentcli.base.errors import AgentError, UsageError
 from agentcli.base.feedback import Feedback
 from agentcli.base.http import Http, host_of
 from agentcli.base.paths import cache_dir, data_dir
@@ -21,7 +19,8 @@ from agentcli.models.setup import server
 from agentcli.models.setup.api import Ollama
 from agentcli.models.setup.models import RECOMMENDED, find_model
 from agentcli.project.environments.installed import Environments
-from agentcli.project.sandbox.isolation import NoSandboxError, NotInstalledError, working_bubblewrap
+from agentcli.project.sandbox.empty import require_confinement
+from agentcli.project.sandbox.isolation import NotInstalledError
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.fetcher import Fetcher
 from agentcli.registries.spec import Ecosystem, PackageSpec
@@ -52,7 +51,7 @@ def checkup(config: Config, http: Http, context: Context, offline: bool) -> Iter
         yield from (_ollama if is_ollama else _provider)(config, http, context)
     except AgentError as error:
         yield Check("Ollama" if is_ollama else "Model", "error", error.message, error.hint)
-    yield _sandbox(context.project.root)
+    yield _sandbox(context)
     if not offline:
         fetcher = Fetcher(http, revalidate=True, retries=0)
         packages = PackageChecker(config.settings.packages, fetcher, context.project)
@@ -125,15 +124,21 @@ def _rewinding(provider: Provider) -> Check:
     return Check("Repairs", "ok", "an answer cannot be rewound, so names are replaced in place")
 
 
-def _sandbox(root: Path) -> Check:
-    if sys.platform == "darwin":
-        return Check("Sandbox", "ok", "sandbox-exec")
+def _sandbox(context: Context) -> Check:
     try:
-        return Check("Sandbox", "ok", working_bubblewrap(root))
+        require_confinement(context.project.root)
+        runtime = context.languages.of_ecosystem(Ecosystem.PYPI).runtime
+        if runtime and (sandbox := runtime.empty_sandbox()):
+            # These modules read files of the system's.
+            code = runtime.code_of("```python\nimport mimetypes, ssl\nmimetypes.init()\n```")
+            if (trial := runtime.run_script(sandbox, code, "")).status != "ran":
+                message = f"Python does not work in it: {one_line(trial.output)}"
+                return Check("Sandbox", "warning", message, "Name another with --python.")
+        return Check("Sandbox", "ok", "it runs code, and keeps your files from it")
     except NotInstalledError:
         hint = "`agent ask --run` offers to download it."
         return Check("Sandbox", "warning", "bubblewrap is not installed", hint)
-    except NoSandboxError as error:
+    except UsageError as error:
         return Check("Sandbox", "warning", error.message, error.hint)
 
 

@@ -17,6 +17,7 @@ from agentcli.frontends.ui.screen import Screen
 from agentcli.project.project import Project
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+_NO_FILE = "no-file"  # GitHub refuses a whole report if one result has no location.
 
 
 class Remark(NamedTuple):
@@ -75,15 +76,14 @@ def _sarif(report: Report, remarks: Sequence[Remark], project: Project) -> dict[
 
 
 def _result(finding: Finding, project: Project) -> dict[str, Any]:
-    result = {
+    path = _path(finding.path, project) or _NO_FILE
+    place = {"artifactLocation": {"uri": quote(os.fsencode(path))}, "region": _region(finding)}
+    return {
         "ruleId": finding.kind,
         "level": finding.severity,
         "message": _message(finding.advice),
+        "locations": [{"physicalLocation": place}],
     }
-    if not (path := _path(finding.path, project)):
-        return result
-    place = {"artifactLocation": {"uri": quote(os.fsencode(path))}, "region": _region(finding)}
-    return result | {"locations": [{"physicalLocation": place}]}
 
 
 def _path(name: str, project: Project) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from agentcli.base.config.schema import RunSettings
-from agentcli.base.text import MEGABYTE, read_utf8
+from agentcli.base.text import MEGABYTE, one_line, read_utf8
 from agentcli.project.sandbox.isolation import Layout, NoSandboxError, isolation_for
 from agentcli.project.sandbox.sandbox import Job, Toolchain
 from agentcli.project.sandbox.watch import Finished, Limits, watch
@@ -38,7 +38,7 @@ class EmptySandbox:
     def run(self, job: Job) -> Finished:
         """Raise `NoSandboxError` if there is no sandbox."""
         with _probing:  # Runs that start together need only one probe.
-            _require_confinement(self.root)
+            require_confinement(self.root)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
             scratch = _laid_out(name)
             folder = scratch / "tmp" / "work"
@@ -66,7 +66,7 @@ def _laid_out(name: str) -> Path:
 
 
 @cache
-def _require_confinement(root: Path) -> None:
+def require_confinement(root: Path) -> None:
     """Show that a command in the sandbox can neither read nor write a file outside it."""
     with tempfile.TemporaryDirectory() as name:
         scratch = _laid_out(name)
@@ -76,6 +76,6 @@ def _require_confinement(root: Path) -> None:
             prefix = isolation_for(Layout(scratch, root, [])).prefix
             said = watch([*prefix, *probe], scratch / "tmp", {}, Limits(10, MAX_MEGABYTES)).output
             if "leaked" in said or Path(outside.name).read_text() != "leaked\n":
-                raise NoSandboxError("The sandbox does not confine.", "Run `agent doctor`.")
+                raise NoSandboxError("The sandbox does not confine.", "Please report this.")
     if not said.endswith("started"):
-        raise NoSandboxError("The sandbox does not start.", "Run `agent doctor`.")
+        raise NoSandboxError(f"The sandbox does not start: {one_line(said)}", "Please report this.")

@@ -18,6 +18,7 @@ from agentcli.base.errors import AgentError, UsageError
 from agentcli.base.feedback import Feedback
 from agentcli.base.text import one_line
 from agentcli.project.programs import find_program
+from agentcli.project.sandbox import seatbelt
 
 PROBE_SECONDS = 10
 MAX_MOUNTS = 2000  # bubblewrap takes at most 9,000 arguments.
@@ -30,16 +31,6 @@ _LINUX = """/usr /bin /sbin /lib /lib32 /lib64 /nix/store /sys/devices/system/cp
     /etc/timezone""".split()
 _LOCAL_TIME = "/etc/localtime"
 _UNSHARE = "--unshare-all --cap-drop ALL --die-with-parent --new-session --proc /proc --dev /dev"
-_MACOS = """/usr /bin /sbin /System/Library /System/Cryptexes /System/Volumes/Preboot
-    /Library/Frameworks /Library/Developer /opt/homebrew/Cellar /opt/homebrew/lib
-    /private/var/db/dyld /private/var/db/timezone /private/var/select""".split()
-# The one service that may be looked up names users and groups, which `getpwuid` needs.
-_SEATBELT = """(version 1) (deny default)
-    (allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem)
-    (allow signal (target same-sandbox))
-    (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
-    (allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom"))
-    (allow file-read* file-write* (literal "/dev/null") (subpath (param "SCRATCH")))"""
 
 
 class NoSandboxError(UsageError):
@@ -73,7 +64,7 @@ class Isolation:
 def isolation_for(layout: Layout) -> Isolation:
     """Return this system's isolation. Raise `NoSandboxError` if it has none that works."""
     if sys.platform == "darwin":
-        return seatbelt(layout)
+        return _on_macos(layout)
     return bubblewrap(working_bubblewrap(layout.root), layout)
 
 
@@ -107,15 +98,11 @@ def bubblewrap(program: str, layout: Layout) -> Isolation:
     return Isolation(list(map(str, arguments)), root, Path("/tmp"))
 
 
-def seatbelt(layout: Layout) -> Isolation:
-    """Return the isolation for macOS. Paths are parameters, so none can be read as a rule."""
-    paths = [*_MACOS, *(path.resolve() for path in layout.readable)]
-    named = {f"READ{number}": path for number, path in enumerate(paths)}
-    rules = "".join(f'(allow file-read* (subpath (param "{name}")))' for name in named)
-    named["SCRATCH"] = layout.scratch
-    parameters = (word for name, path in named.items() for word in ("-D", f"{name}={path}"))
-    prefix = ["/usr/bin/sandbox-exec", *parameters, "-p", _SEATBELT + rules]
-    return replace(no_isolation(layout), prefix=prefix)
+def _on_macos(layout: Layout) -> Isolation:
+    if problem := _probe_error(*seatbelt.arguments(Path("/var/empty"), [])):
+        hint = "It cannot start inside another sandbox, such as that of another agent."
+        raise NoSandboxError(f"The sandbox does not work: {problem}.", hint)
+    return replace(no_isolation(layout), prefix=seatbelt.arguments(layout.scratch, layout.readable))
 
 
 def _system_mounts() -> list[str]:
@@ -159,7 +146,7 @@ def working_bubblewrap(root: Path) -> str:
         raise NoSandboxError("This system has no sandbox.", "WSL has one: bubblewrap.")
     if not (program := find_program("bwrap", root) or BUBBLEWRAP.find()):
         raise NotInstalledError("There is no sandbox.", f"{BUBBLEWRAP.by_hand}.")
-    if problem := _probe_error(str(program)):
+    if problem := _probe_error(str(program), *_UNSHARE.split(), *_system_mounts()):
         hint = "It needs user namespaces."
         if program == BUBBLEWRAP.find():
             hint += " Ubuntu grants them only to its own copy: `sudo apt install bubblewrap`."
@@ -168,15 +155,15 @@ def working_bubblewrap(root: Path) -> str:
 
 
 @cache
-def _probe_error(program: str) -> str:
+def _probe_error(*prefix: str) -> str:
     """Run an empty command in the sandbox. Return the error message, or "" if it works."""
-    command = [program, *_UNSHARE.split(), *_system_mounts(), "/bin/sh", "-c", ":"]
+    command = [*prefix, "/bin/sh", "-c", ":"]
     try:
-        probe = subprocess.run(command, capture_output=True, timeout=PROBE_SECONDS)
+        probe = subprocess.run(command, cwd="/", capture_output=True, timeout=PROBE_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         return one_line(str(error))
     message = one_line(probe.stderr.decode(errors="replace")).rstrip(".")
-    return (message or "bwrap failed") if probe.returncode else ""
+    return (message or f"{Path(prefix[0]).name} failed") if probe.returncode else ""
 
 
 def offer_install(root: Path, feedback: Feedback) -> None:

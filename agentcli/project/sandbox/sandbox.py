@@ -101,12 +101,13 @@ class Sandbox:
             folder / name: NOTHING if data is None else Content("file", data)
             for name, data in job.files.items()
         }
-        shared.update({**drafts, **added}, layout.readable)
         copy, subfolder = layout.scratch / "project", folder.relative_to(root)
+        has_mounts = isolation.project != copy
+        shared.update({**drafts, **added}, layout.readable, needs_links=not has_mounts)
         for needed in (copy / subfolder, layout.scratch / "tmp"):
             make_folder(needed)
         working_folder = isolation.project / subfolder
-        chdir = [] if isolation.project == copy else ["--chdir", str(working_folder)]
+        chdir = ["--chdir", str(working_folder)] if has_mounts else []
         finished = watch(
             [*isolation.prefix, *chdir, *job.command],
             copy / subfolder,

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -71,6 +72,21 @@ def put_in_copy(target: Path, content: Content) -> None:
         target.write_bytes(content.data)
     if content.mode is not None:
         target.chmod(content.mode)
+
+
+def link_in_copy(link: Path, real: Path) -> None:
+    """Make a link to a part of the project that is not copied, unless the copy has it already."""
+    if os.path.lexists(link):
+        return
+    make_folder(link.parent)
+    if sys.platform != "win32":
+        link.symlink_to(real)
+    elif real.is_dir():  # On Windows, a symbolic link needs special rights.
+        import _winapi
+
+        _winapi.CreateJunction(str(real), str(link))
+    else:
+        shutil.copy(real, link)
 
 
 def make_folder(folder: Path) -> None:

@@ -9,7 +9,7 @@ from agentcli.base.feedback import Feedback
 from agentcli.project.editing.content import content_at
 from agentcli.project.project import Project
 from agentcli.project.sandbox.changes import Changes, CopyState, Outcome, stamp_of, stamps_in
-from agentcli.project.sandbox.scratch import Contents, copy_project, put_in_copy
+from agentcli.project.sandbox.scratch import Contents, copy_project, link_in_copy, put_in_copy
 
 
 class SharedCopy:
@@ -31,8 +31,11 @@ class SharedCopy:
             )
         return Path(self._folder.name).resolve()
 
-    def update(self, drafts: Contents, mounts: Sequence[Path]) -> None:
-        """Make the copy, or bring into it the drafts that have changed since the last command."""
+    def update(self, drafts: Contents, mounts: Sequence[Path], needs_links: bool) -> None:
+        """Make the copy, or bring into it the drafts that have changed since the last command.
+
+        Where nothing can be mounted, links lead to the `mounts`, such as `node_modules`.
+        """
         root, copy = self._project.root, self.scratch / "project"
         if not copy.exists():
             copy.mkdir()
@@ -48,6 +51,8 @@ class SharedCopy:
         self._state.mounts = [
             path.relative_to(root) for path in mounts if path.is_relative_to(root)
         ]
+        for name in sorted(self._state.mounts) if needs_links else ():
+            link_in_copy(copy / name, root / name)
         self._state.stamps = stamps_in(copy)
 
     def draft_changes(self, has_failed: bool) -> Outcome:

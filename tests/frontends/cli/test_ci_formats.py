@@ -61,3 +61,10 @@ def test_paths_start_at_the_repository_and_not_at_our_settings(agent, project, m
     write(project, {"svc/.agent.toml": "", "svc/a.py": WRONG})
     monkeypatch.chdir("svc")
     assert agent("check", "--format", "github", ".").out.startswith("::error file=svc/a.py,")
+
+
+def test_a_sarif_result_has_a_location_though_it_has_no_file(agent, registry):
+    piped = agent("check", "--format", "sarif", "-", stdin=WRONG.encode())
+    for run in (piped, agent("check-pkg", "--format", "sarif", "nope")):
+        [result] = run.json["runs"][0]["results"]
+        assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "no-file"

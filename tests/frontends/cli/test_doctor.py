@@ -1,4 +1,10 @@
+import shutil
+
 import pytest
+
+from agentcli.languages.python.running.toolchain import PythonToolchain
+from agentcli.project.sandbox import empty
+from agentcli.project.sandbox.isolation import no_isolation
 
 
 @pytest.fixture(autouse=True)
@@ -27,3 +33,17 @@ def test_a_registry_that_has_gone_down_is_noticed_despite_the_cache(agent, ollam
     agent("doctor")
     registry.close()
     assert "Cannot connect" in agent("doctor").out
+
+
+def test_the_sandbox_is_really_tried(agent, ollama, monkeypatch):
+    def sandbox():
+        empty.require_confinement.cache_clear()
+        return next(it for it in agent("doctor", "--json").json if it["name"] == "Sandbox")
+
+    if not shutil.which("bwrap"):
+        pytest.skip("It needs the sandbox.")
+    assert sandbox()["status"] == "ok"
+    monkeypatch.setattr(PythonToolchain, "readable_folders", lambda _: [])
+    assert "Python does not work in it" in sandbox()["message"]
+    monkeypatch.setattr(empty, "isolation_for", no_isolation)
+    assert sandbox()["message"] == "The sandbox does not confine."

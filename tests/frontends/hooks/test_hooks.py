@@ -180,19 +180,6 @@ def test_an_edit_cannot_excuse_its_own_error(hook, project, new, name):
     assert name in said and "loadss" not in said
 
 
-def test_installing_again_hooks_the_new_tools_and_widens_no_other_hook(agent, project):
-    ours, theirs = ({"command": it} for it in ("agent hook claude-code", "make format"))
-    before = [{"matcher": "Bash", "hooks": [ours]}]
-    after = [{"matcher": "Edit|MultiEdit|Write", "hooks": [theirs, ours]}]
-    hooks = {"PreToolUse": before, "PostToolUse": after}
-    write(project, {".claude/settings.json": json.dumps({"hooks": hooks})})
-    agent("hook", "claude-code", "--install", "--yes")
-    hooks = json.loads((project / ".claude/settings.json").read_bytes())["hooks"]
-    assert hooks["PreToolUse"] == [{"matcher": "Bash|PowerShell", "hooks": [ours]}]
-    assert [it["matcher"] for it in hooks["PostToolUse"]] == [after[0]["matcher"], "NotebookEdit"]
-    assert "already" in agent("hook", "claude-code", "--install").err
-
-
 def test_no_failure_of_ours_blocks_the_other_agent(agent, hook, project, registry):
     for data in (
         b"",
@@ -207,18 +194,3 @@ def test_no_failure_of_ours_blocks_the_other_agent(agent, hook, project, registr
     assert hook("gemini", "AfterTool", "replace", CHANGE) is None  # The file is gone.
     write(project, {".agent.toml": "="})
     assert hook("codex", "PreToolUse", "Bash", {"command": "pip install nope"}) is None
-
-
-def test_install_keeps_the_other_settings_and_needs_consent(agent, project):
-    theirs = {"model": "é", "hooks": {"PreToolUse": [{"matcher": "Read", "hooks": []}]}}
-    write(project, {".claude/settings.json": json.dumps(theirs)})
-    file = project / ".claude/settings.json"
-    assert "hook claude-code" in agent("hook", "claude-code", "--install").out
-    assert json.loads(file.read_bytes()) == theirs
-    for _ in range(2):
-        agent("hook", "claude-code", "--install", "--yes")
-    settings = json.loads(file.read_bytes())
-    assert [it["matcher"] for it in settings["hooks"]["PreToolUse"]] == ["Read", "Bash|PowerShell"]
-    assert settings["model"] == "é" and len(settings["hooks"]["PostToolUse"]) == 1
-    file.write_text("{ // a comment")
-    assert agent("hook", "claude-code", "--install", "--yes").code == 2

@@ -85,7 +85,7 @@ def test_it_can_be_switched_off(ask, settings, project, agent):
 
 
 def test_with_no_sandbox_nothing_runs_and_nobody_is_asked(ask, monkeypatch):
-    monkeypatch.setattr("agentcli.project.sandbox.isolation._probe_error", lambda _: "no rights")
+    monkeypatch.setattr("agentcli.project.sandbox.isolation._probe_error", lambda *_: "no rights")
     run = ask("1 / 0")
     assert (run.code, run.json["run"]["status"]) == (0, "not-run") and "no rights" in run.err
 

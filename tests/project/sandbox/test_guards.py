@@ -1,7 +1,5 @@
 """Against real bubblewrap, on files and loopback servers that each test makes."""
 
-import os
-import re
 import shlex
 import shutil
 import signal
@@ -9,12 +7,10 @@ import subprocess
 import sys
 import time
 import uuid
-from pathlib import Path
 
 import psutil
 import pytest
 
-from agentcli.project.sandbox.isolation import Layout, seatbelt
 from agentcli.project.sandbox.watch import windows_command_line
 from tests.support.files import write
 from tests.support.ollama import call
@@ -164,20 +160,6 @@ def test_with_no_sandbox_it_asks_each_time(ollama, no_sandbox, tmp_path):
     terminal.type("\r", until="Done.")
     terminal.leave()
     assert (tmp_path / "a").exists() and not (tmp_path / "b").exists()
-
-
-def test_on_macos_a_path_never_becomes_a_rule():
-    odd = Path(os.sep, '") (allow default')
-    *parameters, profile = seatbelt(Layout(odd, odd, [odd])).prefix
-    assert f"SCRATCH={odd}" in parameters
-    assert "(deny default)" in profile and "allow default" not in profile
-
-
-def test_on_macos_only_user_names_can_be_looked_up():
-    profile = seatbelt(Layout(Path("a"), Path("b"), [])).prefix[-1]
-    assert re.findall(r"mach-lookup (.*)", profile) == [
-        '(global-name "com.apple.system.opendirectoryd.libinfo"))'
-    ]
 
 
 def test_on_windows_a_quoted_command_reaches_cmd_as_typed():

@@ -6,6 +6,7 @@ import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,14 +42,11 @@ class Symbol(Struct):
     name: str
     flags: int = 0
     declarations: list[str] = []  # each is INDEX.KIND.ID.PATH
+    file: str = ""  # of the first, which the program fills in
 
     @property
     def is_value(self) -> bool:
         return bool(self.flags & _VALUE)
-
-    @property
-    def file(self) -> str:
-        return self.declarations[0].split(".", 3)[3] if self.declarations else ""
 
 
 class _Completion(Struct):
@@ -111,7 +109,8 @@ class Program:
         if not positions:
             return []
         where = {"file": file.as_posix(), "positions": positions}
-        return list(self._call("getSymbolsAtPositions", list[Symbol | None], **where))
+        found = self._call("getSymbolsAtPositions", list[Symbol | None], **where)
+        return [symbol and self._located(symbol) for symbol in found]
 
     def choices_at(self, file: Path, position: int) -> dict[str, Symbol]:
         """Return the members, keys or exports that could stand at a place."""
@@ -119,14 +118,15 @@ class Program:
         with suppress(RefusedError):
             found = self._call("getCompletionsAtPosition", _Completions | None, **where)
             entries = (found and found.entries) or []
-            return {each.symbol.name: each.symbol for each in entries if each.symbol}
+            return {it.symbol.name: self._located(it.symbol) for it in entries if it.symbol}
         return {}
 
     def target_of(self, symbol: Symbol) -> Symbol:
         """Follow imports and re-exports to the declaration."""
         if not symbol.flags & _ALIAS:
             return symbol
-        return self._call("getAliasedSymbol", Symbol | None, symbol=symbol.reference) or symbol
+        target = self._call("getAliasedSymbol", Symbol | None, symbol=symbol.reference)
+        return self._located(target) if target else symbol
 
     def members_of(self, symbol: Symbol) -> dict[str, Symbol]:
         """Return what may follow the symbol and a dot. A class gives its instances' members too."""
@@ -136,7 +136,7 @@ class Program:
                 found += self._list("getPropertiesOfType", Symbol, type=self._type(symbol, method))
         if symbol.flags & _NAMESPACE:
             found += self._list("getExportsOfModule", Symbol, symbol=symbol.reference)
-        return {member.name: member for member in found if not member.name.startswith("__")}
+        return {it.name: self._located(it) for it in found if not it.name.startswith("__")}
 
     def signatures_of(self, symbol: Symbol) -> list[str]:
         """Return the overloads of a function, or of a constructor."""
@@ -154,6 +154,16 @@ class Program:
     def tags_of(self, symbol: Symbol) -> list[tuple[str, str]]:
         tags = self._list("getJsDocTags", Json, symbol=symbol.reference)
         return [(tag["name"], tag.get("text", "")) for tag in tags]
+
+    def _located(self, symbol: Symbol) -> Symbol:
+        path = symbol.declarations[0].split(".", 3)[3] if symbol.declarations else ""
+        symbol.file = self._spellings.get(path.lower(), path)
+        return symbol
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        """Where file names ignore case, as on macOS, a declaration has its path in lower case."""
+        return {file.lower(): file for file in self.files()} if self._server.ignores_case else {}
 
     def _type(self, symbol: Symbol, method: str = "getTypeOfSymbol") -> int:
         return int(self._call(method, Json, symbol=symbol.reference)["id"])

@@ -22,6 +22,10 @@ class _Reply(msgspec.Struct):
     error: dict[str, Any] | None = None
 
 
+class _Facts(msgspec.Struct, rename="camel"):
+    use_case_sensitive_file_names: bool
+
+
 class RefusedError(ServiceError):
     """The compiler could not answer one request, and is still running."""
 
@@ -45,7 +49,7 @@ class Server:
         weakref.finalize(self, _stop, self._process)
         threading.Thread(target=_watch, args=(self._process, self._asked_at), daemon=True).start()
         try:
-            self.call("initialize", object)
+            self.ignores_case = not self.call("initialize", _Facts).use_case_sensitive_file_names
         except ServiceError as error:
             raise ServiceError("TypeScript's compiler is damaged.", hint) from error
 
