@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from agentcli.base.errors import ServiceError, UsageError
+from agentcli.base.extras import require_extra
 from agentcli.base.feedback import Feedback
 from agentcli.base.http import MAX_STREAM_SECONDS, Http
 from agentcli.base.paths import cache_dir
@@ -53,6 +54,7 @@ class Repository:
     """A model repository on Hugging Face."""
 
     def __init__(self, http: Http, name: str, feedback: Feedback) -> None:
+        require_extra("setup", "Hugging Face's client", "huggingface_hub")
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         os.environ.setdefault("HF_HUB_VERBOSITY", "critical")  # Its failures reach the user by us.
         from huggingface_hub import constants

@@ -67,7 +67,7 @@ def test_started_in_the_home_folder_it_reads_no_files(tmp_path):
 
 
 def test_without_the_extra_it_names_the_fix(agent, monkeypatch):
-    monkeypatch.setattr("agentcli.frontends.cli.mcp.find_spec", lambda _: None)
+    monkeypatch.setattr("agentcli.base.extras.find_spec", lambda _: None)
     run = agent("mcp")
     assert run.code == 2 and '".[mcp]"' in run.err
 

@@ -74,6 +74,12 @@ def test_a_module_that_only_the_installed_version_has_is_gone_in_the_tests(prove
     assert "acme came with acme 1.0, and is not in 2.0" in run.json["findings"][0]["message"]
 
 
+def test_without_the_extra_the_message_names_it(prove, monkeypatch):
+    monkeypatch.setattr("agentcli.base.extras.find_spec", lambda _: None)
+    run = prove("acme.stays(1)")
+    assert run.code == 2 and "[upgrade]" in run.err
+
+
 def test_a_failure_that_had_to_be_mended_is_not_safe(prove):
     assert verdict(prove("acme.every('H')", "--diff"))[0] == "mendable"
 

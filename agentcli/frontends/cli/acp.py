@@ -1,8 +1,7 @@
 """`agent acp`"""
 
-from importlib.util import find_spec
 
-from agentcli.base.extras import MissingExtraError
+from agentcli.base.extras import require_extra
 from agentcli.frontends.cli import options
 
 EXAMPLES = ("agent acp", 'agent acp --edit --test "pytest -q" -m qwen3-coder:30b')
@@ -18,8 +17,7 @@ def acp(
     project: options.ProjectOptions,
 ) -> None:
     """Serve an editor, by the Agent Client Protocol on standard input and output."""
-    if not find_spec("acp"):
-        raise MissingExtraError("The Agent Client Protocol", "acp")
+    require_extra("acp", "The Agent Client Protocol", "acp")
     from agentcli.frontends.acp.server import serve
 
     serve(

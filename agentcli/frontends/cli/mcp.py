@@ -5,14 +5,13 @@ import signal
 import sys
 from contextlib import closing
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from agentcli.base.errors import Exit, UsageError
-from agentcli.base.extras import MissingExtraError
+from agentcli.base.extras import require_extra
 from agentcli.base.paths import expanded
 from agentcli.frontends.cli import options
 
@@ -36,8 +35,7 @@ def mcp(
 
     All of them only read. It needs no model.
     """
-    if not find_spec("mcp"):
-        raise MissingExtraError("The MCP server", "mcp")
+    require_extra("mcp", "The MCP server", "mcp")
     from agentcli.base.config.load import load_config, user_settings_path
     from agentcli.base.http import Http
     from agentcli.frontends.cli.upgrade import UpgradeOptions

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import shutil
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentcli.base.errors import UsageError
-from agentcli.base.extras import MissingExtraError
+from agentcli.base.extras import require_extra
 from agentcli.base.feedback import Feedback
 from agentcli.base.http import Http
 from agentcli.base.huggingface import REPOSITORY_NAME, Repository
@@ -75,8 +74,7 @@ def _loaded(name: str, weights: Path, tokenizer: Path, _version: int) -> Embedde
 
 
 def _require_extra() -> None:
-    if not all(map(find_spec, ("onnxruntime", "tokenizers"))):
-        raise MissingExtraError("Search by meaning", "documents")
+    require_extra("documents", "Search by meaning", "huggingface_hub", "onnxruntime", "tokenizers")
 
 
 def _folder_of(name: str) -> Path:

@@ -93,7 +93,7 @@ def test_a_change_of_model_is_noticed(agent, notes, model, places):
 
 
 def test_without_the_extra_keywords_work_and_it_says_so(agent, notes, ollama, monkeypatch):
-    monkeypatch.setattr("agentcli.sources.documents.models.find_spec", lambda _: None)
+    monkeypatch.setattr("agentcli.base.extras.find_spec", lambda _: None)
     run = agent("index", "docs")
     assert run.code == 0 and "documents extra" in run.err
     run = agent("docs", "--local", "repairing cars")

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from agentcli.base.extras import require_extra
 from agentcli.base.text import listed
 from agentcli.languages.common.installing import run_installer
 from agentcli.registries.checker import PackageChecker
@@ -20,6 +21,7 @@ def install(
     specs: Sequence[PackageSpec], folder: Path, python: tuple[int, int], packages: PackageChecker
 ) -> None:
     """Install each release from the index that it was found on."""
+    require_extra("upgrade", "uv, which unpacks other versions,", "uv")
     from uv import find_uv_bin
 
     folder.mkdir()
