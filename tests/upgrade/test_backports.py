@@ -80,6 +80,7 @@ def printed(code, library, folder):
         "from kit import stays, rounded, words\n\n\nprint(rounded(stays(1)), words('a b'))\n",
         "import kit as k\nmath = 4\nrounded = k.rounded\nprint(rounded(math))\n",
         "from kit import current\nprint(current.top)\n",
+        "from kit import stays, rounded as r\nrounded = 2\nprint(r(stays(rounded)))\n",
     ],
 )
 def test_the_copy_does_what_the_original_did(agent, project, tmp_path, code):

@@ -1,6 +1,5 @@
 """`agent acp`"""
 
-
 from agentcli.base.extras import require_extra
 from agentcli.frontends.cli import options
 

@@ -95,7 +95,8 @@ class _Editor:
         if not alias:
             return edits and [*edits, TextEdit(layout.span(use), word)]
         statement = layout.parent(alias)
-        if word != name.value or not isinstance(statement, cst.ImportFrom):
+        is_named = edits and (alias.asname or word == name.value)
+        if not (is_named and isinstance(statement, cst.ImportFrom)):
             return []
         self._changes[statement][alias] = NewImport("", "", [], "")
         self._statements[finding] = statement

@@ -78,9 +78,8 @@ def _copy(
     absence: Absence, node: Located, program: Program, libraries: PythonLibraries
 ) -> Fix | None:
     """Where nothing can stand in for a removed name, bring its old definition along."""
-    is_plain_import = isinstance(node, ast.alias) and not node.asname
     is_member = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load)
-    if program.document.format != "source" or not (is_plain_import or is_member):
+    if program.document.format != "source" or not (isinstance(node, ast.alias) or is_member):
         return None
     if not (backport := backport_of(absence, libraries)).code:
         return None
@@ -89,13 +88,15 @@ def _copy(
     if not all(member in backport.code for member in members):  # They left earlier.
         return None
     old, origin = absence.missing.name, f"{absence.package.name} {absence.history.last_seen}"
+    local = node.asname if isinstance(node, ast.alias) else None
+    alias = f"\n\n\n{local} = __hole0__" if local else ""  # The first hole is the copy's name.
     return Fix(
         old,
         "a copy",
         "unsafe",
         f"Copy {old} from {origin} into this file.",
         "copy",
-        template=f"# {old}, as it was in {origin} and under its licence.\n{backport.code}",
+        template=f"# {old}, as it was in {origin} and under its licence.\n{backport.code}{alias}",
         modules=tuple(backport.names),
     )
 
