@@ -23,7 +23,7 @@ class _Reply(msgspec.Struct):
 
 
 class _Facts(msgspec.Struct, rename="camel"):
-    use_case_sensitive_file_names: bool
+    case_sensitivity: int  # of file names: 0 or 1
 
 
 class RefusedError(ServiceError):
@@ -49,7 +49,7 @@ class Server:
         weakref.finalize(self, _stop, self._process)
         threading.Thread(target=_watch, args=(self._process, self._asked_at), daemon=True).start()
         try:
-            self.ignores_case = not self.call("initialize", _Facts).use_case_sensitive_file_names
+            self.ignores_case = not self.call("initialize", _Facts).case_sensitivity
         except ServiceError as error:
             raise ServiceError("TypeScript's compiler is damaged.", hint) from error
 
