@@ -182,6 +182,9 @@ class Runtime(Protocol):
     def call_opening(self, remark: str, variable: str) -> str:
         """Return a comment with the remark, and the start of a line that sets the variable."""
 
+    def file_opening(self, name: str) -> str:
+        """Return the start of code that writes a text file, up to its text."""
+
     def example_call(self, text: str, code: AnswerCode) -> str:
         """Return the whole statements at the start of a text, without what `code` has already."""
 

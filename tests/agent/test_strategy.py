@@ -246,13 +246,15 @@ def test_a_package_with_a_dot_in_its_name_is_recognised(first_request, site, nam
         ("h3", "def bake(pot):\n    return f'{pot}'", ["It does not use h3."]),
         ("h3", "import h3\ndef bake(pot):\n    return pot.strip()", ["It does not use h3."]),
         ("h3", "def bake(pot):\n    return pot.fire(1)", []),  # It is given an object.
+        ("h3", "def bake(shelf):\n    return shelf.items()", []),  # It has a class Shelf.
+        ("h3", "def bake(pot):\n    return pot.items()", ["It does not use h3."]),
         ("backoff", "def bake(pot):\n    return 1", []),  # That may be a mere word.
     ],
 )
 def test_an_answer_that_does_without_the_library_is_wrong(
     agent, ollama, site, library, code, omissions
 ):
-    install(site, library, "1.0", {f"{library}.py": KILN})
+    install(site, library, "1.0", {f"{library}.py": f"{KILN}\nclass Shelf:\n def items(self): ..."})
     ollama.goal = "function"
     ollama.will(*[f"```python\n{code}\n```"] * 4)
     run = agent("ask", "--json", f"Write bake(pot) with {library}.")

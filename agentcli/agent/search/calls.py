@@ -20,6 +20,10 @@ from agentcli.project.sandbox.sandbox import Sandbox
 
 MAX_TOKENS = 140  # of one call with its set-up
 MAX_WRITTEN = 4  # for one question
+_ASSIGNED = re.compile(r"^(?:const |let )?([\w$]+)(?::[^=\n]*)? ?=(?!=)", re.MULTILINE)
+_TEXT_FILES = tuple(
+    ".cfg .csv .html .ini .json .jsonl .log .md .toml .tsv .txt .xml .yaml .yml".split()
+)
 _SPEAKS_OF_ERROR = re.compile(r"(?:#|//).*(?:raise|throw|error|exception|fail)", re.IGNORECASE)
 
 
@@ -46,26 +50,35 @@ class _Trier:
     def trial(self) -> Trial:
         trial = self._with("")
         for example in self._examples() if trial.status == "loaded" and self.code.uncalled else ():
-            trial = self._with_missing_class(self._with(example))
+            trial = self._with_missing_name(self._with(example))
             # The question may give a call just to say that it must be refused.
             is_refused = trial.crash and self._is_thrown(trial.crash) and example == self._given
             if trial.status != "loaded" and not is_refused:
                 break
         if trial.status == "unfinished" and trial.crash and _can_be_made(trial.crash.file):
-            again = self._after_making(trial.crash.file, trial)
+            file = trial.crash.file
+            # Left to itself, a model shows a text file in a comment, which makes no file.
+            begun = self.runtime.file_opening(file) if file.endswith(_TEXT_FILES) else ""
+            again = self._after_making(file, trial, begun)
             trial = trial if again.status == "loaded" else again
         if trial.example and trial.status != "loaded":
             self.run.valid_calls.insert(0, trial.example)
         return trial
 
-    def _with_missing_class(self, trial: Trial) -> Trial:
-        """A call from a traceback may use a class of the user's program."""
-        name = trial.crash.undefined if trial.crash and trial.status == "loaded" else ""
-        is_users = name[:1].isupper() and name in self.run.task.text
+    def _with_missing_name(self, trial: Trial) -> Trial:
+        """A call may use a class of the user's program, or a library's name with no import."""
+        if not (name := trial.crash.undefined if trial.crash and trial.status == "loaded" else ""):
+            return trial
+        page = self.run.retriever.with_needed_imports(
+            f"```{self.run.task.language}\n{trial.example}\n```"
+        )
+        if (example := self._tidied(main_code(page))) != trial.example:
+            return self._with(example)
+        is_users = name[0].isupper() and name in self.run.task.text
         return self._after_making(f"class {name}", trial) if is_users else trial
 
-    def _after_making(self, thing: str, trial: Trial) -> Trial:
-        set_up = self._written(prompts.MAKE_FIRST.format(thing), "")
+    def _after_making(self, thing: str, trial: Trial, begun: str = "") -> Trial:
+        set_up = self._written(prompts.MAKE_FIRST.format(thing), "", begun)
         return self._with(f"{set_up}\n{trial.example}".strip()) if set_up else trial
 
     def _examples(self) -> Iterator[str]:
@@ -87,6 +100,9 @@ class _Trier:
         if re.search(rf"""(?<![\w$.'"]){word}\b(?!['":])""", call) or not self.run.fence:
             return call
         values = self._tidied(re.split(rf"(?m)^.*\.{word}\(", call)[0])
+        parameters = self.code.uncalled[name]
+        if parameters and set(parameters) <= set(_ASSIGNED.findall(values)):
+            return self._tidied(f"{values}\n{name}({', '.join(parameters)})")
         return self._written(remark, "", f"{values}\n{name}(") if values else call
 
     @cached_property

@@ -49,6 +49,9 @@ class CargoRuntime(PlainRuntime):
     def call_opening(self, remark: str, variable: str) -> str:
         return ""
 
+    def file_opening(self, name: str) -> str:
+        return ""
+
     def example_call(self, text: str, code: AnswerCode) -> str:
         return ""
 

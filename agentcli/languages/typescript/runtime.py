@@ -46,6 +46,9 @@ class NodeRuntime(PlainRuntime):
     def call_opening(self, remark: str, variable: str) -> str:
         return f"// {remark}\n{variable and f'const {variable} ='}"
 
+    def file_opening(self, name: str) -> str:
+        return f'import {{ writeFileSync }} from "node:fs";\nwriteFileSync({json.dumps(name)},'
+
     def example_call(self, text: str, code: AnswerCode) -> str:
         return example_call(text, code.text)
 

@@ -158,7 +158,7 @@ def test_a_result_is_shown_whatever_kind_of_function_gives_it(ask, code, call, o
 
 @pytest.mark.parametrize("is_function", [True, False])
 def test_a_file_that_the_code_needs_is_made(ask, is_function):
-    make = "Path('rows.csv').write_text('a,b')"
+    make = "'a,b')"  # The line that writes it is begun for the model.
     if is_function:
         run = ask("def f(path):\n    return open(path).read()", " 'rows.csv'\nf(path)", make)
     else:
@@ -293,9 +293,26 @@ def test_a_class_that_the_users_own_call_needs_is_made(ask):
 
 @pytest.mark.parametrize("rest", ["", "\nrows.total()", "\nfor it in rows:\n    print(it.total())"])
 def test_values_with_no_call_of_the_function_are_followed_by_one(ask, ollama, rest):
-    run = ask("def total(rows):\n    return rows['total']", f" {{'total': 3}}{rest}", "rows)")
-    assert ollama.asides[1]["messages"][-1]["content"].endswith("rows = {'total': 3}\ntotal(")
+    run = ask("def total(rows):\n    return rows['total']", f" {{'total': 3}}{rest}")
     assert (run.json["run"]["status"], run.json["run"]["output"]) == ("ran", "3")
+    assert len(ollama.asides) == 1
+
+
+def test_the_model_finishes_a_call_whose_values_are_not_all_there(ask, ollama):
+    run = ask("def add(a, b):\n    return a + b", " 1", "a, 2)")
+    assert ollama.asides[1]["messages"][-1]["content"].endswith("a = 1\nadd(")
+    assert run.json["run"]["output"] == "3"
+
+
+def test_a_call_gets_the_import_of_a_librarys_name(ask):
+    code, question = "def width(version):\n    return len(version.release)", "Help with packaging."
+    run = ask(
+        code,
+        " Version('1.2')\nwidth(version)",
+        flags=["--mode=agent"],
+        question=f"{question} Use `packaging`.",
+    )
+    assert (run.json["run"]["status"], run.json["run"]["output"]) == ("ran", "2")
 
 
 def test_a_call_ends_before_the_model_goes_on_to_invalid_data(ask):

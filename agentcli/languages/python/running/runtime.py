@@ -59,6 +59,9 @@ class PythonRuntime:
     def call_opening(self, remark: str, variable: str) -> str:
         return f"# {remark}\n{variable and f'{variable} ='}"
 
+    def file_opening(self, name: str) -> str:
+        return f"from pathlib import Path\nPath({name!r}).write_text("
+
     def example_call(self, text: str, code: AnswerCode) -> str:
         return example_call(text, set(code.uncalled))
 

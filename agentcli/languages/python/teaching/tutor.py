@@ -50,7 +50,9 @@ class PythonTutor:
             return True
         # It may be given the library's objects, and so need no import.
         members = set(re.findall(r"\.([A-Za-z]\w*)", code)) - _EVERYDAY_MEMBERS
-        return any(self._has(package, member) for member in members)
+        pairs = set(re.findall(r"(?<![\w.])([a-z]+)\.(\w+)", code))  # `series` may be a `Series`.
+        typed = (f"{root}.{it.title()}.{member}" for root in package.roots for it, member in pairs)
+        return any(self._has(package, it) for it in members) or any(map(package.api.find, typed))
 
     def search(self, question: str) -> "TaskSearch | None":
         scope = [package for package in self._packages(question) if not _is_well_known(package)]
