@@ -65,7 +65,7 @@ def cut_short(action, step, way):
 def drafts_of(project, command):
     opened = Project.open(project).with_drafts((), project.parent / "settings.toml")
     with closing(SharedCopy(opened, Screen())) as shared:
-        shared.update({}, [])
+        shared.update({}, [], needs_links=False)
         command(shared.scratch / "project")
         shared.draft_changes(has_failed=False)
     return opened.drafts.edits
