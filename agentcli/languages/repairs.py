@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -14,6 +15,7 @@ from agentcli.check.findings import Finding, Span, error_on_line
 
 # What a repair rests on: the library's code or words, a likeness, or a model.
 Basis = Literal["library", "guess", "model"]
+_CHANGES_EACH_RUN = re.compile(r"0x[0-9a-f]+|\d{9,}")  # addresses and times
 
 
 class Place(NamedTuple):
@@ -48,7 +50,12 @@ class Failure(Struct, frozen=True):
     @property
     def key(self) -> tuple[str, str, str, int]:
         place = self.places[0] if self.places else None
-        return self.name, self.message, place.path if place else "", place.line if place else 0
+        return (
+            self.name,
+            _CHANGES_EACH_RUN.sub("", self.message),
+            place.path if place else "",
+            place.line if place else 0,
+        )
 
     @property
     def finding(self) -> Finding:
@@ -93,7 +100,7 @@ class Case:
     @property
     def places_alike(self) -> list[Place]:
         """The innermost place of each failure with the same message."""
-        alike = (it for it in (self.failure, *self.others) if it.message == self.failure.message)
+        alike = (it for it in (self.failure, *self.others) if it.key[1] == self.failure.key[1])
         return [place for failure in alike for place in failure.places[:1]]
 
     def is_asserted(self, document: Document, span: Span) -> bool:

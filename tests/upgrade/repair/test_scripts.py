@@ -124,3 +124,8 @@ def test_an_error_is_read_with_its_class_and_its_place(output):
 def test_the_name_of_a_failed_test_is_the_same_in_each_run():
     output = "not ok 1 - a.js # time=617.4ms\nnot ok 2 - later # TODO\nnot ok 3 - b # 2"
     assert failed_tests(output) == ["a.js", "b # 2"]
+
+
+def test_an_error_that_holds_a_time_is_listed_once():
+    output = "".join(f"RangeError: bad 179878730{it}\n  at f (a.js:3:1)\n" for it in (1716, 1780))
+    assert len(observed_in(Finished(1, output), str).failures) == 1
