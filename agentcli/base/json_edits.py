@@ -37,9 +37,13 @@ def _edits(node: Node, old: Any, new: Any, data: bytes, unit: str) -> Iterator[_
         return
     parts = _parts(node)
     if not (parts and isinstance(old, dict | list)):
-        comments = "".join(f"{text_of(it)}\n" for it in node.children if it.type == "comment")
-        text = comments + json.dumps(new, indent=unit, ensure_ascii=False)
-        yield node.start_byte, node.end_byte, _indented(text, node, data)
+        comments = (f"\n{unit}{text_of(it)}" for it in node.children if it.type == "comment")
+        first, *rest = json.dumps(new, indent=unit, ensure_ascii=False).partition("\n")
+        yield (
+            node.start_byte,
+            node.end_byte,
+            _indented("".join([first, *comments, *rest]), node, data),
+        )
         return
     if isinstance(old, dict):
         # Of two equal keys, the last counts.

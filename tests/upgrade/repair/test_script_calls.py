@@ -64,9 +64,11 @@ def fix(agent, project, registry):
     def run(body, head="const kit = require('kit');", others=""):
         code = f"{head}\nmodule.exports = (done) => {body};\n{others}"
         write(project, {"a.js": code, "test.js": TEST, "package.json": "{}"})
-        code = agent("fix", "--test", "node test.js").code
+        run.last = agent("fix", "--test", "node test.js")
         text = (project / "a.js").read_text()
-        return code, text.replace("module.exports = (done) => ", "").replace(f"{head}\n", "")
+        return run.last.code, text.replace("module.exports = (done) => ", "").replace(
+            f"{head}\n", ""
+        )
 
     return run
 
@@ -141,3 +143,50 @@ def test_a_function_is_followed_into_the_one_export_that_holds_it(fix):
         0,
         f"{new};\n{others}",
     )
+
+
+@pytest.mark.parametrize(
+    ("tested", "untested"),
+    [
+        ("done(null, new kit.Cache(1).n)", "(options) => new kit.Cache(options)"),
+        ("done(null, new kit.Cache(1).n)", "() => new kit.Cache(new kit.Cache(two).n)"),
+        ("done(null, kit.parse('1'))", "() => kit.parse('1', { strict: true })"),
+        ("kit.read('a', done)", "(cb) => { const job = kit.read('a', cb); job.stop() }"),
+        ("kit.read('a', done)", "async (cb) => kit.read(await name, cb)"),
+    ],
+)
+def test_an_untested_call_that_may_mean_something_else_is_only_listed(fix, tested, untested):
+    code, text = fix(tested, others=untested)
+    assert code == 0 and text.endswith(untested) and "a.js:" in fix.last.out + fix.last.err
+
+
+@pytest.mark.parametrize(
+    ("name", "other", "mended"),
+    [
+        ("b.js", "const { read } = require('kit'); (cb, callbackify) => read(cb)", ""),
+        ("b.js", "const { read } = require('kit'); require('bluebird').promisify(read)", ""),
+        (
+            "b.js",
+            "const { read } = require('kit'); f = require('util').promisify(read)",
+            "const { read } = require('kit'); f = read",
+        ),
+        (
+            "b.mjs",
+            "const { read } = await import('kit')\nread('a', // é\n  cb)",
+            "import { callbackify } from 'node:util'\nconst { read } = await import('kit')\n"
+            "callbackify(() => read('a'))(// é\n  cb)",
+        ),
+    ],
+)
+def test_a_file_that_no_test_loads_is_not_broken(fix, project, name, other, mended):
+    write(project, {name: other})
+    assert fix("kit.read('a', done)")[0] == 0
+    assert (project / name).read_text() == (mended or other)
+
+
+def test_nested_calls_and_comments_survive_a_move(fix):
+    others = "() => kit.find('b', /* 1 */ () => 2, // é\n{});"
+    others += "() => kit.find('c', () => kit.find('d', () => 1, {}), {})"
+    _, text = fix("done(null, kit.find('a', () => 1, {}))", others=others)
+    assert "kit.find(/* 1 */ // é\n{ key: 'b', fetchFn: () => 2 })" in text
+    assert text.endswith("kit.find('c', () => kit.find({ key: 'd', fetchFn: () => 1 }), {})")

@@ -1,7 +1,10 @@
 """Puts a call's arguments where the new version wants them, and renames its options."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from agentcli.apis.guides.advice import Note, snippets_in
 from agentcli.check.findings import TextEdit
@@ -12,23 +15,28 @@ from agentcli.languages.typescript.repair.exports import Packages
 from agentcli.languages.typescript.repair.signatures import Parameter, Signature
 from agentcli.languages.typescript.script import Script
 
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
 MAX_KEYS = 5  # that are looked up for one function
 
 
 def moves(api: Api, calls: Sequence[Call], case: Case, packages: Packages) -> Iterator[Repair]:
-    """An earlier version tells what each argument meant. Calls of one form change alike."""
-    failing = next((call for call in calls if call.is_on_way_to(case)), None)
+    """An earlier version tells what each argument meant."""
+    failing = next((call for call in calls if call.is_at(case.failure.places)), None)
     if not (failing and failing.arguments) or "spread_element" in failing.kinds:
         return
     current = packages.signatures(api.package, api.names)
     for origin, old in packages.earlier_signatures(api.package, api.names) if current else ():
         for new in current if _fits(old, failing) else ():
-            edits = dict[Script, list[TextEdit]]()
-            for call in (it for it in calls if it.kinds == failing.kinds):
-                edits.setdefault(call.script, []).extend(_moved(call, old, new))
+            alike = [it for it in calls if _is_alike(it, failing, old, new, case)]
+            moved = [it for it in alike if not any(_holds(it, other) for other in alike)]
+            pairs = ((call.script, edit) for call in moved for edit in _moved(call, old, new))
+            left = [it.place for it in calls if it not in moved and "object" not in it.kinds[:1]]
             evidence = f"{origin} had {api}{old}, and {api.package.origin} has {api}{new}."
+            summary = f"Move the arguments of {api}."
             yield from code.repairs_of(
-                f"Move the arguments of {api}.", evidence, "guess", edits, case
+                summary, evidence, "guess", code.by_script(pairs), case, left
             )
 
 
@@ -52,13 +60,31 @@ def option_renames(
         for note in (*notes, *packages.notes_on(api.package, old, "")):
             advised = (it.code for it in snippets_in(note.text, old) if it.is_advised)
             for new in (it.rpartition(".")[2] for it in advised if it != old):
-                edits = dict[Script, list[TextEdit]]()
-                for script, key in (it for it in keys if it[0].written(it[1]) == old):
-                    text = f"{new}: {old}" if "shorthand" in key.type else new
-                    edits.setdefault(script, []).append(code.replaced(key, text, script))
+                same = (it for it in keys if it[0].written(it[1]) == old)
+                edits = code.by_script((it[0], _renamed(*it, new)) for it in same)
                 summary = f"Give {api} the option {new} in place of {old}."
                 if new in known:
                     yield from code.repairs_of(summary, str(note), "guess", edits, case)
+
+
+def _renamed(script: Script, key: Node, new: str) -> TextEdit:
+    text = f"{new}: {script.written(key)}" if "shorthand" in key.type else new
+    return code.replaced(key, text, script)
+
+
+def _is_alike(call: Call, failing: Call, old: Signature, new: Signature, case: Case) -> bool:
+    """Where no test has failed, a variable may already hold what the new version wants."""
+    if call.kinds != failing.kinds:
+        return False
+    parameters = enumerate(old.parameters[: len(call.kinds)])
+    is_plain = all(call.kinds[at] or _place_of(it, new) == at for at, it in parameters)
+    return is_plain or call == failing or call.is_at(case.places_alike)
+
+
+def _holds(outer: Call, inner: Call) -> bool:
+    """Their edits would overlap."""
+    a, b = outer.node, inner.node
+    return outer.script is inner.script and a.start_byte < b.start_byte < a.end_byte
 
 
 def _fits(signature: Signature, call: Call) -> bool:
@@ -89,7 +115,11 @@ def _moved(call: Call, old: Signature, new: Signature) -> list[TextEdit]:
     if not new.takes(count := max(slots) + 1) or (not entries and [*slots] == [*range(count)]):
         return []
     text = ", ".join(slots.get(at, "undefined") for at in range(count))
-    return [TextEdit(script.span(arguments[0].start_byte, arguments[-1].end_byte), text)]
+    start, end = arguments[0].start_byte, arguments[-1].end_byte
+    inner = (it for it in call.comments if start < it.start_byte < end)
+    comments = (script.document.text_in(script.span_of(it)) for it in inner)
+    lead = "".join(f"{it}\n" if it.startswith("//") else f"{it} " for it in comments)
+    return [TextEdit(script.span(start, end), lead + text)]
 
 
 def _place_of(old: Parameter, new: Signature) -> int | None:

@@ -1,23 +1,18 @@
 """Keeps a callback working, where a function now gives a promise in its place."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from agentcli.check.findings import TextEdit
-from agentcli.languages.repairs import Case, Repair
+from agentcli.languages.repairs import Basis, Case, Repair
 from agentcli.languages.typescript.repair import code
 from agentcli.languages.typescript.repair.calls import Api, Call
 from agentcli.languages.typescript.repair.exports import Packages
 from agentcli.languages.typescript.repair.signatures import Signature
 from agentcli.languages.typescript.script import Script
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 _ADAPTER = "callbackify"
+_DROPS_RESULT = ("expression_statement", "return_statement", "arrow_function")
 
 
 def repairs(api: Api, calls: Sequence[Call], case: Case, packages: Packages) -> Iterator[Repair]:
@@ -26,17 +21,16 @@ def repairs(api: Api, calls: Sequence[Call], case: Case, packages: Packages) -> 
     signatures = packages.signatures(api.package, api.names) if waiting else []
     if not signatures or _takes_callback(signatures):
         return
-    edits = dict[Script, list[TextEdit]]()
-    for call in waiting:
-        edits.setdefault(call.script, []).extend(adapted(call))
-    summary = f"Pass the result of {api} to its callback."
-    evidence = f"In {api.package.origin}, {api}{signatures[0]} takes no callback"
-    if only_promises(signatures):
-        yield from code.repairs_of(
-            summary, f"{evidence}, and gives a promise.", "library", edits, case
-        )
-    elif "Promise" in api.package.words.written:
-        yield from code.repairs_of(summary, f"{evidence}.", "guess", edits, case)
+    is_sure = only_promises(signatures)
+    if not (is_sure or "Promise" in api.package.words.written):
+        return
+    edits = code.by_script((call.script, edit) for call in waiting for edit in adapted(call))
+    evidence = f"In {api.package.origin}, {api}{signatures[0]} takes no callback."
+    evidence += " It gives a promise." * is_sure
+    basis: Basis = "library" if is_sure else "guess"
+    left = [call.place for call in waiting if not adapted(call)]
+    summary = f"Use the promise that {api} gives."
+    yield from code.repairs_of(summary, evidence, basis, edits, case, left)
 
 
 def only_promises(signatures: Sequence[Signature]) -> bool:
@@ -44,36 +38,28 @@ def only_promises(signatures: Sequence[Signature]) -> bool:
 
 
 def adapted(call: Call) -> list[TextEdit]:
-    """Turn `f(a, done)` into `callbackify(() => f(a))(done)`."""
-    script, (*others, last) = call.script, call.arguments
-    if re.search(r"\b(?:await|yield)\b", script.text[call.node.start_byte : last.start_byte]):
-        return []  # It could not stand in the new function.
-    comma = script.span(others[-1].end_byte if others else last.start_byte, last.start_byte)
-    return [*_import(script), _opening(call), TextEdit(comma, "))(")]
+    """Turn `f(a, done)` into `callbackify(() => f(a))(done)`, and `promisify(f)` into `f`."""
+    script, whole = call.script, call.node
+    if call.is_promisified:
+        ends = (whole.start_byte, call.callee.start_byte), (call.callee.end_byte, whole.end_byte)
+        return [TextEdit(script.span(*end), "") for end in ends]
+    if not _can_be_wrapped(call):
+        return []
+    *others, last = call.arguments
+    gap = script.span(others[-1].end_byte if others else last.start_byte, last.start_byte)
+    # A line break or a comment before the callback stays.
+    kept = re.sub(r"^((?:/\*.*?\*/|\s)*), ?", r"\1", script.document.text_in(gap), count=1)
+    start = script.span(whole.start_byte, whole.start_byte)
+    return [*_import(script), TextEdit(start, f"{_ADAPTER}(() => "), TextEdit(gap, f"))({kept}")]
 
 
-def promisifying(function: Node, script: Script) -> Call | None:
-    """Return the call `promisify(function)`, if that is where the node stands."""
-    outer = function.parent and function.parent.parent
-    call = Call(script, outer) if outer and outer.type == "call_expression" else None
-    is_wrapper = call and re.fullmatch(r"(?:\w+\.)?promisify", script.written(call.callee))
-    return call if call and is_wrapper and call.arguments == [function] else None
-
-
-def unwrapped(call: Call) -> list[TextEdit]:
-    """Turn `promisify(f)` into `f`. It would wait for ever for a callback."""
-    span, outer, inner = call.script.span, call.node, call.arguments[0]
-    ends = span(outer.start_byte, inner.start_byte), span(inner.end_byte, outer.end_byte)
-    return [TextEdit(end, "") for end in ends]
-
-
-def is_adapted(call: Call, edits: Sequence[TextEdit]) -> bool:
-    return _opening(call) in edits
-
-
-def _opening(call: Call) -> TextEdit:
-    start = call.node.start_byte
-    return TextEdit(call.script.span(start, start), f"{_ADAPTER}(() => ")
+def _can_be_wrapped(call: Call) -> bool:
+    """The new function cannot hold an `await`, and the adapter returns nothing."""
+    script, parent = call.script, call.node.parent
+    head = script.text[call.node.start_byte : call.arguments[-1].start_byte]
+    is_name_free = code.is_of_util(_ADAPTER, _ADAPTER, script) or _ADAPTER not in script.text
+    is_dropped = parent is not None and parent.type in _DROPS_RESULT
+    return is_name_free and is_dropped and not re.search(r"\b(?:await|yield)\b", head)
 
 
 def _takes_callback(signatures: Sequence[Signature]) -> bool:
@@ -89,8 +75,10 @@ def _import(script: Script) -> list[TextEdit]:
         statement = statement.parent
     written, quote = script.written(statement), script.written(source)[0]
     module = f"{quote}node:util{quote}"
-    is_module = statement.type in ("import_statement", "export_statement")
-    line = f"import {{ {_ADAPTER} }} from {module}"
-    line = line if is_module else f"const {{ {_ADAPTER} }} = require({module})"
+    is_commonjs = script.suffix == ".cjs" or re.search(r"require\(|module\.exports", script.text)
+    if statement.type in ("import_statement", "export_statement") or not is_commonjs:
+        line = f"import {{ {_ADAPTER} }} from {module}"
+    else:
+        line = f"const {{ {_ADAPTER} }} = require({module})"
     start = script.span(statement.start_byte, statement.start_byte)
     return [TextEdit(start, f"{line}{';' * written.endswith(';')}\n")]

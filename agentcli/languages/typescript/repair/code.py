@@ -101,6 +101,20 @@ def member_of(node: Node) -> Node | None:
     return parent.child_by_field_name("property") if parent and is_owner else None
 
 
+def is_of_util(written: str, name: str, script: Script) -> bool:
+    """Return whether some code stands for this function of Node's `util`."""
+    first, dot, rest = re.sub(r"""^require\(.([\w:]+).\)""", r"\1", written).partition(".")
+    module = script.bindings.get(first, first if written.startswith("require(") else "")
+    return f"{module}{dot}{rest}".removeprefix("node:") == f"util.{name}"
+
+
+def by_script(pairs: Iterable[tuple[Script, TextEdit]]) -> Edits:
+    edits: dict[Script, list[TextEdit]] = {}
+    for script, edit in pairs:
+        edits.setdefault(script, []).append(edit)
+    return edits
+
+
 def replaced(node: Node, text: str, script: Script) -> TextEdit:
     return TextEdit(script.span_of(node), text)
 
@@ -117,8 +131,12 @@ def repairs_of(
     texts = {}
     for script, own in edits.items():
         document = script.document
-        if free := [edit for edit in own if not case.is_asserted(document, edit.span)]:
-            texts[document.name] = document.edited(free).text
+        free = [edit for edit in own if not case.is_asserted(document, edit.span)]
+        # No test may load this file, so nothing else would show that it no longer parses.
+        if free and parsed(edited := document.edited(free)).tree.has_error > script.tree.has_error:
+            others = [*others, *(Place(document.name, edit.span) for edit in free)]
+        elif free:
+            texts[document.name] = edited.text
     here = {it.path: texts[it.path] for it in case.failure.places[:1] if it.path in texts}
     return [Repair(summary, evidence, basis, texts, here, others)] if texts else []
 

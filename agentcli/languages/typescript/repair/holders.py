@@ -3,46 +3,47 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from agentcli.check.findings import TextEdit
 from agentcli.languages.repairs import Case, Repair
 from agentcli.languages.typescript.repair import code
-from agentcli.languages.typescript.repair.calls import Call, calls_by_api
-from agentcli.languages.typescript.repair.exports import Exports, Packages
-from agentcli.languages.typescript.script import Script
+from agentcli.languages.typescript.repair.calls import Api, Call, calls_by_api
+from agentcli.languages.typescript.repair.exports import Packages
 
 
 def repairs(case: Case, packages: Packages) -> Iterator[Repair]:
     """All of a package's move at once, since a `catch` may hide that the others fail."""
-    edits = defaultdict[str, dict[Script, list[TextEdit]]](dict)
-    moves = defaultdict[str, dict[str, None]](dict)
+    by_origin = defaultdict[str, dict[Call, str]](dict)
     for api, calls in calls_by_api(case, packages).items():
-        for call in calls:
-            script, word = call.script, str(api)
-            owner = script.written(call.callee).removesuffix(f".{word}")
-            if packages.of(module := script.bindings.get(owner, ""), script.document):
-                exports = packages.exports(api.package, module)
-                for text in _ways_to(word, owner, exports, call):
-                    edit = code.replaced(call.callee, text, script)
-                    edits[api.package.origin].setdefault(script, []).append(edit)
-                    moves[api.package.origin][f"{owner}.{word} with {text}"] = None
-    for origin, own in edits.items():
-        evidence = f"In {origin}, only these exports have such a function."
+        ways = {call: _way_to(api, call, packages) for call in calls}
+        by_origin[api.package.origin] |= {call: way for call, way in ways.items() if way}
+    for origin, ways in by_origin.items():
+        # Further arguments may be options that now belong to the constructor.
+        left = [it for it in ways if ways[it].startswith("new ") and it.arguments[1:]]
+        left = [call for call in left if not call.is_at(case.places_alike)]
+        moved = [call for call in ways if call not in left]
+        pairs = ((it.script, code.replaced(it.callee, ways[it], it.script)) for it in moved)
+        moves = dict.fromkeys(f"{it.script.written(it.callee)} with {ways[it]}" for it in moved)
         yield from code.repairs_of(
-            f"Replace {', '.join(moves[origin])}.", evidence, "guess", own, case
+            f"Replace {', '.join(moves)}.",
+            f"In {origin}, only these exports have such a function.",
+            "guess",
+            code.by_script(pairs),
+            case,
+            [call.place for call in left],
         )
 
 
-def _ways_to(word: str, owner: str, exports: Exports, call: Call) -> list[str]:
-    """Return the one way to reach a function that the module lacks, or nothing."""
+def _way_to(api: Api, call: Call, packages: Packages) -> str:
+    """Return the one way to reach a function that its module lacks, or ""."""
+    script, word = call.script, str(api)
+    owner = script.written(call.callee).removesuffix(f".{word}")
+    module = script.bindings.get(owner, "") if owner != word else ""
+    if not module or call.is_promisified or call.node.type != "call_expression":
+        return ""
+    exports = packages.exports(api.package, module)
     shapes = list(filter(None, (exports.required, exports.imported, exports.default)))
-    if (
-        not shapes
-        or any(word in it.members for it in shapes)
-        or call.node.type != "call_expression"
-    ):
-        return []
-    ways = [f"{owner}.{name}.{word}" for name, own in shapes[0].inner.items() if word in own]
-    ways += (
-        f"new {owner}.{name}().{word}" for name, own in shapes[0].methods.items() if word in own
-    )
-    return ways if len(ways) == 1 else []
+    if not shapes or any(word in shape.members for shape in shapes):
+        return ""
+    inner, methods = shapes[0].inner, shapes[0].methods
+    ways = [f"{owner}.{name}.{word}" for name in inner if word in inner[name]]
+    ways += (f"new {owner}.{name}().{word}" for name in methods if word in methods[name])
+    return ways[0] if len(ways) == 1 else ""

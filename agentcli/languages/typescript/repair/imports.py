@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,14 +13,8 @@ from agentcli.languages import likeness
 from agentcli.languages.repairs import Basis, Case, Repair
 from agentcli.languages.typescript.packages import NodePackage
 from agentcli.languages.typescript.repair import code
-from agentcli.languages.typescript.repair.callbacks import (
-    adapted,
-    is_adapted,
-    only_promises,
-    promisifying,
-    unwrapped,
-)
-from agentcli.languages.typescript.repair.calls import Call, variable_for
+from agentcli.languages.typescript.repair.callbacks import adapted, only_promises
+from agentcli.languages.typescript.repair.calls import Call, call_of, variable_for
 from agentcli.languages.typescript.repair.exports import Exports, Packages, Shape
 from agentcli.languages.typescript.repair.signatures import DEFAULT
 from agentcli.languages.typescript.script import Import, Script
@@ -56,10 +50,15 @@ def import_repairs(case: Case, packages: Packages) -> Iterator[Repair]:
                 edits[choice].setdefault(use.script, []).extend(own)
         # Many packages have given up callbacks, and would ignore one in silence.
         calls = [call for use in by_module[module] for call in use.calls if call.has_callback]
-        for choice, own_edits in edits.items():
-            left = (it for it in calls if not is_adapted(it, own_edits.get(it.script, ())))
-            others = [code.place_of(call.callee, call.script) for call in left]
-            yield from code.repairs_of(*choice, own_edits, case, others)
+        for (summary, evidence, basis), own_edits in edits.items():
+            done = [it for it in calls if _is_adapted(it, own_edits.get(it.script, ()))]
+            evidence += " That gives a promise, and takes no callback." * bool(done)
+            left = [call.place for call in calls if call not in done]
+            yield from code.repairs_of(summary, evidence, basis, own_edits, case, left)
+
+
+def _is_adapted(call: Call, edits: Sequence[TextEdit]) -> bool:
+    return any(edit in edits for edit in adapted(call)[-1:])
 
 
 @dataclass(frozen=True)
@@ -83,13 +82,7 @@ class _Use:
     @property
     def calls(self) -> list[Call]:
         """The places where the module itself is called."""
-        return [
-            Call(self.script, it.parent) for it in self._uses if it.parent and code.is_called(it)
-        ]
-
-    @property
-    def _promisified(self) -> list[Call]:
-        return list(filter(None, (promisifying(it, self.script) for it in self._uses)))
+        return list(filter(None, (call_of(it, self.script) for it in self._uses)))
 
     @property
     def _uses(self) -> list[Node]:
@@ -124,19 +117,17 @@ class _Use:
 
     def _for_whole(self, name: Node) -> Iterator[tuple[_Choice, list[TextEdit]]]:
         script, exports, module = self.script, self._exports, self.source.module
-        uses, calls, is_called = self._uses, self.calls, bool(self.calls or self._promisified)
+        uses, calls = self._uses, self.calls
         members = {script.written(it) for it in map(code.member_of, uses) if it}
         spread = exports.required if self._call else exports.imported
         has = exports.default if name == self.source.default else spread
 
         def fits(shape: Shape | None) -> bool:
-            return bool(
-                shape and members <= {*shape.members} and (shape.is_callable or not is_called)
-            )
+            return bool(shape and members <= {*shape.members} and (shape.is_callable or not calls))
 
         if fits(has) or not spread:
             return
-        fault = "gives no function" if is_called else "lacks members that are used"
+        fault = "gives no function" if calls else "lacks members that are used"
         evidence = (
             f"In {self.package.origin}, {module} {fault if has else 'has no default export'}."
         )
@@ -147,14 +138,13 @@ class _Use:
         if has is not spread and fits(spread):
             choice = f"Import all of {module}.", f"{evidence} Its named exports fit."
             yield (*choice, "library"), self._taking(_WHOLE, name)
-        for export, basis in self._likely(spread, script.written(name), is_called):
+        for export, basis in self._likely(spread, script.written(name), bool(calls)):
             choice = f"Take {export} from {module}.", f"{evidence} It exports {export}."
             adapters = self._adapted(export)
-            if is_called and members - {*spread.inner[export]} and members <= {*spread.members}:
+            if calls and members - {*spread.inner[export]} and members <= {*spread.members}:
                 called = [
-                    it.callee for it in calls if not it.has_callback or is_adapted(it, adapters)
+                    it.callee for it in calls if not it.has_callback or _is_adapted(it, adapters)
                 ]
-                called += (call.arguments[0] for call in self._promisified)
                 edits = [
                     code.replaced(it, f"{script.written(it)}.{export}", script) for it in called
                 ]
@@ -165,14 +155,9 @@ class _Use:
 
     def _adapted(self, export: str) -> list[TextEdit]:
         """Return the edits for the uses that expect a callback, if the export takes none."""
-        calls, wrapped = [call for call in self.calls if call.has_callback], self._promisified
-        if not (calls or wrapped) or not only_promises(
-            self.packages.signatures(self.package, (export,))
-        ):
-            return []
-        return [
-            edit for edits in (*map(adapted, calls), *map(unwrapped, wrapped)) for edit in edits
-        ]
+        calls = [call for call in self.calls if call.has_callback]
+        is_needed = calls and only_promises(self.packages.signatures(self.package, (export,)))
+        return [edit for call in calls for edit in adapted(call)] if is_needed else []
 
     def _for_names(self) -> Iterator[tuple[_Choice, list[TextEdit]]]:
         """A name that is not exported may be a member of the default, or the default itself."""
