@@ -79,7 +79,10 @@ class _Trier:
 
     def _after_making(self, thing: str, trial: Trial, begun: str = "") -> Trial:
         set_up = self._written(prompts.MAKE_FIRST.format(thing), "", begun)
-        return self._with(f"{set_up}\n{trial.example}".strip()) if set_up else trial
+        # A call that was made up before the file existed may not fit what is in it.
+        is_made_up = bool(self.code.uncalled) and trial.example != self._given
+        earlier = "" if is_made_up and f"{self._entry_point}(" in set_up else trial.example
+        return self._with(f"{set_up}\n{earlier}".strip()) if set_up else trial
 
     def _examples(self) -> Iterator[str]:
         """Yield the calls that have served, then the user's own, and only then the model's."""

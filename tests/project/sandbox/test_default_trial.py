@@ -185,6 +185,12 @@ def test_a_part_of_a_larger_whole_is_not_blamed(ask, code):
     assert (run.code, run.json["run"]["status"]) == (0, "unfinished") and "Stopped" not in run.err
 
 
+def test_a_call_that_fits_the_new_file_replaces_the_one_made_up_before_it(ask):
+    code = "def f(path, at):\n    return open(path).read()[at]"
+    run = ask(code, " 'a.txt'\nf(path, 99)", "'ab')\nf('a.txt', 1)")
+    assert (run.json["run"]["output"], "99" in run.json["run"]["example"]) == ("'b'", False)
+
+
 def test_a_method_that_works_does_not_excuse_one_that_never_does(ask):
     code = "class Stack:\n    def push(self): ...\n    def pop(self):\n        return self.item"
     assert ask(code, "s = Stack()\ns.push()\ns.pop()").json["run"]["status"] == "raised"
