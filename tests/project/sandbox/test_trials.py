@@ -69,7 +69,7 @@ def test_repairs_are_bounded_and_what_fails_is_shown_as_failing(ask):
         ("print(double(4))", "ran"),
         ("from maths import double\ndef double(x): 1 / 0\ndouble(4)", "ran"),
         ("double()", "loaded"),
-        ("print(8)", "loaded"),
+        ("del x\nprint(8)", "loaded"),
     ],
 )
 def test_a_function_has_run_only_if_it_was_called(ask, ollama, example, status):
