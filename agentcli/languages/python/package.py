@@ -15,6 +15,7 @@ from agentcli.base.text import read_utf8
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.api.run_time_names import is_only_promised
 from agentcli.languages.python.api.search_path import editable_folders
+from agentcli.languages.python.api.signature import Signature
 from agentcli.project.environments.distributions import Distribution
 
 if TYPE_CHECKING:
@@ -78,10 +79,10 @@ class PythonPackage:
         name = symbol.name.removeprefix("builtins.")
         lines = []
         for overload in symbol.signatures:
-            returns = overload.returns and f" -> {overload.returns}"
+            returns = overload.returns
             if returns and symbol.is_context_manager:
                 returns = _GENERATOR.sub(_as_context_manager, returns)
-            lines.append(f"{name}({', '.join(overload.parameters)}){returns}")
+            lines.append(f"{name}{Signature(overload.parameters, returns)}")
         signature = "\n".join(dict.fromkeys(lines))
         text = "\n\n".join(filter(None, [symbol.doc, symbol.parameter_docs]))
         if is_only_promised(symbol, self.api):

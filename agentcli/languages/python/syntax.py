@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from agentcli.base.errors import UsageError
 from agentcli.base.text import MEGABYTE, decode
-from agentcli.languages.python.api.outline import Signature
+from agentcli.languages.python.api.signature import Parameter, ParameterKind, Signature
 
 if TYPE_CHECKING:
     from agentcli.languages.python.newer_syntax import NewerSource
@@ -142,27 +142,28 @@ def source_of(node: ast.AST) -> str:
 
 
 def signature(function: Function) -> Signature:
-    """Return a function's parameters and return annotation, as source text."""
     arguments = function.args
     positional = [*arguments.posonlyargs, *arguments.args]
     defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults]
-    parameters = list(map(_parameter, positional, defaults))
-    if arguments.posonlyargs:
-        parameters.insert(len(arguments.posonlyargs), "/")
-    if arguments.vararg or arguments.kwonlyargs:
-        parameters.append("*" + (_parameter(arguments.vararg) if arguments.vararg else ""))
-    parameters += map(_parameter, arguments.kwonlyargs, arguments.kw_defaults)
+    parameters = [
+        _parameter(node, "positional" if node in arguments.posonlyargs else "either", default)
+        for node, default in zip(positional, defaults, strict=True)
+    ]
+    if arguments.vararg:
+        parameters.append(_parameter(arguments.vararg, "*"))
+    for node, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True):
+        parameters.append(_parameter(node, "keyword", default))
     if arguments.kwarg:
-        parameters.append("**" + _parameter(arguments.kwarg))
-    return Signature(parameters, source_of(function.returns) if function.returns else "")
+        parameters.append(_parameter(arguments.kwarg, "**"))
+    return Signature(tuple(parameters), source_of(function.returns) if function.returns else "")
 
 
-def _parameter(parameter: ast.arg, default: ast.expr | None = None) -> str:
-    annotation = parameter.annotation
+def _parameter(node: ast.arg, kind: ParameterKind, default: ast.expr | None = None) -> Parameter:
+    annotation = node.annotation
     if isinstance(annotation, ast.Subscript) and dotted(annotation).endswith("Annotated"):
         annotation = getattr(annotation.slice, "elts", [annotation])[0]  # Drop long metadata.
-    text = f"{parameter.arg}: {source_of(annotation)}" if annotation else parameter.arg
-    return f"{text}{' = ' if annotation else '='}{source_of(default)}" if default else text
+    written_type = source_of(annotation) if annotation else ""
+    return Parameter(node.arg, kind, written_type, source_of(default) if default else "")
 
 
 def static_outcome(test: ast.expr, version: tuple[int, int], platform: str = "") -> bool | None:

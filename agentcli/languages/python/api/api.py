@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agentcli.languages.python.api.modules import Modules
-from agentcli.languages.python.api.outline import Kind, Signature
+from agentcli.languages.python.api.outline import Kind
 from agentcli.languages.python.api.resolver import ModuleNode, Node, Resolver
+from agentcli.languages.python.api.signature import Signature
 from agentcli.languages.python.api.stub_notes import note_in_force
 
 
@@ -129,8 +130,7 @@ class Symbol:
         for node in self.nodes:
             function, signatures = _called_function(node), list(_signatures(node))
             is_overload = function and "overload" in function.definition.decorators
-            parameters = signatures[0].parameters if signatures else ["*"]
-            if not is_overload and not (parameters and all(text[0] == "*" for text in parameters)):
+            if signatures and not (is_overload or signatures[0].is_opaque):
                 return signatures[0]
         return None
 
@@ -197,10 +197,8 @@ def _signatures(node: Node) -> Iterator[Signature]:
     if function is None:
         return
     definition = function.definition
-    is_bound = function.parent.definition.kind == "class"
-    for signature in definition.signatures:
-        parameters = signature.parameters
-        if is_bound and "staticmethod" not in definition.decorators and parameters:
-            parameters = parameters if parameters[0].startswith("*") else parameters[1:]
-        parameters = parameters[1:] if parameters[:1] == ["/"] else parameters
-        yield Signature(parameters, "" if node.definition.kind == "class" else signature.returns)
+    is_method = function.parent.definition.kind == "class"
+    is_bound = is_method and "staticmethod" not in definition.decorators
+    for written in definition.signatures:
+        signature = written.without_self() if is_bound else written
+        yield Signature(signature.parameters) if node.definition.kind == "class" else signature

@@ -1,33 +1,12 @@
 """The records that describe what one module defines. Imports and aliases are not followed."""
 
-import re
 from typing import Literal
 
 from msgspec import Struct
 
+from agentcli.languages.python.api.signature import Signature
+
 Kind = Literal["module", "class", "function", "property", "value", "import"]
-
-
-class Signature(Struct, array_like=True):
-    parameters: list[str]  # as written, with `/` and `*` among them
-    returns: str = ""
-
-    @property
-    def keywords(self) -> list[str]:
-        """Return the names of the parameters that can be passed by keyword."""
-        start = self.parameters.index("/") + 1 if "/" in self.parameters else 0
-        matches = (re.match(r"\w+", parameter) for parameter in self.parameters[start:])
-        return [match[0] for match in matches if match]
-
-    @property
-    def takes_any_keyword(self) -> bool:
-        return any(parameter.startswith("**") for parameter in self.parameters)
-
-    def takes_positional(self, count: int) -> bool:
-        """Return whether a call may pass `count` positional arguments."""
-        parameters = [parameter for parameter in self.parameters if parameter != "/"]
-        star = next((text for text in parameters[:count] if text.startswith("*")), None)
-        return bool(re.match(r"\*\w", star)) if star else count <= len(parameters)
 
 
 class Definition(Struct, omit_defaults=True):

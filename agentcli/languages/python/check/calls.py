@@ -101,8 +101,8 @@ class CallCheck:
 
     def _count(self, node: ast.Call, target: Target, arguments: Arguments, active: Guards) -> None:
         fault = ""
-        for parameters in target.signatures:
-            if not (found := match(parameters, arguments).fault):
+        for signature in target.signatures:
+            if not (found := match(signature, arguments).fault):
                 return
             fault = fault or found
         if not (fault and target.package):

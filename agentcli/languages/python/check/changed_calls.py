@@ -2,7 +2,6 @@
 
 import ast
 import re
-from inspect import Parameter
 
 from agentcli.base.errors import ServiceError
 from agentcli.base.text import listed
@@ -118,7 +117,7 @@ class ChangedCalls:
         named = {
             text for it in decorators if _IS_LENIENT.search(callee(it)) for text in strings(it)
         }
-        passed = [parameter.name for parameter in target.signatures[0]][: len(node.args)]
+        passed = [each.name for each in target.signatures[0].parameters[: len(node.args)]]
         if package and (first := next((it for it in passed if it in named), "")):
             name = target.symbol.name
             message = f"Argument {passed.index(first) + 1} of {name} is `{first}`, but "
@@ -160,13 +159,9 @@ def _change_since(old_api: Api, target: Target) -> SignatureChange | None:
     old = symbol.implementation if symbol else None
     if not (symbol and old and new) or old.parameters == new.parameters:
         return None
-    first = ["self"] if _is_unbound(target) else []
-    try:
-        return SignatureChange(
-            [*first, *old.parameters], [*first, *new.parameters], lambda: (symbol, target.symbol)
-        )
-    except SyntaxError:  # An annotation is newer than our own Python.
-        return None
+    if _is_unbound(target):
+        old, new = old.with_self(), new.with_self()
+    return SignatureChange(old, new, lambda: (symbol, target.symbol))
 
 
 def _is_unbound(target: Target) -> bool:
@@ -177,7 +172,7 @@ def _is_unbound(target: Target) -> bool:
 
 def _is_passed_on(index: int, change: SignatureChange) -> bool:
     """Return whether an argument now goes into `*args`, whose meaning is not known."""
-    has_rest = any(each.kind is Parameter.VAR_POSITIONAL for each in change.new.values())
+    has_rest = any(each.kind == "*" for each in change.new.values())
     return has_rest and index >= len(change.new_places)
 
 
@@ -192,14 +187,13 @@ def _is_tolerated(moved: list[int], target: Target, change: SignatureChange) -> 
 def _types_of(function: Symbol, key: int | str) -> set[str]:
     """Return the annotations of a parameter, given by its place or its name, in all overloads."""
     views = (Symbol(function.name, (node,)) for node in function.nodes)
-    lists = (signature.parameters for view in views for signature in view.signatures)
-    found = (
-        text
-        for parameters in lists
-        for place, text in enumerate(each for each in parameters if each != "/")
-        if key in (place, text.partition(":")[0])
-    )
-    return {text.partition(": ")[2].partition(" = ")[0] for text in found} - {""}
+    return {
+        parameter.annotation
+        for view in views
+        for signature in view.signatures
+        for place, parameter in enumerate(signature.parameters)
+        if parameter.annotation and key in (place, parameter.starred_name)
+    }
 
 
 def _admits(annotation: str, literal: ast.Constant | ast.JoinedStr) -> bool:

@@ -226,7 +226,7 @@ def _may_be_replaced(target: Target) -> bool:
 
 
 def _takes_any(target: Target) -> bool:
-    return any(parameter.kind == "**" for signature in target.signatures for parameter in signature)
+    return any(signature.takes_any_keyword for signature in target.signatures)
 
 
 def _may_take(method: Node, keyword: str) -> bool:
@@ -238,14 +238,13 @@ def _may_take(method: Node, keyword: str) -> bool:
 
 def _has_self(function: Node) -> bool:
     """Return whether a method takes its object first. Those of some interfaces do not."""
-    first = (
-        next(iter(function.definition.signatures[0].parameters), "")
-        if function.definition.signatures
-        else "self"
-    )
-    return (
-        first.lstrip("_").startswith(("self", "cls", "*"))
-        or "staticmethod" in function.definition.decorators
+    signatures = function.definition.signatures
+    if not signatures or "staticmethod" in function.definition.decorators:
+        return True
+    return any(
+        first.kind not in ("positional", "either")
+        or first.name.lstrip("_").startswith(("self", "cls"))
+        for first in signatures[0].parameters[:1]
     )
 
 

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agentcli.languages.python.api.api import Symbol
-from agentcli.languages.python.api.outline import Signature
 from agentcli.languages.python.api.resolver import Node
+from agentcli.languages.python.api.signature import Parameter, Signature
 from agentcli.languages.python.check.attributes import library_class, public_name
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.inference.calls import function_views, is_bound
 from agentcli.languages.python.inference.classes import class_views, metaclass_of
-from agentcli.languages.python.inference.parameters import Parameter, parameters_of
 from agentcli.languages.python.inference.project_modules import is_own
 from agentcli.languages.python.inference.values import Certainty, Class, Function, Instance, Value
 from agentcli.languages.python.package import PythonPackage
@@ -23,15 +22,14 @@ class Target:
     symbol: Symbol  # under the name that users call it by
     package: PythonPackage | None  # `None` for the project's own
     functions: list[Node]  # from the source first, then from the stub
-    signatures: list[tuple[Parameter, ...]]
+    signatures: list[Signature]
     receiver: Instance | Class | None
     certainty: Certainty
     is_wrapped: bool = False  # A metaclass or a class decorator may take other arguments.
 
     @cached_property
     def keywords(self) -> set[str]:
-        parameters = (parameter for signature in self.signatures for parameter in signature)
-        return {name for name, kind, _, _ in parameters if kind in ("either", "keyword")}
+        return {name for signature in self.signatures for name in signature.keywords}
 
     def keyword_note(self, keyword: str) -> str:
         notes = (
@@ -59,12 +57,12 @@ def _function(callee: Function, evidence: Evidence) -> Target | None:
     views = function_views(callee.symbol)
     if not views:
         return None
-    signatures: list[tuple[Parameter, ...]] = []
+    signatures: list[Signature] = []
     for node in views:
         # An alias that moves a function into a class or out of one may be bound or not.
         is_moved = (callee.receiver is None) == (node.parent.definition.kind == "class")
         for bound in (True, False) if is_moved else (is_bound(callee, node),):
-            signatures += (parameters_of(signature, bound) for signature in _accepted(node))
+            signatures += (each.without_self() if bound else each for each in _accepted(node))
     symbol = Symbol(public_name(callee.symbol, evidence), callee.symbol.nodes)
     package = None if is_own(views[0].module.path) else _package(symbol, evidence)
     certainty = callee.receiver.certainty if callee.receiver else Certainty.EXACT
@@ -121,10 +119,10 @@ def _is_readable(maker: Node) -> bool:
     return is_known and not definition.has_rival and not maker.module.path.startswith("typing")
 
 
-def _signatures_of(maker: Node) -> list[tuple[Parameter, ...]]:
+def _signatures_of(maker: Node) -> list[Signature]:
     if maker.definition.kind == "class":
         return [_fields(maker)]
-    return [parameters_of(signature, is_bound=True) for signature in _accepted(maker)]
+    return [signature.without_self() for signature in _accepted(maker)]
 
 
 def _may_rewrite(symbol: Symbol, maker: Node) -> bool:
@@ -146,7 +144,7 @@ def _has_own_call(metaclass: Node) -> bool:
     return "__call__" in metaclass.definition.members and metaclass.module.path != "builtins"
 
 
-def _fields(node: Node) -> tuple[Parameter, ...]:
+def _fields(node: Node) -> Signature:
     """Return the parameters of a dataclass. None is taken as required, since defaults vary."""
     names = (
         name
@@ -154,13 +152,10 @@ def _fields(node: Node) -> tuple[Parameter, ...]:
         for name, member in ancestor.definition.members.items()
         if member.is_annotated
     )
-    fields = tuple(Parameter(name, "either", "", False) for name in dict.fromkeys(names))
-    is_whole = not any(None in ancestor.bases for ancestor in node.lineage)
-    return (
-        fields
-        if is_whole
-        else (*fields, Parameter("args", "*", "", False), Parameter("kw", "**", "", False))
-    )
+    fields = [Parameter(name, default="...") for name in dict.fromkeys(names)]
+    if any(None in ancestor.bases for ancestor in node.lineage):
+        fields += Parameter("args", "*"), Parameter("kw", "**")
+    return Signature(tuple(fields))
 
 
 def _package(symbol: Symbol, evidence: Evidence) -> PythonPackage | None:

@@ -1,17 +1,16 @@
 """Compares the parameters of two versions of a function, and adapts a call's arguments."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from difflib import SequenceMatcher
 from functools import cached_property
-from inspect import Parameter
 from itertools import takewhile
 
 from agentcli.base.errors import ServiceError
 from agentcli.check.findings import Fix, Safety, Span, TextEdit, least_safe
 from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.api.signature import Parameter, Signature
 from agentcli.languages.python.check.program import Program
-from agentcli.languages.python.fixes.forwarding import signature_of
 from agentcli.languages.python.fixes.parameter_evidence import LostParameter, Rename, code_of
 from agentcli.languages.python.syntax import Function, source_of
 
@@ -19,21 +18,20 @@ SIMILAR_NAMES = 0.7
 
 
 class SignatureChange:
-    """`old` and `new` map each parameter's name to it. Their defaults are text.
+    """`old` and `new` map each parameter's name to it.
 
     `symbols` gives the function in both versions, and is called only if their code is needed.
     """
 
     def __init__(
         self,
-        old: Sequence[str],
-        new: Sequence[str],
+        old: Signature,
+        new: Signature,
         symbols: Callable[[], tuple[Symbol | None, Symbol | None]],
     ) -> None:
-        self.old = signature_of(old).parameters
-        self.new = signature_of(new).parameters
+        self.old, self.new = old.by_name, new.by_name
         self._symbols = symbols
-        self.old_places, self.new_places = _places(self.old), _places(self.new)
+        self.old_places, self.new_places = old.places, new.places
 
     def successor(self, name: str) -> str:
         """Return what an old parameter seems to be called now, or "" if it is gone."""
@@ -58,7 +56,7 @@ class SignatureChange:
         for name, other in zip(self.old_places, self.new_places, strict=False):
             defaults = {self.old[name].default, self.new[other].default}
             is_swapped = name not in self.new and other not in (*self.old, *renames.values())
-            if is_swapped and defaults == {Parameter.empty}:  # Every call must pass both.
+            if is_swapped and defaults == {""}:  # Every call must pass both.
                 renames.setdefault(name, other)
         return renames
 
@@ -85,7 +83,7 @@ class SignatureChange:
         default, new_default = self.old[old].default, self.new[new].default
         if _are_alike(old, new):
             return is_aligned or default == new_default
-        return is_aligned and (default == new_default or default is Parameter.empty)
+        return is_aligned and (default == new_default or not default)
 
 
 def keyword_fix(change: SignatureChange, node: ast.keyword, program: Program) -> Fix | None:
@@ -112,7 +110,7 @@ def guessed_keyword_fix(change: SignatureChange, node: ast.keyword, program: Pro
     if is_default:
         edits = (argument_removal(call, node, program),)
         return Fix(f"{old}=", "", "guess", f"Drop {old}=.", "edits", edits=edits)
-    is_required = change.old[old].default is Parameter.empty
+    is_required = not change.old[old].default
     return renaming(node, Rename(new, "guess"), program) if new and is_required else None
 
 
@@ -139,7 +137,7 @@ def positional_fix(change: SignatureChange, call: ast.Call, program: Program) ->
         if not fate.new:
             edits.append(argument_removal(call, value, program))
             words.append(f"drop `{name}`")
-        elif fate.new in change.new and change.new[fate.new].kind is not Parameter.POSITIONAL_ONLY:
+        elif fate.new in change.new and change.new[fate.new].kind != "positional":
             start = _bounds(call, value, program)[:2]
             edits.append(TextEdit(Span(*start, *start), f"{fate.new}="))
             words.append(f"write {fate.new}=")
@@ -212,13 +210,8 @@ def _leading(call: ast.Call) -> list[ast.expr]:
     return list(takewhile(lambda argument: not isinstance(argument, ast.Starred), call.args))
 
 
-def _places(parameters: Mapping[str, Parameter]) -> list[str]:
-    return [name for name, each in parameters.items() if each.kind <= each.POSITIONAL_OR_KEYWORD]
-
-
 def _named(parameters: Mapping[str, Parameter]) -> list[str]:
-    starred = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
-    return [name for name, parameter in parameters.items() if parameter.kind not in starred]
+    return [name for name, parameter in parameters.items() if not parameter.is_starred]
 
 
 def _are_alike(old: str, new: str) -> bool:

@@ -1,12 +1,12 @@
 """Finds how a successor has changed since the last release in which the old name stood for it."""
 
 import ast
-from inspect import Parameter
 
 from msgspec.structs import replace
 
+from agentcli.languages.python.api.signature import Parameter, Signature
 from agentcli.languages.python.fixes.fit import Form
-from agentcli.languages.python.fixes.forwarding import Forward, is_literal, signature_of
+from agentcli.languages.python.fixes.forwarding import Forward, is_literal
 
 
 def has_changed_kind(then: Form, now: Form) -> bool:
@@ -17,13 +17,13 @@ def has_changed_kind(then: Form, now: Form) -> bool:
 
 def with_old_defaults(forward: Forward | None, then: Form, now: Form) -> Forward | None:
     """Return a forward that spells out the defaults which have changed. `None` is an alias."""
-    old, new = (signature_of(form.parameters or []).parameters for form in (then, now))
+    old, new = ((form.signature or Signature()).by_name for form in (then, now))
     changed = [name for name in old if name in new and defaults_differ(old[name], new[name])]
     if not changed:
         return forward
     if not forward:
         passed = ", ".join(map(_passing, old.values()))
-        return Forward(then.parameters or [], now.parameters, f"new({passed})", {})
+        return Forward(then.signature or Signature(), now.signature, f"new({passed})", {})
     call = ast.parse(forward.call, mode="eval").body
     assert isinstance(call, ast.Call)
     given = {*list(old)[: len(call.args)], *(keyword.arg for keyword in call.keywords)}
@@ -34,7 +34,7 @@ def with_old_defaults(forward: Forward | None, then: Form, now: Form) -> Forward
 
 def defaults_differ(old: Parameter, new: Parameter) -> bool:
     """Compare two defaults. `None` or a marker often stands for the other value."""
-    texts = str(old.default), str(new.default)
+    texts = old.default, new.default
     if not all(map(is_literal, texts)):
         return False
     before, now = map(ast.literal_eval, texts)
@@ -43,6 +43,6 @@ def defaults_differ(old: Parameter, new: Parameter) -> bool:
 
 
 def _passing(parameter: Parameter) -> str:
-    if parameter.kind is Parameter.KEYWORD_ONLY:
+    if parameter.kind == "keyword":
         return f"{parameter.name}={parameter.name}"
-    return str(parameter).partition("=")[0]
+    return parameter.starred_name

@@ -3,16 +3,15 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from inspect import Parameter
 
 from msgspec import Struct
 
 from agentcli.check.findings import Safety, least_safe
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.outline import Kind
+from agentcli.languages.python.api.signature import Signature
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.fixes import old_code
-from agentcli.languages.python.fixes.forwarding import signature_of
 from agentcli.languages.python.fixes.uses import call_of, is_taken_apart, is_type_test
 from agentcli.languages.python.syntax import Function
 
@@ -24,7 +23,7 @@ class Form(Struct):
     """What a caller sees of a definition."""
 
     kind: Kind
-    parameters: list[str] | None = None  # if they are written down
+    signature: Signature | None = None  # if it is written down
     manner: str = ""  # how the result is got: by `await` or `with`
     annotation: str = ""  # of the result
     shapes: list[str] = []  # of what its `return` statements give; "" where that is not plain
@@ -38,7 +37,7 @@ def form_of(symbol: Symbol) -> Form:
     annotations = (each.returns for node in symbol.nodes for each in node.definition.signatures)
     return Form(
         symbol.kind,
-        taken.parameters if taken else None,
+        taken,
         " ".join(["async"] * definition.is_async + sorted(wrappers)),
         re.sub(r"""\w+\.|["' ]""", "", next(filter(None, annotations), "")).lower(),
         sorted(set(_shapes(code))) if isinstance(code, Function) else [],
@@ -90,11 +89,11 @@ def _is_same_result(old: Form, new: Form) -> bool | None:
 
 def _takes_the_same(old: Form, new: Form, call: ast.Call | None) -> bool:
     """Return whether each argument reaches a parameter of the same name as before."""
-    if old.parameters is None or new.parameters is None:
+    if old.signature is None or new.signature is None:
         return False
-    before, after = (signature_of(form.parameters or []).parameters for form in (old, new))
+    before, after = old.signature.by_name, new.signature.by_name
     places = [
-        [name for name, each in parameters.items() if each.kind <= Parameter.VAR_POSITIONAL]
+        [name for name, each in parameters.items() if each.kind not in ("keyword", "**")]
         for parameters in (before, after)
     ]
     keywords = [keyword.arg for keyword in call.keywords] if call else []

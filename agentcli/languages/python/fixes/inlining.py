@@ -8,7 +8,8 @@ from copy import deepcopy
 from msgspec import Struct
 
 from agentcli.languages.python.api.api import Api
-from agentcli.languages.python.fixes.forwarding import is_literal, signature_of
+from agentcli.languages.python.api.signature import Signature
+from agentcli.languages.python.fixes.forwarding import is_literal
 from agentcli.languages.python.fixes.names import module_to_import, public_name
 from agentcli.languages.python.syntax import dotted
 
@@ -24,7 +25,7 @@ class Expression(Struct):
 
     text: str
     modules: dict[str, str]  # for each full name, the module to import
-    parameters: list[str] = []  # of the old function; a method's `self` is among them
+    signature: Signature = Signature()  # of the old function, with a method's `self`
 
 
 def portable(
@@ -62,17 +63,17 @@ def with_holes(expression: Expression, call: ast.Call, is_method: bool) -> str:
         return ""
     first, count = int(not is_method), len(call.args) + 1
     keywords = {keyword.arg or "": index for index, keyword in enumerate(call.keywords, count)}
-    signature = signature_of(expression.parameters)
+    signature = expression.signature
     try:
-        given = signature.bind(*range(first, count), **keywords).arguments
+        given = signature.bind(range(first, count), keywords)
     except TypeError:
         return ""
     tree = ast.parse(expression.text, mode="eval")
     for name in (node for node in ast.walk(tree) if isinstance(node, ast.Name)):
         if isinstance(given.get(name.id), int):
             name.id = f"__hole{given[name.id]}__"
-        elif parameter := signature.parameters.get(name.id):
-            default = str(parameter.default)
+        elif parameter := signature.by_name.get(name.id):
+            default = parameter.default
             if not is_literal(default) or default[0] in "[{":  # All calls shared that one object.
                 return ""
             name.id = f"({parameter.default})"

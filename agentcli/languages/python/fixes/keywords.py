@@ -5,6 +5,7 @@ import re
 
 from agentcli.check.findings import Fix, Safety
 from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.api.signature import Signature
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.fixes.arguments import (
     SignatureChange,
@@ -52,10 +53,7 @@ def _change(absence: Absence, libraries: PythonLibraries) -> SignatureChange | N
     def symbols() -> tuple[Symbol | None, Symbol]:
         return last_api(absence, libraries).find(name), symbol
 
-    try:
-        return SignatureChange(old or [], new.parameters if new else [], symbols)
-    except SyntaxError:  # An annotation is newer than our own Python.
-        return None
+    return SignatureChange(old or Signature(), new or Signature(), symbols)
 
 
 def _fit(absence: Absence, change: SignatureChange | None, node: ast.keyword) -> Safety:
@@ -75,9 +73,9 @@ def _fit(absence: Absence, change: SignatureChange | None, node: ast.keyword) ->
     return "model" if len(kinds) > 1 or is_inverted else "unsafe"
 
 
-def _kind_of(text: object) -> type | None:
+def _kind_of(text: str) -> type | None:
     """Return the type of a literal, with one for all numbers, or `None` if it shows none."""
-    value = ast.literal_eval(text) if isinstance(text, str) and is_literal(text) else None
+    value = ast.literal_eval(text) if is_literal(text) else None
     return None if value in (None, ...) else float if type(value) is int else type(value)
 
 

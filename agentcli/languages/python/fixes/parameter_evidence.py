@@ -14,7 +14,7 @@ from agentcli.languages.python.api.deprecations import SIGN
 from agentcli.languages.python.bindings import parameters_of, statements_in
 from agentcli.languages.python.fixes import old_code
 from agentcli.languages.python.fixes.decorators import BINDS, is_spare
-from agentcli.languages.python.fixes.forwarding import is_literal, signature_of
+from agentcli.languages.python.fixes.forwarding import is_literal
 from agentcli.languages.python.fixes.specialising import outcome, specialised
 from agentcli.languages.python.syntax import Function, callee, dotted, signature, source_of
 
@@ -153,12 +153,7 @@ class LostParameter:
 
 def _defaults(function: Function) -> dict[str, str]:
     """Return each named parameter's default as text, which is empty for a required one."""
-    parameters = signature_of(signature(function).parameters).parameters.values()
-    return {
-        each.name: "" if each.default is each.empty else each.default
-        for each in parameters
-        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-    }
+    return {each.name: each.default for each in signature(function).named}
 
 
 def _work(function: Function, about: str = "") -> list[str]:

@@ -157,11 +157,15 @@ def _from_old_code(
     absence: Absence, succession: Succession, node: Located, program: Program
 ) -> Fix | None:
     """Return the fix that the old function's body gives, if it does."""
-    if succession.body and not succession.body.parameters and is_literal(succession.body.text):
+    if (
+        succession.body
+        and not succession.body.signature.parameters
+        and is_literal(succession.body.text)
+    ):
         is_read = isinstance(node, ast.Attribute) and not call_of(node, program)
         return _expression_fix(absence, succession.body.text, succession.body) if is_read else None
     if succession.body and isinstance(node, ast.Attribute) and (call := call_of(node, program)):
-        is_method = succession.body.parameters[:1] == ["self"]
+        is_method = succession.body.signature.places[:1] == ["self"]
         text = with_holes(succession.body, call, is_method)
         return _expression_fix(absence, text, succession.body) if text else None
     return None

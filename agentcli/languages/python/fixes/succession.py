@@ -9,13 +9,13 @@ from msgspec import Struct
 from agentcli.base.cache import Cache
 from agentcli.base.errors import ServiceError
 from agentcli.languages.python.api.api import Api, Symbol
-from agentcli.languages.python.api.outline import Signature
+from agentcli.languages.python.api.signature import Signature
 from agentcli.languages.python.bindings import parameters_of
 from agentcli.languages.python.fixes import old_code
 from agentcli.languages.python.fixes.decorators import acting_decorators
 from agentcli.languages.python.fixes.drift import has_changed_kind, with_old_defaults
 from agentcli.languages.python.fixes.fit import Form, form_of
-from agentcli.languages.python.fixes.forwarding import Forward, is_literal, signature_of
+from agentcli.languages.python.fixes.forwarding import Forward, is_literal
 from agentcli.languages.python.fixes.inlining import Expression, portable
 from agentcli.languages.python.fixes.names import is_same_object, module_to_import, public_name
 from agentcli.languages.python.fixes.old_copies import is_in_old_copy
@@ -41,7 +41,7 @@ class Succession(Struct):
     is_wider: bool = False  # The old class was an empty subclass of the new one.
     is_apart: bool = False  # It is in a copy of the old library, which does not mix with the new.
     is_only_namesake: bool = False  # Nothing but its name points to it.
-    signature: list[str] | None = None  # the old parameters, if only a keyword is missing
+    signature: Signature | None = None  # the old one, if only a keyword is missing
 
 
 def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
@@ -49,7 +49,7 @@ def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
     package, version, new = absence.package, absence.history.last_seen, absence.replacement
     if not version:
         return _by_note(absence)
-    cache = Cache("successions-10")
+    cache = Cache("successions-11")
     key = package.name, package.version, str(absence.missing), version, new
     if (found := cache.load(key, Succession)) is None:
         try:
@@ -96,8 +96,7 @@ class _Comparison:
     def succession(self) -> Succession:
         advised = self._absence.replacement
         if self._absence.missing.keyword:
-            taken = self._old.implementation
-            return Succession(advised, signature=taken.parameters if taken else None)
+            return Succession(advised, signature=self._old.implementation)
         found = self._successor(advised)
         if not (new := _find(self._api, found.new)):
             return found
@@ -185,7 +184,7 @@ class _Comparison:
             return None
         names = {parameter.arg for parameter in parameters_of(function.args)}
         body = portable(value, names, self._api, lambda name: self._full_name(name, function))
-        return body and Expression(body.text, body.modules, signature(function).parameters)
+        return body and Expression(body.text, body.modules, signature(function))
 
     def _has_own_decorator(self, old: Function | ast.ClassDef, new: Symbol) -> bool:
         shared = {name.rpartition(".")[2] for name in new.main.definition.decorators}
@@ -233,7 +232,7 @@ class _Comparison:
 
     def _has_same_signature(self, new: Symbol) -> bool:
         old_ones, new_ones = (
-            [signature_of(overload.parameters) for overload in symbol.signatures]
+            [overload.without_types() for overload in symbol.signatures]
             for symbol in (self._old, new)
         )
         return old_ones == new_ones
@@ -288,13 +287,10 @@ class _Comparison:
         """Return `None` unless the call passes each parameter once, and else only constants."""
         if any(isinstance(part, ast.JoinedStr) for part in ast.walk(call)):
             return None
-        parameters = signature(function).parameters
+        old = signature(function)
         if self._node.parent.definition.kind == "class":
-            parameters = parameters[2:] if parameters[1:2] == ["/"] else parameters[1:]
-        unused = {
-            str(parameter).partition("=")[0]
-            for parameter in signature_of(parameters).parameters.values()
-        }
+            old = old.without_self()
+        unused = {parameter.starred_name for parameter in old.parameters}
         modules, written = {}, []
         for argument in (*call.args, *call.keywords):
             keyword, value = "", ast.unparse(argument)
@@ -308,9 +304,9 @@ class _Comparison:
                 modules[value] = module_to_import(self._api, value)
             written.append(keyword + value)
         # One of several overloads may lack a parameter, so the longest is taken.
-        overloads = [overload.parameters for overload in new.signatures if _names_any(overload)]
-        new_parameters = max(overloads, key=len) if overloads else None
-        forward = Forward(parameters, new_parameters, f"new({', '.join(written)})", modules)
+        overloads = [overload for overload in new.signatures if not overload.is_opaque]
+        longest = max(overloads, key=lambda overload: len(overload.parameters), default=None)
+        forward = Forward(old, longest, f"new({', '.join(written)})", modules)
         return None if unused else forward
 
     def _means(self, name: str, new: Symbol, function: Function | None = None) -> bool:
@@ -348,11 +344,6 @@ def _drops_result(old: Function, new: ast.stmt | None) -> bool:
     return not isinstance(new, Function) or any(
         isinstance(node, ast.Return) and node.value for node in old_code.own_nodes(new)
     )
-
-
-def _names_any(overload: Signature) -> bool:
-    """Return whether a signature says more than `*args, **kwargs`."""
-    return not overload.parameters or not all(text[0] in "*/" for text in overload.parameters)
 
 
 def _local_names(function: Function) -> set[str]:

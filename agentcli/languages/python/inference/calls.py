@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from agentcli.languages.python.api.api import Symbol
-from agentcli.languages.python.api.outline import Signature
 from agentcli.languages.python.api.resolver import Node
+from agentcli.languages.python.api.signature import Signature
 from agentcli.languages.python.inference import terms
 from agentcli.languages.python.inference.annotations import SELF, substitute
 from agentcli.languages.python.inference.classes import ancestors, metaclass_of
@@ -16,7 +16,6 @@ from agentcli.languages.python.inference.parameters import (
     Arguments,
     Match,
     match,
-    parameters_of,
 )
 from agentcli.languages.python.inference.project_modules import is_own
 from agentcli.languages.python.inference.values import (
@@ -164,7 +163,7 @@ class Calls:
             ):
                 bindings = self._argument_bindings(fit, node)
                 bindings |= self.receiver_bindings(function.receiver, node.parent)
-                own_type = parameters_of(signature, False)[0].annotation if is_method else ""
+                own_type = signature.parameters[0].annotation if is_method else ""
                 if own_type.isidentifier() and own_type not in bindings:  # as in `self: T`
                     bindings[own_type] = bindings[SELF]
             results.append(substitute(template, bindings, Certainty.RETURNED))
@@ -177,7 +176,7 @@ class Calls:
         if arguments is None:
             return [(signature, Match()) for signature in signatures]
         fits = [
-            (signature, match(parameters_of(signature, is_method), arguments))
+            (signature, match(signature.without_self() if is_method else signature, arguments))
             for signature in signatures
         ]
         if len(fits) == 1:
@@ -197,7 +196,7 @@ class Calls:
                 or all(_has(later, taker.annotation, given) for _, later in fits[index + 1 :])
                 for verdict, (taker, given) in zip(verdicts, fit.pairs, strict=True)
             )
-            has_typed_self = is_method and parameters_of(signature, False)[0].annotation
+            has_typed_self = is_method and signature.parameters[0].annotation
             if is_certain and not (arguments.has_unpacking or has_typed_self):
                 break
         return candidates

@@ -1,24 +1,10 @@
 """Matches the arguments of a call to the parameters of a signature."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from agentcli.languages.python.api.outline import Signature
+from agentcli.languages.python.api.signature import Parameter, Signature
 from agentcli.languages.python.inference.values import Value
-
-_PARAMETER = re.compile(r"(\**)(\w*)(?:: (.*?)(?:( = ).*)?|(=).*)?", re.DOTALL)
-
-Kind = Literal["positional", "either", "keyword", "*", "**"]
-
-
-class Parameter(NamedTuple):
-    name: str
-    kind: Kind
-    annotation: str
-    is_required: bool
 
 
 class Argument(NamedTuple):
@@ -43,14 +29,8 @@ class Match:
     fault: str = ""  # about the number of arguments
 
 
-def parameters_of(signature: Signature, is_bound: bool) -> tuple[Parameter, ...]:
-    """Return the parameters that a caller sees. A bound method's first one is already given."""
-    parameters = _read(tuple(signature.parameters))
-    return parameters[1:] if is_bound and parameters and parameters[0].kind != "*" else parameters
-
-
-def match(parameters: Sequence[Parameter], arguments: Arguments) -> Match:
-    result = Match()
+def match(signature: Signature, arguments: Arguments) -> Match:
+    result, parameters = Match(), signature.parameters
     places = [parameter for parameter in parameters if parameter.kind in ("positional", "either")]
     result.pairs += zip(places, arguments.positional, strict=False)
     given = {parameter.name for parameter, _ in result.pairs}
@@ -71,25 +51,7 @@ def match(parameters: Sequence[Parameter], arguments: Arguments) -> Match:
         else:
             result.pairs.append((named[name], argument))
             given.add(name)
-    lacking = [name for name, _, _, is_required in parameters if is_required and name not in given]
+    lacking = [each.name for each in parameters if each.name not in given and each.is_required]
     if lacking and not (arguments.has_unpacking or result.fault):
         result.fault = f"No argument for {', '.join(f'`{name}`' for name in lacking)}"
     return result
-
-
-@lru_cache(maxsize=4096)
-def _read(written: tuple[str, ...]) -> tuple[Parameter, ...]:
-    parameters = []
-    kind: Kind = "positional" if "/" in written else "either"
-    for text in written:
-        parts = _PARAMETER.fullmatch(text)
-        if not parts:  # the `/`
-            kind = "either"
-            continue
-        stars, name, annotation = parts[1], parts[2], parts[3] or ""
-        if not stars:
-            parameters.append(Parameter(name, kind, annotation, not (parts[4] or parts[5])))
-        elif name:
-            parameters.append(Parameter(name, "*" if stars == "*" else "**", annotation, False))
-        kind = "keyword" if stars else kind
-    return tuple(parameters)

@@ -79,10 +79,11 @@ class Arguments:
 
     def _by_keyword(self) -> Iterator[Proposal]:
         function = self.call.function
-        parameters = function.signatures[0].parameters if function.signatures else []
-        if "*" not in parameters:
+        today = next(iter(function.signatures), None)
+        kinds = {parameter.kind for parameter in today.parameters} if today else set()
+        if not today or "keyword" not in kinds or "*" in kinds:
             return
-        kept = [each for each in parameters[: parameters.index("*")] if each != "/"]
+        kept = today.places
         given = self.call.node.args
         absence = self.library.absence(
             self.call.package, MissingName(function.name, places=len(given))
@@ -100,7 +101,7 @@ class Arguments:
                 "what the values are called",
                 "guess",
             ),
-            (function.signatures[0].keywords, "their order today", "guess"),
+            (today.keywords, "their order today", "guess"),
         ]
         for order, reason, basis in orders:
             if (names := order[len(kept) : len(given)]) and set(names) <= set(self.call.parameters):

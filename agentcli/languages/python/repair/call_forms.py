@@ -43,12 +43,12 @@ class CallForms:
     def guessed(self) -> Iterator[Proposal]:
         function, package = self.call.function, self.call.package
         first = next(iter(self.call.node.args), None)
-        starts = (signature.parameters[:1] for signature in function.signatures)
+        starts = (each for signature in function.signatures for each in signature.parameters[:1])
         is_alone = len(self.call.node.args) == 1  # Any other would be taken for one more item.
         if (
             is_alone
             and isinstance(first, ast.List)
-            and any(re.match(r"\*\w", "".join(it)) for it in starts)
+            and any(parameter.kind == "*" for parameter in starts)
         ):
             summary = f"Pass the items to {function.name} one by one."
             evidence = f"In {package.origin} it takes any number of arguments."

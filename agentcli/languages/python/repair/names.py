@@ -14,6 +14,7 @@ from agentcli.check.findings import Span, TextEdit
 from agentcli.languages import likeness
 from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.api.api import Symbol
+from agentcli.languages.python.api.signature import Parameter
 from agentcli.languages.python.fixes import old_code
 from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.releases.absence import Absence
@@ -32,7 +33,7 @@ from agentcli.languages.repairs import Basis, Case
 CLOSE = 0.8  # A look-alike with this score is tried before a namesake.
 _NAME = re.compile(r"\.?([\w.]+?)(?:\((?:\.\.\.)?\))?")
 _IMPORT = re.compile(r"from ([\w.]+) import (\w+)")
-_COLLECTION = re.compile(r"\w+s\b|\w+: *['\"]?(?:\w+\.)*(?:Iterable|Sequence|[Ll]ist)\b")
+_COLLECTION = re.compile(r"['\"]?(?:\w+\.)*(?:Iterable|Sequence|[Ll]ist)\b")
 
 
 @dataclass(frozen=True)
@@ -168,8 +169,8 @@ class Successors:
             was_value = now == "function" and not any(site.call for site in lost.sites.reached)
             yield offer(lambda site: [TextEdit(site.span, f"{word}()" if was_value else word)])
         elif symbol and symbol.kind == "function" and api.module(owner):
-            first = symbol.signatures[0].parameters[:1] if symbol.signatures else []
-            if first and _COLLECTION.match(first[0]):
+            first = symbol.signatures[0].parameters[:1] if symbol.signatures else ()
+            if any(map(_takes_collection, first)):
                 yield offer(partial(collected, new, lost, self.case, self.library))
             for code in (f"{new}(self, ...)", f"{new}(...)"):
                 yield from self._by_recipe(code, evidence, basis, summary)
@@ -224,3 +225,8 @@ def _as_property(word: str, site: Site) -> list[TextEdit]:
     if not (call := site.call) or call.args or call.keywords:
         return []
     return [TextEdit(Span(*site.span[:2], *site.at(call).extent[2:]), word)]
+
+
+def _takes_collection(parameter: Parameter) -> bool:
+    is_collection = parameter.name.endswith("s") or _COLLECTION.match(parameter.annotation)
+    return bool(is_collection) and not parameter.is_starred

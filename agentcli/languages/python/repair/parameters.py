@@ -10,8 +10,8 @@ def default_of(function: Symbol | None, name: str) -> str:
     """Return its default as written, or "" if it has none."""
     signatures = [function.implementation, *function.signatures] if function else []
     parameters = (each for signature in signatures if signature for each in signature.parameters)
-    defaults = (re.match(rf"{name}\b(?::.*? = |=)(.+)", each) for each in parameters)
-    return next((default[1] for default in defaults if default and default[1] != "..."), "")
+    defaults = (each.default for each in parameters if each.name == name)
+    return next((default for default in defaults if default not in ("", "...")), "")
 
 
 def description_of(function: Symbol, name: str) -> str:
@@ -25,9 +25,8 @@ def choices_of(function: Symbol, name: str) -> list[str]:
     default = default_of(function, name)
     if not re.fullmatch(r"""['"]\w+['"]""", default):
         return []
-    written = (
-        it for each in function.signatures for it in each.parameters if it.startswith(f"{name}:")
-    )
+    parameters = (each for signature in function.signatures for each in signature.parameters)
+    written = (each.annotation for each in parameters if each.name == name)
     # A docstring may be put together elsewhere in the module.
     described = re.findall(
         rf"\b{name} ?: \{{+([^}}]*)", f"{function.doc}\n{text_of(function.main)}"

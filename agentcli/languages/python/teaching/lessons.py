@@ -1,6 +1,5 @@
 """Writes a lesson: the imports, calls and examples of a few APIs, in the form of Python code."""
 
-import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from agentcli.apis.search.words import split_names
 from agentcli.base.text import one_line
 from agentcli.languages.python.aliases import ALIASES
 from agentcli.languages.python.api.api import Symbol
-from agentcli.languages.python.api.outline import Signature
+from agentcli.languages.python.api.signature import Signature
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.teaching.docstrings import (
@@ -28,7 +27,6 @@ MAX_TYPE_LENGTH = 50
 MIN_NOTE_SCORE = 0.5
 MAX_OPTIONAL = 8
 MAX_NOTES = 2
-_PARAMETER = re.compile(r"(\**\w+)(?:: .*?)?(?:(?: = |=)(.*))?", re.DOTALL)
 
 
 class Lesson:
@@ -150,8 +148,8 @@ def _arguments(signature: Signature, noted: Container[str]) -> str:
 
 def _parameters(signature: Signature) -> list[tuple[str, str]]:
     """Return the name and the default of each public parameter."""
-    matches = filter(None, map(_PARAMETER.fullmatch, signature.parameters))
-    return [(match[1], match[2] or "") for match in matches if not match[1].startswith("_")]
+    pairs = ((parameter.starred_name, parameter.default) for parameter in signature.parameters)
+    return [(name, default) for name, default in pairs if not name.startswith("_")]
 
 
 def _required_count(signature: Signature) -> int:
