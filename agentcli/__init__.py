@@ -6,8 +6,8 @@ Only the names in `__all__` are public. Every submodule is private and may chang
 from typing import TYPE_CHECKING
 
 from agentcli.base.errors import AgentError, NotFoundError, ServiceError, UsageError
+from agentcli.base.version import __version__
 
-__version__ = "0.1.0"
 __all__ = [
     "AgentError",
     "Answer",

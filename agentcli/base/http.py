@@ -18,9 +18,9 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from agentcli import __version__
 from agentcli.base.errors import ServiceError
 from agentcli.base.text import MEGABYTE, one_line, redact
+from agentcli.base.version import __version__
 
 if TYPE_CHECKING:
     import httpx

@@ -10,7 +10,6 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from agentcli import __version__
 from agentcli.agent.tokens import excerpt
 from agentcli.agent.tools import query_database, read_file, search_files
 from agentcli.agent.tools.base import Context, Result
@@ -18,6 +17,7 @@ from agentcli.agent.tools.toolbox import TOOLS, Toolbox
 from agentcli.base.errors import AgentError, UsageError
 from agentcli.base.messages import ToolCall
 from agentcli.base.text import printable, redact
+from agentcli.base.version import __version__
 from agentcli.frontends.mcp_tools import Upgrading, server_tools
 
 MAX_RESULT_TOKENS = 20_000

@@ -10,11 +10,11 @@ from typing import Any, TypeVar, cast
 import acp
 from acp import schema
 
-from agentcli import __version__
 from agentcli.base.errors import AgentError, UsageError
 from agentcli.base.http import Http
 from agentcli.base.text import redact
 from agentcli.base.threads import Task
+from agentcli.base.version import __version__
 from agentcli.frontends.acp.host import EditorHost
 from agentcli.frontends.acp.main_thread import MainThread
 from agentcli.frontends.acp.mcp import with_servers

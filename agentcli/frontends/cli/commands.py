@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from agentcli import __version__
 from agentcli.base.errors import UsageError
+from agentcli.base.version import __version__
 from agentcli.frontends.cli import (
     acp,
     ask,

@@ -1,37 +1,14 @@
 """`agent fix`"""
 
-from typing import Annotated, NamedTuple
-
-from typer import Option
-
 from agentcli.base.errors import Exit, UsageError
-from agentcli.frontends.cli import options
-from agentcli.frontends.cli.check_options import Format, chosen_format
+from agentcli.frontends.cli.check_options import chosen_format
+from agentcli.frontends.cli.mend_options import MendOptions
 
 EXAMPLES = (
     'agent fix --test "pytest -q"',
     'agent fix --test "npm test" --diff',
     'agent fix --test "python -m unittest" --edit  # the model tries what is left',
 )
-
-
-class MendOptions(NamedTuple):
-    test: Annotated[
-        str, Option("--test", metavar="COMMAND", help="The tests that should pass again.")
-    ] = ""
-    edit: Annotated[bool, Option("--edit", help="Let the model try what is left.")] = False
-    dry_run: Annotated[bool, Option("--diff", help="Only show the changes.")] = False
-    yes: options.YesToEdits = False
-    exclude: Annotated[
-        list[str] | None,
-        Option("--exclude", metavar="GLOB", help="Leave these files or folders as they are."),
-    ] = None
-    model: options.Model = None
-    provider: options.Provider = None
-    language: options.Language = None
-    project: options.ProjectOptions = options.ProjectOptions()
-    format: Format = None
-    output: options.OutputOptions = options.OutputOptions()
 
 
 def fix(*, chosen: MendOptions) -> Exit:

@@ -13,7 +13,7 @@ from agentcli.check.fixing import Rewritable
 from agentcli.check.ignores import Ignores, ignored_kinds
 from agentcli.frontends.cli.check_options import FormatName, IgnoreOptions
 from agentcli.frontends.cli.check_run import exclusions_of
-from agentcli.frontends.cli.fix import MendOptions
+from agentcli.frontends.cli.mend_options import MendOptions
 from agentcli.frontends.ui import repairs
 from agentcli.frontends.ui.approval import FAILING_TESTS
 from agentcli.frontends.ui.host import TerminalHost

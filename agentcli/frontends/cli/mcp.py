@@ -38,7 +38,7 @@ def mcp(
     require_extra("mcp", "The MCP server", "mcp")
     from agentcli.base.config.load import load_config, user_settings_path
     from agentcli.base.http import Http
-    from agentcli.frontends.cli.upgrade import UpgradeOptions
+    from agentcli.frontends.cli.mend_options import UpgradeOptions
     from agentcli.frontends.cli.upgrade_run import UpgradeRun
     from agentcli.frontends.mcp_server import ToolServer
     from agentcli.frontends.ui.host import TerminalHost

@@ -1,12 +1,12 @@
 """`agent upgrade`"""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from agentcli.base.errors import Exit, UsageError
-from agentcli.frontends.cli import options
-from agentcli.frontends.cli.check_options import FixOptions, Format, chosen_format
+from agentcli.frontends.cli.check_options import chosen_format
+from agentcli.frontends.cli.mend_options import UpgradeOptions
 
 EXAMPLES = (
     "agent upgrade                  # every outdated dependency",
@@ -15,35 +15,6 @@ EXAMPLES = (
     'agent upgrade flask --edit --test "pytest -q"',
     "agent upgrade python==3.13",
 )
-
-
-class UpgradeOptions(NamedTuple):
-    starts: Annotated[
-        list[str] | None,
-        Option("--from", metavar="NAME==VERSION", help="The version that the project has now."),
-    ] = None
-    fixes: FixOptions = FixOptions()
-    edit: Annotated[bool, Option("--edit", help="As --fix, and let the model mend the rest.")] = (
-        False
-    )
-    test: Annotated[
-        str, Option("--test", metavar="COMMAND", help="Run your tests with the new versions.")
-    ] = ""
-    exclude: Annotated[
-        list[str] | None,
-        Option("--exclude", metavar="GLOB", help="Leave out these files or folders."),
-    ] = None
-    strict: options.Strict = False
-    model: options.Model = None
-    provider: options.Provider = None
-    language: options.Language = None
-    project: options.ProjectOptions = options.ProjectOptions()
-    format: Format = None
-    output: options.OutputOptions = options.OutputOptions()
-
-    @property
-    def may_fix(self) -> bool:
-        return self.edit or bool(self.fixes.safeties)
 
 
 def upgrade(

@@ -16,7 +16,7 @@ from agentcli.check.ignores import Ignores, ignored_kinds
 from agentcli.check.references import Report
 from agentcli.frontends.cli.check_options import FormatName, IgnoreOptions
 from agentcli.frontends.cli.check_run import exclusions_of
-from agentcli.frontends.cli.upgrade import UpgradeOptions
+from agentcli.frontends.cli.mend_options import UpgradeOptions
 from agentcli.frontends.ui import upgrades
 from agentcli.frontends.ui.approval import FAILING_TESTS, Approval
 from agentcli.frontends.ui.ci_formats import show_for_ci

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from agentcli import __version__
 from agentcli.agent.question import Question
 from agentcli.agent.sessions.store import past_questions
 from agentcli.base.errors import AgentError, Exit, UsageError
 from agentcli.base.text import printable
+from agentcli.base.version import __version__
 from agentcli.frontends.cli.failures import as_usage_errors
 from agentcli.frontends.cli.stdin import read_stdin
 from agentcli.frontends.cli.undo import recover_writes

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
-from agentcli import __version__
 from agentcli.base.paths import relative_name
 from agentcli.base.text import printable, redact
+from agentcli.base.version import __version__
 from agentcli.check.findings import Finding
 from agentcli.check.references import Report
 from agentcli.frontends.ui.ci_log import on_one_line

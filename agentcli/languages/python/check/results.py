@@ -14,7 +14,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-import agentcli
 from agentcli.base.cache import Cache
 from agentcli.base.paths import file_stamp
 from agentcli.check.documents import Document
@@ -104,7 +103,7 @@ class ResultCache:
     @cached_property
     def _setting(self) -> bytes:
         evidence = self._evidence
-        libraries, own_code = evidence.libraries, Path(agentcli.__file__).parent
+        libraries, own_code = evidence.libraries, Path(__file__).parents[3]
         sites = [(str(site.root), sorted(site.entries(""))) for site in libraries.sites]
         checker = [*own_code.glob("check/*.py"), *own_code.glob("languages/python/**/*.py")]
         return _digest(

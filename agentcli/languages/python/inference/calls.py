@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from agentcli.languages.python.api.api import Symbol
-from agentcli.languages.python.api.resolver import Node
+from agentcli.languages.python.api.resolver import ModuleNode, Node
 from agentcli.languages.python.api.signature import Signature
 from agentcli.languages.python.inference import terms
-from agentcli.languages.python.inference.annotations import SELF, substitute
-from agentcli.languages.python.inference.classes import ancestors, metaclass_of
+from agentcli.languages.python.inference.annotations import SELF, Annotations, substitute
+from agentcli.languages.python.inference.classes import Classes, ancestors, metaclass_of
 from agentcli.languages.python.inference.decorators import is_stdlib, opaque_decorators
+from agentcli.languages.python.inference.fact_store import Facts
 from agentcli.languages.python.inference.parameters import (
     Argument,
     Arguments,
@@ -32,14 +33,25 @@ from agentcli.languages.python.inference.values import (
     join,
 )
 
-if TYPE_CHECKING:
-    from agentcli.languages.python.inference.members import Members
-
 _CONTEXT_MANAGERS = frozenset({"contextmanager", "asynccontextmanager"})
 
 
+class MemberSource(Protocol):
+    """A call's result may be a member's value, and a property's value is a call's result."""
+
+    facts: Facts
+    classes: Classes
+    annotations: Annotations
+
+    def attribute(self, owner: Value, name: str) -> Value: ...
+
+    def evaluate(
+        self, term: terms.Term, module: ModuleNode, receiver: Instance | Class | None
+    ) -> Value: ...
+
+
 class Calls:
-    def __init__(self, members: Members) -> None:
+    def __init__(self, members: MemberSource) -> None:
         self._members = members
         self._inferred: dict[Function, Value] = {}
         self._results: dict[Function, Value] = {}  # whatever the arguments are

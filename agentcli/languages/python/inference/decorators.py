@@ -5,7 +5,8 @@ import sys
 from typing import NamedTuple
 
 from agentcli.languages.python.api.resolver import Node
-from agentcli.languages.python.inference.facts import Effect, Facts
+from agentcli.languages.python.inference.fact_store import Facts
+from agentcli.languages.python.inference.facts import Effect
 from agentcli.languages.python.inference.terms import CALL
 
 # Those of the standard library that keep a signature as it is.

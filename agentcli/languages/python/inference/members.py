@@ -18,7 +18,7 @@ from agentcli.languages.python.inference.classes import (
     is_interface,
     metaclass_of,
 )
-from agentcli.languages.python.inference.facts import Facts
+from agentcli.languages.python.inference.fact_store import Facts
 from agentcli.languages.python.inference.parameters import Arguments
 from agentcli.languages.python.inference.terms import Term
 from agentcli.languages.python.inference.values import (

@@ -10,7 +10,7 @@ from agentcli.base.text import one_line
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.deprecations import may_be_reworded
 from agentcli.languages.python.api.module_getattr import Fate, ModuleGetters
-from agentcli.languages.python.inference.facts import Facts
+from agentcli.languages.python.inference.fact_store import Facts
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import STDLIB, PythonPackage
 from agentcli.languages.python.releases.history import MissingName, NameHistory, is_unreadable
