@@ -5,9 +5,11 @@ from typing import Protocol
 
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Fix, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.fix import Fix
 from agentcli.check.neighbours import Neighbours
 from agentcli.check.references import Reference
+from agentcli.check.spans import TextEdit
 
 
 class Analyzer(Protocol):

@@ -8,8 +8,10 @@ from msgspec import Struct
 
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Safety, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.fix import AddImport, Copy, Inline, Rename, RenameKeyword, Safety
 from agentcli.check.references import Reference, Report
+from agentcli.check.spans import TextEdit
 from agentcli.check.text_edits import EditedText, without_overlaps
 
 MAX_PASSES = 3  # A fix may uncover another finding: a name is judged only once it is imported.
@@ -152,8 +154,8 @@ class Applier:
 
     def _needs_proof(self, finding: Finding) -> bool:
         """A copy is the library's old code, in which no parameter has a known type."""
-        excused = ("copy", "expression") if self._policy == FRESH_ANSWER else ("copy",)
-        return finding.fix is not None and finding.fix.action not in excused
+        excused = (Copy, Inline) if self._policy == FRESH_ANSWER else Copy
+        return finding.fix is not None and not isinstance(finding.fix.action, excused)
 
     def _does_harm(self, before: Fixed, after: Fixed, batch: list[Finding]) -> bool:
         """Return whether the fixes of `batch` leave their faults in place, or add others."""
@@ -193,12 +195,12 @@ def _sole_owners(edits: set[TextEdit], made: Edits) -> set[Finding]:
 
 
 def _adds_import(finding: Finding) -> bool:
-    return finding.fix is not None and finding.fix.action == "import"
+    return finding.fix is not None and isinstance(finding.fix.action, AddImport)
 
 
 def _only_changes_a_word(finding: Finding) -> bool:
-    fix = finding.fix
-    return fix is not None and fix.action in ("rename", "keyword") and not fix.module
+    action = finding.fix.action if finding.fix else None
+    return isinstance(action, RenameKeyword) or (isinstance(action, Rename) and not action.module)
 
 
 def _is_safe(finding: Finding) -> bool:

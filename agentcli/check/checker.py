@@ -14,12 +14,14 @@ from agentcli.base.text import check_size, with_plain_line_ends
 from agentcli.check.analyzer import Analyzer
 from agentcli.check.comments import may_have_ignore_comment
 from agentcli.check.documents import FORMATS, MAX_CHECKED_SIZE, TOO_LARGE, Document, Format
-from agentcli.check.findings import Finding, Span, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.fix import AddImport, Fix, RenamePackage, Rewrite
 from agentcli.check.ignores import Ignores
 from agentcli.check.neighbours import Neighbours
 from agentcli.check.packages import check_packages, installed_in, overlong_installs
 from agentcli.check.references import Reference, Report
 from agentcli.check.scripts import first_line, script_suffix
+from agentcli.check.spans import Span, TextEdit
 from agentcli.registries.checker import PackageChecker
 
 _DATA_LANGUAGES = ("", *PROSE_LANGUAGES, "json", "toml", "yaml", "yml", "csv")
@@ -106,11 +108,7 @@ class Checker:
         self, document: Document, findings: Sequence[Finding]
     ) -> dict[Finding, list[TextEdit]]:
         """Return the edits that make the fixes of these findings, as far as they can be made."""
-        found = {
-            finding: list(finding.fix.edits) or [TextEdit(finding.span, finding.fix.new)]
-            for finding in findings
-            if finding.fix and (finding.fix.edits or finding.fix.action == "word")
-        }
+        found = {finding: edits for finding in findings if (edits := _ready_edits(finding))}
         for analyzer in self._analyzers:
             rest = [finding for finding in findings if finding.fix and finding not in found]
             found |= analyzer.edits(document, rest) if rest else {}
@@ -150,3 +148,13 @@ def _unread_parts(document: Document) -> Iterator[Reference]:
     reasons = [f"The code at line {it} is nested too deeply." for it in document.hidden_fences[:1]]
     reasons += (f"The command at line {it} is too long." for it in overlong_installs(document))
     return (Reference.failed(document.name, document.name, reason) for reason in reasons)
+
+
+def _ready_edits(finding: Finding) -> list[TextEdit]:
+    """Return the edits of a fix that needs no analyzer."""
+    match finding.fix:
+        case Fix(action=Rewrite(edits) | AddImport(edits)):
+            return list(edits)
+        case Fix(new=new, action=RenamePackage()):
+            return [TextEdit(finding.span, new)]
+    return []

@@ -11,8 +11,8 @@ from agentcli.base.language_names import LANGUAGES
 from agentcli.base.markdown import SHELL_LANGUAGES, CodeBlock, code_blocks
 from agentcli.base.text import MEGABYTE
 from agentcli.check import components
-from agentcli.check.findings import Span, TextEdit
 from agentcli.check.notebooks import code_cells, with_edits
+from agentcli.check.spans import Span, TextEdit
 from agentcli.check.text_edits import EditedText
 
 MAX_CHECKED_SIZE = 2 * MEGABYTE  # Its syntax trees take up to 500 times as much.

@@ -1,13 +1,14 @@
-"""What is wrong with a reference, and how it can be mended."""
+"""What is wrong with a reference."""
 
 import re
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct
+
+from agentcli.check.fix import Fix
+from agentcli.check.spans import Span
 
 Severity = Literal["error", "warning"]
-Safety = Literal["safe", "unsafe", "guess", "model"]
-Action = Literal["rename", "keyword", "import", "word", "drop", "expression", "copy", "edits"]
 
 KINDS = (
     "argument-count",
@@ -28,75 +29,6 @@ KINDS = (
     "undefined-name",
     "unknown-keyword",
 )
-
-
-class Span(NamedTuple):
-    """A part of a document. Lines count from 1, and columns count characters from 0."""
-
-    line: int
-    column: int
-    end_line: int
-    end_column: int
-
-
-class TextEdit(NamedTuple):
-    """Puts `text` in place of a span of the document."""
-
-    span: Span
-    text: str
-
-
-class Argument(Struct, frozen=True):
-    """One argument of a rewritten call."""
-
-    keyword: str = ""  # empty if it is passed by position
-    constant: str = ""  # a literal or a full name; empty for the next argument of the old call
-    module: str = ""  # to import, if the constant is a name
-
-
-class NewCall(Struct, frozen=True):
-    """The arguments that a call must have once its function is replaced."""
-
-    span: Span  # of the function's name
-    arguments: tuple[Argument, ...]
-
-
-class Fix(Struct, frozen=True):
-    """A repair, which the language's analyzer turns into edits.
-
-    With a `safe` one, every caller behaves as before. An `unsafe` one follows the library's own
-    advice and fits its use, but may change a result. Only these two are made in a project.
-
-    The others serve a model's fresh answer, which has no behaviour to keep. A `guess` has less
-    evidence, such as a like spelling. For `model`, the code after the new name must be written
-    anew.
-    """
-
-    old: str
-    new: str
-    safety: Safety
-    message: str
-    action: Action = "rename"
-    module: str = ""  # to import for the new name; empty if only its last part changes
-    calls: tuple[NewCall, ...] = ()  # those whose arguments change
-    edits: tuple[TextEdit, ...] = ()  # if given, all that there is to do
-    template: str = ""  # for `expression` and `copy`: the new code, with holes
-    modules: tuple[tuple[str, str], ...] = ()  # for the same: each full name, and its import
-    keeps_name: bool = False  # Other code knows the imported name, so it must stay bound.
-    is_different: bool = False  # The old name's code is seen to differ from the new one's.
-    needs: str = ""  # a distribution that must be installed for the new name
-
-    @property
-    def has_evidence(self) -> bool:
-        """Whether it may be made in a project."""
-        return self.safety in ("safe", "unsafe")
-
-    def at_most(self, safety: Safety) -> "Fix":
-        return structs.replace(self, safety=least_safe(self.safety, safety))
-
-
-def least_safe(*levels: Safety) -> Safety:
-    return max(levels, key=get_args(Safety).index)
 
 
 class Finding(Struct, frozen=True):

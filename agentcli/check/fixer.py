@@ -13,9 +13,11 @@ from agentcli.base.text import read_text
 from agentcli.check.applier import SAFE, UNSAFE, Applier, Fault, Fixed, Policy, fault_of, faults_of
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Safety, Span
+from agentcli.check.findings import Finding
+from agentcli.check.fix import Safety
 from agentcli.check.neighbours import Neighbours
 from agentcli.check.references import Reference, Report
+from agentcli.check.spans import Span
 from agentcli.check.trial_cache import TrialCache
 from agentcli.project.files.gate import Gate
 

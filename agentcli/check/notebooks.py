@@ -8,7 +8,7 @@ from functools import partial
 from agentcli.base.errors import UsageError
 from agentcli.base.markdown import CodeBlock
 from agentcli.base.text import with_plain_line_ends
-from agentcli.check.findings import TextEdit
+from agentcli.check.spans import TextEdit
 from agentcli.check.text_edits import EditedText
 
 # A cell magic gives the rest of its cell to another program, except for these few.

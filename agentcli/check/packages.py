@@ -10,8 +10,10 @@ from agentcli.base.errors import UsageError
 from agentcli.base.markdown import CodeBlock
 from agentcli.base.threads import in_parallel
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Fix, Span
+from agentcli.check.findings import Finding
+from agentcli.check.fix import Fix, RenamePackage
 from agentcli.check.references import Reference
+from agentcli.check.spans import Span
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.commands.installers import INSTALLERS
 from agentcli.registries.commands.reading import read_install
@@ -75,7 +77,7 @@ def package_reference(path: str, span: Span, verdict: Verdict, is_install: bool)
     is_misnamed = any(reason.code == "import-name" for reason in verdict.warnings)
     if is_install and is_misnamed and span.column < span.end_column:
         meant = verdict.suggestions[0]
-        fix = Fix(name, meant, "safe", f"Install {meant} instead.", "word")
+        fix = Fix(name, meant, "safe", f"Install {meant} instead.", RenamePackage())
     finding = Finding(
         path,
         span,

@@ -11,7 +11,8 @@ from msgspec import Struct, structs
 
 from agentcli.base.text import listed, plural
 from agentcli.check.documents import Format
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
+from agentcli.check.spans import Span
 
 Outcome = Literal["ok", "wrong", "unknown"]
 

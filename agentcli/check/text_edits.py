@@ -4,7 +4,8 @@ from bisect import bisect_left, insort
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 
-from agentcli.check.findings import Finding, Span, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.spans import Span, TextEdit
 
 
 class EditedText:

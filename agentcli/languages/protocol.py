@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from agentcli.check.analyzer import Analyzer
     from agentcli.check.checker import Checker
     from agentcli.check.documents import Document
-    from agentcli.check.findings import Finding, Span
+    from agentcli.check.findings import Finding
+    from agentcli.check.spans import Span
     from agentcli.languages.repairs import Advice, Case, Observed, Repair
     from agentcli.languages.trial import AnswerCode, Trial
     from agentcli.project.code.versions import Versions

@@ -11,7 +11,8 @@ from msgspec import Struct
 
 from agentcli.base.text import one_line
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Span, error_on_line
+from agentcli.check.findings import Finding, error_on_line
+from agentcli.check.spans import Span
 
 # What a repair rests on: the library's code or words, a likeness, or a model.
 Basis = Literal["library", "guess", "model"]

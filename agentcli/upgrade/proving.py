@@ -6,7 +6,8 @@ from msgspec import structs
 
 from agentcli.apis.moves import Move
 from agentcli.base.text import plural
-from agentcli.check.findings import Finding, Fix
+from agentcli.check.findings import Finding
+from agentcli.check.fix import Fix, Rewrite
 from agentcli.languages.trial import Trial
 from agentcli.project.sandbox.tally import hides_failures
 from agentcli.upgrade.repair.loop import Loop
@@ -95,5 +96,5 @@ def _as_mended(step: Step) -> Finding:
     """A finding without a fix was mended by the model."""
     repair = step.repair
     message = f"{repair.summary} {repair.evidence}"
-    fix = Fix("", "", "safe" if repair.basis == "library" else "unsafe", message)
+    fix = Fix("", "", "safe" if repair.basis == "library" else "unsafe", message, Rewrite())
     return structs.replace(step.failure.finding, fix=None if repair.basis == "model" else fix)

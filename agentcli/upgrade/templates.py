@@ -6,8 +6,9 @@ from pathlib import Path
 
 from agentcli.apis.moves import Move
 from agentcli.base.paths import relative_name
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
 from agentcli.check.references import Reference
+from agentcli.check.spans import Span
 from agentcli.project.files.gate import Gate
 from agentcli.upgrade.unread import start_of
 

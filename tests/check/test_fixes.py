@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentcli.base.errors import ServiceError
-from agentcli.check.findings import Finding, Span, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.spans import Span, TextEdit
 from agentcli.check.text_edits import EditedText, without_overlaps
 from agentcli.languages.python.fixes.forwarding import Forward, new_arguments
 from agentcli.languages.python.releases.history import ReleaseHistory

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.console import Console
 
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
+from agentcli.check.spans import Span
 from agentcli.frontends.ui.excerpts import excerpt
 from agentcli.frontends.ui.status import StatusLine
 from tests.support.environments import install

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentcli.check.documents import Document
-from agentcli.check.findings import Span, TextEdit
+from agentcli.check.spans import Span, TextEdit
 from tests.support.environments import install, publish
 from tests.support.files import write
 from tests.upgrade.conftest import NEW, OLD, release

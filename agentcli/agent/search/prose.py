@@ -8,8 +8,9 @@ from agentcli.agent.answer import Repair
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import ANSWER, Candidate
 from agentcli.base.markdown import code_blocks, main_code
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
 from agentcli.check.references import Reference, Report
+from agentcli.check.spans import Span
 from agentcli.languages.protocol import Documentation
 
 MAX_LOOK_UPS = 8

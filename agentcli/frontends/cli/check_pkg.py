@@ -134,9 +134,9 @@ def _collect_manifests(
 def _as_report(verdicts: list[Verdict], manifests: list[Manifest]) -> Report:
     """Place each verdict on the first line that names its package."""
     from agentcli.base.text import read_text
-    from agentcli.check.findings import Span
     from agentcli.check.packages import package_reference
     from agentcli.check.references import Report
+    from agentcli.check.spans import Span
 
     places: dict[PackageSpec, tuple[str, int]] = {}
     for manifest in manifests:

@@ -8,9 +8,10 @@ from agentcli.base.config.schema import PackageSettings
 from agentcli.base.errors import UsageError
 from agentcli.base.feedback import Feedback
 from agentcli.base.threads import in_parallel
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
 from agentcli.check.packages import MAX_PACKAGES, PACKAGES_AT_ONCE, package_reference
 from agentcli.check.references import Report
+from agentcli.check.spans import Span
 from agentcli.frontends.hooks.installs import Planned
 from agentcli.project.project import Project
 from agentcli.registries.checker import PackageChecker

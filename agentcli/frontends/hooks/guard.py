@@ -13,6 +13,7 @@ from agentcli.base.text import printable, read_text, redact
 from agentcli.check.checker import Checker
 from agentcli.check.edits import added_errors, is_manifest
 from agentcli.check.findings import Finding
+from agentcli.check.fix import Copy
 from agentcli.check.ignores import ignored_kinds
 from agentcli.frontends.hooks.events import Edit
 from agentcli.frontends.ui.screen import Screen
@@ -81,6 +82,6 @@ def _is_excluded(path: Path, patterns: Sequence[str], project: Project) -> bool:
 
 def _in_words(error: Finding) -> str:
     # The copy of a removed definition is for old code, and no advice for new code.
-    fix = error.fix.message if error.fix and error.fix.action != "copy" else ""
+    fix = error.fix.message if error.fix and not isinstance(error.fix.action, Copy) else ""
     fix = "" if fix in error.advice else fix
     return " ".join(filter(None, [f"- {error.path}:{error.line}:", error.advice, fix, error.help]))

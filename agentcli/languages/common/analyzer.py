@@ -5,8 +5,10 @@ from typing import Self
 
 from agentcli.base.grammars import faults_in, has_grammar, syntax_tree
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Fix, Span, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.fix import Fix
 from agentcli.check.neighbours import Neighbours
+from agentcli.check.spans import Span, TextEdit
 
 
 class TreeAnalyzer:

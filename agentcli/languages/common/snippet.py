@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from agentcli.base.grammars import captures, syntax_tree
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
-from agentcli.check.findings import Span
+from agentcli.check.spans import Span
 
 if TYPE_CHECKING:
     from tree_sitter import Node

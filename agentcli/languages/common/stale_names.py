@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from agentcli.base.grammars import has_grammar, syntax_tree, text_of
 from agentcli.check import components
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
+from agentcli.check.spans import Span
 from agentcli.project.code.names import declared_in, is_declaration, leaves_of
 from agentcli.project.code.versions import Versions
 

@@ -10,9 +10,10 @@ from agentcli.base.errors import UsageError
 from agentcli.base.grammars import faults_in
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
 from agentcli.check.packages import check_packages
 from agentcli.check.references import Reference
+from agentcli.check.spans import Span
 from agentcli.languages.common.snippet import Snippet
 from agentcli.languages.rust.crates import STANDARD, Crate, table_at
 from agentcli.languages.rust.paths import Found, Paths

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from agentcli.base.errors import UsageError
 from agentcli.base.markdown import main_code
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.spans import TextEdit
 from agentcli.languages.typescript.script import Script, script_of
 
 if TYPE_CHECKING:

@@ -8,9 +8,10 @@ from functools import cache, partial
 from agentcli.apis.moves import Move
 from agentcli.base.errors import NotFoundError, ServiceError, UsageError
 from agentcli.base.threads import in_parallel
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
 from agentcli.check.packages import PACKAGES_AT_ONCE
 from agentcli.check.references import Reference
+from agentcli.check.spans import Span
 from agentcli.languages.protocol import Upgrader
 from agentcli.project.project import Project
 from agentcli.registries.checker import PackageChecker

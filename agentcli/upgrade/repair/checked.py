@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
+from agentcli.check.fix import Copy
 from agentcli.check.neighbours import Neighbours
 from agentcli.check.text_edits import without_overlaps
 from agentcli.languages.repairs import Basis, Case, Place, Repair
@@ -35,7 +36,8 @@ class CheckedRepairs:
         """A kind is a level of safety, or `copy` for the copy of a removed definition."""
         for finding in self.at(case):
             fix = finding.fix
-            if fix and not fix.needs and ("copy" if fix.action == "copy" else fix.safety) in kinds:
+            kind = fix and ("copy" if isinstance(fix.action, Copy) else fix.safety)
+            if fix and not fix.needs and kind in kinds:
                 yield from self._repair(finding, case)
 
     def _repair(self, finding: Finding, case: Case) -> Iterator[Repair]:
@@ -65,7 +67,7 @@ class CheckedRepairs:
             line for it in spans for line in document.lines[it.line - 1 : it.end_line]
         )
         wanted = [
-            replace(it, fix=replace(it.fix, keeps_name=True)) if _word_of(it) in asserted else it
+            replace(it, fix=it.fix.keeping_name()) if _word_of(it) in asserted else it
             for it in self._checker.vetted(document, findings, project)
             if it.fix
         ]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from agentcli.check.documents import Document
-from agentcli.check.findings import Span
+from agentcli.check.spans import Span
 from agentcli.languages.protocol import Repairer
 from agentcli.languages.repairs import Repair
 

@@ -7,7 +7,8 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from agentcli.base.text import one_line
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
+from agentcli.check.spans import Span
 from agentcli.languages.repairs import Case
 from agentcli.project.editing.diffs import Alignment
 from agentcli.project.editing.saved import FileEdit

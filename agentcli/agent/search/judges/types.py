@@ -6,8 +6,9 @@ from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import ANSWER, Candidate, Fault, Level
 from agentcli.base.errors import AgentError
 from agentcli.base.markdown import has_program
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
 from agentcli.check.references import Reference, Report
+from agentcli.check.spans import Span
 
 
 def judge(run: Run, candidate: Candidate) -> Candidate:

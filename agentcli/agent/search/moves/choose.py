@@ -11,7 +11,8 @@ from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import ANSWER, Candidate
 from agentcli.agent.search.moves.hint import cut_before, from_line
 from agentcli.base.text import one_line
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
+from agentcli.check.spans import Span
 
 _IMPORT = re.compile(r"\s*(?:from|import)\b")
 

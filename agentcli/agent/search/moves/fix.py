@@ -9,6 +9,7 @@ from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate
 from agentcli.check.applier import FRESH_ANSWER, Applier
 from agentcli.check.findings import Finding
+from agentcli.check.fix import AddImport, Rename
 
 
 def whole_fixes(run: Run, candidate: Candidate) -> Candidate | None:
@@ -21,14 +22,17 @@ def any_fixes(run: Run, candidate: Candidate) -> Candidate | None:
 
 def is_whole(finding: Finding) -> bool:
     """A model that went on from the new name alone would leave out an import, or new arguments."""
-    return bool(finding.fix and (finding.fix.action == "import" or finding.fix.calls))
+    action = finding.fix.action if finding.fix else None
+    return isinstance(action, AddImport) or (isinstance(action, Rename) and bool(action.calls))
 
 
 def repair_of(finding: Finding) -> Repair:
     fix = finding.fix
     assert fix, "It was chosen for having a fix."
-    reason = f"{fix.old} was not imported." if fix.action == "import" else finding.message
-    return Repair(fix.old, fix.new, reason)
+    is_import = isinstance(fix.action, AddImport)
+    return Repair(
+        fix.old, fix.new, f"{fix.old} was not imported." if is_import else finding.message
+    )
 
 
 def _fixed(run: Run, candidate: Candidate, findings: Sequence[Finding]) -> Candidate | None:

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING
 
 from agentcli.base.markdown import CodeBlock
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Fix, TextEdit, error_on_line
+from agentcli.check.findings import Finding, error_on_line
+from agentcli.check.fix import Fix
 from agentcli.check.neighbours import Neighbours
 from agentcli.check.references import Reference
+from agentcli.check.spans import TextEdit
 from agentcli.languages.python.check.blocks import is_python
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.libraries import PythonLibraries

@@ -5,7 +5,8 @@ import re
 
 from agentcli.base.errors import ServiceError
 from agentcli.base.text import listed
-from agentcli.check.findings import Fix, Severity
+from agentcli.check.findings import Severity
+from agentcli.check.fix import Fix
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.check.attributes import can_be_error
 from agentcli.languages.python.check.evidence import Evidence, text_of

@@ -4,8 +4,9 @@ import ast
 import re
 from pathlib import Path
 
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
 from agentcli.check.references import Reference
+from agentcli.check.spans import Span
 from agentcli.languages.python.check.absent import AbsentImports
 from agentcli.languages.python.check.attributes import AttributeCheck
 from agentcli.languages.python.check.calls import CallCheck

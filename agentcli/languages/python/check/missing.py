@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from agentcli.apis.markup.inline import plain
 from agentcli.base.text import one_line
-from agentcli.check.findings import Finding, Fix, Severity
+from agentcli.check.findings import Finding, Severity
+from agentcli.check.fix import Fix
 from agentcli.check.references import Reference
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.program import Located

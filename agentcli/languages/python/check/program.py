@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from agentcli.check.documents import Document
-from agentcli.check.findings import Span
+from agentcli.check.spans import Span
 from agentcli.languages.python.check.blocks import is_python, python_lines
 from agentcli.languages.python.syntax import parse
 

@@ -1,6 +1,7 @@
 """Records the outcome of each reference in one program."""
 
-from agentcli.check.findings import Finding, Fix, Severity
+from agentcli.check.findings import Finding, Severity
+from agentcli.check.fix import Fix
 from agentcli.check.references import Reference
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.check.program import Located, Program

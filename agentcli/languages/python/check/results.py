@@ -44,7 +44,7 @@ class _Saved(Struct):
 class ResultCache:
     def __init__(self, project: Project, evidence: Evidence) -> None:
         self._evidence = evidence
-        self._cache, self._key = Cache("results-3"), (str(project.folder), evidence.versions)
+        self._cache, self._key = Cache("results-4"), (str(project.folder), evidence.versions)
         self._interfaces: dict[str, bytes] = {}
         self._imports: dict[str, set[str]] = {}
         self._has_changed = False

@@ -12,9 +12,9 @@ from packaging.version import Version
 from agentcli.apis.archives import NoUsableArchiveError
 from agentcli.base.errors import AgentError, ServiceError, UsageError
 from agentcli.check.documents import Document
-from agentcli.check.findings import Span
 from agentcli.check.packages import MAX_PACKAGES, TOO_MANY_PACKAGES, check_packages
 from agentcli.check.references import Reference
+from agentcli.check.spans import Span
 from agentcli.languages.python.check.absent import MAX_UNASKED_WHEEL_BYTES
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from agentcli.base.markdown import prose_of
-from agentcli.check.findings import Finding, Fix
+from agentcli.check.findings import Finding
+from agentcli.check.fix import AddImport, Fix
 from agentcli.check.references import Reference
 from agentcli.languages.python.aliases import ALIASES
 from agentcli.languages.python.api.api import Symbol
@@ -77,7 +78,7 @@ class UndefinedNames:
             "warning" if is_harmless else "error",
             f"{name} is not defined.{line and f' Add `{line}`.'}",
             (line,) if line else (),
-            Fix(name, line, "safe", f"Add `{line}`.", "import") if line else None,
+            Fix(name, line, "safe", f"Add `{line}`.", AddImport()) if line else None,
         )
         self._recorder.references.append(Reference.of(finding))
 

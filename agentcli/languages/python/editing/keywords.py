@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
+from agentcli.check.spans import Span
 from agentcli.languages.python.syntax import dotted, parse
 from agentcli.project.code.versions import Versions
 

@@ -7,11 +7,12 @@ from functools import cached_property
 from itertools import takewhile
 
 from agentcli.base.errors import ServiceError
-from agentcli.check.findings import Fix, Safety, Span, TextEdit, least_safe
+from agentcli.check.fix import Fix, RenameKeyword, Rewrite, Safety, least_safe
+from agentcli.check.spans import Span, TextEdit
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.signature import Parameter, Signature
 from agentcli.languages.python.check.program import Program
-from agentcli.languages.python.fixes.parameter_evidence import LostParameter, Rename, code_of
+from agentcli.languages.python.fixes.parameter_evidence import LostParameter, NewName, code_of
 from agentcli.languages.python.syntax import Function, source_of
 
 SIMILAR_NAMES = 0.7
@@ -94,7 +95,7 @@ def keyword_fix(change: SignatureChange, node: ast.keyword, program: Program) ->
     rename, drop = lost.rename(node.value), lost.drop(node.value)
     if drop and not (rename and least_safe(rename.safety, drop[0]) == drop[0]):
         edits = (argument_removal(call, node, program),)
-        return Fix(f"{old}=", "", drop[0], f"Drop {old}=: {drop[1]}.", "edits", edits=edits)
+        return Fix(f"{old}=", "", drop[0], f"Drop {old}=: {drop[1]}.", Rewrite(edits))
     return renaming(node, rename, program) if rename else None
 
 
@@ -106,19 +107,19 @@ def guessed_keyword_fix(change: SignatureChange, node: ast.keyword, program: Pro
         return None
     new, is_default = change.renames.get(old), source_of(node.value) == change.old[old].default
     if new and _are_alike(old, new) and not is_default:
-        return renaming(node, Rename(new, "guess"), program)
+        return renaming(node, NewName(new, "guess"), program)
     if is_default:
         edits = (argument_removal(call, node, program),)
-        return Fix(f"{old}=", "", "guess", f"Drop {old}=.", "edits", edits=edits)
+        return Fix(f"{old}=", "", "guess", f"Drop {old}=.", Rewrite(edits))
     is_required = not change.old[old].default
-    return renaming(node, Rename(new, "guess"), program) if new and is_required else None
+    return renaming(node, NewName(new, "guess"), program) if new and is_required else None
 
 
-def renaming(node: ast.keyword, rename: Rename, program: Program) -> Fix | None:
+def renaming(node: ast.keyword, rename: NewName, program: Program) -> Fix | None:
     old, new, call = node.arg, rename.new, program.parents[node]
     if isinstance(call, ast.Call) and any(keyword.arg == new for keyword in call.keywords):
         return None
-    return Fix(f"{old}=", f"{new}=", rename.safety, f"Replace {old}= with {new}=.", "keyword")
+    return Fix(f"{old}=", f"{new}=", rename.safety, f"Replace {old}= with {new}=.", RenameKeyword())
 
 
 def positional_fix(change: SignatureChange, call: ast.Call, program: Program) -> Fix | None:
@@ -145,20 +146,20 @@ def positional_fix(change: SignatureChange, call: ast.Call, program: Program) ->
             return None
     done = ", ".join(words)
     message = f"{done[0].upper()}{done[1:]}."
-    return Fix("by position", done, safety, message, "edits", edits=tuple(edits))
+    return Fix("by position", done, safety, message, Rewrite(tuple(edits)))
 
 
-def _fate(change: SignatureChange, name: str, value: ast.expr) -> Rename | None:
+def _fate(change: SignatureChange, name: str, value: ast.expr) -> NewName | None:
     """Return the parameter that an argument must now reach. It has no name if none needs it."""
     if name in change.new:
-        return Rename(name, "safe")
+        return NewName(name, "safe")
     lost = change.lost(name)
     if (rename := lost.rename(value)) and rename.safety != "model":
         return rename
     if drop := lost.drop(value):
-        return Rename("", drop[0])
+        return NewName("", drop[0])
     new = change.successor(name)
-    return Rename(new, "guess") if new or source_of(value) == change.old[name].default else None
+    return NewName(new, "guess") if new or source_of(value) == change.old[name].default else None
 
 
 def argument_removal(

@@ -4,14 +4,15 @@ from itertools import takewhile
 
 import libcst as cst
 
-from agentcli.check.findings import Fix, Span, TextEdit
+from agentcli.check.fix import Copy
+from agentcli.check.spans import Span, TextEdit
 from agentcli.languages.python.fixes.inlining import HOLE
 from agentcli.languages.python.fixes.layout import Layout
 from agentcli.languages.python.fixes.needed_imports import ImportStatement, NeededImports
 
 
 def backport_edits(
-    layout: Layout, imports: NeededImports, fix: Fix, use: cst.CSTNode
+    layout: Layout, imports: NeededImports, copy: Copy, use: cst.CSTNode
 ) -> tuple[str, list[TextEdit]]:
     """Return the name that the copy gets, and its edits. There are none if it has no place.
 
@@ -25,14 +26,14 @@ def backport_edits(
     *_, last = takewhile(_has_import, lines[lines.index(line) :])
     assert isinstance(last, cst.SimpleStatementLine)
     place, edits, words = last.trailing_whitespace, [], []
-    for name, module in fix.modules:
+    for name, module in copy.modules:
         if module:
             word, added = imports.spell(name, module, place)
             edits += added
         elif not (word := _free_name(imports, name, (use, place))):
             return "", []
         words.append(word)
-    code = HOLE.sub(lambda hole: words[int(hole[1])], fix.template)
+    code = HOLE.sub(lambda hole: words[int(hole[1])], copy.template)
     below = layout.span(last).end_line + 1
     if below > len(layout.document.lines):
         return "", []

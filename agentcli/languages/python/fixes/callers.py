@@ -6,10 +6,18 @@ import sys
 from collections.abc import Iterator
 from functools import lru_cache
 
-from msgspec.structs import replace
-
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Fix
+from agentcli.check.findings import Finding
+from agentcli.check.fix import (
+    AddImport,
+    Copy,
+    DropImport,
+    Fix,
+    Inline,
+    Rename,
+    RenamePackage,
+    Rewrite,
+)
 from agentcli.check.neighbours import Neighbours
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.bindings import bound_names, imported_names
@@ -26,7 +34,7 @@ def vetted(
 ) -> Fix | None:
     """Return the fix, a less safe or more careful form of it, or `None` if it would do harm."""
     fix = finding.fix
-    if not fix or fix.action in ("import", "word"):
+    if not fix or isinstance(fix.action, AddImport | RenamePackage):
         return fix
     owner, _, name = finding.name.partition("(")[0].rpartition(".")
     if _is_patched(name, _module_name(document), project) or _spoils_text(document, finding, name):
@@ -38,7 +46,7 @@ def vetted(
         return _minding_classes(fix, symbol, name, project, evidence.api)
     bound = (word for word, full in _imports(document).items() if f".{full}".endswith(f".{name}"))
     if any(_is_imported_from(document, word, project) for word in bound):
-        return None if fix.action == "drop" else replace(fix, keeps_name=True)
+        return None if isinstance(fix.action, DropImport) else fix.keeping_name()
     return fix
 
 
@@ -50,9 +58,12 @@ def _is_overridden_in_library(owner: Symbol, name: str, evidence: Evidence) -> b
 def _spoils_text(document: Document, finding: Finding, name: str) -> bool:
     """An f-string prints the code of `{x=}`, and before Python 3.12 cannot hold its own quotes."""
     assert finding.fix
-    constants = (each.constant for call in finding.fix.calls for each in call.arguments)
-    has_quotes = re.search(r"""["'\\]""", "".join([finding.fix.template, *constants]))
-    lines = {finding.line, *(call.span.line for call in finding.fix.calls)}
+    action = finding.fix.action
+    calls = action.calls if isinstance(action, Rename) else ()
+    template = action.template if isinstance(action, Inline | Copy) else ""
+    constants = (each.constant for call in calls for each in call.arguments)
+    has_quotes = re.search(r"""["'\\]""", "".join([template, *constants]))
+    lines = {finding.line, *(call.span.line for call in calls)}
     for text in _f_strings(document):
         if any(text.lineno <= line <= (text.end_lineno or 0) for line in lines):
             parts = (part for value in text.values for part in strings(value))
@@ -66,7 +77,7 @@ def _minding_classes(
     fix: Fix, owner: Symbol, name: str, project: Neighbours, api: Api
 ) -> Fix | None:
     """A new name passes by the overrides of the old one, and may meet a member of the project's."""
-    new = fix.new.rpartition(".")[2] if fix.action in ("rename", "edits") else ""
+    new = fix.new.rpartition(".")[2] if isinstance(fix.action, Rename | Rewrite) else ""
     rivals = _classes_with(name, project)
     namesakes = _classes_with(new, project) if new.isidentifier() else []
     if any(_may_extend(each, owner, project, api) for each in (*rivals, *namesakes)):

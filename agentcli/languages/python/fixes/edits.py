@@ -7,7 +7,18 @@ from functools import lru_cache
 import libcst as cst
 
 from agentcli.check.documents import Document
-from agentcli.check.findings import Argument, Finding, Fix, Span, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.fix import (
+    AddImport,
+    Argument,
+    Copy,
+    DropImport,
+    Fix,
+    Inline,
+    Rename,
+    RenameKeyword,
+)
+from agentcli.check.spans import Span, TextEdit
 from agentcli.languages.python.fixes.backport_edits import backport_edits
 from agentcli.languages.python.fixes.expression_edits import expression_edits
 from agentcli.languages.python.fixes.hollowing import hollowed
@@ -35,7 +46,7 @@ def edits_for(document: Document, findings: Sequence[Finding]) -> dict[Finding, 
             continue
         if text := _new_word(finding, fix):
             edits[finding] = [TextEdit(finding.span, text)]
-        elif fix.action in ("rename", "import", "drop", "expression", "copy"):
+        elif isinstance(fix.action, Rename | AddImport | DropImport | Inline | Copy):
             others.append((finding, fix))
     if not others or len(document.lines) > MAX_PARSED_LINES:
         return edits
@@ -49,11 +60,12 @@ def edits_for(document: Document, findings: Sequence[Finding]) -> dict[Finding, 
 
 def _new_word(finding: Finding, fix: Fix) -> str:
     """Return the text for a fix that only replaces the marked word, and so needs no parsing."""
-    if fix.action == "keyword":
-        return fix.new.removesuffix("=")
-    is_name = finding.kind in ("missing-name", "deprecated")
-    is_attribute = fix.action == "rename" and is_name and not fix.module
-    return fix.new.rpartition(".")[2] if is_attribute and not fix.calls else ""
+    match fix.action:
+        case RenameKeyword():
+            return fix.new.removesuffix("=")
+        case Rename(module="", calls=()) if finding.kind in ("missing-name", "deprecated"):
+            return fix.new.rpartition(".")[2]
+    return ""
 
 
 class _Editor:
@@ -71,27 +83,35 @@ class _Editor:
 
     def _own_edits(self, finding: Finding, fix: Fix) -> list[TextEdit]:
         layout = self._layout
-        if fix.action == "import":
-            return [self._imports.add(fix.new, finding.line)]
-        if fix.action == "drop":
-            return removal_of_name(layout, finding.span)
-        if not (name := layout.name_at(finding.span)):
-            return []
-        if fix.action == "copy":
-            return self._copy_edits(finding, fix, name)
+        name = layout.name_at(finding.span)
+        match fix.action:
+            case AddImport():
+                return [self._imports.add(fix.new, finding.line)]
+            case DropImport():
+                return removal_of_name(layout, finding.span)
+            case Copy() if name:
+                return self._copy_edits(finding, fix.action, name)
+            case Inline() if name and isinstance(node := layout.parent(name), cst.Attribute):
+                return expression_edits(layout, self._imports, fix.action, node)
+            case Rename() if name:
+                return self._rename_edits(finding, fix.new, fix.action, name)
+        return []
+
+    def _rename_edits(
+        self, finding: Finding, new: str, rename: Rename, name: cst.Name
+    ) -> list[TextEdit]:
+        layout = self._layout
         if alias := layout.enclosing(name, cst.ImportAlias):
-            return self._import_edits(finding, fix, alias)
+            return self._import_edits(finding, new, rename, alias)
         node = layout.parent(name)
-        if fix.action == "expression" and isinstance(node, cst.Attribute):
-            return expression_edits(layout, self._imports, fix, node)
         if isinstance(node, cst.Arg) and isinstance(call := layout.parent(node), cst.Call):
             node = call.func  # Another function takes the place of a keyword.
-        return self._attribute_edits(fix, node) if isinstance(node, cst.Attribute) else []
+        return self._attribute_edits(new, rename, node) if isinstance(node, cst.Attribute) else []
 
-    def _copy_edits(self, finding: Finding, fix: Fix, name: cst.Name) -> list[TextEdit]:
+    def _copy_edits(self, finding: Finding, copy: Copy, name: cst.Name) -> list[TextEdit]:
         layout, alias = self._layout, self._layout.enclosing(name, cst.ImportAlias)
         use = alias or layout.parent(name) or name
-        word, edits = backport_edits(layout, self._imports, fix, use)
+        word, edits = backport_edits(layout, self._imports, copy, use)
         if not alias:
             return edits and [*edits, TextEdit(layout.span(use), word)]
         statement = layout.parent(alias)
@@ -102,35 +122,37 @@ class _Editor:
         self._statements[finding] = statement
         return edits
 
-    def _attribute_edits(self, fix: Fix, node: cst.Attribute) -> list[TextEdit]:
+    def _attribute_edits(self, new: str, rename: Rename, node: cst.Attribute) -> list[TextEdit]:
         name, whole = self._layout.span(node.attr), self._layout.span(node)
-        if not fix.module:
-            edits = [TextEdit(name, fix.new.rpartition(".")[2])]
+        if not rename.module:
+            edits = [TextEdit(name, new.rpartition(".")[2])]
         elif whole.line == whole.end_line:  # One on several lines may hold comments.
-            text, imports = self._imports.spell(fix.new, fix.module, node)
+            text, imports = self._imports.spell(new, rename.module, node)
             edits = [*imports, TextEdit(whole, text)]
         else:
             return []
-        return edits + list(self._call_edits(fix, name, node))
+        return edits + list(self._call_edits(rename, name, node))
 
-    def _import_edits(self, finding: Finding, fix: Fix, alias: cst.ImportAlias) -> list[TextEdit]:
+    def _import_edits(
+        self, finding: Finding, new: str, rename: Rename, alias: cst.ImportAlias
+    ) -> list[TextEdit]:
         layout = self._layout
         statement = layout.parent(alias)
         if not isinstance(statement, cst.ImportFrom):
-            return [TextEdit(layout.span(alias.name), fix.new)] if alias.asname else []
-        if not (change := new_import(layout, self._imports, alias, fix)):
+            return [TextEdit(layout.span(alias.name), new)] if alias.asname else []
+        if not (change := new_import(layout, self._imports, alias, new, rename)):
             return []
         self._changes[statement][alias] = change
         self._statements[finding] = statement
         edits = []
         for use in change.uses:
             edits += [TextEdit(layout.span(use), change.name)] if use.value != change.name else []
-            edits += self._call_edits(fix, layout.span(use), use)
+            edits += self._call_edits(rename, layout.span(use), use)
         return edits
 
-    def _call_edits(self, fix: Fix, name: Span, callee: cst.CSTNode) -> Iterator[TextEdit]:
+    def _call_edits(self, rename: Rename, name: Span, callee: cst.CSTNode) -> Iterator[TextEdit]:
         """Add and rename arguments around the caller's own, whose text stays as it is."""
-        arguments = next((call.arguments for call in fix.calls if call.span == name), None)
+        arguments = next((call.arguments for call in rename.calls if call.span == name), None)
         call = self._layout.parent(callee)
         if arguments is None or not isinstance(call, cst.Call):
             return

@@ -4,7 +4,8 @@ import re
 
 import libcst as cst
 
-from agentcli.check.findings import Fix, TextEdit
+from agentcli.check.fix import Inline
+from agentcli.check.spans import TextEdit
 from agentcli.languages.python.fixes.inlining import HOLE
 from agentcli.languages.python.fixes.layout import Layout
 from agentcli.languages.python.fixes.needed_imports import NeededImports
@@ -15,28 +16,28 @@ _OPERATIONS = (cst.BinaryOperation, cst.BooleanOperation, cst.Comparison, cst.If
 
 
 def expression_edits(
-    layout: Layout, imports: NeededImports, fix: Fix, node: cst.Attribute
+    layout: Layout, imports: NeededImports, inline: Inline, node: cst.Attribute
 ) -> list[TextEdit]:
-    """Hole 0 of the fix's expression is the object before the dot. The arguments follow it."""
+    """Hole 0 of the template is the object before the dot. The arguments follow it."""
     old: cst.BaseExpression = node
     values = [node.value]
-    if HOLE.search(fix.template) and isinstance(call := layout.parent(node), cst.Call):
+    if HOLE.search(inline.template) and isinstance(call := layout.parent(node), cst.Call):
         old, values = call, values + [argument.value for argument in call.args]
     span, code_of = layout.span(old), layout.module.code_for_node
     if "\n" in code_of(old):  # It may hold comments.
         return []
-    spellings = {name: imports.spell(name, module, node) for name, module in fix.modules}
+    spellings = {name: imports.spell(name, module, node) for name, module in inline.modules}
 
     def fill(word: re.Match[str]) -> str:
         if hole := HOLE.match(word[0]):
             value, rest = values[int(hole[1])], word[0][hole.end() :]
-            is_argument = re.search(r"[(,=] ?$", fix.template[: word.start()]) and not rest
-            is_bare = is_argument and fix.template[word.end()] in ",)"
+            is_argument = re.search(r"[(,=] ?$", inline.template[: word.start()]) and not rest
+            is_bare = is_argument and inline.template[word.end()] in ",)"
             is_atom = isinstance(value, _ATOMS) or value.lpar
             return (code_of(value) if is_atom or is_bare else f"({code_of(value)})") + rest
         return spellings[word[0]].text if word[0] in spellings else word[0]
 
-    text = re.sub(r"""'[^']*'|"[^"]*"|(?<![\w.])[A-Za-z_][\w.]*""", fill, fix.template)
+    text = re.sub(r"""'[^']*'|"[^"]*"|(?<![\w.])[A-Za-z_][\w.]*""", fill, inline.template)
     if _needs_brackets(cst.parse_expression(text), layout.parent(old)) and not old.lpar:
         text = f"({text})"
     return [*(edit for each in spellings.values() for edit in each.edits), TextEdit(span, text)]

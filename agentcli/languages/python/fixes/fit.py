@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from agentcli.check.findings import Safety, least_safe
+from agentcli.check.fix import Safety, least_safe
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.outline import Kind
 from agentcli.languages.python.api.signature import Signature

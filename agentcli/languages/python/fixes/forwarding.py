@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-from agentcli.check.findings import Argument
+from agentcli.check.fix import Argument
 from agentcli.languages.python.api.signature import Parameter, Signature
 
 

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from agentcli.check.findings import Fix, Safety
+from agentcli.check.fix import Fix, Rename, Safety
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.signature import Signature
 from agentcli.languages.python.check.program import Program
@@ -14,7 +14,7 @@ from agentcli.languages.python.fixes.arguments import (
     renaming,
 )
 from agentcli.languages.python.fixes.forwarding import is_literal
-from agentcli.languages.python.fixes.parameter_evidence import Rename
+from agentcli.languages.python.fixes.parameter_evidence import NewName
 from agentcli.languages.python.fixes.slips import intended_name
 from agentcli.languages.python.fixes.succession import last_api, succession_of
 from agentcli.languages.python.libraries import PythonLibraries
@@ -33,12 +33,12 @@ def keyword_proposal(
         new = fix.new.removesuffix("=") or advised
         return [new] if new else [], fix.at_most("safe" if absence.is_certain else "unsafe")
     if advised:
-        return [advised], renaming(node, Rename(advised, _fit(absence, change, node)), program)
+        return [advised], renaming(node, NewName(advised, _fit(absence, change, node)), program)
     package, missing = absence.package, absence.missing
     if absence.is_certain and (functions := calls_advised(package, missing, absence.note)):
         return functions, _other_function(absence, functions, node)
     if not absence.has_evidence and (intended := intended_name(package, missing)):
-        return [intended], renaming(node, Rename(intended, "guess"), program)
+        return [intended], renaming(node, NewName(intended, "guess"), program)
     return [], guessed_keyword_fix(change, node, program) if change else None
 
 
@@ -83,4 +83,6 @@ def _other_function(absence: Absence, functions: list[str], node: ast.keyword) -
     """Advice may hold for one value alone, so the keyword's value must name the function."""
     named = node.value.value if isinstance(node.value, ast.Constant) else None
     new = next((name for name in functions if name.rpartition(".")[2] == named), "")
-    return Fix(str(absence.missing), new, "model", f"Call {new} instead.") if new else None
+    return (
+        Fix(str(absence.missing), new, "model", f"Call {new} instead.", Rename()) if new else None
+    )

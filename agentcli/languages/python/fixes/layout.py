@@ -9,7 +9,7 @@ import libcst as cst
 from libcst import metadata
 
 from agentcli.check.documents import Document
-from agentcli.check.findings import Span, TextEdit
+from agentcli.check.spans import Span, TextEdit
 from agentcli.languages.python.check.program import Program
 
 NodeT = TypeVar("NodeT", bound=cst.CSTNode)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from agentcli.check.findings import Fix, Span, TextEdit
+from agentcli.check.fix import Rename
+from agentcli.check.spans import Span, TextEdit
 from agentcli.languages.python.fixes.layout import Layout
 from agentcli.languages.python.fixes.needed_imports import STAR_IMPORT, NeededImports, module_of
 
@@ -22,22 +23,22 @@ class NewImport(NamedTuple):
 
 
 def new_import(
-    layout: Layout, imports: NeededImports, alias: cst.ImportAlias, fix: Fix
+    layout: Layout, imports: NeededImports, alias: cst.ImportAlias, new: str, rename: Rename
 ) -> NewImport | None:
     """Decide how to import the new name. The old one stays as an alias where it must."""
-    leaf, old = fix.new.rpartition(".")[2], alias.evaluated_alias or alias.evaluated_name
-    target, statement = f"{fix.module}.{leaf}", layout.parent(alias)
+    leaf, old = new.rpartition(".")[2], alias.evaluated_alias or alias.evaluated_name
+    target, statement = f"{rename.module}.{leaf}", layout.parent(alias)
     assignments = layout.scope(alias)[old]
     own = (found for found in assignments if getattr(found, "node", None) is statement)
     references = [access.node for found in own for access in found.references]
     uses = sorted((node for node in references if isinstance(node, cst.Name)), key=layout.span)
     must_keep = (
-        fix.keeps_name
+        rename.keeps_name
         or len(assignments) > 1
         or len(uses) < len(references)
         or _is_exported(layout, old, uses)
     )
-    if must_keep and fix.calls:  # The arguments of the uses that are not seen would be wrong.
+    if must_keep and rename.calls:  # The arguments of the uses that are not seen would be wrong.
         return None
     is_free = all(imports.is_free(leaf, target, node) for node in (alias, *uses))
     later = layout.document.lines[layout.span(alias).line :]
@@ -45,14 +46,14 @@ def new_import(
     name = leaf if is_free and not (must_keep or alias.asname) else old
     imports.claim(name, target)
     earlier = imports.earlier(uses[0] if uses else alias)
-    is_built_in = (name, fix.module) == (leaf, "builtins") and not fix.keeps_name
+    is_built_in = (name, rename.module) == (leaf, "builtins") and not rename.keeps_name
     is_there = is_built_in or any(
         (found.name, found.target) == (name, target)
         and layout.scope(found.statement) is layout.scope(alias)
         for found in earlier
     )
     clause = leaf if name == leaf else f"{leaf} as {name}"
-    return NewImport("" if is_there else fix.module, clause, uses, name)
+    return NewImport("" if is_there else rename.module, clause, uses, name)
 
 
 def statement_edits(

@@ -9,7 +9,7 @@ import libcst as cst
 from libcst import metadata
 from libcst.helpers import get_full_name_for_node
 
-from agentcli.check.findings import TextEdit
+from agentcli.check.spans import TextEdit
 from agentcli.languages.python.fixes.layout import Layout
 
 ImportStatement = cst.Import | cst.ImportFrom

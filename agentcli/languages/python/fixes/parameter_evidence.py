@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from copy import copy, deepcopy
 from typing import NamedTuple
 
-from agentcli.check.findings import Safety
+from agentcli.check.fix import Safety
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.deprecations import SIGN
 from agentcli.languages.python.bindings import parameters_of, statements_in
@@ -21,7 +21,7 @@ from agentcli.languages.python.syntax import Function, callee, dotted, signature
 _OPPOSITES = {"True": "False", "False": "True"}
 
 
-class Rename(NamedTuple):
+class NewName(NamedTuple):
     new: str
     safety: Safety
 
@@ -60,13 +60,13 @@ class LostParameter:
         self._new = new
         self._is_called_directly = self._old in old[:1]
 
-    def rename(self, value: ast.expr) -> Rename | None:
+    def rename(self, value: ast.expr) -> NewName | None:
         """Return the parameter that takes this value now, if the code shows one."""
         if not self._old:
             return None
         for new in self._new_defaults:
             if found := self._by_decorator(self._old, new) or self._by_hand(self._old, new, value):
-                return Rename(new, found)
+                return NewName(new, found)
         return self._by_same_code(self._old)
 
     def drop(self, value: ast.expr) -> tuple[Safety, str] | None:
@@ -138,7 +138,7 @@ class LostParameter:
         is_exact = source_of(guards[0]) == f"{name} is not {default}"
         return "safe" if is_exact and default == self._new_defaults[new] else "unsafe"
 
-    def _by_same_code(self, old: Function) -> Rename | None:
+    def _by_same_code(self, old: Function) -> NewName | None:
         """Return the new parameter with which the new code does all that the old did with this."""
         if not (self._is_called_directly and self._new):
             return None
@@ -147,7 +147,7 @@ class LostParameter:
             renamed = _renamed(old, name, new)
             uses = _work(renamed, new)
             if uses and uses == _work(today, new) and not _is_only_an_argument(renamed, new):
-                return Rename(new, "safe" if _work(renamed) == _work(today) else "unsafe")
+                return NewName(new, "safe" if _work(renamed) == _work(today) else "unsafe")
         return None
 
 

@@ -9,7 +9,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agentcli.check.findings import Fix, NewCall, Safety, TextEdit, least_safe
+from agentcli.check.fix import (
+    Copy,
+    DropImport,
+    Fix,
+    Inline,
+    NewCall,
+    Rename,
+    Rewrite,
+    Safety,
+    least_safe,
+)
+from agentcli.check.spans import TextEdit
 from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.check.program import Located, Program
 from agentcli.languages.python.fixes.backports import backport_of
@@ -90,15 +101,9 @@ def _copy(
     old, origin = absence.missing.name, f"{absence.package.name} {absence.history.last_seen}"
     local = node.asname if isinstance(node, ast.alias) else None
     alias = f"\n\n\n{local} = __hole0__" if local else ""  # The first hole is the copy's name.
-    return Fix(
-        old,
-        "a copy",
-        "unsafe",
-        f"Copy {old} from {origin} into this file.",
-        "copy",
-        template=f"# {old}, as it was in {origin} and under its licence.\n{backport.code}{alias}",
-        modules=tuple(backport.names),
-    )
+    code = f"# {old}, as it was in {origin} and under its licence.\n{backport.code}{alias}"
+    message = f"Copy {old} from {origin} into this file."
+    return Fix(old, "a copy", "unsafe", message, Copy(code, tuple(backport.names)))
 
 
 def _for_name(
@@ -129,7 +134,7 @@ def _unused_import(absence: Absence, node: Located, program: Program) -> Fix | N
     if is_mentioned or name == "*" or program.document.name.endswith("__init__.py"):
         return None
     safety = _safety(absence, is_exact=True)
-    return Fix(absence.missing.name, "", safety, f"Drop the unused import of {name}.", "drop")
+    return Fix(absence.missing.name, "", safety, f"Drop the unused import of {name}.", DropImport())
 
 
 def _spin_off_fix(
@@ -142,7 +147,7 @@ def _spin_off_fix(
         return None
     message = f"Replace {absence.missing} with {new}{needs and f', and install {needs}'}."
     safety, module = _safety(absence, is_exact=True), new.rpartition(".")[0]
-    return Fix(absence.missing.name, new, safety, message, "rename", module, needs=needs)
+    return Fix(absence.missing.name, new, safety, message, Rename(module), needs=needs)
 
 
 def _recipe_fix(absence: Absence, node: Located, program: Program) -> Fix | None:
@@ -174,15 +179,7 @@ def _from_old_code(
 def _expression_fix(absence: Absence, text: str, expression: Expression) -> Fix:
     old, modules = absence.missing.name, tuple(expression.modules.items())
     message, safety = f"Replace {old} with {expression.text}.", _safety(absence, is_exact=True)
-    return Fix(
-        old,
-        expression.text,
-        safety,
-        message,
-        "expression",
-        template=text,
-        modules=modules,
-    )
+    return Fix(old, expression.text, safety, message, Inline(text, modules))
 
 
 def _intended(absence: Absence) -> Succession:
@@ -215,7 +212,7 @@ def _rename(
         if is_in_class and has_moved and succession.is_same and owner.startswith(f"{old_owner}."):
             edits = (TextEdit(program.span(node), new.removeprefix(f"{old_owner}.")),)
             message = f"Replace {old} with {new}."
-            return Fix(old, new, _safety(absence, True), message, "edits", edits=edits)
+            return Fix(old, new, _safety(absence, True), message, Rewrite(edits))
         needs_object = call_of(node, program) or not is_imported(node, program)
         if has_moved and is_in_class and needs_object:
             return None
@@ -232,7 +229,7 @@ def _rename(
     safety = "model" if loses_object or calls is None else safety
     message = f"Replace {old} with {new}{', and adapt its arguments' if calls else ''}."
     is_different = bool(old_form and old_form.kind in ("function", "class"))
-    return Fix(old, new, safety, message, "rename", module, calls or (), is_different=is_different)
+    return Fix(old, new, safety, message, Rename(module, calls or ()), is_different)
 
 
 def _safety_of_rename(

@@ -8,8 +8,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from agentcli.check.findings import Finding, Fix, Span, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.fix import Fix, Rename, Rewrite
 from agentcli.check.references import Reference
+from agentcli.check.spans import Span, TextEdit
 from agentcli.languages.python.check.program import Program
 
 SECONDS = 20
@@ -84,7 +86,10 @@ def _confirmed_moves(findings: list[Finding]) -> Iterator[tuple[Finding, Fix]]:
     guesses = [
         (finding, fix)
         for finding in findings
-        if (fix := finding.fix) and fix.module and _RULES[finding.name.partition(".")[0]] == _MOVED
+        if (fix := finding.fix)
+        and isinstance(fix.action, Rename)
+        and fix.action.module
+        and _RULES[finding.name.partition(".")[0]] == _MOVED
     ]
     code = "".join(_import_of(fix.old) + "\n" for _, fix in guesses)
     for diagnostic in _run(code, _MOVED) if guesses else ():
@@ -105,7 +110,7 @@ def _fix_for(finding: Finding, diagnostics: list[_Diagnostic]) -> Fix | None:
         if fix and is_safe and span[:2] <= finding.span[:2] and finding.span[2:] <= span[2:]:
             edits = tuple(TextEdit(edit.span, edit.content) for edit in fix.edits)
             new, message = edits[-1].text.strip(), f"{fix.message or 'Replace it'}."
-            return Fix(finding.name, new, "safe", message, "edits", edits=edits)
+            return Fix(finding.name, new, "safe", message, Rewrite(edits))
     return None
 
 

@@ -13,7 +13,7 @@ from packaging.version import InvalidVersion, Version
 
 from agentcli.apis.guides.advice import Note, snippets_in
 from agentcli.base.errors import ServiceError
-from agentcli.check.findings import Span, TextEdit
+from agentcli.check.spans import Span, TextEdit
 from agentcli.languages.python.api.api import Api
 from agentcli.languages.python.fixes import old_code
 from agentcli.languages.python.fixes.forwarding import is_literal

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from agentcli.check.documents import Document
-from agentcli.check.findings import Span
+from agentcli.check.spans import Span
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.syntax import callee
 

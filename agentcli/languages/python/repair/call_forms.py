@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from agentcli.apis.guides.advice import Note, snippets_in
-from agentcli.check.findings import TextEdit
+from agentcli.check.spans import TextEdit
 from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.repair.calls import FailedCall, keywords_of, without_keyword
 from agentcli.languages.python.repair.code import Proposal, Site, Sites

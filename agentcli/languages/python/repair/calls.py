@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agentcli.check.findings import Span, TextEdit
+from agentcli.check.spans import Span, TextEdit
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.fixes.arguments import argument_removal
 from agentcli.languages.python.fixes.names import is_same_object

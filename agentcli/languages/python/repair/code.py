@@ -12,7 +12,9 @@ from functools import cached_property, lru_cache
 import libcst as cst
 
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Fix, Span, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.fix import Fix
+from agentcli.check.spans import Span, TextEdit
 from agentcli.check.text_edits import without_overlaps
 from agentcli.languages.python.api.api import Api
 from agentcli.languages.python.bindings import imported_names

@@ -2,7 +2,7 @@
 
 import ast
 
-from agentcli.check.findings import TextEdit
+from agentcli.check.spans import TextEdit
 from agentcli.languages.python.repair.code import Site
 from agentcli.languages.python.repair.library import Library
 from agentcli.languages.python.repair.lost import Lost

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from agentcli.apis.guides.advice import Note
-from agentcli.check.findings import Span, TextEdit
+from agentcli.check.spans import Span, TextEdit
 from agentcli.languages.python.repair.code import (
     Proposal,
     Site,

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 from agentcli.apis.guides.advice import Note, snippets_in
 from agentcli.base.errors import ServiceError
-from agentcli.check.findings import TextEdit
+from agentcli.check.spans import TextEdit
 from agentcli.languages import likeness
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.releases.absence import Absence

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from agentcli.apis.guides.advice import snippets_in
-from agentcli.check.findings import Fix, TextEdit
+from agentcli.check.fix import Fix
+from agentcli.check.spans import TextEdit
 from agentcli.languages import likeness
 from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.repair.code import Proposal, Site, Sites, failing_sites, sources_with

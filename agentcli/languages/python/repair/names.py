@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from agentcli.apis.guides.advice import Note, Snippet, snippets_in
 from agentcli.apis.markup.inline import plain
 from agentcli.base.errors import ServiceError
-from agentcli.check.findings import Span, TextEdit
+from agentcli.check.spans import Span, TextEdit
 from agentcli.languages import likeness
 from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.api.api import Symbol

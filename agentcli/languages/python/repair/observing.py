@@ -9,7 +9,8 @@ from msgspec import Struct, structs
 
 from agentcli.base.secrets import hide_secrets
 from agentcli.base.text import one_line
-from agentcli.check.findings import Finding, Span
+from agentcli.check.findings import Finding
+from agentcli.check.spans import Span
 from agentcli.languages.python.running.failures import places_in
 from agentcli.languages.repairs import Failure, Observed, Place
 from agentcli.project.sandbox.tally import failed_tests

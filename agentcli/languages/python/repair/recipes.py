@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from agentcli.check.findings import TextEdit
+from agentcli.check.spans import TextEdit
 from agentcli.languages.python.api.api import Api
 from agentcli.languages.python.repair.code import Site
 from agentcli.languages.python.repair.renames import without_import

@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Sequence
 
-from agentcli.check.findings import Fix, TextEdit
+from agentcli.check.fix import Fix, Rename
+from agentcli.check.spans import TextEdit
 from agentcli.languages.python.api.api import Api
 from agentcli.languages.python.fixes.moved_imports import removal_of_name
 from agentcli.languages.python.fixes.names import module_to_import
@@ -26,7 +27,7 @@ def renaming(old: str, new: str, api: Api, case: Case) -> Rewrite:
         if not owner or api.module(new):
             text, imports = site.spelling(new, api)
             return [*imports, site.replaced(text)]
-        return Fix(old, new, "unsafe", "", "rename", module_to_import(api, new))
+        return Fix(old, new, "unsafe", "", Rename(module_to_import(api, new)))
 
     return rewrite
 
@@ -52,7 +53,7 @@ def _import(site: Site, old: str, new: str, api: Api, case: Case) -> Sequence[Te
         ]
     if not owner or api.module(owner):
         keeps_name = _must_stay_bound(site, case)
-        return Fix(old, new, "unsafe", "", "rename", owner or "builtins", keeps_name=keeps_name)
+        return Fix(old, new, "unsafe", "", Rename(owner or "builtins", keeps_name=keeps_name))
     edits = without_import(site, case)  # The new name is a member of a class.
     for use in site.uses if edits else ():
         text, imports = use.spelling(new, api)

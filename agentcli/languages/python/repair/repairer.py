@@ -7,7 +7,7 @@ from agentcli.apis.guides.advice import Note
 from agentcli.base.errors import ServiceError
 from agentcli.check.checker import Checker
 from agentcli.check.documents import Document
-from agentcli.check.findings import Span
+from agentcli.check.spans import Span
 from agentcli.languages.python.repair import forms, values
 from agentcli.languages.python.repair.arguments import Arguments
 from agentcli.languages.python.repair.assertions import assertions_in

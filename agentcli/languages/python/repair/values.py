@@ -7,7 +7,7 @@ from functools import partial
 from string import digits
 
 from agentcli.apis.guides.advice import Note
-from agentcli.check.findings import TextEdit
+from agentcli.check.spans import TextEdit
 from agentcli.languages import likeness
 from agentcli.languages.python.repair.code import Proposal, Site, Sites, failing_sites, sources_with
 from agentcli.languages.python.repair.library import Library

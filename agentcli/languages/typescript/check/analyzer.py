@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Self
 from agentcli.base.markdown import CodeBlock
 from agentcli.check import components
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Fix
+from agentcli.check.findings import Finding
+from agentcli.check.fix import Fix
 from agentcli.check.neighbours import Neighbours
 from agentcli.check.references import Reference
 from agentcli.languages.common.analyzer import TreeAnalyzer

@@ -8,8 +8,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from agentcli.check.documents import Document
-from agentcli.check.findings import Finding, Fix, Safety, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.fix import Fix, Rewrite, Safety
 from agentcli.check.neighbours import Neighbours
+from agentcli.check.spans import TextEdit
 from agentcli.languages.typescript.check.unit import Unit
 from agentcli.languages.typescript.script import Import, Script, script_of
 
@@ -71,6 +73,11 @@ def _members_of_subclasses(document: Document) -> set[str]:
 
 
 def renaming(script: Script, node: Node, new: str, safety: Safety) -> Fix:
+    edits = tuple(renaming_edits(script, node, new))
+    return Fix(script.written(node), new, safety, f"Use {new} instead.", Rewrite(edits))
+
+
+def renaming_edits(script: Script, node: Node, new: str) -> list[TextEdit]:
     """An imported name is renamed with all its uses, or else imported under the old name."""
     old, holder = script.written(node), node.parent
     edits = [TextEdit(script.span_of(node), new)]
@@ -88,7 +95,7 @@ def renaming(script: Script, node: Node, new: str, safety: Safety) -> Fix:
             edits = [TextEdit(script.span_of(node), f"{new} as {old}")]
         else:
             edits = [TextEdit(script.span_of(use), new) for use in uses]
-    return Fix(old, new, safety, f"Use {new} instead.", "edits", edits=tuple(edits))
+    return edits
 
 
 def moving(script: Script, source: Import, node: Node, module: str, safety: Safety) -> Fix | None:
@@ -110,4 +117,4 @@ def moving(script: Script, source: Import, node: Node, module: str, safety: Safe
     else:
         return None
     message = f"Import it from {module}."
-    return Fix(source.module, module, safety, message, "edits", edits=tuple(edits))
+    return Fix(source.module, module, safety, message, Rewrite(tuple(edits)))

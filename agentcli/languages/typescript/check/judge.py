@@ -8,7 +8,8 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from agentcli.base.text import one_line
-from agentcli.check.findings import Finding, Fix, Safety
+from agentcli.check.findings import Finding
+from agentcli.check.fix import Fix, Safety
 from agentcli.check.references import Reference
 from agentcli.languages.typescript.check.commonjs import beyond_node, called_modules
 from agentcli.languages.typescript.check.fixes import advised_name, fits, moving, renaming

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from agentcli.check.findings import Finding, Fix, TextEdit
+from agentcli.check.findings import Finding
+from agentcli.check.fix import AddImport, Fix
 from agentcli.check.references import Reference
+from agentcli.check.spans import TextEdit
 from agentcli.languages.typescript.check.unit import Unit
 from agentcli.languages.typescript.libraries import NodeLibraries
 from agentcli.languages.typescript.packages import typings_name
@@ -43,7 +45,7 @@ def forgotten_imports(unit: Unit, libraries: NodeLibraries, question: str) -> It
                 else line
             )
             edits = (TextEdit(script.span(top, top), f"{line}\n"),)
-            fix = Fix(word, line, "safe", f"Add `{line}`.", "import", edits=edits)
+            fix = Fix(word, line, "safe", f"Add `{line}`.", AddImport(edits))
             span, message = script.span(error.pos, error.end), f"{word} is not imported."
             path = script.document.name
             yield Reference.of(

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from agentcli.apis.guides.advice import Note, snippets_in
-from agentcli.check.findings import TextEdit
+from agentcli.check.spans import TextEdit
 from agentcli.languages.repairs import Case, Repair
 from agentcli.languages.typescript.repair import code
 from agentcli.languages.typescript.repair.calls import Api, Call

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from agentcli.check.findings import TextEdit
+from agentcli.check.spans import TextEdit
 from agentcli.languages.repairs import Basis, Case, Repair
 from agentcli.languages.typescript.repair import code
 from agentcli.languages.typescript.repair.calls import Api, Call

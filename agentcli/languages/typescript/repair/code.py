@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from agentcli.check.documents import Document
-from agentcli.check.findings import Span, TextEdit
+from agentcli.check.spans import Span, TextEdit
 from agentcli.languages.repairs import Basis, Case, Place, Repair
 from agentcli.languages.typescript.script import Script, script_of
 

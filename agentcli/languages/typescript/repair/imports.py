@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from agentcli.check.findings import TextEdit
+from agentcli.check.spans import TextEdit
 from agentcli.languages import likeness
 from agentcli.languages.repairs import Basis, Case, Repair
 from agentcli.languages.typescript.packages import NodePackage

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from agentcli.apis.guides.advice import Note, snippets_in
-from agentcli.check.findings import TextEdit
+from agentcli.check.spans import TextEdit
 from agentcli.languages import likeness
 from agentcli.languages.repairs import Basis, Case, Repair
-from agentcli.languages.typescript.check.fixes import renaming
+from agentcli.languages.typescript.check.fixes import renaming_edits
 from agentcli.languages.typescript.packages import NodePackage
 from agentcli.languages.typescript.repair import code
 from agentcli.languages.typescript.repair.exports import Packages
@@ -140,7 +140,7 @@ def _imports(word: str, new: str, script: Script, case: Case) -> list[TextEdit]:
     names = (node for source in script.imports for node in source.names)
     if not (node := next((each for each in names if script.written(each) == word), None)):
         return []
-    edits = list(renaming(script, node, new, "unsafe").edits)
+    edits = renaming_edits(script, node, new)
     is_shadowed = len(edits) > 1 + len(code.uses_of(node, script))
     if is_shadowed or any(case.is_asserted(script.document, edit.span) for edit in edits):
         return [

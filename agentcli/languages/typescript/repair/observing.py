@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from agentcli.base.text import one_line
-from agentcli.check.findings import Span
+from agentcli.check.spans import Span
 from agentcli.languages.repairs import Failure, Observed, Place
 from agentcli.project.sandbox.tally import failed_tests
 from agentcli.project.sandbox.watch import Finished

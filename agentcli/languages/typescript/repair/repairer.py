@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from agentcli.check.documents import Document
-from agentcli.check.findings import Span
+from agentcli.check.spans import Span
 from agentcli.languages.repairs import Advice, Case, Observed, Repair
 from agentcli.languages.typescript.repair import arguments, callbacks, holders, members
 from agentcli.languages.typescript.repair.calls import calls_by_api
