@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from agentcli.apis.search.index import SearchIndex
     from agentcli.apis.search.meaning import Meaning
     from agentcli.languages.python.releases.history import ReleaseHistory
-    from agentcli.languages.python.releases.providers import Providers
     from agentcli.project.sandbox.watch import Finished
 
 
@@ -45,7 +44,7 @@ class PythonLibraries:
         self.feedback = feedback
         self._installed: dict[str, PythonPackage] = {}
         self._indexes: dict[PythonPackage, SearchIndex] = {}
-        self._manuals: dict[PythonPackage, Manual] = {}
+        self.manuals: dict[PythonPackage, Manual] = {}  # those that have been opened
 
     @cached_property
     def environment(self) -> PythonEnvironment:
@@ -66,12 +65,6 @@ class PythonLibraries:
         return ReleaseHistory(
             self.releases, self.feedback, self._stdlib_trees[-1], self.environment.version
         )
-
-    @cached_property
-    def providers(self) -> Providers:
-        from agentcli.languages.python.releases.providers import Providers
-
-        return Providers(self)
 
     @property
     def distributions(self) -> dict[str, Distribution]:
@@ -149,13 +142,6 @@ class PythonLibraries:
             contents = partial(catalogue, package, self.feedback)
             self._indexes[package] = SearchIndex(package.origin, key, contents)
         return self._indexes[package]
-
-    def manual_of(self, package: PythonPackage) -> Manual:
-        from agentcli.languages.python.docs.manual import manual_of
-
-        if package not in self._manuals:
-            self._manuals[package] = manual_of(package, self)
-        return self._manuals[package]
 
     def run(self, script: Path, files: Mapping[str, str], seconds: float) -> Finished:
         """Run a script of ours with these packages, in the sandbox that sees no project."""

@@ -123,7 +123,7 @@ class AbsentImports:
             self.has_asked_registry = True
             self._ask_ahead()
         try:
-            provider = self._libraries.providers.find(target, self._facts.names_used(top))
+            provider = self._evidence.providers.find(target, self._facts.names_used(top))
         except AgentError as error:
             self._record_problem(node, top, error)
             if isinstance(error, NoUsableArchiveError):
@@ -145,7 +145,7 @@ class AbsentImports:
 
     def _report_unprovided(self, node: ast.alias, target: str, is_optional: bool) -> None:
         top = target.partition(".")[0]
-        candidates = self._libraries.providers.candidates(target)
+        candidates = self._evidence.providers.candidates(target)
         namesake = distribution_of(top) or namesake_of(top)
         is_askable = any(candidate.spec.key == normalise(namesake) for candidate in candidates)
         verdict = self._verdict(PackageSpec(Ecosystem.PYPI, namesake)) if is_askable else None
@@ -184,7 +184,7 @@ class AbsentImports:
             is_askable = not (self._reason_to_pass_over(top) or _is_other_pythons(top))
             is_absent = is_askable and self._is_absent(target)
             if is_absent and not self._evidence.project.locate_anywhere(top, importer):
-                likeliest = self._libraries.providers.candidates(target)[:1]
+                likeliest = self._evidence.providers.candidates(target)[:1]
                 specs |= {candidate.spec.key: candidate.spec for candidate in likeliest}
         jobs = [partial(self._registry.check, spec) for spec in specs.values()]
         self._verdicts |= zip(specs, in_parallel(jobs, PACKAGES_AT_ONCE), strict=True)

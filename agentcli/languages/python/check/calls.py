@@ -3,6 +3,7 @@
 import ast
 
 from agentcli.languages.python.check.attributes import can_be_error, library_class
+from agentcli.languages.python.check.callees import target_of
 from agentcli.languages.python.check.changed_calls import ChangedCalls
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.keywords import KeywordProofs
@@ -10,7 +11,7 @@ from agentcli.languages.python.check.missing import Missing, record_deprecated, 
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.proofs import Level
 from agentcli.languages.python.check.recorder import Recorder
-from agentcli.languages.python.check.targets import Target, target_of
+from agentcli.languages.python.check.targets import Target
 from agentcli.languages.python.inference import guards
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.languages.python.inference.parameters import Arguments, match

@@ -17,6 +17,7 @@ from agentcli.languages.python.api.modules import ModuleFile
 from agentcli.languages.python.api.resolver import ModuleNode, Node
 from agentcli.languages.python.api.trees import FolderTree
 from agentcli.languages.python.check.provided_names import ANY
+from agentcli.languages.python.check.targets import Target
 from agentcli.languages.python.check.vocabulary import Vocabulary, vocabulary_of
 from agentcli.languages.python.inference.members import Members
 from agentcli.languages.python.inference.project_modules import ProjectModules, is_own
@@ -27,7 +28,7 @@ from agentcli.project.project import Project
 from agentcli.registries.import_names import distribution_of
 
 if TYPE_CHECKING:
-    from agentcli.languages.python.check.targets import Target
+    from agentcli.languages.python.releases.providers import Providers
 
 MAX_SEARCHED_MODULES = 40  # for the subclasses that have a name
 _SETTINGS = (".toml", ".cfg", ".ini", ".flake8", "pylintrc")
@@ -71,6 +72,12 @@ class Evidence:
         """Return what tells this evidence from that of another check of the same project."""
         earlier = self.earlier.versions if self.earlier else []
         return [self.api.modules.version, [package.origin for package in self.pinned], *earlier]
+
+    @cached_property
+    def providers(self) -> Providers:
+        from agentcli.languages.python.releases.providers import Providers
+
+        return Providers(self.libraries)
 
     def add_wheel(self, package: PythonPackage) -> None:
         if package.wheel and package not in self.wheels:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.compiled_docs import own_python_inherits
 from agentcli.languages.python.api.resolver import Node
+from agentcli.languages.python.check.callees import target_of
 from agentcli.languages.python.check.evidence import Evidence, text_of
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.proofs import Level, Proof
-from agentcli.languages.python.check.targets import Target, target_of
+from agentcli.languages.python.check.targets import Target
 from agentcli.languages.python.inference import terms
 from agentcli.languages.python.inference.classes import is_interface
 from agentcli.languages.python.inference.decorators import Decorator, is_stdlib, opaque_decorators

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from agentcli.apis.entry import Docs
 from agentcli.languages.python.aliases import spelt_out
+from agentcli.languages.python.docs.manual import manual_of
 from agentcli.languages.python.docs.run_time import completed, entry_of
 from agentcli.languages.python.docs.search import answer
 from agentcli.languages.python.libraries import PythonLibraries
@@ -40,7 +41,7 @@ def _shown(libraries: PythonLibraries, package: PythonPackage, docs: Docs) -> Do
     from agentcli.apis.manual import presented
     from agentcli.apis.search.terms import Terms
 
-    manual = libraries.manual_of(package)
+    manual = manual_of(package, libraries)
     docs.entries = presented([(entry, manual) for entry in docs.entries], Terms())
     docs.gaps += filter(None, [manual.guides.gap])
     return docs

@@ -31,6 +31,12 @@ _SOURCE_LABEL = re.compile(r"source|repo|code|git", re.IGNORECASE)
 
 
 def manual_of(package: PythonPackage, libraries: PythonLibraries) -> Manual:
+    if package not in libraries.manuals:
+        libraries.manuals[package] = _open(package, libraries)
+    return libraries.manuals[package]
+
+
+def _open(package: PythonPackage, libraries: PythonLibraries) -> Manual:
     dialect, folder = PythonDialect(package, libraries), f"{package.name}-{package.version}"
     catalogue = Catalogue(package.name, package.version, dialect, f"{folder}/{{}}".format)
     gather = partial(_gather, package, libraries)

@@ -7,6 +7,7 @@ from agentcli.apis.entry import MAX_SEARCHED_PACKAGES, Docs, Entry
 from agentcli.apis.search.words import without_names
 from agentcli.languages.common.signatures import is_task
 from agentcli.languages.common.uninstalled import uninstalled_in
+from agentcli.languages.python.docs.manual import manual_of
 from agentcli.languages.python.docs.mentions import (
     ORDINARY_WORDS,
     asked_packages,
@@ -38,7 +39,7 @@ def answer(
     is_word = not chosen and meant and not meant_packages(libraries, question)
     scope += [libraries.stdlib] if is_word else []
     scope += _lenders(libraries, question, meant) if not chosen else []
-    manuals = list(map(libraries.manual_of, scope))
+    manuals = [manual_of(package, libraries) for package in scope]
     asked = Question(
         topic_in(question, [] if is_word else meant), manuals if meant else [], is_task(question)
     )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from agentcli.apis.entry import Entry
 from agentcli.check.findings import Finding
 from agentcli.languages.python.aliases import ALIASES
+from agentcli.languages.python.docs.manual import manual_of
 from agentcli.languages.python.docs.mentions import meant_packages
 from agentcli.languages.python.docs.questions import is_built_in, topic_of
 from agentcli.languages.python.docs.search import search_in, topic_in
@@ -63,7 +64,7 @@ class PythonTutor:
         def is_usable(api: Entry) -> bool:
             return _is_worth_teaching(api) and not self._is_for_other_variants(api)
 
-        manuals = list(map(self._libraries.manual_of, scope))
+        manuals = [manual_of(package, self._libraries) for package in scope]
         return TaskSearch(topic_in(question, scope), manuals, self._libraries.meaning, is_usable)
 
     def imports_in(self, code: str, question: str) -> str:
