@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from agentcli.check.fix import Fix
+from agentcli.check.rules import Citation
 from agentcli.check.spans import Span
 
 Severity = Literal["error", "warning"]
@@ -42,6 +43,7 @@ class Finding(Struct, frozen=True):
     fix: Fix | None = None
     help: str = ""  # signatures and quotes, for a model that must write the code again
     choices: tuple[str, ...] = ()  # all the real names that could stand in its place
+    citations: tuple[Citation, ...] = ()  # the rules of proof that gave it its severity
 
     @property
     def line(self) -> int:

@@ -37,6 +37,7 @@ class Reference(Struct, frozen=True, array_like=True, omit_defaults=True):
     has_failed: bool = False  # A look-up failed or a limit was passed, so the check is incomplete.
     is_guarded: bool = False  # It may well be wrong, but the code is ready for that.
     is_ignored: bool = False  # A comment, a setting or the baseline has removed its finding.
+    rule: str = ""  # the name of the rule of proof that gave the reason
 
     @classmethod
     def failed(cls, path: str, name: str, reason: str, span: Span = WHOLE_FILE) -> Reference:

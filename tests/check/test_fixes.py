@@ -8,6 +8,7 @@ from agentcli.base.errors import ServiceError
 from agentcli.check.findings import Finding
 from agentcli.check.spans import Span, TextEdit
 from agentcli.check.text_edits import EditedText, without_overlaps
+from agentcli.languages.python.api.signature import Parameter, Signature
 from agentcli.languages.python.fixes.forwarding import Forward, new_arguments
 from agentcli.languages.python.releases.history import ReleaseHistory
 from tests.support.environments import install, publish
@@ -408,11 +409,14 @@ def test_an_inlined_call_binds_what_the_old_function_did(values, unnamed, count,
     def new(w=0, x=0, y=0, z=0):
         return w, x, y, z
 
+    def signature(**defaults):
+        return Signature(tuple(Parameter(name, default=str(it)) for name, it in defaults.items()))
+
     named = [f"{name}={value}" for name, value in zip("wxyz", values, strict=True)]
     call = f"new({', '.join(values[:unnamed] + named[unnamed:])})"
     old = eval(f"lambda a=0, b=7, c=8: {call}", {"new": new})
     keywords = data.draw(st.lists(st.sampled_from("abc"[count:] or "a"), unique=True))[: 3 - count]
-    forward = Forward(["a=0", "b=7", "c=8"], ["w=0", "x=0", "y=0", "z=0"], call, {})
+    forward = Forward(signature(a=0, b=7, c=8), signature(w=0, x=0, y=0, z=0), call, {})
     given_values = iter(range(10, 20))
     written = ", ".join(
         (argument.keyword and f"{argument.keyword}=")

@@ -26,7 +26,11 @@ def test_a_pipe_gets_one_line_for_a_finding_unless_it_asks_for_more(agent, proje
     write(project, {"a.py": WRONG + "def f(thing): thing.whatever()"})
     plain, verbose = agent("check", "a.py"), agent("check", "-v", "a.py")
     assert plain.out.startswith("a.py:2: error: acme.vanished") and plain.out.count("\n") == 1
-    assert verbose.out.splitlines() == [plain.out.strip(), *MARKED]
+    assert verbose.out.splitlines() == [
+        plain.out.strip(),
+        *MARKED,
+        "  [no-such-global] All of its module's names are known, and this is not among them.",
+    ]
     assert "Unchecked: a.py:3: thing.whatever." in verbose.err
 
 

@@ -16,7 +16,7 @@ from agentcli.frontends.ui.screen import Screen
 def show_findings(
     screen: Screen, report: Report, documents: Sequence[Document], verbose: bool
 ) -> None:
-    """Print the findings. A pipe gets one line for each, unless `verbose` asks for the source."""
+    """Print the findings. A pipe gets one line for each, unless `verbose` asks for more."""
     by_name = {document.name: document for document in documents}
     for finding in report.findings:
         screen.result(*finding_line(finding, f"{finding.path}:{finding.line}"))
@@ -27,6 +27,8 @@ def show_findings(
             line, style = lines[finding.line - 1], STYLES[finding.severity]
             for row in excerpt(finding, line, screen.result_width, style):
                 screen.result(*row)
+        for name, text in finding.citations if verbose else ():
+            screen.result((f"  [{name}] {text}", "dim"))
 
 
 def show_passed_over(screen: Screen, files: Sequence[Reference]) -> None:

@@ -14,10 +14,16 @@ MAX_FAILURES = 10  # that are shown without -v
 
 def show_unchecked(screen: Screen, report: Report, with_paths: bool = True) -> None:
     """List the unknown references, each with its place and its reason."""
-    for entry in _unchecked(report):
-        place = f"{entry['path']}:{entry['line']}" if with_paths else f"line {entry['line']}"
-        line = f"Unchecked: {place}: {entry['name']}. {entry['reason']}"
+    lines = (_unchecked_line(reference, with_paths) for reference in report.unchecked)
+    for line in dict.fromkeys(lines):
         screen.detail((on_one_line(line), "dim"))
+
+
+def _unchecked_line(reference: Reference, with_path: bool) -> str:
+    place = f"{reference.path}:" if with_path else "line "
+    rule = reference.rule and f" [{reference.rule}]"
+    what = f"{reference.name}. {redact(reference.reason)}"
+    return f"Unchecked: {place}{reference.span.line}: {what}{rule}"
 
 
 def show_failures(screen: Screen, report: Report, verbose: bool) -> None:

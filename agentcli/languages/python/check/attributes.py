@@ -1,16 +1,19 @@
 """Judges each use of `value.name`."""
 
+from agentcli.check.rules import Citation
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.module_getattr import Fate
-from agentcli.languages.python.check.class_proofs import ClassProofs
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.lost_members import lost_member
 from agentcli.languages.python.check.missing import Missing, record_deprecated, record_missing
-from agentcli.languages.python.check.module_proofs import module_proof
+from agentcli.languages.python.check.missing_member import MissingMember
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Located
 from agentcli.languages.python.check.proofs import AT_RUN_TIME, UNKNOWN_TYPE, Level, Proof
 from agentcli.languages.python.check.recorder import Recorder
+from agentcli.languages.python.check.rules.excuses import Place
+from agentcli.languages.python.check.rules.members import member_proof
+from agentcli.languages.python.check.rules.modules import MissingGlobal, module_proof
 from agentcli.languages.python.inference import guards
 from agentcli.languages.python.inference.classes import class_views
 from agentcli.languages.python.inference.guards import Guards
@@ -29,13 +32,13 @@ from agentcli.languages.python.releases.history import MissingName
 from agentcli.languages.python.releases.successors import removal_note
 
 _OWN_CLASS = "Its class is the project's own, or has a base that cannot be read."
+_LOST = Citation("lost-member", "No class of the new version has a member of this name.")
 
 
 class AttributeCheck:
     def __init__(self, evidence: Evidence, own: OwnNames, recorder: Recorder) -> None:
         self._evidence = evidence
         self._recorder = recorder
-        self._proofs = ClassProofs(evidence, own)
         self._own = own
 
     def check(self, access: Access) -> None:
@@ -80,10 +83,9 @@ class AttributeCheck:
             note = removal_note(self._evidence.api, missing.name) or "Deprecated."
             self._exists(node, missing.name, package, note if fate is Fate.DEPRECATED else "")
             return
-        proof = module_proof(module, first, fate, self._evidence, self._own)
-        may_be_error = guards.NEVER_RUN not in active
+        proof = module_proof(MissingGlobal(module, first, fate, self._evidence, self._own))
         record_missing(
-            Missing(node, package, missing, proof, "", may_be_error), self._evidence, self._recorder
+            Missing(node, package, missing, proof, Place(active)), self._evidence, self._recorder
         )
 
     def _exists(self, node: Located, name: str, package: PythonPackage, note: str) -> None:
@@ -99,8 +101,9 @@ class AttributeCheck:
         lost = self._evidence.earlier and lost_member(node.attr, self._evidence)
         if lost and not (is_guarded or self._own.defines(node.attr) or self._own.quotes(node.attr)):
             package, name = lost
-            proof = Proof(Level.LIKELY, UNKNOWN_TYPE)
-            missing = Missing(node, package, name, proof, may_be_error=False, is_guess=True)
+            proof = Proof(Level.LIKELY, (_LOST,))
+            place = Place(access.guards, Certainty.GUESSED)
+            missing = Missing(node, package, name, proof, place, is_guess=True)
             record_missing(missing, self._evidence, self._recorder)
         else:
             self._recorder.unknown(node, self._recorder.program.source(node), UNKNOWN_TYPE)
@@ -115,28 +118,11 @@ class AttributeCheck:
         if not access.guards.isdisjoint((guards.ATTRIBUTE, f".{node.attr}")):
             self._recorder.guarded(node, name.name.removeprefix("builtins."))
             return
-        proof = Proof(Level.NONE)
-        if not node.attr.startswith("_"):
-            proof = self._proofs.against(owner, library, node.attr, access.is_called)
-        if proof.level is Level.IF_REMOVED:
-            proof = self._for_possible_data(proof, node.attr)
-        may_be_error = can_be_error(owner.certainty, access.guards, self._recorder)
-        missing = Missing(
-            node, package, name, proof, "", may_be_error, f"{library.main.path}.{node.attr}"
-        )
+        use = MissingMember(owner, library, node.attr, access.is_called, self._evidence, self._own)
+        place = Place(access.guards, owner.certainty, self._recorder.program.is_fragment)
+        home = f"{library.main.path}.{node.attr}"
+        missing = Missing(node, package, name, member_proof(use), place, home=home)
         record_missing(missing, self._evidence, self._recorder)
-
-    def _for_possible_data(self, proof: Proof, name: str) -> Proof:
-        """A field of the project's needs no look-up, and a column that it names no warning."""
-        if self._own.defines(name):
-            return Proof(Level.NONE, proof.reason)
-        return proof._replace(is_suspect=proof.is_suspect and not self._own.quotes(name))
-
-
-def can_be_error(certainty: Certainty, active: Guards, recorder: Recorder) -> bool:
-    """In an answer, a guess from the question or a parameter's name is worth acting on."""
-    is_sure_enough = certainty is not Certainty.GUESSED or recorder.program.is_fragment
-    return is_sure_enough and guards.NEVER_RUN not in active
 
 
 def library_class(symbol: Symbol, evidence: Evidence) -> Symbol | None:

@@ -2,21 +2,26 @@
 
 import ast
 
-from agentcli.languages.python.check.attributes import can_be_error, library_class
+from agentcli.languages.python.check.attributes import library_class
 from agentcli.languages.python.check.callees import target_of
 from agentcli.languages.python.check.changed_calls import ChangedCalls
 from agentcli.languages.python.check.evidence import Evidence
-from agentcli.languages.python.check.keywords import KeywordProofs
+from agentcli.languages.python.check.keywords import KeywordTracer
 from agentcli.languages.python.check.missing import Missing, record_deprecated, record_missing
 from agentcli.languages.python.check.own_names import OwnNames
-from agentcli.languages.python.check.proofs import Level
+from agentcli.languages.python.check.proofs import Level, Proof
 from agentcli.languages.python.check.recorder import Recorder
+from agentcli.languages.python.check.rules.arguments import RULES as ARGUMENT_RULES
+from agentcli.languages.python.check.rules.arguments import UnfitCall
+from agentcli.languages.python.check.rules.excuses import Place
+from agentcli.languages.python.check.rules.keywords import MissingKeyword, keyword_proof
 from agentcli.languages.python.check.targets import Target
 from agentcli.languages.python.inference import guards
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.languages.python.inference.parameters import Arguments, match
 from agentcli.languages.python.inference.project_modules import is_own
 from agentcli.languages.python.inference.values import Function, Marker, Value
+from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.releases.history import MissingName
 from agentcli.languages.python.syntax import dotted
 
@@ -27,7 +32,8 @@ class CallCheck:
     def __init__(self, evidence: Evidence, own: OwnNames, recorder: Recorder) -> None:
         self._evidence = evidence
         self._recorder = recorder
-        self._keywords = KeywordProofs(evidence, own)
+        self._own = own
+        self._tracer = KeywordTracer(evidence)
         self._changes = ChangedCalls(evidence, recorder)
 
     def check(self, node: ast.Call, callee: Value, arguments: Arguments, active: Guards) -> None:
@@ -77,7 +83,7 @@ class CallCheck:
         if not (keyword and package):
             return True
         name = MissingName(target.symbol.name, keyword)
-        if keyword in target.keywords or self._keywords.is_taken(target, keyword):
+        if keyword in target.keywords or self._tracer.is_taken(target, keyword):
             note = "" if guards.DEPRECATION in active else target.keyword_note(keyword)
             if note:
                 record_deprecated(node, package, name, note, self._evidence, self._recorder)
@@ -87,18 +93,24 @@ class CallCheck:
         if guards.CALL in active:
             self._recorder.guarded(node, str(name))
         else:
-            proof, note = self._keywords.against(target, keyword)
-            if proof.level is not Level.PROVEN and self._changes.has_lost(target, keyword):
-                proof = proof._replace(level=Level.LIKELY)
-            may_be_error = can_be_error(target.certainty, active, self._recorder)
-            fix = (
-                self._changes.keyword_fix(node, target)
-                if node in self._recorder.program.parents
-                else None
-            )
-            missing = Missing(node, package, name, proof, note, may_be_error, fallback=fix)
-            record_missing(missing, self._evidence, self._recorder)
+            self._missing_keyword(node, target, package, name, active)
         return False
+
+    def _missing_keyword(
+        self,
+        node: ast.keyword,
+        target: Target,
+        package: PythonPackage,
+        name: MissingName,
+        active: Guards,
+    ) -> None:
+        program, is_lost = self._recorder.program, self._changes.has_lost(target, name.keyword)
+        use = MissingKeyword(target, name.keyword, is_lost, self._tracer, self._evidence, self._own)
+        place = Place(active, target.certainty, program.is_fragment)
+        note = self._tracer.refusal(target, name.keyword)
+        fix = self._changes.keyword_fix(node, target) if node in program.parents else None
+        missing = Missing(node, package, name, keyword_proof(use), place, note, fallback=fix)
+        record_missing(missing, self._evidence, self._recorder)
 
     def _count(self, node: ast.Call, target: Target, arguments: Arguments, active: Guards) -> None:
         fault = ""
@@ -111,18 +123,22 @@ class CallCheck:
         name = target.symbol.name.removeprefix("builtins.")
         if guards.CALL in active:
             self._recorder.guarded(node.func, name)
-        elif doubt := self._keywords.doubt_of_signature(target):
-            self._recorder.unknown(node.func, f"{name}(…)", doubt)
-        else:
-            message = f"{fault} in the call of {name} ({target.package.origin})."
-            fix = self._changes.fix_from_history(node, target)
-            self._recorder.finding(
-                node.func,
-                name,
-                "argument-count",
-                "error",
-                message,
-                target.package,
-                target.symbol,
-                fix,
-            )
+            return
+        call = UnfitCall(target, self._tracer, self._evidence)
+        level, citations = Proof().after(ARGUMENT_RULES.first(call))
+        if level is not Level.PROVEN:
+            self._recorder.unproven(node.func, f"{name}(…)", citations)
+            return
+        package, fix = target.package, self._changes.fix_from_history(node, target)
+        message = f"{fault} in the call of {name} ({package.origin})."
+        self._recorder.finding(
+            node.func,
+            name,
+            "argument-count",
+            "error",
+            message,
+            package,
+            target.symbol,
+            fix,
+            citations,
+        )

@@ -8,10 +8,10 @@ from agentcli.base.text import listed
 from agentcli.check.findings import Severity
 from agentcli.check.fix import Fix
 from agentcli.languages.python.api.api import Api, Symbol
-from agentcli.languages.python.check.attributes import can_be_error
 from agentcli.languages.python.check.evidence import Evidence, text_of
 from agentcli.languages.python.check.missing import HISTORY_SECONDS
 from agentcli.languages.python.check.recorder import Recorder
+from agentcli.languages.python.check.rules import excuses
 from agentcli.languages.python.check.targets import Target
 from agentcli.languages.python.fixes.arguments import SignatureChange, keyword_fix, positional_fix
 from agentcli.languages.python.fixes.drift import defaults_differ
@@ -94,9 +94,8 @@ class ChangedCalls:
         if _is_tolerated(moved, target, change):
             kind, what = "deprecated", "deprecates passing it by position"
         else:
-            severity = (
-                "error" if can_be_error(target.certainty, active, self._recorder) else severity
-            )
+            place = excuses.Place(active, target.certainty, self._recorder.program.is_fragment)
+            severity = severity if excuses.RULES.first(place) else "error"
             kind, what = "argument-count", "has no such parameter"
             if index < len(change.new_places):
                 kind, what = "changed-binding", f"takes it for `{change.new_places[index]}`"

@@ -7,10 +7,14 @@ from agentcli.base.text import one_line
 from agentcli.check.findings import Finding, Severity
 from agentcli.check.fix import Fix
 from agentcli.check.references import Reference
+from agentcli.check.rules import Citation
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.program import Located
 from agentcli.languages.python.check.proofs import Level, Proof
 from agentcli.languages.python.check.recorder import Recorder
+from agentcli.languages.python.check.rules import excuses
+from agentcli.languages.python.check.rules.history import RULES as HISTORY_RULES
+from agentcli.languages.python.check.rules.history import TracedName
 from agentcli.languages.python.fixes.proposals import propose, safer
 from agentcli.languages.python.package import STDLIB, PythonPackage
 from agentcli.languages.python.releases.absence import Absence, explain
@@ -19,6 +23,7 @@ from agentcli.languages.python.releases.recipes import operation_on
 from agentcli.languages.python.releases.successors import successor
 
 HISTORY_SECONDS = 15.0
+_SEVERITIES: dict[Level, Severity] = {Level.PROVEN: "error", Level.LIKELY: "warning"}
 _GUESSED = " The type before the dot is not known, so it may be another library's."
 
 
@@ -28,8 +33,8 @@ class Missing:
     package: PythonPackage
     name: MissingName
     proof: Proof
+    place: excuses.Place
     note: str = ""  # what today's version says when it refuses the name
-    may_be_error: bool = True  # False if the code never runs, or its class is only a guess
     home: str = ""  # its name where the owner is defined, which older releases may share
     is_guess: bool = False  # Only the member's name says what its owner is.
     fallback: Fix | None = None  # from the two signatures of an upgrade
@@ -38,16 +43,16 @@ class Missing:
 def record_missing(missing: Missing, evidence: Evidence, recorder: Recorder) -> None:
     name, level = str(missing.name).removeprefix("builtins."), missing.proof.level
     if level is Level.NONE:
-        recorder.unknown(missing.node, name, missing.proof.reason)
+        recorder.unproven(missing.node, name, missing.proof.citations)
         return
     absence = _explain(missing, evidence)
-    severity = _severity(missing, absence)
+    severity, citations = _severity(missing, absence)
     # With --offline, the user has chosen to go without look-ups that are made only in case.
-    is_optional = level in (Level.IF_GONE, Level.IF_REMOVED) and evidence.libraries.is_offline
+    is_optional = level not in (Level.PROVEN, Level.LIKELY) and evidence.libraries.is_offline
     if absence.has_failed and level is not Level.PROVEN and severity != "error" and not is_optional:
         recorder.failed(missing.node, name, absence.history_error)
     elif severity is None:
-        recorder.unknown(missing.node, name, missing.proof.reason)
+        recorder.unproven(missing.node, name, missing.proof.citations)
     if severity is None:
         return
     absence = replace(absence, is_certain=severity == "error" or level is Level.PROVEN)
@@ -67,6 +72,7 @@ def record_missing(missing: Missing, evidence: Evidence, recorder: Recorder) -> 
         fix,
         _help(absence),
         _choices(absence) if recorder.program.is_fragment else (),
+        citations,
     )
     recorder.references.append(Reference.of(finding, missing.package.origin))
 
@@ -111,20 +117,16 @@ def _explain(missing: Missing, evidence: Evidence) -> Absence:
     return absence
 
 
-def _severity(missing: Missing, absence: Absence) -> Severity | None:
-    history, level = absence.history, missing.proof.level
-    if level is Level.PROVEN:
-        return "error" if missing.may_be_error else "warning"
-    # Python deprecates a name before it removes it, though a stub may not say so.
-    is_shown = {
-        Level.LIKELY: history.last_seen or history.added_in,
-        Level.IF_GONE: history.gone_in,
-        Level.IF_REMOVED: history.gone_in and (history.note or missing.package.name == STDLIB),
-    }[level]
-    is_suspect = level is Level.LIKELY or (missing.proof.is_suspect and history.gone_in)
-    if is_shown and missing.may_be_error:
-        return "error"
-    return "warning" if is_shown or is_suspect else None
+def _severity(missing: Missing, absence: Absence) -> tuple[Severity | None, tuple[Citation, ...]]:
+    """Return the severity, if it is a finding at all, and the rules that lead to it."""
+    level, citations = missing.proof
+    severity = _SEVERITIES.get(level)
+    traced = TracedName(level, absence.history, missing.package.name == STDLIB)
+    if ruling := HISTORY_RULES.first(traced):
+        severity, citations = ruling.verdict, (*citations, ruling.citation)
+    if severity == "error" and (ruling := excuses.RULES.first(missing.place)):
+        severity, citations = ruling.verdict, (*citations, ruling.citation)
+    return severity, citations
 
 
 def _help(absence: Absence) -> str:

@@ -1,13 +1,17 @@
 """Records the outcome of each reference in one program."""
 
+from collections.abc import Sequence
+
 from agentcli.check.findings import Finding, Severity
 from agentcli.check.fix import Fix
 from agentcli.check.references import Reference
+from agentcli.check.rules import Citation
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.check.program import Located, Program
+from agentcli.languages.python.check.proofs import AT_RUN_TIME
 from agentcli.languages.python.package import PythonPackage
 
-GUARDED = "The code is ready for it to be missing."
+GUARDED = Citation("guarded", "The code is ready for it to be missing.")
 
 
 class Recorder:
@@ -24,10 +28,29 @@ class Recorder:
         span = self.program.span(node)
         self.references.append(Reference(self.path, span, name, "unknown", "", reason))
 
+    def unproven(
+        self, node: Located, name: str, citations: Sequence[Citation], advice: str = ""
+    ) -> None:
+        """Record an unknown reference, for the reason that the last of these rules gives."""
+        rule, reason = citations[-1] if citations else ("", AT_RUN_TIME)
+        span = self.program.span(node)
+        self.references.append(
+            Reference(self.path, span, name, "unknown", "", reason + advice, rule=rule)
+        )
+
     def guarded(self, node: Located, name: str) -> None:
         span = self.program.span(node)
         self.references.append(
-            Reference(self.path, span, name, "unknown", "", GUARDED, is_guarded=True)
+            Reference(
+                self.path,
+                span,
+                name,
+                "unknown",
+                "",
+                GUARDED.text,
+                is_guarded=True,
+                rule=GUARDED.name,
+            )
         )
 
     def failed(self, node: Located, name: str, reason: str) -> None:
@@ -43,10 +66,19 @@ class Recorder:
         package: PythonPackage | None = None,
         shown: Symbol | None = None,
         fix: Fix | None = None,
+        citations: tuple[Citation, ...] = (),
     ) -> None:
         """Record a finding. The signature of `shown` goes with it, for a model."""
         help = package.entry(shown).brief_signature(160) if package and shown else ""
         finding = Finding(
-            self.path, self.program.span(node), name, kind, severity, message, fix=fix, help=help
+            self.path,
+            self.program.span(node),
+            name,
+            kind,
+            severity,
+            message,
+            fix=fix,
+            help=help,
+            citations=citations,
         )
         self.references.append(Reference.of(finding, package.origin if package else ""))

@@ -1,32 +1,28 @@
 """Judges the names that a program uses but never binds."""
 
 import ast
-import re
 import sys
 from collections.abc import Sequence
 from functools import cached_property
 
-from agentcli.base.markdown import prose_of
 from agentcli.check.findings import Finding
 from agentcli.check.fix import AddImport, Fix
 from agentcli.check.references import Reference
+from agentcli.check.rules import Citation
 from agentcli.languages.python.aliases import ALIASES
 from agentcli.languages.python.api.api import Symbol
-from agentcli.languages.python.api.lenders import fills_own_globals
 from agentcli.languages.python.check.evidence import Evidence
 from agentcli.languages.python.check.hosts import names_from_host
 from agentcli.languages.python.check.own_names import OwnNames
 from agentcli.languages.python.check.program import Program
-from agentcli.languages.python.check.provided_names import ANY
 from agentcli.languages.python.check.recorder import Recorder
-from agentcli.languages.python.docs.questions import requested_function
+from agentcli.languages.python.check.rules import excuses
+from agentcli.languages.python.check.rules.names import RULES, Scope, UndefinedName
 from agentcli.languages.python.inference import guards
 from agentcli.languages.python.inference.guards import Guards
 from agentcli.registries.import_names import distribution_of
 
 _USUAL_HOMES = ("typing", "pathlib", "collections", "dataclasses", "functools", "io", "enum")
-_RUNS_CODE = re.compile(r"^\s*exec\(", re.MULTILINE)
-_NOT_DEFINED = "It is not defined here."
 
 
 class UndefinedNames:
@@ -40,10 +36,9 @@ class UndefinedNames:
         imported: Sequence[str],
         question: str,
     ) -> None:
-        self._question = question
+        self._scope = Scope(recorder.program, imported, question, evidence, own)
         self._evidence = evidence
         self._api = evidence.api
-        self._own = own
         self._recorder = recorder
         self._program = recorder.program
         self._imported = imported
@@ -55,30 +50,25 @@ class UndefinedNames:
         if guards.NAME in active:
             self._recorder.guarded(node, name)
             return
-        if self._own.provides(name):
-            self._recorder.unknown(node, name, "The project puts it in scope as it runs.")
-            return
         line = self._forgotten_import(node)
-        is_left_to_reader = program.is_fragment and not line and not _is_called(program, node)
-        if is_left_to_reader and requested_function(self._question)[0]:
-            # A whole function was asked for, so only what the user speaks of is given.
-            is_left_to_reader = name in re.findall(r"\w+", prose_of(self._question))
-        if is_left_to_reader or self._may_be_injected(name, line):
-            self._recorder.unknown(node, name, _NOT_DEFINED)
+        use = UndefinedName(name, node.lineno, _is_called(program, node), line, self._scope)
+        ruling = RULES.first(use)
+        citations: tuple[Citation, ...] = (ruling.citation,) if ruling else ()
+        if not (ruling and (severity := ruling.verdict)):
+            self._recorder.unproven(node, name, citations, line and f" Its file may need `{line}`.")
             return
-        if line and program.is_indented(node.lineno):  # The import belongs at the top of its file.
-            self._recorder.unknown(node, name, f"Its file needs `{line}`.")
-            return
-        is_harmless = (program.is_fragment and not line) or guards.NEVER_RUN in active
+        if severity == "error" and (excuse := excuses.RULES.first(excuses.Place(active))):
+            severity, citations = excuse.verdict, (*citations, excuse.citation)
         finding = Finding(
             self._recorder.path,
             program.span(node),
             name,
             "undefined-name",
-            "warning" if is_harmless else "error",
+            severity,
             f"{name} is not defined.{line and f' Add `{line}`.'}",
             (line,) if line else (),
             Fix(name, line, "safe", f"Add `{line}`.", AddImport()) if line else None,
+            citations=citations,
         )
         self._recorder.references.append(Reference.of(finding))
 
@@ -88,28 +78,6 @@ class UndefinedNames:
         if not path or path.name != "__init__.py":
             return False
         return bool(self._api.module(f"{self._evidence.project.package_of(path.parent)}.{name}"))
-
-    def _may_be_injected(self, name: str, forgotten_import: str) -> bool:
-        """Return whether code may put the name among the globals or the built-ins.
-
-        Code that copies names in bulk seldom brings in a whole module without spelling it.
-        """
-        if self._fills_globals or self._own.provides(ANY):
-            return not forgotten_import.startswith("import ") or self._own.quotes(name)
-        if forgotten_import:
-            return False
-        if name == "_" or self._runs_code:
-            return True
-        # In a fragment it is only a warning, which is not worth reading whole libraries for.
-        return not self._program.is_fragment and name in self._evidence.built_ins_of(self._imported)
-
-    @cached_property
-    def _fills_globals(self) -> bool:
-        return fills_own_globals(self._program.tree)
-
-    @cached_property
-    def _runs_code(self) -> bool:
-        return bool(_RUNS_CODE.search(self._program.text))
 
     @cached_property
     def _from_host(self) -> set[str]:

@@ -1,0 +1,1 @@
+"""The rules of proof, with a file for each kind of reference."""
