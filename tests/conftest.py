@@ -2,6 +2,7 @@ import gc
 import ipaddress
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -25,6 +26,8 @@ from tests.support.terminal import Terminal
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 gc.set_threshold(500_000)  # as the executable does
+if sys.platform != "win32":  # Under nohup, the programs that tests hang up on would ignore it.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 _OUTSIDE_SETTINGS = tuple(
     f"{name}_" for name in "AGENTCLI OLLAMA OPENAI ANTHROPIC SCAVIO PIP UV NPM CARGO XDG HF".split()
