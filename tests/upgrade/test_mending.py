@@ -67,6 +67,7 @@ def test_a_field_that_prints_its_own_code_gets_no_safe_fix(upgrade, field):
 def test_a_member_of_an_unknown_type_is_not_fixed(upgrade):
     code = "def f(table): return table.iteritems()"
     assert upgrade(code, "--json").json["findings"][0]["fix"] is None
+    assert "[lost-member]" in upgrade(code, "-v").out
     assert upgrade(code, "--fix", "--unsafe-fixes").text == code
 
 

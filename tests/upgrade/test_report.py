@@ -5,7 +5,7 @@ import pytest
 from tests.support.environments import install, publish
 from tests.support.files import saved_as, write
 from tests.support.server import Reply
-from tests.upgrade.conftest import release
+from tests.upgrade.conftest import OLD, release
 
 
 @pytest.mark.parametrize(
@@ -130,3 +130,13 @@ def test_an_index_that_fails_is_no_verdict(upgrade, registry):
 def test_a_file_that_does_not_parse_makes_the_report_incomplete(upgrade):
     run = upgrade("print 'old'")
     assert run.code == 3 and "a.py is not checked" in run.err
+
+
+@pytest.mark.parametrize(("body", "is_lost"), [("options", True), ("options['colour']", False)])
+def test_a_keyword_that_kwargs_swallows_is_reported_if_nothing_reads_it(
+    upgrade, registry, body, is_lost
+):
+    new = f"def draw(x, **options): return {body}"
+    publish(registry, "acme", {"1.0": {"acme.py": OLD}, "2.0": {"acme.py": new}})
+    run = upgrade("acme.draw(1, colour='blue')", "-v")
+    assert (run.code, "[lost-in-upgrade]" in run.out) == (int(is_lost), is_lost)

@@ -9,7 +9,7 @@ from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
 from agentcli.check.references import Reference, Report
 from agentcli.frontends.ui.ci_log import on_one_line
-from agentcli.frontends.ui.findings import STYLES, finding_line
+from agentcli.frontends.ui.findings import STYLES, finding_line, show_citations
 from agentcli.frontends.ui.screen import Screen
 
 
@@ -27,8 +27,8 @@ def show_findings(
             line, style = lines[finding.line - 1], STYLES[finding.severity]
             for row in excerpt(finding, line, screen.result_width, style):
                 screen.result(*row)
-        for name, text in finding.citations if verbose else ():
-            screen.result((f"  [{name}] {text}", "dim"))
+        if verbose:
+            show_citations(screen, finding)
 
 
 def show_passed_over(screen: Screen, files: Sequence[Reference]) -> None:

@@ -26,6 +26,11 @@ def _unchecked_line(reference: Reference, with_path: bool) -> str:
     return f"Unchecked: {place}{reference.span.line}: {what}{rule}"
 
 
+def show_citations(screen: Screen, finding: Finding) -> None:
+    for name, text in finding.citations:
+        screen.result((f"  [{name}] {text}", "dim"))
+
+
 def show_failures(screen: Screen, report: Report, verbose: bool) -> None:
     """Say why the check is incomplete."""
     notices = list(failure_notices(report))

@@ -8,7 +8,13 @@ from agentcli.check.findings import Finding
 from agentcli.check.references import Report
 from agentcli.frontends.ui.ci_formats import Remark
 from agentcli.frontends.ui.ci_log import on_one_line
-from agentcli.frontends.ui.findings import STYLES, report_json, show_failures, show_unchecked
+from agentcli.frontends.ui.findings import (
+    STYLES,
+    report_json,
+    show_citations,
+    show_failures,
+    show_unchecked,
+)
 from agentcli.frontends.ui.screen import Screen
 from agentcli.frontends.ui.trials import show_trial
 from agentcli.upgrade.difference import causes
@@ -165,6 +171,8 @@ def _show_cause(screen: Screen, group: list[Finding], outcome: Outcome, verbose:
     screen.result("\n", (f"{first.severity}: ", STYLES[first.severity]), first.advice)
     if first.help:
         screen.indented(2, one_line(first.help, 400), "dim")
+    if verbose:
+        show_citations(screen, first)
     for finding in group[: None if verbose else MAX_PLACES] if first.path else ():
         lines = outcome.lines.get(finding.path, [])[finding.line - 1 : finding.line]
         code = one_line("".join(lines), 100)
