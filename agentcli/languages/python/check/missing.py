@@ -124,9 +124,7 @@ def _severity(missing: Missing, absence: Absence) -> tuple[Severity | None, tupl
     traced = TracedName(level, absence.history, missing.package.name == STDLIB)
     if ruling := HISTORY_RULES.first(traced):
         severity, citations = ruling.verdict, (*citations, ruling.citation)
-    if severity == "error" and (ruling := excuses.RULES.first(missing.place)):
-        severity, citations = ruling.verdict, (*citations, ruling.citation)
-    return severity, citations
+    return excuses.excused(severity, citations, missing.place) if severity else (None, citations)
 
 
 def _help(absence: Absence) -> str:

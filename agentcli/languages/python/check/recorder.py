@@ -24,34 +24,25 @@ class Recorder:
         span = self.program.span(node)
         self.references.append(Reference(self.path, span, name, "ok", package.origin))
 
-    def unknown(self, node: Located, name: str, reason: str) -> None:
+    def unknown(
+        self, node: Located, name: str, reason: str, rule: str = "", is_guarded: bool = False
+    ) -> None:
         span = self.program.span(node)
-        self.references.append(Reference(self.path, span, name, "unknown", "", reason))
+        self.references.append(
+            Reference(
+                self.path, span, name, "unknown", "", reason, is_guarded=is_guarded, rule=rule
+            )
+        )
 
     def unproven(
         self, node: Located, name: str, citations: Sequence[Citation], advice: str = ""
     ) -> None:
         """Record an unknown reference, for the reason that the last of these rules gives."""
         rule, reason = citations[-1] if citations else ("", AT_RUN_TIME)
-        span = self.program.span(node)
-        self.references.append(
-            Reference(self.path, span, name, "unknown", "", reason + advice, rule=rule)
-        )
+        self.unknown(node, name, reason + advice, rule)
 
     def guarded(self, node: Located, name: str) -> None:
-        span = self.program.span(node)
-        self.references.append(
-            Reference(
-                self.path,
-                span,
-                name,
-                "unknown",
-                "",
-                GUARDED.text,
-                is_guarded=True,
-                rule=GUARDED.name,
-            )
-        )
+        self.unknown(node, name, GUARDED.text, GUARDED.name, is_guarded=True)
 
     def failed(self, node: Located, name: str, reason: str) -> None:
         self.references.append(Reference.failed(self.path, name, reason, self.program.span(node)))

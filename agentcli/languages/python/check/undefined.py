@@ -57,8 +57,7 @@ class UndefinedNames:
         if not (ruling and (severity := ruling.verdict)):
             self._recorder.unproven(node, name, citations, line and f" Its file may need `{line}`.")
             return
-        if severity == "error" and (excuse := excuses.RULES.first(excuses.Place(active))):
-            severity, citations = excuse.verdict, (*citations, excuse.citation)
+        severity, citations = excuses.excused(severity, citations, excuses.Place(active))
         finding = Finding(
             self._recorder.path,
             program.span(node),

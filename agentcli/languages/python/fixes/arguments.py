@@ -1,7 +1,7 @@
 """Compares the parameters of two versions of a function, and adapts a call's arguments."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import takewhile
@@ -10,7 +10,7 @@ from agentcli.base.errors import ServiceError
 from agentcli.check.fix import Fix, RenameKeyword, Rewrite, Safety, least_safe
 from agentcli.check.spans import Span, TextEdit
 from agentcli.languages.python.api.api import Symbol
-from agentcli.languages.python.api.signature import Parameter, Signature
+from agentcli.languages.python.api.signature import Signature
 from agentcli.languages.python.check.program import Program
 from agentcli.languages.python.fixes.parameter_evidence import LostParameter, NewName, code_of
 from agentcli.languages.python.syntax import Function, source_of
@@ -31,6 +31,7 @@ class SignatureChange:
         symbols: Callable[[], tuple[Symbol | None, Symbol | None]],
     ) -> None:
         self.old, self.new = old.by_name, new.by_name
+        self._signatures = old, new
         self._symbols = symbols
         self.old_places, self.new_places = old.places, new.places
 
@@ -44,7 +45,7 @@ class SignatureChange:
 
         That is enough to hold back a finding, but is no evidence for a fix.
         """
-        old, new = _named(self.old), _named(self.new)
+        old, new = ([each.name for each in signature.named] for signature in self._signatures)
         renames: dict[str, str] = {}
         for _, first, last, start, stop in SequenceMatcher(None, old, new, False).get_opcodes():
             gone = [name for name in old[first:last] if name not in self.new]
@@ -209,10 +210,6 @@ def _all(call: ast.Call) -> list[ast.expr | ast.keyword]:
 def _leading(call: ast.Call) -> list[ast.expr]:
     """Return the positional arguments before any `*`."""
     return list(takewhile(lambda argument: not isinstance(argument, ast.Starred), call.args))
-
-
-def _named(parameters: Mapping[str, Parameter]) -> list[str]:
-    return [name for name, parameter in parameters.items() if not parameter.is_starred]
 
 
 def _are_alike(old: str, new: str) -> bool:

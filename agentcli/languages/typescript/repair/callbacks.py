@@ -24,11 +24,12 @@ def repairs(api: Api, calls: Sequence[Call], case: Case, packages: Packages) -> 
     is_sure = only_promises(signatures)
     if not (is_sure or "Promise" in api.package.words.written):
         return
-    edits = code.by_script((call.script, edit) for call in waiting for edit in adapted(call))
+    by_call = {call: adapted(call) for call in waiting}
+    edits = code.by_script((call.script, edit) for call in waiting for edit in by_call[call])
     evidence = f"In {api.package.origin}, {api}{signatures[0]} takes no callback."
     evidence += " It gives a promise." * is_sure
     basis: Basis = "library" if is_sure else "guess"
-    left = [call.place for call in waiting if not adapted(call)]
+    left = [call.place for call in waiting if not by_call[call]]
     summary = f"Use the promise that {api} gives."
     yield from code.repairs_of(summary, evidence, basis, edits, case, left)
 

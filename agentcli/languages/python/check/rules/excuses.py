@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from agentcli.check.findings import Severity
-from agentcli.check.rules import Rules
+from agentcli.check.rules import Citation, Rules
 from agentcli.languages.python.inference import guards
 from agentcli.languages.python.inference.values import Certainty
 
@@ -15,6 +15,13 @@ class Place(NamedTuple):
 
 
 RULES = Rules[Place, Severity]()
+
+
+def excused(
+    severity: Severity, citations: tuple[Citation, ...], place: Place
+) -> tuple[Severity, tuple[Citation, ...]]:
+    ruling = RULES.first(place) if severity == "error" else None
+    return (ruling.verdict, (*citations, ruling.citation)) if ruling else (severity, citations)
 
 
 @RULES.add("warning", "The line is never run.")

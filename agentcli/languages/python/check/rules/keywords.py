@@ -1,7 +1,6 @@
 """Decides how sure it is that a keyword is wrong, once the signature is seen to lack it."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,10 +41,10 @@ class MissingKeyword:
         """Whether it ends in `**kwargs` that are put to some use."""
         return None in self.chain or any(map(self.tracer.keeps_keywords, self.links))
 
-    def decorators(self) -> Iterator[tuple[Target, Node, Decorator]]:
-        """Yield each decorator that may change a link, with the link and what it decorates."""
-        for link in self.links:
-            yield from ((link, *pair) for pair in self.tracer.decorators(link))
+    @cached_property
+    def decorators(self) -> list[tuple[Target, Node, Decorator]]:
+        """Return each decorator that may change a link, with the link and what it decorates."""
+        return [(link, *pair) for link in self.links for pair in self.tracer.decorators(link)]
 
     def is_spelt_near(self, node: Node) -> bool:
         """Return whether a definition's library has it as a keyword or a string."""
@@ -101,14 +100,14 @@ def replaced_constructor(use: MissingKeyword) -> bool:
 def keyword_of_decorator(use: MissingKeyword) -> bool:
     return any(
         _spells(node, use.keyword) or _is_given_to_decorator(decorated, use.keyword)
-        for _, decorated, decorator in use.decorators()
+        for _, decorated, decorator in use.decorators
         if (node := decorator.node) and node.definition.kind != "value"
     )
 
 
 @RULES.add(Level.LIKELY, "A decorator of it cannot be read, and may take more keywords.")
 def unread_decorator(use: MissingKeyword) -> bool:
-    nodes = (decorator.node for _, _, decorator in use.decorators())
+    nodes = (decorator.node for _, _, decorator in use.decorators)
     return any(node is None or node.definition.kind == "value" for node in nodes)
 
 
@@ -117,7 +116,7 @@ def replaced_by_decorator(use: MissingKeyword) -> bool:
     # A stub or an annotation describes the function as it is after its decorators.
     return any(
         _may_accept(use, decorator)
-        for link, _, decorator in use.decorators()
+        for link, _, decorator in use.decorators
         if not (decorator.keeps_result or link.functions[-1].module.file.is_stub)
     )
 
