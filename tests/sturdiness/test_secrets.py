@@ -96,6 +96,8 @@ if line == "{BEGIN}": read_until("{END}")
 def sign(key: Ed25519PrivateKey | None, credential): ...
     password=credential
 names = ["PASSWORD", "OAUTH2_ID"]; fields = ("password", "password2"); run("--token $TOKEN2")
+secret = self.x25519_key; api_model = "gpt-4o-mini-2024-07-18"; public_key = "{key(40)}"
+hf_hub_download(npm_config_registry); SG.DEFAULT_THEME_NAME; keys = [RSAKey, Ed25519Key]
 sha256 = "{key(64, "0123456789abcdef")}"
 """
 
@@ -117,6 +119,23 @@ def test_a_secret_is_hidden_and_put_back(text, secret):
     hidden = mask.hide(text)
     assert not any(secret[at : at + 5] in hidden for at in (0, len(secret) - 5))
     assert (mask.reveal(hidden), hide_secrets(hidden)) == (text, hidden)
+
+
+@pytest.mark.parametrize("prefix", ["AIza", "glpat-", "hf_", "npm_", "sk-ant-api03-", "xoxb-1-"])
+def test_a_services_key_needs_no_name(prefix):
+    assert re.fullmatch(
+        r"Is \(HIDDEN_SECRET_\d+_\) right", hide_secrets(f"Is ({prefix}{key(36)}) right")
+    )
+    assert hide_secrets(example := f"{prefix}{'x' * 36}") == example
+
+
+@pytest.mark.parametrize("name", ["shop_key", "clientAuth", "DATADOG", "İ_credential"])
+@pytest.mark.parametrize(
+    "alphabet", ["0123456789abcdef", string.ascii_uppercase + string.digits, string.printable[:62]]
+)
+def test_a_random_value_of_a_telling_name_is_hidden(name, alphabet):
+    for length in range(20, 70):
+        assert (value := key(length, alphabet))[:5] not in hide_secrets(f'{name}: "{value}"')
 
 
 def test_ordinary_code_is_left_alone():
