@@ -33,6 +33,8 @@ from agentcli.apis.markup.texts import as_text, blocks_of
             "Args:\n  a: One more.\n\n  b: Two.",
         ),
         ("docstring", '!!! abstract "Usage"\n    [Pots](../a.md)\n\nA [`Pot`][a.Pot].', "A `Pot`."),
+        ("markdown", "Up to 2<sup>10</sup> or 10{sup}`3`.", "Up to 2^10 or 10^3."),
+        ("rst", r"Up to 2\ :sup:`10` or 10\ :superscript:`-3`.", "Up to 2^10 or 10^-3."),
         ("docstring", "@brief Resizes.\n@param src input.", "Resizes.\n\nsrc: input."),
         (
             "markdown",

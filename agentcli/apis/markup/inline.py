@@ -6,11 +6,13 @@ _ROLE = re.compile(r"(?::[\w:+-]{1,30}:|\{[\w:+-]{1,30}\})`([^`]{1,300})`")
 _AUTOREF = re.compile(r"\[([^\[\]\n]{1,200})\]\[[\w. -]{0,200}\]")
 _IMAGE = re.compile(f"!{_AUTOREF.pattern}")
 _JSDOC_LINK = re.compile(r"\{@(?:link\w*|code) ([^{}|\s]{1,300})[| ]*([^{}]{0,300})\}")
-_PROSE_ROLES = re.compile(r"[:{](?:ref|doc|term|abbr|sub|sup|guilabel)[:}]")
+_PROSE_ROLES = re.compile(r"[:{](?:ref|doc|term|abbr|sub|guilabel)[:}]")
+_SUPERSCRIPT = re.compile(r"<sup>([^<>]{1,40})</sup>|\{sup\}`([^`]{1,40})`")
 
 
 def plain(text: str) -> str:
     """Return the text with no markup but single backticks around code."""
+    text = _SUPERSCRIPT.sub(r"^\1\2", text)  # Without a sign, 2 to the 10th would read as 210.
     text = _ROLE.sub(lambda role: _role_text(role[0], role[1]), _IMAGE.sub("", text))
     text = _JSDOC_LINK.sub(lambda link: link[2] or f"`{link[1]}`", _AUTOREF.sub(_label, text))
     return re.sub(r"(?<!`)``(?!`)", "`", text)

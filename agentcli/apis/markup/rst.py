@@ -135,6 +135,8 @@ def _inline(node: nodes.Node) -> str:
             return node.astext()
         case nodes.literal() | nodes.title_reference():
             return f"`{node.astext()}`"
+        case nodes.superscript():
+            return f"^{node.astext()}"
         case nodes.problematic():  # among them, each role that Sphinx adds
             return plain(node.astext())
         case nodes.target() | nodes.footnote_reference() | nodes.system_message():

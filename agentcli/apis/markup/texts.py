@@ -20,7 +20,7 @@ _PARAMETER = re.compile(r"(?:\{.*?\} +)?\[?([\w.$]+)\S* *-? *")
 
 def blocks_of(text: str, markup: Markup) -> list[Block]:
     """Loading a parser takes longer than the rest of a look-up, so its results are cached."""
-    cache, key = Cache("blocks-1"), (markup, text := text[:MAX_LENGTH])
+    cache, key = Cache("blocks-2"), (markup, text := text[:MAX_LENGTH])
     if not re.search(r"[`*<:>{\[\n]", text):
         return [Block(text)] if text.strip() else []
     if (blocks := cache.load(key, list[Block])) is None:
