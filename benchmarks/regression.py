@@ -74,7 +74,7 @@ def checking(programs, projects, rounds):
 def check(program, project, variables, forgotten):
     for folder in Path(variables["AGENTCLI_HOME"], "cache").glob(forgotten):
         shutil.rmtree(folder)
-    return cost_of([program, "check", "--offline", *project.paths], project.root, variables).seconds
+    return cost_of([program, "check", *project.paths], project.root, variables).seconds
 
 
 def main():

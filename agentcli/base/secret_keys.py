@@ -11,6 +11,8 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
+from agentcli.base.regex import lazy_regex
+
 Span = tuple[int, int]
 MAX_KEY_LENGTH = 8000
 _MIN_ENTROPY = 3  # An example such as ghp_xxxxxxxx has less.
@@ -58,20 +60,20 @@ _SERVICES = """
     messagebird netlify newrelic new_relic nytimes okta plaid sendbird sentry snyk sonar sourcegraph
     squarespace sumologic travis twitch twitter typeform yandex zendesk
 """.split()
-_NAMED_VALUE = re.compile(
+_NAMED_VALUE = lazy_regex(
     rf"""(?P<name>(?:{"|".join(_KEY_WORDS + _SERVICES)})[\w.-]{{0,20}}+)[\s"']{{0,3}}"""
     r"""(?:=>|[:?]?=|::?|\|\||[,>])[\s"'`]{0,5}+(?=(?P<value>[\w.+/~-]{10,8000}+=*+)(?![\w(\[]))""",
     re.ASCII,
 )
-_PUBLIC_NAME = re.compile(
+_PUBLIC_NAME = lazy_regex(
     r"author(?!i[sz])|access(?:ib|or|ion)|(?:rap|cap|ther)\w*api|api[_.-]?(?:id|name|url|version)"
     r"|key(?:board|word|map|code|frame|ring|stone)|key[_.-]?(?:id|name|file|alias|size|length)\b"
     r"|(?:primary|foreign|pub|public|cache|sort|hot|mon|tur)[_.-]?key|csrf|(?:url|uri|file|path)$"
 )
 _TO_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # It keeps the places.
-_WORD = re.compile(r"(?<![^\W_])(?:[a-z]{3,}(?![a-z\d])|[A-Z]{3,}(?![^\W_]))|[A-Z][a-z]{2,}")
-_UNSPEAKABLE = re.compile(r"(?i)[^aeiouy]{5}|^[^aeiouy]*$|^[a-f]*$")
-_NAME_IN_CODE = re.compile(
+_WORD = lazy_regex(r"(?<![^\W_])(?:[a-z]{3,}(?![a-z\d])|[A-Z]{3,}(?![^\W_]))|[A-Z][a-z]{2,}")
+_UNSPEAKABLE = lazy_regex(r"(?i)[^aeiouy]{5}|^[^aeiouy]*$|^[a-f]*$")
+_NAME_IN_CODE = lazy_regex(
     r"(?:[a-z]+\d*\.)?(?:[A-Z]+[a-z]?\d+)+(?:[A-Z][a-z]{2,})+"  # Ed25519PrivateKey
     r"|[a-z]*\d*(?:[._]++[a-z]*+\d*+)++|[A-Z]*\d*(?:_++[A-Z]*+\d*+)++"  # self.x25519_key
 )

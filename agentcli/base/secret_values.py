@@ -7,24 +7,25 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from agentcli.base.regex import lazy_regex
 from agentcli.base.secret_keys import MAX_KEY_LENGTH, Span, entropy
 
-_URL = re.compile(
+_URL = lazy_regex(
     r"""://(?!git@)(?:[^\s/:"'`]{0,200}+:(?!\d+[/?#])"""
     r"""(?P<password>[^\s/"'`]{1,200}|[^\s"'`@:]{1,200})"""
     r"|(?P<token>(?=[\w-]{0,200}\d)[\w-]{20,200}+))@(?!sha256:)(?=[\w\[${%/])"
 )
-_ARMOUR = re.compile(r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----")
-_FOOTER = re.compile(r"-----END [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----")
-_KEY_LINE = re.compile(r"[-+]?[ \t]*+([A-Za-z0-9+/=]*+)\r?")
+_ARMOUR = lazy_regex(r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----")
+_FOOTER = lazy_regex(r"-----END [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----")
+_KEY_LINE = lazy_regex(r"[-+]?[ \t]*+([A-Za-z0-9+/=]*+)\r?")
 _BASE64 = re.compile(r"(?:^\+)?+([A-Za-z0-9+/]++=*)", re.MULTILINE)  # A diff adds the first +.
-_LOGIN = re.compile(
+_LOGIN = lazy_regex(
     r"""(?<![a-z])(?i:authorization)["']?\]?[ \t]{0,9}[:=,][ \t]{0,9}["']?"""
     r"(?:[A-Za-z-]{3,12} )?"
     r"(?P<header>[\w~.+/-]{8,8000}+=*+)(?![(\[])"
     r"""|curl [^\n]{0,300}?(?<= )(?:-u ?|--user[ =])["']?[^\s:"']{0,99}:(?P<curl>[^\s"']{1,200})"""
 )
-_MARKED = re.compile(
+_MARKED = lazy_regex(
     r"\b(?P<prefixed>sk-[\w-]{20,400}+)|Bearer (?P<bearer>[\w~.+/-]{16,8000}+=*+)"
     r"""|(?i:cookie)["']?: ["']?[\w-]{1,99}="""
     r"(?P<cookie>[^\s\"']{1,4000}+(?:(?<=;) [^\s\"']{1,4000}){0,50})"
@@ -42,7 +43,7 @@ _VALUE = (
     r"""(?:[bru]{0,2}(?P<quote>\\?["'])(?!["'])(?P<quoted>[^\n]{1,200}?)(?P=quote)"""
     r"""|(?P<bare>[^\s"'`]{1,200}+))"""
 )
-_SETTING = re.compile(
+_SETTING = lazy_regex(
     rf"""(?P<name>(?i:{_SECRET_WORD}))(?:\\?["'])?\]?(?::[\w\[\]|&. ]{{1,40}}?(?= =)|: ?str)?"""
     r"(?P<sign>[ \t]{0,40}(?:=>|:=|<-|[=:])[ \t]{0,40})"
     r"""(?:(?:Secret\w{0,9})?\(\s{0,40}(?=b?["'])|[|>]-?\r?\n[-+]? {1,40})?""" + _VALUE
@@ -57,32 +58,32 @@ _LEADS = (
     r"""(?i:set_?password)\((?=b?["'])""",
     r"""(?:(?i:auth) ?=? ?|login)\((?:"[^"\n]{0,99}"|'[^'\n]{0,99}'|\w{1,40}), ?(?=b?["'])""",
 )
-_ARGUMENT = re.compile(f"(?:{'|'.join(_LEADS)}){_VALUE}")
-_WORD = re.compile(r"[\w-]+")
-_SECRET_KIND = re.compile(r"(?m)^[-+ ]?kind: Secret\r?$")
-_SECRET_DATA = re.compile(r"(?m)^[-+ ]?(?:data|stringData):\r?(?P<entries>(?:\n[-+ ]?  .*+)++)")
-_DATA_ENTRY = re.compile(r"""(?m)^[-+ ] ++[\w.-]++: ++["']?+([^|>\s][^"'\r\n]*+)""")
-_TEMPLATE = re.compile(
+_ARGUMENT = lazy_regex(f"(?:{'|'.join(_LEADS)}){_VALUE}")
+_WORD = lazy_regex(r"[\w-]+")
+_SECRET_KIND = lazy_regex(r"(?m)^[-+ ]?kind: Secret\r?$")
+_SECRET_DATA = lazy_regex(r"(?m)^[-+ ]?(?:data|stringData):\r?(?P<entries>(?:\n[-+ ]?  .*+)++)")
+_DATA_ENTRY = lazy_regex(r"""(?m)^[-+ ] ++[\w.-]++: ++["']?+([^|>\s][^"'\r\n]*+)""")
+_TEMPLATE = lazy_regex(
     r"\$[A-Z_\d]+|\$[A-Za-z_]+|(?:%s\W?)+|\*+|x{3,}|.*(?:\.{3}|…)|%\w+%|\[.*\]"
     r"|.*\](?:[+*]|\\w\*)"  # a lexer's pattern
     r"|.*(?:\$[({]|%\(|\{[\w.\[\]() ]*\}|\{\{|<.*>).*"
 )
-_STOCK_PASSWORD = re.compile(r"[a-z]{1,5}|(?i:(?:my|your)?[_-]?pass(?:word|wd)?)")
-_CODE = re.compile(
+_STOCK_PASSWORD = lazy_regex(r"[a-z]{1,5}|(?i:(?:my|your)?[_-]?pass(?:word|wd)?)")
+_CODE = lazy_regex(
     r"(?i:none|null|nil|true|false|yes|no|str|string)|\d{1,5}|[A-Z_]+|[A-Za-z_]\w*(?:\.\w+)+"
     r"|[=<>|~].*|![01],.*|.*[(\[{].*|.*[,;:)}\\]"
 )
-_PHRASE = re.compile(
+_PHRASE = lazy_regex(
     r"[a-z\d]+(?: [a-z\d]+){2,}|(?=.*\d)\w+(?: \w+){1,2}[!?#]*"
 )  # A label is a sentence.
-_LETTER, _DIGIT_OR_SIGN = re.compile(r"[A-Za-z]"), re.compile(r"\d|\w[!@#$%^&*]")
-_LINE_OF_SETTINGS = re.compile(
+_LETTER, _DIGIT_OR_SIGN = lazy_regex(r"[A-Za-z]"), lazy_regex(r"\d|\w[!@#$%^&*]")
+_LINE_OF_SETTINGS = lazy_regex(
     r"""[-+ \t]*+(?P<comment>[#;] *+)?(?:export +)?["']?(?P<name>[\w./@:-]{1,200}?)["']?"""
     r"""(?:[ \t]*+=(?!=|$)|=$|:(?= |$)|(?<=["']):)[ \t]*+(?P<value>.*)"""
 )
-_NO_VALUE = re.compile(r"[-+ \t]*+(?:[#;].*|\[[\w .\"'-]*\]|\W*)")
-_SECRET_NAME = re.compile(r"(?i)pass|pwd?\b|secret|token|auth|cred|salt|private|\w[_-]?key|pin\b")
-_PLAIN_VALUE = re.compile(r"(?i)true|false|\d{1,3}|[\W_]*")
+_NO_VALUE = lazy_regex(r"[-+ \t]*+(?:[#;].*|\[[\w .\"'-]*\]|\W*)")
+_SECRET_NAME = lazy_regex(r"(?i)pass|pwd?\b|secret|token|auth|cred|salt|private|\w[_-]?key|pin\b")
+_PLAIN_VALUE = lazy_regex(r"(?i)true|false|\d{1,3}|[\W_]*")
 
 
 def private_keys(text: str) -> Iterator[Span]:

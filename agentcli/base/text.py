@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from agentcli.base.errors import UsageError
+from agentcli.base.regex import lazy_regex
 from agentcli.base.threads import Task
 
 T = TypeVar("T")
@@ -16,15 +17,15 @@ MAX_FILE_BYTES = 10 * MEGABYTE
 MAX_KEY_PARTS = 100
 PIPE_WRITER_SECONDS = 5
 
-_TERMINAL_CODES = re.compile(
+_TERMINAL_CODES = lazy_regex(
     r"\x1b\[[0-?]*[ -/]*[@-~]"  # colours and cursor moves
     r"|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # titles, links and the clipboard
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-_UNDECODED_BYTE = re.compile(r"[\udc80-\udcff]")  # as Python holds one in a file's name
+_UNDECODED_BYTE = lazy_regex(r"[\udc80-\udcff]")  # as Python holds one in a file's name
 _KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+"""
 _LOG_CODES = bytes.maketrans(b"\a\b\f\x1b", b"    ")  # A coloured log is still text.
-_URL_CREDENTIALS = re.compile(r"(?<=://)(?:[^/\s]+|[^/\s:]+:(?!\d+/)\S*)@")
+_URL_CREDENTIALS = lazy_regex(r"(?<=://)(?:[^/\s]+|[^/\s:]+:(?!\d+/)\S*)@")
 
 
 def decode(data: bytes, name: str) -> str:

@@ -8,6 +8,7 @@ from functools import partial
 
 from agentcli.base.errors import UsageError
 from agentcli.base.markdown import CodeBlock
+from agentcli.base.regex import lazy_regex
 from agentcli.base.threads import in_parallel
 from agentcli.check.documents import Document
 from agentcli.check.findings import Finding
@@ -24,9 +25,9 @@ PACKAGES_AT_ONCE = 8
 MAX_PACKAGES = 500  # that are looked up for one file
 TOO_MANY_PACKAGES = f"Only its first {MAX_PACKAGES} packages are looked up."
 MAX_INSTALL_LENGTH = 20_000  # shlex is quadratic in the length of a word.
-_INSTALLER = re.compile(rf"\b(?:pip[\d.]+|{'|'.join(INSTALLERS)}) ")
-_END_OF_COMMAND = re.compile(r"&&|\|| #| \d?>+ |; |`")
-NAMES_INDEX = re.compile(r"(?:^| )(?:-[if] |--(?:[\w-]*index|find-links|registry|git|path|source))")
+_INSTALLER = lazy_regex(rf"\b(?:pip[\d.]+|{'|'.join(INSTALLERS)}) ")
+_END_OF_COMMAND = lazy_regex(r"&&|\|| #| \d?>+ |; |`")
+NAMES_INDEX = lazy_regex(r"(?:^| )(?:-[if] |--(?:[\w-]*index|find-links|registry|git|path|source))")
 
 
 def installed_in(document: Document) -> Iterator[tuple[int, PackageSpec]]:

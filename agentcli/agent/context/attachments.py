@@ -13,6 +13,7 @@ from agentcli.agent.tools.base import Context
 from agentcli.base.errors import UsageError
 from agentcli.base.images import MAX_IMAGES, is_image, read_image
 from agentcli.base.messages import Attachment
+from agentcli.base.regex import lazy_regex
 from agentcli.base.secrets import PLACEHOLDER
 from agentcli.base.text import plural
 from agentcli.models.providers.base import Provider
@@ -22,13 +23,13 @@ from agentcli.sources.documents.search import MAX_QUERY_LENGTH
 MAX_NAMED_FILES = 10
 MAX_PASSAGES = 3
 _NOTES_FILES = ("AGENTS.md", "CLAUDE.md")
-_QUOTED_OR_WORD = re.compile(
+_QUOTED_OR_WORD = lazy_regex(
     r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|((?:\\ |[^\s`"(),;<>])+)"""
 )
-_LOOKS_LIKE_FILE = re.compile(r"@|.*[./\\]\w|[A-Z]\w*file$|[A-Z]{4,}$")
+_LOOKS_LIKE_FILE = lazy_regex(r"@|.*[./\\]\w|[A-Z]\w*file$|[A-Z]{4,}$")
 # Matches only mid-line and with a short suffix, to skip decorators such as `@app.route`.
-_MENTION = re.compile(r"(?<=[^\s] )@([\w./-]+\.[a-z]{1,4})(?=[,.?!:]?(?:\s|$))")
-_AFTER_NAME = re.compile(r"(?:'s|:\d+(?:[-:]\d+)?)?[.:?!'\]]*$")
+_MENTION = lazy_regex(r"(?<=[^\s] )@([\w./-]+\.[a-z]{1,4})(?=[,.?!:]?(?:\s|$))")
+_AFTER_NAME = lazy_regex(r"(?:'s|:\d+(?:[-:]\d+)?)?[.:?!'\]]*$")
 
 
 def without_secrets(question: Question, files: ProjectFiles, log: Log) -> Question:

@@ -5,17 +5,18 @@ import re
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import Candidate
 from agentcli.base.markdown import FENCED
+from agentcli.base.regex import lazy_regex
 
 _DONE = (
     r"(?:now |also |just |successfully )*"
     r"(?:updated|edited|modified|changed|created|added|renamed|removed|deleted|fixed|replaced)\b"
 )
-_CLAIM = re.compile(
+_CLAIM = lazy_regex(
     rf"\b(?:I|we)(?:'ve| have)? {_DONE}(?P<what>.{{0,120}})"
     rf"|(?P<file>\w\.\w{{1,9}}\W{{0,2}} (?:file )?(?:has been|is now) {_DONE})",
     re.IGNORECASE,
 )
-_NAMES_FILE = re.compile(r"\bfiles?\b|\w\.[a-z]{1,4}\b(?!\()|\b(?:README|project)\b")
+_NAMES_FILE = lazy_regex(r"\bfiles?\b|\w\.[a-z]{1,4}\b(?!\()|\b(?:README|project)\b")
 
 
 def false_claim(run: Run, candidate: Candidate) -> str:

@@ -8,16 +8,17 @@ from agentcli.agent.answer import Repair
 from agentcli.agent.run import Run
 from agentcli.agent.search.candidate import ANSWER, Candidate
 from agentcli.base.markdown import code_blocks, main_code
+from agentcli.base.regex import lazy_regex
 from agentcli.check.findings import Finding
 from agentcli.check.references import Reference, Report
 from agentcli.check.spans import Span
 from agentcli.languages.protocol import Documentation
 
 MAX_LOOK_UPS = 8
-_INLINE_NAME = re.compile(r"(?<!`)`\.?([A-Za-z_]\w*(?:\.\w+)*)(?:\([^`\n]*\))?`(?!`)")
-_FILE_NAME = re.compile(r"\.(?:\w{2}|json|toml|ya?ml|conf|cfg|ini|log|txt|csv)$")
+_INLINE_NAME = lazy_regex(r"(?<!`)`\.?([A-Za-z_]\w*(?:\.\w+)*)(?:\([^`\n]*\))?`(?!`)")
+_FILE_NAME = lazy_regex(r"\.(?:\w{2}|json|toml|ya?ml|conf|cfg|ini|log|txt|csv)$")
 # A sentence about a name's history is right to use the old name.
-_HISTORY = re.compile(
+_HISTORY = lazy_regex(
     r"deprecat|remov|renam|replac|instead of|no longer|formerly"
     r"|\bold(?:er)?\b|\bno `|(?:not|n't) (?:exist|use|have)",
     re.IGNORECASE,

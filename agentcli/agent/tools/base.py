@@ -17,15 +17,15 @@ from agentcli.languages.languages import Languages
 from agentcli.project.project import Project
 from agentcli.registries.checker import PackageChecker
 from agentcli.registries.spec import ECOSYSTEMS
-from agentcli.sources.documents.search import OwnDocuments
-from agentcli.sources.web.pages import Pages
-from agentcli.sources.web.search import WebSearch
 
 if TYPE_CHECKING:
     from agentcli.project.editing.drafts import Drafts
     from agentcli.project.sandbox.sandbox import Sandbox
     from agentcli.project.sandbox.watch import Finished
     from agentcli.sources.database.database import Database
+    from agentcli.sources.documents.search import OwnDocuments
+    from agentcli.sources.web.pages import Pages
+    from agentcli.sources.web.search import WebSearch
 
 LANGUAGE = Parameter("language", "python, javascript or rust", required=False)
 

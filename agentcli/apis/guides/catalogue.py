@@ -12,6 +12,7 @@ from agentcli.apis.guides.includes import with_includes
 from agentcli.apis.guides.passages import passages
 from agentcli.apis.guides.roles import role_of
 from agentcli.apis.search.index import File, Item
+from agentcli.base.regex import lazy_regex
 from agentcli.base.text import MEGABYTE
 
 IMPORTS = "imports"  # the name and role of a file of ours, with the imports that the guides use
@@ -19,14 +20,14 @@ CALLS = "calls"  # another, with how often they call each name
 MAX_IMPORTS = 500
 MAX_CALLED_NAMES = 2000
 CALL_WORTH = {"readme": 15, "guide": 5, "example": 5, "test": 1}  # in fifths of a call
-CALL = re.compile(r"(?<!def )(?<!console\.)(?<![\w$])([\w$]++)\(")
+CALL = lazy_regex(r"(?<!def )(?<!console\.)(?<![\w$])([\w$]++)\(")
 MAX_LENGTH = 15 * MEGABYTE  # of the files of one role
 AMPLE_GUIDES = 1 * MEGABYTE  # Beside so much, tests add nothing.
 MAX_EXAMPLE_LENGTH = 8000
 USUAL_TEST_LENGTH = 400
 WEIGHTS = {"readme": 1.1, "guide": 1.2, "example": 0.8, "migration": 0.6, "test": 0.6}
 WITHOUT_CODE = 0.8
-_IMPORT = re.compile(
+_IMPORT = lazy_regex(
     r"^[ >]*+((?:from \S+ )?import [^\n(]{1,200}|(?:const|var|let) [^\n=]{1,200}= require\(.*)$",
     re.MULTILINE,
 )

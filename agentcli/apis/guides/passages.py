@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 from agentcli.apis.guides.roles import is_markdown
 from agentcli.apis.markup.inline import plain
+from agentcli.base.regex import lazy_regex
 
 USUAL_LENGTH = 1200  # A passage ends at the first good place after so many characters.
 MAX_LENGTH = 8000
-_UNDERLINE = re.compile(r"""([=\-~^"'`#*+.:_])\1{2,} *""")
-_DESCRIBED = re.compile(  # by Sphinx's directives
+_UNDERLINE = lazy_regex(r"""([=\-~^"'`#*+.:_])\1{2,} *""")
+_DESCRIBED = lazy_regex(  # by Sphinx's directives
     r" *\.\. (?:py:)?(?:class|(?:class|static)?method|function|attribute|data|exception|decorator"
     r"|confval|option|envvar|describe):: +([\w.-]+)"
 )
-_FRONT_MATTER = re.compile(r"\A---\n(?:.*\n){0,30}?---\n")
-_ANCHOR = re.compile(r"\s*\{:? ?#.*\}$|<[^>]*>|(?<=`)__?(?!\w)")
+_FRONT_MATTER = lazy_regex(r"\A---\n(?:.*\n){0,30}?---\n")
+_ANCHOR = lazy_regex(r"\s*\{:? ?#.*\}$|<[^>]*>|(?<=`)__?(?!\w)")
 
 
 class Passage(NamedTuple):

@@ -2,12 +2,14 @@
 
 import re
 
-_ROLE = re.compile(r"(?::[\w:+-]{1,30}:|\{[\w:+-]{1,30}\})`([^`]{1,300})`")
-_AUTOREF = re.compile(r"\[([^\[\]\n]{1,200})\]\[[\w. -]{0,200}\]")
-_IMAGE = re.compile(f"!{_AUTOREF.pattern}")
-_JSDOC_LINK = re.compile(r"\{@(?:link\w*|code) ([^{}|\s]{1,300})[| ]*([^{}]{0,300})\}")
-_PROSE_ROLES = re.compile(r"[:{](?:ref|doc|term|abbr|sub|guilabel)[:}]")
-_SUPERSCRIPT = re.compile(r"<sup>([^<>]{1,40})</sup>|\{sup\}`([^`]{1,40})`")
+from agentcli.base.regex import lazy_regex
+
+_ROLE = lazy_regex(r"(?::[\w:+-]{1,30}:|\{[\w:+-]{1,30}\})`([^`]{1,300})`")
+_AUTOREF = lazy_regex(r"\[([^\[\]\n]{1,200})\]\[[\w. -]{0,200}\]")
+_IMAGE = lazy_regex(f"!{_AUTOREF.pattern}")
+_JSDOC_LINK = lazy_regex(r"\{@(?:link\w*|code) ([^{}|\s]{1,300})[| ]*([^{}]{0,300})\}")
+_PROSE_ROLES = lazy_regex(r"[:{](?:ref|doc|term|abbr|sub|guilabel)[:}]")
+_SUPERSCRIPT = lazy_regex(r"<sup>([^<>]{1,40})</sup>|\{sup\}`([^`]{1,40})`")
 
 
 def plain(text: str) -> str:

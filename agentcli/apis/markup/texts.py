@@ -7,15 +7,16 @@ from typing import Literal
 
 from agentcli.apis.markup.block import Block
 from agentcli.base.cache import Cache
+from agentcli.base.regex import lazy_regex
 
 Markup = Literal["markdown", "rst", "docstring", "jsdoc"]
 MAX_LENGTH = 50_000  # What comes after is not read.
 WIDTH = 96
-_MARKDOWN_SIGN = re.compile(r"^ *(?:```|!!! |#{2,4} \w)|\]\(http|`\]\[", re.MULTILINE)
-_SECTION = re.compile(r"^ *[A-Z][\w ]+:\n(?:\n*  +.*\n?)+", re.MULTILINE)
-_TAG = re.compile(r"^@(\w+) *((?s:.*?))(?=^@\w|\Z)", re.MULTILINE)
+_MARKDOWN_SIGN = lazy_regex(r"^ *(?:```|!!! |#{2,4} \w)|\]\(http|`\]\[", re.MULTILINE)
+_SECTION = lazy_regex(r"^ *[A-Z][\w ]+:\n(?:\n*  +.*\n?)+", re.MULTILINE)
+_TAG = lazy_regex(r"^@(\w+) *((?s:.*?))(?=^@\w|\Z)", re.MULTILINE)
 _TAG_LEADS = {"returns": "Returns: ", "return": "Returns: ", "throws": "Throws: ", "see": "See "}
-_PARAMETER = re.compile(r"(?:\{.*?\} +)?\[?([\w.$]+)\S* *-? *")
+_PARAMETER = lazy_regex(r"(?:\{.*?\} +)?\[?([\w.$]+)\S* *-? *")
 
 
 def blocks_of(text: str, markup: Markup) -> list[Block]:

@@ -50,7 +50,8 @@ _COMMANDS: dict[str, tuple[Callable[..., object], tuple[str, ...]]] = {
 }
 _GROUPS = {"config": config.app, "sessions": sessions.app}
 _NAMES = (*_COMMANDS, *_GROUPS)
-_OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
+_OVERVIEWS = ("-h", "--help", "--version")  # They show no command's options, and run none.
+_OWN_OPTIONS = (*_OVERVIEWS, "--install-completion", "--show-completion")
 _EXAMPLES = (*chat.EXAMPLES[:2], ask.EXAMPLES[0], check_pkg.EXAMPLES[0], docs.EXAMPLES[0])
 
 
@@ -72,6 +73,8 @@ def command_line(first_word: str = "") -> Callable[..., int | None]:
     for name in [first_word] if first_word in _NAMES else _NAMES:
         if name in _GROUPS:
             app.add_typer(_GROUPS[name], name=name)
+        elif first_word in _OVERVIEWS:
+            app.command(name, help=_COMMANDS[name][0].__doc__)(lambda: None)
         else:
             function, example_lines = _COMMANDS[name]
             epilog = examples(*example_lines) if example_lines else None

@@ -6,33 +6,34 @@ from functools import lru_cache
 from msgspec import Struct
 
 from agentcli.base.markdown import MAX_READ, prose_of
+from agentcli.base.regex import lazy_regex
 from agentcli.base.text import UNSPACED
 
 MAX_QUESTION_WORDS = 25
 MAX_CALLS = 3
 _NAME = r"[A-Za-z_$][\w$]*"
 _LETTER = "A-Za-z0-9_$À-ɏ"  # Chinese and Japanese put no space before a name.
-_CALL = re.compile(
+_CALL = lazy_regex(
     rf"(?<![.{_LETTER}])([a-z_$][{_LETTER}]*+)(\((?:[^()\n]|\([^()\n]*\)){{1,300}}+\))"
 )
-_PARAMETERS = re.compile(r"\((?:[*/]{0,2}|\.{3})(?:[^\W\d][\w$]*\??|(?=,))(?:\s*[:=,，].*)?\)")  # noqa: RUF001
-_WORD_ENDING = re.compile(r"[a-z]+\(e?s\)|.*[À-ɏ].*\(\w\w?\)")  # as in "file(s)" or "usuário(a)"
-_DEFINITION = re.compile(
+_PARAMETERS = lazy_regex(r"\((?:[*/]{0,2}|\.{3})(?:[^\W\d][\w$]*\??|(?=,))(?:\s*[:=,，].*)?\)")  # noqa: RUF001
+_WORD_ENDING = lazy_regex(r"[a-z]+\(e?s\)|.*[À-ɏ].*\(\w\w?\)")  # as in "file(s)" or "usuário(a)"
+_DEFINITION = lazy_regex(
     rf"^[ \t]*(?:(?:export|default|async|pub) )*"
     rf"(?:(?:def|function\*?|fn) ({_NAME}) ?[(<\[]|const ({_NAME}) = (?:async )?\(.*=>)",
     re.MULTILINE | re.ASCII,
 )
-_ERROR = re.compile(
+_ERROR = lazy_regex(
     r"^(?!\s|(?:except|raise|class|from|import)\b).*\b[A-Z]\w*(?:Error|Exception)\b(?::|$| \[)"
     r'|^\s*File ".+", line \d|^\s+at .+:\d+:\d+'
     r"|^(?:Error:|error(?:\[E| TS)\d)|^\S+:\d+: ",
     re.MULTILINE,
 )
-_FRAME = re.compile(
+_FRAME = lazy_regex(
     r'^(?:Traceback \(most.*| *File ".+", line \d.*(?:\n {4}.*)*| +at .+:\d+:\d+.*|\S+\.\w+:\d+)$',
     re.MULTILINE,
 )
-_MESSAGE = re.compile(r"[\w.]*(?:Error|Exception): | *[~^]+$")
+_MESSAGE = lazy_regex(r"[\w.]*(?:Error|Exception): | *[~^]+$")
 _MAX_OUTPUT = 10 * MAX_READ
 
 

@@ -2,13 +2,13 @@
 
 import ast
 import operator
-import re
 import sys
 import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from agentcli.base.errors import UsageError
+from agentcli.base.regex import lazy_regex
 from agentcli.base.text import MEGABYTE, decode
 from agentcli.languages.python.api.signature import Parameter, ParameterKind, Signature
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 MAX_NEWER_SYNTAX_SIZE = 2 * MEGABYTE  # Larger files are read only with our own Python's grammar.
 _OLDEST_GRAMMAR = (3, 11)
-_SIGN_OF_NEWER_SYNTAX = re.compile(
+_SIGN_OF_NEWER_SYNTAX = lazy_regex(
     r"""\b(?:(?:def|class)[\s\\]+[^\s(:\[]+[\s\\]*\[|type[\s\\]+[^\s=\[]+[\s\\]*[=\[]"""
     r"""|lazy[\s\\]+(?:import|from)|except\b[^:]{0,500},|(?i:[ft]r?|r[ft])['"])"""
     r"""|[(\[{]\s*(?:#.{0,200}\s+){0,9}\*"""

@@ -14,27 +14,28 @@ from dataclasses import replace
 from typing import Any
 
 from agentcli.base.messages import ToolCall, ToolSpec
+from agentcli.base.regex import lazy_regex
 
 NAME_KEYS = ("name", "tool_name", "tool", "function")
 ARGUMENT_KEYS = ("arguments", "parameters", "args")
 
 _STRING = r""" "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*' """
-_FILLER = re.compile(
+_FILLER = lazy_regex(
     r"""(?: \s+ | \[[A-Z_]+\] | [\[\],;>)] | ```\w* | <function= | <(?!parameter=|arg_key>)[^<>\s]*>
     | Thought:.* | Action(?:\ Input)?: | to=functions\. | call: | print\(
     | (?:function|functools|assistant|commentary|json)\b )*""",
     re.VERBOSE,
 )
-_NAME = re.compile(r"(?:functions\.|default_api\.)?([A-Za-z_][\w.-]*)")
-_BRACKET_OR_STRING = re.compile(rf"{_STRING} | [(\[{{}}\])]", re.VERBOSE | re.DOTALL)
-_BARE_KEY_OR_STRING = re.compile(rf"{_STRING} | \b(\w+)(?=\s*:)", re.VERBOSE | re.DOTALL)
-_TAGGED_PAIR = re.compile(
+_NAME = lazy_regex(r"(?:functions\.|default_api\.)?([A-Za-z_][\w.-]*)")
+_BRACKET_OR_STRING = lazy_regex(rf"{_STRING} | [(\[{{}}\])]", re.VERBOSE | re.DOTALL)
+_BARE_KEY_OR_STRING = lazy_regex(rf"{_STRING} | \b(\w+)(?=\s*:)", re.VERBOSE | re.DOTALL)
+_TAGGED_PAIR = lazy_regex(
     r"""\s* (?:<parameter=|<arg_key>) (\w+) (?:>|</arg_key>\s*<arg_value>)
     (.*?) </(?:parameter|arg_value)>""",
     re.VERBOSE | re.DOTALL,
 )
-_PAYLOAD_START = re.compile(r"[({]|<function=|<arg_key>")
-_TOKEN_QUOTED = re.compile(r'(<\|"\|>|<escape>)(.*?)\1', re.DOTALL)
+_PAYLOAD_START = lazy_regex(r"[({]|<function=|<arg_key>")
+_TOKEN_QUOTED = lazy_regex(r'(<\|"\|>|<escape>)(.*?)\1', re.DOTALL)
 _UNREADABLE = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
 

@@ -1,9 +1,8 @@
 """Classifies a server's refusal by its wording, because servers share no error codes."""
 
-import re
-
 from agentcli.base.errors import AgentError, ServiceError
 from agentcli.base.http import RefusalError, retry_after
+from agentcli.base.regex import lazy_regex
 from agentcli.base.text import duration
 from agentcli.models.providers.base import (
     BrokenCallError,
@@ -15,19 +14,19 @@ from agentcli.models.providers.base import (
 MAX_WAIT_SECONDS = 60
 
 _TEMPORARY_STATUSES = frozenset({408, 409, 429, 500, 502, 503, 504, 529})
-_OVERFLOW = re.compile(r"context[ _](length|size|window|limit)|prompt is too long|max_model_len")
-_BAD_CALL = re.compile(
+_OVERFLOW = lazy_regex(r"context[ _](length|size|window|limit)|prompt is too long|max_model_len")
+_BAD_CALL = lazy_regex(
     r"pars(e|ing)|tool call|syntax error|unexpected (end|EOF)|invalid character"
     r"|does not match the expected peg-"  # llama.cpp names its parser, such as peg-native
 )
-_TEMPORARY_FAULT = re.compile(
+_TEMPORARY_FAULT = lazy_regex(
     r"unexpectedly stopped|while running the model|overloaded|rate.limit"
     r"|api_error|server_error"
 )
 # Ollama's queue is full; llama.cpp is loading, or its slots have filled the memory that they share.
-_NO_ROOM = re.compile(r"server busy|Loading model|no slot available|Context size has been exceeded")
-_PERMANENT_FAULT = re.compile(r"system memory|insufficient_quota")
-_NO_TOOLS = re.compile(
+_NO_ROOM = lazy_regex(r"server busy|Loading model|no slot available|Context size has been exceeded")
+_PERMANENT_FAULT = lazy_regex(r"system memory|insufficient_quota")
+_NO_TOOLS = lazy_regex(
     r"not support tools|support tool use|--jinja|--enable-auto-tool-choice|--tool-call-parser"
 )
 

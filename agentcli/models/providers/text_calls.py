@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from agentcli.base.messages import ToolCall, ToolSpec
+from agentcli.base.regex import lazy_regex
 from agentcli.models.providers.base import BrokenCallError
 from agentcli.models.providers.call_syntax import ARGUMENT_KEYS, NAME_KEYS, is_unclosed, read_calls
 from agentcli.models.providers.quoting import is_prose, is_set_off, may_do_harm, open_fence
@@ -27,15 +28,15 @@ _ENVELOPE = rf"""
            | arguments["']: )
 """
 # An ending that may become the start of a call when more text arrives.
-_UNDECIDED = re.compile(
+_UNDECIDED = lazy_regex(
     r"""(?: <[^\s>]{0,30} | \[[A-Z_]{0,12} | ^[ \t]*`{1,2} | \{\s{0,20}(?:["'](?s:.{0,100}))?
     | ^Thought:.*\n*(?:Action\b(?s:.{0,60})|\w{0,6}) | ^Action:(?s:.{0,60})
     | ^[ \t]*(?:```\w*\s*)? (?:\w*\[\s*)? (?:[\w(]{0,30}|\{\s{0,20}(?:["'](?s:.{0,100}))?) ) \Z""",
     re.VERBOSE | re.MULTILINE,
 )
-_INVENTED_RESULT = re.compile(r"(?:Observation|Result|Output)\s*:", re.IGNORECASE)
-_CALL_IN_JSON = re.compile(r'\[?\s*\{\s*"(?:name|arguments)":.*[]}]', re.DOTALL)
-_BROKEN_CALL = re.compile(r"$|[^A-Za-z]|[\w.]+\s*(?:[({<>\[]|$)")  # Else prose follows the marker.
+_INVENTED_RESULT = lazy_regex(r"(?:Observation|Result|Output)\s*:", re.IGNORECASE)
+_CALL_IN_JSON = lazy_regex(r'\[?\s*\{\s*"(?:name|arguments)":.*[]}]', re.DOTALL)
+_BROKEN_CALL = lazy_regex(r"$|[^A-Za-z]|[\w.]+\s*(?:[({<>\[]|$)")  # Else prose follows the marker.
 
 
 class CallFinder:

@@ -5,9 +5,10 @@ from collections import Counter
 
 from agentcli.base.errors import UsageError
 from agentcli.base.grammars import faults_in, has_grammar, syntax_tree
+from agentcli.base.regex import lazy_regex
 
 _COMMENT = r"(?:#|//|/\*|<!--|--|\{/\*)"
-_ELISION = re.compile(
+_ELISION = lazy_regex(
     rf"\s*(?:{_COMMENT}\s*[(\[]?(?:\.\.\.|…)|"
     rf"(?:\.\.\.|…)(?:\s*{_COMMENT}\s*|\s+|\s*[(\[])[(\[]?(?:rest|existing|other)\b"
     rf"|{_COMMENT}\s*[(\[]?(?:the )?(?:rest of (?:the )?(?:code|function|file|class|method)"

@@ -1,9 +1,10 @@
 """Decides from a file's name whether it may hold secrets."""
 
 import os
-import re
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
+
+from agentcli.base.regex import lazy_regex
 
 _FOLDERS = frozenset(
     {".git", ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store", "gcloud"}
@@ -17,9 +18,9 @@ _FILES = """
     token token.json kubeconfig
 """.split()
 _HARMLESS_SUFFIXES = (".example", ".sample", ".template", ".dist", ".pub")
-_BACKUP_MARKS = re.compile(r"^#|(?:[~#]|\.(?:bak|backup|old|orig|save|sw[op]|tmp|\d{1,9})){1,9}$")
+_BACKUP_MARKS = lazy_regex(r"^#|(?:[~#]|\.(?:bak|backup|old|orig|save|sw[op]|tmp|\d{1,9})){1,9}$")
 # Code and prose about secrets, such as secrets.py, may be read. Data that is named so may not.
-_SECRET_DATA = re.compile(
+_SECRET_DATA = lazy_regex(
     r"(?!requirements)(?:.*[ ._-])?"
     r"(?:secrets?|credentials?|creds|passwords?|passwd|token|(?:api|access|private|secret)[_-]?keys?)"
     r"(?:[._-](?:prod|production|staging|dev|local))?"

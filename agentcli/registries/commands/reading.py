@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from agentcli.base.language_names import LanguageName
+from agentcli.base.regex import lazy_regex
 from agentcli.registries.commands.arguments import UNKNOWN, Arguments, program_name
 from agentcli.registries.commands.installers import INSTALLERS, SUBCOMMAND_VALUES, Action, Installer
 
-_ARCHIVE = re.compile(r"\.(?:txt|whl|gz|bz2|xz|tar|zip|tgz)$")
-_PYTHON_ITSELF = re.compile(r"c?python[\d.]*(?:@.*)?|pypy[\d.]*(?:@.*)?")
-_NAMES_SOURCE = re.compile(r"index|registry|find-links", re.IGNORECASE)
+_ARCHIVE = lazy_regex(r"\.(?:txt|whl|gz|bz2|xz|tar|zip|tgz)$")
+_PYTHON_ITSELF = lazy_regex(r"c?python[\d.]*(?:@.*)?|pypy[\d.]*(?:@.*)?")
+_NAMES_SOURCE = lazy_regex(r"index|registry|find-links", re.IGNORECASE)
 
 
 @dataclass

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from agentcli.base.regex import lazy_regex
 from agentcli.base.text import one_line
 from agentcli.languages.python.api.conditions import Defaults, defaults_of, passed_if
 from agentcli.languages.python.bindings import parameters_of
@@ -12,36 +13,36 @@ from agentcli.languages.python.syntax import Function, callee, dotted, strings
 
 MAX_NOTE_LENGTH = 600
 # Each is a whole word of a name or a sentence: `TRANSFORMERS` and `featurenames` have none.
-SIGN = re.compile(
+SIGN = lazy_regex(
     r"(?i:deprecat)|FutureWarning|(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
     r"(?i:renam|(?:re)?moved|legacy|expired|former|obsolete)"
 )
-_ADVISES = re.compile(
+_ADVISES = lazy_regex(
     r"\b(?:deprecat|(?:re)?moved?\b|renamed|replaced|instead|no longer|still available|use\b)", re.I
 )
-_REWORDED = re.compile(r"(?:^|\. )(?:Use (?:\S+ ){1,4}instead\.|Deprecated(?:\.| since))")
-_ANNOUNCES_REMOVAL = re.compile(r"deprecat|(?:will be|been|was|is) (?:removed|renamed|moved)", re.I)
-_WARNS = re.compile(r"(?:^|\.)_*(?!maybe|check)(?:warn|deprecat|[a-z]\w*_warning$)\w*$")
-_MARKS = re.compile(r"(\w*?)deprecat(ed?|ion)(\w*)", re.I)
+_REWORDED = lazy_regex(r"(?:^|\. )(?:Use (?:\S+ ){1,4}instead\.|Deprecated(?:\.| since))")
+_ANNOUNCES_REMOVAL = lazy_regex(r"deprecat|(?:will be|been|was|is) (?:removed|renamed|moved)", re.I)
+_WARNS = lazy_regex(r"(?:^|\.)_*(?!maybe|check)(?:warn|deprecat|[a-z]\w*_warning$)\w*$")
+_MARKS = lazy_regex(r"(\w*?)deprecat(ed?|ion)(\w*)", re.I)
 # What follows the verb says what is deprecated: `deprecate_dims` is not about the function.
-_WHOLE_DEFINITION = re.compile(
+_WHOLE_DEFINITION = lazy_regex(
     r"(?:_|\d|alias|api|attr(?:ibute)?|call(?:able)?|class|cls|decorator|func(?:tion)?|fn|method"
     r"|module|name|note|notice|privatize|property|warn(?:ing)?|with|replacement|wrapper)*",
     re.I,
 )
-_ABOUT_KEYWORDS = re.compile(r"kw|arg|param|keyword|positional|option|instance|named", re.I)
-_ONLY_HANDLES = re.compile(r"ignore|suppress|silence|filter|check|maybe|^_*(?:is|get|no)_", re.I)
-_NAMES_SUCCESSOR = re.compile(r"(?:^|_)(?:alternat|replace|successor|(?:new|instead|use)(?:_|$))")
-_NAMES = re.compile(r"[A-Za-z_][\w.]*(?:\(\))?(?: (?:or|and) [\w.]+(?:\(\))?)?")
-_DIRECTIVE = re.compile(
+_ABOUT_KEYWORDS = lazy_regex(r"kw|arg|param|keyword|positional|option|instance|named", re.I)
+_ONLY_HANDLES = lazy_regex(r"ignore|suppress|silence|filter|check|maybe|^_*(?:is|get|no)_", re.I)
+_NAMES_SUCCESSOR = lazy_regex(r"(?:^|_)(?:alternat|replace|successor|(?:new|instead|use)(?:_|$))")
+_NAMES = lazy_regex(r"[A-Za-z_][\w.]*(?:\(\))?(?: (?:or|and) [\w.]+(?:\(\))?)?")
+_DIRECTIVE = lazy_regex(
     r"^( *)(?:\.\. deprecated ?::|!!! \w+ \"Deprecated\"|Deprecated[:.])(.*(?:\n+\1 +\S.*)*)", re.M
 )
-_DOCUMENTED_PARAMETER = re.compile(r"^(?::param )?(\w+) ?:", re.M)
-_SUBJECT = re.compile(r"((?:(?!\. |;).)*?) (?:is|are|was|were|ha(?:s|ve)|will)\b")
+_DOCUMENTED_PARAMETER = lazy_regex(r"^(?::param )?(\w+) ?:", re.M)
+_SUBJECT = lazy_regex(r"((?:(?!\. |;).)*?) (?:is|are|was|were|ha(?:s|ve)|will)\b")
 _FILLERS = frozenset(
     "the this it use using of keyword argument arg parameter param option kwarg attribute".split()
 )
-_NAME = re.compile(r"[A-Za-z_][\w.:]*")
+_NAME = lazy_regex(r"[A-Za-z_][\w.:]*")
 
 
 def of_definition(node: Function | ast.ClassDef | ast.Module, doc: str) -> str:

@@ -5,6 +5,7 @@ import inspect
 import re
 from bisect import bisect_left
 
+from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.api import deprecations, lenders
 from agentcli.languages.python.api.branches import add_rival, branches_of, is_for_type_checkers
 from agentcli.languages.python.api.other_docs import of_parameters, of_variable
@@ -30,13 +31,13 @@ _NAMESPACES = (
     b"meta_path",
     b"exec(",
 )
-_MAKES_NAMES = re.compile(
+_MAKES_NAMES = lazy_regex(
     rb"(?:globals|^ {0,4}(?:locals|vars))\(\)(?:\.update|\.setdefault|\[.*\] ?= )|globals\(\)\r?$"
     rb"|sys\.modules\[__name__\]|^ *(?:\w+ = )?[\w.]+\(.*globals\(\)|^ *sys\.modules\[.*\] ?= "
     rb"|^ *__path__(?: \+?= |\.\w+\()|^ {0,4}sys\.meta_path\.|^ {0,8}exec\(",
     re.MULTILINE,
 )
-_EXPORTS_A_VARIABLE = re.compile(rb"__all__\.(?:append|extend)\([A-Za-z_]")  # also in a function
+_EXPORTS_A_VARIABLE = lazy_regex(rb"__all__\.(?:append|extend)\([A-Za-z_]")  # also in a function
 _DEPRECATION_WORDS = (b"deprecat", b"renam", b"futurewarning", b"be removed")
 
 

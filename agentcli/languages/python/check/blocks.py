@@ -5,13 +5,14 @@ import re
 import textwrap
 
 from agentcli.base.markdown import CodeBlock
+from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.check.magics import with_explicit_magic, without_magics
 from agentcli.languages.python.syntax import parse
 
 _LABELS = ("python", "pycon", "ipython", "python-repl")
-_PROMPT = re.compile(r"\s*(?:>>>|\.\.\.+:?|(?P<input>In \[[\d ]*\]:))(?: |$)")
-_FIRST_PROMPT = re.compile(r"^[ \t]*(?:>>> |In \[[\d ]*\]:)", re.MULTILINE)
-_LOOKS_LIKE_PYTHON = re.compile(r"^[ \t]*(?:>>> |import \w|from [\w.]+ import |def \w+\()", re.M)
+_PROMPT = lazy_regex(r"\s*(?:>>>|\.\.\.+:?|(?P<input>In \[[\d ]*\]:))(?: |$)")
+_FIRST_PROMPT = lazy_regex(r"^[ \t]*(?:>>> |In \[[\d ]*\]:)", re.MULTILINE)
+_LOOKS_LIKE_PYTHON = lazy_regex(r"^[ \t]*(?:>>> |import \w|from [\w.]+ import |def \w+\()", re.M)
 
 
 def is_python(block: CodeBlock) -> bool:

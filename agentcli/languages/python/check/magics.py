@@ -6,20 +6,21 @@ Code that is kept stays at the same distance from the end of its line, so its co
 import ast
 import re
 
+from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.syntax import parse
 
 _UNKNOWN_VALUE = "get_ipython()"
 _UNKNOWN_NAMES = "from .__magic__ import *"  # No such module can be read, so it may bind any name.
-_ESCAPE = re.compile(
+_ESCAPE = lazy_regex(
     r"^(?P<indent>[ \t]*)(?P<target>[\w.\[\], ]+= *)?"
     r"(?:%%?(?P<magic>[A-Za-z]\w*)|%?%?!(?!=))(?P<arguments>(?:.*\\\n)*.*)",
     re.MULTILINE,
 )
-_HELP_OR_INSTALL = re.compile(
+_HELP_OR_INSTALL = lazy_regex(
     r"^([ \t]*)(?:\?+[\w.*%]+|[\w.*]+\?+|(?:\$ )?pip3? install .*) *$", re.MULTILINE
 )
-_OPTIONS = re.compile(r"\s*(?:(?:-[nrplsvTD] *\S+|--?[A-Za-z][\w-]*)(?:\s+|$))*")
-_OUTPUT_NAME = re.compile(r"(?:--out|--err|--proc|\s-o)[ =]+([A-Za-z_]\w*)|(\w+) *<<")
+_OPTIONS = lazy_regex(r"\s*(?:(?:-[nrplsvTD] *\S+|--?[A-Za-z][\w-]*)(?:\s+|$))*")
+_OUTPUT_NAME = lazy_regex(r"(?:--out|--err|--proc|\s-o)[ =]+([A-Za-z_]\w*)|(\w+) *<<")
 _RUN_PYTHON = frozenset({"time", "timeit", "prun", "debug"})
 _BIND_ANY_NAME = frozenset({"run", "load", "loadpy", "store", "pylab", "aimport", "cython"})
 # IPython's line magics and shell aliases. In a cell of one line, they need no `%`.

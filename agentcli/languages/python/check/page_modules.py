@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentcli.base.markdown import CodeBlock
+from agentcli.base.regex import lazy_regex
 from agentcli.check.documents import Document
 
 MAX_CAPTION_LENGTH = 500
 _PATH = r"(?<![\w./-])([\w./-]{1,200})\.py\b"
-_TITLE = re.compile(
+_TITLE = lazy_regex(
     rf"[ \t]*(?:%%(?:write)?file +(?:-a +)?|#[ #=*-]*(?:(?:file|path)(?: ?name)?:? *|in +)?)"
     rf"{_PATH}(?:[ #=*:-]*| +\(.*\)| +- .*)",
     re.IGNORECASE,
 )
-_FENCE = re.compile(r"```|~~~")
+_FENCE = lazy_regex(r"```|~~~")
 
 
 class Listing(NamedTuple):

@@ -6,17 +6,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
+from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.bindings import imported_names
 from agentcli.languages.python.syntax import callee, dotted, parse, strings
 
 ANY = "*"  # among the names, if some are computed
 _MODULE_NAMES = ("builtins", "__builtins__", "__builtin__")
 # Parsing is slow, and most files that name the module only read it.
-_MAY_ADD_BUILT_INS = re.compile(
+_MAY_ADD_BUILT_INS = lazy_regex(
     r"""builtins?(?:__)?(?: as \w|['"]?[\])]*(?:[\[,]|\.__dict__|\.update\(|\.\w.{0,200} = ))"""
     r"""|['"]builtins\.|\binstall\("""
 )
-_MAY_RUN_CODE = re.compile(r"\bexec\(|init_globals")
+_MAY_RUN_CODE = lazy_regex(r"\bexec\(|init_globals")
 
 
 def provided_by(text: str) -> tuple[set[str], set[str]]:

@@ -11,22 +11,23 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.check.provided_names import provided_by
 from agentcli.languages.python.inference.expressions import PATCHED
 
-_STORED = re.compile(r"(\w*)[\])]?\.(\w+)(?=(?:, [\w.]+)* = )")
-_ANNOTATION = re.compile(r"(?<=\w): [^=]*")
-_ONE_LINE_BLOCK = re.compile(r"\s*(?:if|elif|else|try|except|finally|for|while|with)\b")
+_STORED = lazy_regex(r"(\w*)[\])]?\.(\w+)(?=(?:, [\w.]+)* = )")
+_ANNOTATION = lazy_regex(r"(?<=\w): [^=]*")
+_ONE_LINE_BLOCK = lazy_regex(r"\s*(?:if|elif|else|try|except|finally|for|while|with)\b")
 _MAX_TARGETS_LENGTH = 300
-_MEMBER = re.compile(r"^(?:[ \t]+(?:async def|def|class) |    |\t)(\w+)(?=[(:]| = )", re.MULTILINE)
-_QUOTED = re.compile(r"""["'.:]([A-Za-z_]\w*)["']""")
-_DECLARED = re.compile(r"""["'](\w+)(?:\(.*\))?: """)  # as in "slow: marks a test as slow"
-_BASES = re.compile(r"\bclass \w+(?:\[.*\])?\(([^:]{0,500})\):")
-_KEYWORD = re.compile(r"[(,*]\s*(\w+)(?=: |=| = )")
-_TEMPLATE = re.compile(r"""["']((?:\w|%s|\{[\w.]*\})+)["']""")
-_OTHER_MODULE = re.compile(r"sys\.modules\[(?!__name__)")
-_INSTALLER = re.compile(r"^ *(?:from (\w+)[\w.]* import .*\binstall\b|(\w+)\.install\()", re.M)
-_HOLE = re.compile(r"%s|\{[\w.]*\}")
+_MEMBER = lazy_regex(r"^(?:[ \t]+(?:async def|def|class) |    |\t)(\w+)(?=[(:]| = )", re.MULTILINE)
+_QUOTED = lazy_regex(r"""["'.:]([A-Za-z_]\w*)["']""")
+_DECLARED = lazy_regex(r"""["'](\w+)(?:\(.*\))?: """)  # as in "slow: marks a test as slow"
+_BASES = lazy_regex(r"\bclass \w+(?:\[.*\])?\(([^:]{0,500})\):")
+_KEYWORD = lazy_regex(r"[(,*]\s*(\w+)(?=: |=| = )")
+_TEMPLATE = lazy_regex(r"""["']((?:\w|%s|\{[\w.]*\})+)["']""")
+_OTHER_MODULE = lazy_regex(r"sys\.modules\[(?!__name__)")
+_INSTALLER = lazy_regex(r"^ *(?:from (\w+)[\w.]* import .*\binstall\b|(\w+)\.install\()", re.M)
+_HOLE = lazy_regex(r"%s|\{[\w.]*\}")
 _SHORTEST_TEMPLATE = 4  # written characters; `_%s` would match anything private
 
 

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.docs.questions import requested_function
 from agentcli.languages.python.libraries import PythonLibraries
@@ -11,10 +12,10 @@ from agentcli.registries.import_names import distribution_of
 
 MAX_MENTIONS = 200
 MAX_PACKAGES = 6  # searched for one question
-_DOTTED = re.compile(r"(?<![\w./\\@-])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+(?![\w/\\])", re.ASCII)
-_WORD = re.compile(r"(?<![\w./\\-])[A-Za-z][\w-]*", re.ASCII)
-_COMPOUND = re.compile(r"\w+-[A-Z][a-z]")  # as in German, which writes "jmespath-Ausdruck"
-_IMPORTED = re.compile(r"\b(?:import (\w+)|from (\w+)[\w.]* import\b)", re.ASCII)
+_DOTTED = lazy_regex(r"(?<![\w./\\@-])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+(?![\w/\\])", re.ASCII)
+_WORD = lazy_regex(r"(?<![\w./\\-])[A-Za-z][\w-]*", re.ASCII)
+_COMPOUND = lazy_regex(r"\w+-[A-Z][a-z]")  # as in German, which writes "jmespath-Ausdruck"
+_IMPORTED = lazy_regex(r"\b(?:import (\w+)|from (\w+)[\w.]* import\b)", re.ASCII)
 # Popular packages whose names are also everyday words of programming.
 ORDINARY_WORDS = frozenset(
     """
@@ -23,7 +24,7 @@ ORDINARY_WORDS = frozenset(
     schedule schema six tables toml wheel
     """.split()
 )
-_FILE_NAME = re.compile(r"[\w.]+\.(?:pyi?|js|ts|rs|md|txt|toml|ya?ml|cfg|ini|csv|html|com|org)")
+_FILE_NAME = lazy_regex(r"[\w.]+\.(?:pyi?|js|ts|rs|md|txt|toml|ya?ml|cfg|ini|csv|html|com|org)")
 
 
 def dotted_names(text: str) -> list[str]:

@@ -6,14 +6,15 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from agentcli.apis.examples.dialect import Statement
+from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.bindings import bound_names, names_bound_by, targets_of
 from agentcli.languages.python.syntax import parse, source_of
 
-_PROMPT = re.compile(
+_PROMPT = lazy_regex(
     r"^ *(?:>>>|In \[\d+\]:) (.*(?:\n *\.\.\.:?(?: .*)?$)*)((?:\n(?! *>>>| *In \[) *\S.*)*)", re.M
 )
-_OPENING_COMMENT = re.compile(rb"\n\n((?:# ?[A-Za-z].*\n){1,3})\Z")
-_DOCTEST_FLAG = re.compile(r" *# *doctest:.*")
+_OPENING_COMMENT = lazy_regex(rb"\n\n((?:# ?[A-Za-z].*\n){1,3})\Z")
+_DOCTEST_FLAG = lazy_regex(r" *# *doctest:.*")
 
 
 def statements_in(code: str) -> list[Statement] | None:

@@ -1,22 +1,22 @@
 """Recognises the expressions by which code asks which version or platform it runs on."""
 
 import ast
-import re
 from functools import lru_cache
 
+from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.syntax import dotted
 
-_ATTRIBUTES = re.compile(
+_ATTRIBUTES = lazy_regex(
     r"_*(?:\w+_)?(?:VERSION|version_info|version_tuple)_*|__version__|TYPE_CHECKING"
 )
-_MODULE_ATTRIBUTES = re.compile(
+_MODULE_ATTRIBUTES = lazy_regex(
     r"sys\.(?:platform|implementation|hexversion|maxsize|version)|os\.name|platform\.\w+"
     r"|[\w.]+\.\w+_version"
 )
-_FUNCTIONS = re.compile(r"\w*[vV]ersion\w*|find_spec|find_loader|get_distribution")
-_VERSION_TEXT = re.compile(r"[<>=!~]{0,2}\d{1,4}\.\d{1,3}(?:\.\d{1,3})?")
+_FUNCTIONS = lazy_regex(r"\w*[vV]ersion\w*|find_spec|find_loader|get_distribution")
+_VERSION_TEXT = lazy_regex(r"[<>=!~]{0,2}\d{1,4}\.\d{1,3}(?:\.\d{1,3})?")
 # For a flag whose definition cannot be read, only its name tells.
-_FLAG_NAMES = re.compile(
+_FLAG_NAMES = lazy_regex(
     r"_*(?:PY\d\w*|PYPY|(?:HAS|HAVE)_\w+|\w+_(?:AVAILABLE|INSTALLED)|\w+_(?:GE|GT|GTE|LT|LE)_?\d\w*"
     r"|(?i:(?:is|on)_)?(?:PYPY|WIN32|WINDOWS|DARWIN|LINUX|MACOS)"
     r"|(?:is|on)_(?:pypy|win32|windows|darwin|linux|macos|py\d+))"

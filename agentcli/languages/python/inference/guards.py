@@ -1,8 +1,8 @@
 """The failures that a piece of code is ready for. A guarded reference is never an error."""
 
 import ast
-import re
 
+from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.syntax import callee, dotted
 
 # A guard is one of these words, or `.name` after `hasattr(value, "name")`.
@@ -23,10 +23,10 @@ _BY_EXCEPTION = {
     "TypeError": CALL,
     "NameError": NAME,
 }
-_EXPECTS = re.compile(r"suppress|raises|assertRaises\w*")
-_EXPECTS_WARNING = re.compile(r"warns|deprecated_call|catch_warnings|assertWarns\w*")
-_SKIPS = re.compile(r"skip\w*|xfail|expectedFailure")
-_LEAVES = re.compile(r"_?exit|skip|skipTest|fail")
+_EXPECTS = lazy_regex(r"suppress|raises|assertRaises\w*")
+_EXPECTS_WARNING = lazy_regex(r"warns|deprecated_call|catch_warnings|assertWarns\w*")
+_SKIPS = lazy_regex(r"skip\w*|xfail|expectedFailure")
+_LEAVES = lazy_regex(r"_?exit|skip|skipTest|fail")
 
 
 def of_handlers(handlers: list[ast.ExceptHandler]) -> Guards:

@@ -5,21 +5,22 @@ import sys
 from collections.abc import Iterator
 
 from agentcli.apis.markup.inline import plain
+from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.aliases import spelt_out
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.api.deprecations import SIGN
 from agentcli.languages.python.package import PythonPackage
 from agentcli.languages.python.releases.history import MissingName, NameHistory
 
-_ADVICE_PHRASE = re.compile(
+_ADVICE_PHRASE = lazy_regex(
     r"\b(?:use|using|favou?r of|replaced? (?:it |this )?(?:by|with)|renamed|moved to|now in|prefer"
     r"|superseded by|alias (?:of|for)|switch to|alternative|call|equivalent to|import)\b",
     re.IGNORECASE,
 )
-_WORD = re.compile(r"""([`'"]?)\.?([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(\(?)""")
-_SENTENCE_END = re.compile(r"\.\s+[A-Z]|\.?$")
-_FROM_MODULE = re.compile(r"""from [`'"]*([\w.]+)""")
-_IMPORT_LINE = re.compile(r"from ([\w.]+) import")
+_WORD = lazy_regex(r"""([`'"]?)\.?([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(\(?)""")
+_SENTENCE_END = lazy_regex(r"\.\s+[A-Z]|\.?$")
+_FROM_MODULE = lazy_regex(r"""from [`'"]*([\w.]+)""")
+_IMPORT_LINE = lazy_regex(r"from ([\w.]+) import")
 
 
 def removal_note(api: Api, name: str) -> str:

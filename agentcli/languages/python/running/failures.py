@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from agentcli.base.regex import lazy_regex
+
 MAX_FAILURES = 2
 MAX_LINES = 30
 MAX_LINE_LENGTH = 250
-_PYTEST_CASE = re.compile(r"^_+ .+? _+\n((?:(?!_+ .+ _+$|[=-]{3,} ).*\n)*+)", re.MULTILINE)
-_PLACE = re.compile(r'^(?:([^\s:"][^:"\n]{0,300}\.py):(\d+):|\s*File "(.+?)", line (\d+))', re.M)
-_FOREIGN_FRAME = re.compile(
+_PYTEST_CASE = lazy_regex(r"^_+ .+? _+\n((?:(?!_+ .+ _+$|[=-]{3,} ).*\n)*+)", re.MULTILINE)
+_PLACE = lazy_regex(r'^(?:([^\s:"][^:"\n]{0,300}\.py):(\d+):|\s*File "(.+?)", line (\d+))', re.M)
+_FOREIGN_FRAME = lazy_regex(
     r'^(?: *File ")?[^\n"]*?(?:-packages|lib/python3\.\d+|<frozen )\S.*\n(?: {4}.*\n)*', re.M
 )
-_NOISE = re.compile(
+_NOISE = lazy_regex(
     r"^(?:\s*[\^~]*|[=-]{20,}|E(?: +(?:Use -v|Full diff|\? ).*)?|Ran \d+ test.*)\n", re.M
 )
 

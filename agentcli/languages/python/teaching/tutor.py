@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING
 from agentcli.apis.entry import Entry
 from agentcli.check.findings import Finding
 from agentcli.languages.python.aliases import ALIASES
-from agentcli.languages.python.docs.manual import manual_of
 from agentcli.languages.python.docs.mentions import meant_packages
 from agentcli.languages.python.docs.questions import is_built_in, topic_of
-from agentcli.languages.python.docs.search import search_in, topic_in
 from agentcli.languages.python.docs.usage import everyday_calls
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import PythonPackage
@@ -60,6 +58,8 @@ class PythonTutor:
         if not scope:
             return None
         from agentcli.apis.search.needed import TaskSearch
+        from agentcli.languages.python.docs.manual import manual_of
+        from agentcli.languages.python.docs.search import topic_in
 
         def is_usable(api: Entry) -> bool:
             return _is_worth_teaching(api) and not self._is_for_other_variants(api)
@@ -85,6 +85,8 @@ class PythonTutor:
         return "".join(f"{line}\n" for line in joined(imports))
 
     def alternatives(self, finding: Finding, question: str) -> list[Entry]:
+        from agentcli.languages.python.docs.search import search_in
+
         name = finding.name.partition("(")[0]
         package = self._libraries.owner_of(name)
         if package and (misused := package.api.find(name)):
