@@ -16,6 +16,7 @@ from benchmarks.timing import AGENT
 
 TY = str(Path(sys.executable).with_name("ty"))
 SETS = {"tuning": "check_projects.toml", "held-out": "check_projects_held_out.toml"}
+ONLY_PYTHON = '[packages]\nadvisories = false\n[check]\nexclude = ["*.js", "*.mjs", "*.ts"]\n'
 
 
 @dataclass
@@ -124,7 +125,7 @@ def plain_variables():
 
 
 @contextmanager
-def fresh_home(settings="[packages]\nadvisories = false\n"):
+def fresh_home(settings=ONLY_PYTHON):
     """Yield variables that give `agent` these settings and an empty cache."""
     with tempfile.TemporaryDirectory() as home:
         Path(home, "config.toml").write_text(settings, encoding="utf-8")
