@@ -17,17 +17,15 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from agentcli.base.regex import lazy_regex
-
 ANSWER = "answer.py"
 MAX_LENGTH = 5000  # It is cut further once its secrets are hidden.
 MAX_SIGNATURE = 300
 MAX_GIVEN, MAX_ITEMS = 1000, 20  # parts of the arguments that are looked at, in all and of each
-_MISFIT = lazy_regex(r"(?:positional|keyword(?:-only)?) argument|\(\) takes |values for argument")
-_SETTINGS = lazy_regex(
+_MISFIT = re.compile(r"(?:positional|keyword(?:-only)?) argument|\(\) takes |values for argument")
+_SETTINGS = re.compile(
     r"(?i)credential|api[ _]?key|environment variable|(?:not|improperly) ?config"
 )
-_PART = lazy_regex(
+_PART = re.compile(
     r"relative import|outside (?:\w+ ){0,2}(?:function|loop|context)|event loop|super\("
 )
 
