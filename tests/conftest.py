@@ -13,7 +13,6 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from agentcli.base.cache import Cache
 from agentcli.frontends.cli.main import main
 from tests.support.environments import make_venv
 from tests.support.files import write
@@ -21,10 +20,13 @@ from tests.support.ollama import FakeOllama, call
 from tests.support.registry import FakeRegistry
 from tests.support.server import Server
 from tests.support.services import FakeAnthropic, FakeOpenAI
+from tests.support.shared_work import share_work
 from tests.support.terminal import Terminal
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each program would compile its source again.
+sys.dont_write_bytecode = False
 gc.set_threshold(500_000)  # as the executable does
 if sys.platform != "win32":  # Under nohup, the programs that tests hang up on would ignore it.
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
@@ -69,19 +71,13 @@ def project(request, tmp_path, monkeypatch):
     return folder
 
 
-@pytest.fixture(autouse=True)
-def _shared_work(monkeypatch, tmp_path_factory):
-    """Python's own library is outlined once for all tests, and our bytecode compiled once."""
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-    shared, own_path = tmp_path_factory.getbasetemp() / "outlines", Cache.path
-
-    def path(cache, key):
-        own = own_path(cache, key)
-        is_outline = own.parent.name.startswith("outlines")
-        is_ours = is_outline and key[1].startswith((sys.prefix, sys.base_prefix))
-        return shared / own.name if is_ours else own
-
-    monkeypatch.setattr(Cache, "path", path)
+@pytest.fixture(autouse=True, scope="session")
+def _shared_work(tmp_path_factory, worker_id):
+    folder = tmp_path_factory.getbasetemp()
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        share_work(monkeypatch, folder if worker_id == "master" else folder.parent)
+        monkeypatch.setattr(os, "fsync", lambda _: sys.audit("os.fsync"))  # No test cuts the power.
+        yield
 
 
 def _no_conda(_):

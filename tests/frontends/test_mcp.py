@@ -52,8 +52,9 @@ def test_other_agents_get_the_same_grounding(agent, project, site, registry, set
     assert "web_search" not in tools
 
 
-def test_a_model_gets_only_text_of_a_bounded_size(project):
-    code = "import json\n" + "".join(f"json.absent_{number}()\n" for number in range(2000))
+def test_a_model_gets_only_text_of_a_bounded_size(site):
+    install(site, "boats", "2.0", {"boats.py": "def sail(): ..."})
+    code = "import boats\n" + "".join(f"boats.absent_{number}()\n" for number in range(2000))
     _, (result,) = session(["--offline"], ("check_code", {"code": code}))
     text = result.content[0].text
     assert result.structured_content is None

@@ -33,11 +33,6 @@ IS_THOROUGH = bool(os.environ.get("EVERY_STEP"))
 WAYS = ("kill", "signal", "two signals", "full disk")
 
 
-@pytest.fixture(autouse=True)
-def _no_waiting_for_the_disk(monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: sys.audit("os.fsync"))
-
-
 def cut_short(action, step, way):
     """Run the action in a child, and strike at its nth write. Return whether it got that far."""
     if child := os.fork():
