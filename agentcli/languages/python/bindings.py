@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Iterable, Iterator
 
+from agentcli.languages.python.syntax import nodes_in
+
 _NEW_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SIMPLE = frozenset({ast.Expr, ast.Return, ast.Assert, ast.Raise, ast.Pass})
 
@@ -55,14 +57,14 @@ def targets_of(statement: ast.stmt) -> Iterator[ast.expr]:
 
 def captured_names(pattern: ast.pattern) -> list[str]:
     """Return the names that the pattern of a `case` binds."""
-    names = (getattr(node, field, None) for node in ast.walk(pattern) for field in ("name", "rest"))
+    names = (getattr(node, field, None) for node in nodes_in(pattern) for field in ("name", "rest"))
     return [name for name in names if name]
 
 
 def imported_names(tree: ast.Module, package: str = "") -> dict[str, str]:
     """Return the dotted name that each import stands for. A relative one needs its `package`."""
     found = {}
-    for node in ast.walk(tree):
+    for node in nodes_in(tree):
         for alias in node.names if isinstance(node, ast.Import) else ():
             top = alias.name.partition(".")[0]
             found[alias.asname or top] = alias.name if alias.asname else top

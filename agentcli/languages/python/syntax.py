@@ -106,6 +106,19 @@ def _compile_error(source: str, name: str) -> SyntaxError | None:
     return None
 
 
+def nodes_in(root: ast.AST) -> list[ast.AST]:
+    """Return what `ast.walk` yields. This is quicker, which counts when a library is read."""
+    nodes = [root]
+    for node in nodes:
+        for field in node._fields:
+            child = getattr(node, field, None)
+            if type(child) is list:
+                nodes += [item for item in child if isinstance(item, ast.AST)]
+            elif isinstance(child, ast.AST):
+                nodes.append(child)
+    return nodes
+
+
 def dotted(node: ast.AST | None) -> str:
     """Return "a.b" for `a.b` or `a.b[c]`, and "" for a node that is not a name."""
     match node:

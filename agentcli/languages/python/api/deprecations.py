@@ -9,7 +9,7 @@ from agentcli.base.regex import lazy_regex
 from agentcli.base.text import one_line
 from agentcli.languages.python.api.conditions import Defaults, defaults_of, passed_if
 from agentcli.languages.python.bindings import parameters_of
-from agentcli.languages.python.syntax import Function, callee, dotted, strings
+from agentcli.languages.python.syntax import Function, callee, dotted, nodes_in, strings
 
 MAX_NOTE_LENGTH = 600
 # Each is a whole word of a name or a sentence: `TRANSFORMERS` and `featurenames` have none.
@@ -124,7 +124,7 @@ def documented_keywords(doc: str) -> dict[str, str]:
 
 def of_getattr(function: Function) -> Iterator[tuple[str, str, bool]]:
     """Yield each name in a module's `__getattr__`, its note, and whether it still works."""
-    for branch in (node for node in ast.walk(function) if isinstance(node, ast.If)):
+    for branch in (node for node in nodes_in(function) if isinstance(node, ast.If)):
         texts = [text for statement in branch.body for text in strings(statement) if " " in text]
         is_served = not isinstance(branch.body[-1], ast.Raise)
         operators = branch.test.ops if isinstance(branch.test, ast.Compare) else []
@@ -163,7 +163,7 @@ def _warnings(body: list[ast.stmt], own_name: str = "") -> Iterator[str]:
             case ast.Assign([ast.Name(name)], value):
                 variables[name] = strings(value)
             case ast.Expr(ast.Call() as call) if _WARNS.search(callee(call)):
-                names = [node.id for node in ast.walk(call) if isinstance(node, ast.Name)]
+                names = [node.id for node in nodes_in(call) if isinstance(node, ast.Name)]
                 text = " ".join(part for name in names for part in variables.get(name, []))
                 text = text if " " in text else ""
                 subject = own_name if is_marker(call) else ""
@@ -171,7 +171,7 @@ def _warnings(body: list[ast.stmt], own_name: str = "") -> Iterator[str]:
                 is_announced = _ANNOUNCES_REMOVAL.search(" ".join([callee(call), text, *names]))
                 if is_announced and _is_about_caller(call, text, own_name):
                     yield text or "Deprecated."
-            case ast.If() if any(isinstance(node, ast.Return) for node in ast.walk(statement)):
+            case ast.If() if any(isinstance(node, ast.Return) for node in nodes_in(statement)):
                 return
 
 

@@ -5,10 +5,11 @@ Such names are spelt only where the other object, the lender, is defined.
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from agentcli.languages.python.api.outline import Definition
-from agentcli.languages.python.syntax import callee, dotted
+from agentcli.languages.python.syntax import callee, dotted, nodes_in
 
 _SIGNS = (b"globals()", b"locals()", b"vars()", b"[__name__]", b"global_enum", b", __name__")
 _LISTING = re.compile(rb"\b(?:dir|vars|getmembers\w*)\(|\.__(?:dict|members)__")
@@ -32,9 +33,9 @@ def may_have_lenders(source: bytes) -> bool:
 
 def add_lenders(tree: ast.Module, top: Definition) -> None:
     """Record the lenders of a module and of its classes on their definitions."""
-    namespaces = _names_for_namespace(tree)
-    for statement in _unbranched(tree.body):
-        nodes = list(ast.walk(statement))
+    statements = {statement: nodes_in(statement) for statement in _unbranched(tree.body)}
+    namespaces = _names_for_namespace(chain(*statements.values()))
+    for statement, nodes in statements.items():
         listed = list(_listed_in(nodes))
         if _fills_module(statement, nodes, namespaces):
             top.lenders = [*top.lenders, *listed, *[""] * _hands_globals_over(statement)]
@@ -47,8 +48,9 @@ def add_lenders(tree: ast.Module, top: Definition) -> None:
 
 def fills_own_globals(tree: ast.Module) -> bool:
     """Return whether a module may add to its globals in another way than by binding names."""
-    namespaces = _names_for_namespace(tree)
-    return any(_fills_module(part, list(ast.walk(part)), namespaces) for part in tree.body)
+    statements = {statement: nodes_in(statement) for statement in tree.body}
+    namespaces = _names_for_namespace(chain(*statements.values()))
+    return any(_fills_module(part, nodes, namespaces) for part, nodes in statements.items())
 
 
 def _unbranched(body: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -60,8 +62,8 @@ def _unbranched(body: list[ast.stmt]) -> Iterator[ast.stmt]:
             yield statement
 
 
-def _names_for_namespace(tree: ast.Module) -> set[str]:
-    assignments = (node for node in ast.walk(tree) if isinstance(node, ast.Assign))
+def _names_for_namespace(nodes: Iterable[ast.AST]) -> set[str]:
+    assignments = (node for node in nodes if isinstance(node, ast.Assign))
     return {dotted(it.targets[0]) for it in assignments if _is_own_namespace(it.value, set(), True)}
 
 

@@ -15,6 +15,7 @@ from agentcli.languages.python.syntax import (
     Function,
     callee,
     dotted,
+    nodes_in,
     parse,
     signature,
     source_of,
@@ -197,7 +198,7 @@ class _Outliner:
         for name, note, is_served in deprecations.of_getattr(node):
             self._add_note(name, note, node.lineno, is_served)
         imported: Scope = {}
-        for statement in ast.walk(node):
+        for statement in nodes_in(node):
             if isinstance(statement, ast.ImportFrom):
                 self._import(statement, imported)
         for name in imported.keys() & strings(node):
@@ -304,7 +305,7 @@ class _Outliner:
         outline = self._outline
         names = " ".join(strings(value)).replace(",", " ").split()  # It may be split as it runs.
         outline.exports = [*(outline.exports or []), *filter(str.isidentifier, names)]
-        outline.exports_more |= any(isinstance(node, ast.Name) for node in ast.walk(value))
+        outline.exports_more |= any(isinstance(node, ast.Name) for node in nodes_in(value))
 
     def _add_note(self, name: str, note: str, line: int, is_served: bool) -> None:
         """Record a name as deprecated if it still works, or else as removed."""
@@ -324,7 +325,7 @@ class _Outliner:
 def _consulted_by_getters(tree: ast.Module) -> set[str]:
     """Return the names that a module's `__getattr__`, or a function that makes one, looks into."""
     getters = (part for part in tree.body if "getattr" in "".join(names_bound_by(part)))
-    nodes = [node for getter in getters for node in ast.walk(getter)]
+    nodes = [node for getter in getters for node in nodes_in(getter)]
     served = {node.value for node in nodes if isinstance(node, ast.Return)}
     return {node.id for node in nodes if isinstance(node, ast.Name) and node not in served}
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from agentcli.languages.python.check.page_modules import modules_defined_in
 from agentcli.languages.python.check.program import Program
-from agentcli.languages.python.syntax import dotted
+from agentcli.languages.python.syntax import dotted, nodes_in
 
 _IMPORT_STATE = ("sys.path", "sys.meta_path", "sys.modules")
 _ADDING_METHODS = ("append", "insert", "extend", "setdefault", "update")
@@ -25,7 +25,7 @@ class ImportFacts:
     def changes_search_path(self) -> bool:
         """Return whether the program adds to the places where Python looks for modules."""
         adders = {f"{state}.{method}" for state in _IMPORT_STATE for method in _ADDING_METHODS}
-        for node in ast.walk(self._program.tree):
+        for node in nodes_in(self._program.tree):
             match node:
                 case ast.Call(function) if self._full_name(function) in {
                     *adders,
@@ -49,7 +49,7 @@ class ImportFacts:
     @cached_property
     def _names_by_module(self) -> dict[str, list[str]]:
         names = []
-        for node in ast.walk(self._program.tree):
+        for node in nodes_in(self._program.tree):
             names += _imported_by(node)
             match node:
                 case ast.Attribute(ast.Name(owner), name) if not name.startswith("__"):
@@ -64,7 +64,7 @@ class ImportFacts:
     def _imported(self) -> dict[str, str]:
         """Map each name that an import binds to the dotted name that it stands for."""
         imported = {}
-        for node in ast.walk(self._program.tree):
+        for node in nodes_in(self._program.tree):
             match node:
                 case ast.Import(aliases):
                     for alias in aliases:

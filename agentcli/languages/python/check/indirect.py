@@ -13,7 +13,7 @@ from agentcli.languages.python.check.program import Located
 from agentcli.languages.python.check.recorder import Recorder
 from agentcli.languages.python.check.vocabulary import Vocabulary
 from agentcli.languages.python.package import PythonPackage
-from agentcli.languages.python.syntax import Function, callee, dotted
+from agentcli.languages.python.syntax import Function, callee, dotted, nodes_in
 
 _DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.\w+){1,12}")
 
@@ -26,7 +26,7 @@ class IndirectUses:
         self._names = imported_names(recorder.program.tree)
 
     def check(self) -> None:
-        nodes = list(ast.walk(self._recorder.program.tree))
+        nodes = nodes_in(self._recorder.program.tree)
         classes = (node for node in nodes if isinstance(node, ast.ClassDef))
         for definition in sorted(classes, key=lambda node: node.lineno):
             self._check_class(definition)

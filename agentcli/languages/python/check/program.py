@@ -8,7 +8,7 @@ from itertools import accumulate
 from agentcli.check.documents import Document
 from agentcli.check.spans import Span
 from agentcli.languages.python.check.blocks import is_python, python_lines
-from agentcli.languages.python.syntax import parse
+from agentcli.languages.python.syntax import nodes_in, parse
 
 Located = ast.expr | ast.stmt | ast.alias | ast.keyword
 
@@ -38,7 +38,7 @@ class Program:
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
+        return {child: node for node in nodes_in(self.tree) for child in ast.iter_child_nodes(node)}
 
     def is_indented(self, line: int) -> bool:
         """Return whether a line's block is a piece of a class or a function that is not shown."""

@@ -8,8 +8,9 @@ from contextlib import suppress
 
 from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.bindings import imported_names
-from agentcli.languages.python.syntax import callee, dotted, parse, strings
+from agentcli.languages.python.syntax import callee, dotted, nodes_in, parse, strings
 
+_Write = tuple[ast.expr, str]
 ANY = "*"  # among the names, if some are computed
 _MODULE_NAMES = ("builtins", "__builtins__", "__builtin__")
 # Parsing is slow, and most files that name the module only read it.
@@ -26,16 +27,19 @@ def provided_by(text: str) -> tuple[set[str], set[str]]:
     may_run = ("exec(" in text or "init_globals" in text) and _MAY_RUN_CODE.search(text)
     if (may_add or may_run) and isinstance(tree := parse(text), ast.Module):
         with suppress(RecursionError):
-            return _built_ins_added(tree), _globals_given(tree)
+            nodes = nodes_in(tree)
+            writes = list(_writes(nodes))
+            given = _globals_given(nodes, writes) if may_run else set()
+            return _built_ins_added(tree, nodes, writes), given
     return set(), set()
 
 
-def _built_ins_added(tree: ast.Module) -> set[str]:
+def _built_ins_added(tree: ast.Module, nodes: list[ast.AST], writes: list[_Write]) -> set[str]:
     imports = imported_names(tree).items()
     aliases = {name for name, full in imports if full.rpartition(".")[2] in _MODULE_NAMES}
     aliases.update(_MODULE_NAMES)
-    names = {name for holder, name in _writes(tree) if _is_built_ins(holder, aliases)}
-    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+    names = {name for holder, name in writes if _is_built_ins(holder, aliases)}
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
         if callee(call).endswith("install"):  # as in `gettext.install(domain, names=["ngettext"])`
             names.update(name for name in strings(call) if name.endswith("gettext"))
         elif callee(call).endswith(("patch", "setattr")) and call.args:
@@ -44,9 +48,9 @@ def _built_ins_added(tree: ast.Module) -> set[str]:
     return names | set(filter(str.isidentifier, strings(tree))) if ANY in names else names
 
 
-def _globals_given(tree: ast.Module) -> set[str]:
+def _globals_given(nodes: list[ast.AST], writes: list[_Write]) -> set[str]:
     namespaces, tables = [], []
-    for node in ast.walk(tree):
+    for node in nodes:
         match node:
             case ast.Call(ast.Name("exec"), [_, *given]):
                 namespaces += given
@@ -57,13 +61,13 @@ def _globals_given(tree: ast.Module) -> set[str]:
     variables = set(map(dotted, namespaces)) - {""}
     namespaces += (value for name, value in tables if name in variables)
     names = {name for namespace in namespaces for name in _keys_of(namespace)}
-    return (names | {name for holder, name in _writes(tree) if dotted(holder) in variables}) - {ANY}
+    return (names | {name for holder, name in writes if dotted(holder) in variables}) - {ANY}
 
 
-def _writes(tree: ast.Module) -> Iterator[tuple[ast.expr, str]]:
+def _writes(nodes: list[ast.AST]) -> Iterator[_Write]:
     """Yield each object that gets an attribute or a key, with that name."""
     looped: dict[str, set[str]] = defaultdict(set)  # what each variable of a loop may be
-    for node in ast.walk(tree):
+    for node in nodes:
         names: set[str] = set()
         key: ast.expr | None = None
         match node:

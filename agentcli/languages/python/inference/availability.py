@@ -4,7 +4,7 @@ import ast
 from functools import lru_cache
 
 from agentcli.base.regex import lazy_regex
-from agentcli.languages.python.syntax import dotted
+from agentcli.languages.python.syntax import dotted, nodes_in
 
 _ATTRIBUTES = lazy_regex(
     r"_*(?:\w+_)?(?:VERSION|version_info|version_tuple)_*|__version__|TYPE_CHECKING"
@@ -51,7 +51,7 @@ def tests_availability(expression: ast.expr) -> bool:
     """Return whether an expression compares a version or a platform, judging by its text alone."""
     if not isinstance(expression, ast.Compare | ast.BoolOp | ast.UnaryOp | ast.Call):
         return False
-    for node in ast.walk(expression):
+    for node in nodes_in(expression):
         name = dotted(node.func if isinstance(node, ast.Call) else node)
         leaf = name.rpartition(".")[2]
         if isinstance(node, ast.Call):

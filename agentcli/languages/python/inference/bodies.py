@@ -22,7 +22,7 @@ from agentcli.languages.python.inference.facts import (
 )
 from agentcli.languages.python.inference.terms import Term, term_of
 from agentcli.languages.python.inference.wrappers import extra_keywords, warns_of_unknown
-from agentcli.languages.python.syntax import Function, callee, dotted, parse, source_of
+from agentcli.languages.python.syntax import Function, callee, dotted, nodes_in, parse, source_of
 
 Variables = dict[str, list[Term]]
 
@@ -148,7 +148,7 @@ class _Reader:
     def _nodes(self, node: ast.stmt) -> list[ast.AST]:
         """Return all nodes of a statement that has one of the rare words, and else none."""
         lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
-        return [] if self._rare_lines.isdisjoint(lines) else list(ast.walk(node))
+        return [] if self._rare_lines.isdisjoint(lines) else nodes_in(node)
 
 
 def _decorators(node: Function | ast.ClassDef) -> list[str]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from agentcli.languages.python.bindings import parameters_of, statements_in
 from agentcli.languages.python.inference.facts import Effect
-from agentcli.languages.python.syntax import Function, callee, dotted
+from agentcli.languages.python.syntax import Function, callee, dotted, nodes_in
 
 _KEEP_THE_FUNCTION = ("cast", "update_wrapper", "wraps")
 _PARTS_OF_A_SIGNATURE = ("__code__", "__defaults__", "__kwdefaults__", "__init__", "__new__")
@@ -97,7 +97,7 @@ class DecoratorBody:
     def _of_wrapper(self, wrapper: Function) -> Effect:
         if not all(callee(each).endswith("wraps") for each in wrapper.decorator_list):
             return Effect.REPLACES
-        nodes = [node for statement in wrapper.body for node in ast.walk(statement)]
+        nodes = [node for statement in wrapper.body for node in nodes_in(statement)]
         calls = [node for node in nodes if isinstance(node, ast.Call)]
         own = [call for call in calls if dotted(call.func) in self._given]
         if not (extra := wrapper.args.kwarg):

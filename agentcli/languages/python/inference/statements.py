@@ -29,7 +29,7 @@ from agentcli.languages.python.inference.values import (
     Value,
     at_most,
 )
-from agentcli.languages.python.syntax import Function, dotted, static_outcome
+from agentcli.languages.python.syntax import Function, dotted, nodes_in, static_outcome
 
 LAZY_ANNOTATIONS = (3, 14)  # the version from which annotations are not evaluated
 
@@ -74,7 +74,7 @@ class ProgramWalker(ExpressionWalker):
 
     def walk(self, tree: ast.Module) -> None:
         self.scope.names = bound_names(tree.body)
-        for node in ast.walk(tree) if self._may_rebind else ():
+        for node in nodes_in(tree) if self._may_rebind else ():
             if isinstance(node, ast.Global | ast.Nonlocal):
                 self.rebound.update(node.names)
                 self.scope.names.update(node.names)
@@ -187,7 +187,7 @@ class ProgramWalker(ExpressionWalker):
         ends = [dict(start)]
         for case in node.cases:
             self.scope.current = dict(start)
-            for part in ast.walk(case.pattern):
+            for part in nodes_in(case.pattern):
                 if isinstance(part, ast.MatchValue | ast.MatchClass):
                     self.value(part.value if isinstance(part, ast.MatchValue) else part.cls)
             for name in captured_names(case.pattern):

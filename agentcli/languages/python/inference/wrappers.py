@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from agentcli.base.text import one_line
 from agentcli.languages.python.inference.facts import ExtraKeywords
 from agentcli.languages.python.inference.terms import Term, term_of
-from agentcli.languages.python.syntax import Function, callee, dotted, strings
+from agentcli.languages.python.syntax import Function, callee, dotted, nodes_in, strings
 
 _REMOVAL = re.compile(r"removed|renamed|no longer|not supported|instead", re.IGNORECASE)
 _UNKNOWN = re.compile(r"unknown|unrecogni[sz]ed|unregistered", re.IGNORECASE)
@@ -18,7 +18,7 @@ def extra_keywords(function: Function, local_terms: Mapping[str, Term]) -> Extra
     if not function.args.kwarg:
         return None
     name, found = function.args.kwarg.arg, ExtraKeywords()
-    nodes = [node for statement in function.body for node in ast.walk(statement)]
+    nodes = [node for statement in function.body for node in nodes_in(statement)]
     uses = sum(isinstance(node, ast.Name) and node.id == name for node in nodes)
     texts = (node.value for node in nodes if isinstance(node, ast.Constant))
     found.spelt = sorted({text for text in texts if isinstance(text, str) and text.isidentifier()})
