@@ -1,9 +1,9 @@
-"""Measures every target of speed, and draws docs/speed.svg.
+"""Measures start-up, streaming, and how time grows with the size of a job.
 
 Usage: python -m benchmarks.speed LLM [start-up] [streaming] [growth]
 
 LLM is the `llm` command, installed with llm-ollama in an environment of its own. Streaming needs
-a running Ollama that has the 1.7B model. Naming parts runs only those, and draws no chart.
+a running Ollama that has the 1.7B model. Naming parts runs only those.
 """
 
 import compileall
@@ -15,10 +15,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.speed import growth, start_up, streaming
-from benchmarks.speed.chart import as_svg
 from benchmarks.timing import compile_bytecode
-
-CHART = Path(__file__).parents[2] / "docs" / "speed.svg"
 
 
 def main(llm, *named):
@@ -30,14 +27,10 @@ def main(llm, *named):
     }
     compile_bytecode()
     compileall.compile_dir(llm.resolve().parents[1] / "lib", quiet=2, workers=0)
-    results = []
     for name in named or parts:
         with _new_user():
             for result in parts[name]():
                 print(result, flush=True)
-                results.append(result)
-    if not named:
-        CHART.write_text(as_svg(results), encoding="utf-8")
 
 
 @contextlib.contextmanager

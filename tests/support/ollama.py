@@ -122,7 +122,7 @@ class FakeOllama(Server):
     @property
     def chats(self):
         """Every request for a reply, in order. A raw one is given as `as_chat` says."""
-        return [chat for chat in self._all_chats() if not (_is_warm_up(chat) or _is_aside(chat))]
+        return [chat for chat in self._all_chats() if not (is_warm_up(chat) or _is_aside(chat))]
 
     @property
     def asides(self):
@@ -131,7 +131,7 @@ class FakeOllama(Server):
 
     @property
     def warm_ups(self):
-        return [chat for chat in self._all_chats() if _is_warm_up(chat)]
+        return [chat for chat in self._all_chats() if is_warm_up(chat)]
 
     def chat_of(self, request):
         """The chat in a request for a reply, or None for any other request."""
@@ -178,7 +178,7 @@ class FakeOllama(Server):
         self._load(request.json)
         if request.json.get("_debug_render_only"):
             return self._render(request.json)
-        if _is_warm_up(request.json):
+        if is_warm_up(request.json):
             return self.run_out("I")
         if _is_for_call(request.json):
             written = self.calls.pop(0) if self.calls else ""
@@ -208,5 +208,5 @@ def _is_for_call(chat):
     return "on small, valid data" in last or "To try it, first write" in last
 
 
-def _is_warm_up(chat):
+def is_warm_up(chat):
     return chat["options"]["num_predict"] == 1

@@ -25,10 +25,10 @@ def spawn(*arguments, rows=15, columns=60):
 def scrollback(output, rows=15, columns=60):
     screen = pyte.HistoryScreen(columns, rows, history=10_000)
     pyte.ByteStream(screen).feed(output)
-    return _lines(screen)
+    return lines_of(screen)
 
 
-def _lines(screen):
+def lines_of(screen):
     above = ["".join(line[x].data for x in range(screen.columns)) for line in screen.history.top]
     return [line.rstrip() for line in above + screen.display]
 
@@ -45,7 +45,7 @@ class Terminal:
 
     @property
     def text(self):
-        return "\n".join(_lines(self._screen))
+        return "\n".join(lines_of(self._screen))
 
     @property
     def status(self):
