@@ -76,7 +76,7 @@ def _steer(run: Run, overtaken: Reply | None = None) -> bool:
 def make_calls(run: Run, reply: Reply) -> None:
     calls = reply.calls
     run.log.add(Said(Message("assistant", reply.text, calls, verbatim=reply.verbatim)))
-    for position, call in enumerate(calls, 1):
+    for position, call in enumerate(map(run.toolbox.in_order, calls), 1):
         meant = run.toolbox.as_meant(call)
         if run.prompt.has_result(call):
             step = Step(call, prompts.REPEATED_CALL, ok=False, is_skipped=True)

@@ -1,6 +1,7 @@
 """A small model renames and adds code without calling a tool."""
 
 import textwrap
+from itertools import permutations
 
 import pytest
 
@@ -70,6 +71,15 @@ def test_a_rename_that_is_not_clear_is_left_to_the_model(edit, ollama, question,
     ollama.new_name = reply
     own = call("replace_all", old="1.2", new="1.25", path="prices.py")
     assert edit("rename", question, own) == PRICES.replace("1.2", "1.25")
+
+
+@pytest.mark.parametrize("order", list(permutations(["old", "new", "path"])))
+def test_a_step_shows_its_arguments_in_the_tools_order(agent, ollama, project, order):
+    write(project, {"prices.py": PRICES})
+    given = {"old": "1.2", "new": "1.25", "path": "prices.py"}
+    ollama.will(call("replace_all", **{name: given[name] for name in order}), "Done.")
+    result = agent("ask", "--edit", "--yes", "--mode", "agent", "Raise the tax.")
+    assert 'replace_all("1.2", "1.25", "prices.py")' in result.err
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,13 @@ class Toolbox:
         is_foreign = self.has(call.name) and self._tools[call.name].spec.schema
         return call if is_foreign else in_our_words(call)
 
+    def in_order(self, call: ToolCall) -> ToolCall:
+        """Return the call with its arguments in the tool's order, since they are shown unnamed."""
+        parameters = self._tools[call.name].spec.parameters if self.has(call.name) else ()
+        given = call.arguments
+        known = {it.name: given[it.name] for it in parameters if it.name in given}
+        return replace(call, arguments=known | given)
+
     def edits(self, name: str) -> bool:
         return name in self._tools and self._tools[name].edits
 
