@@ -26,6 +26,7 @@ ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/weather"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SETTINGS = f'model = "{MODEL}"\n[search]\nbackend = "off"\n[packages]\nadvisories = false\n'
+FOLDER = "<project>"
 UPSTREAM = os.environ.get("RECORD")
 
 
@@ -65,11 +66,13 @@ def weather(libraries, tmp_path, monkeypatch):
 @contextmanager
 def model_for(page):
     file = Path(__file__).with_name("replies") / f"{page.stem.lower()}.json"
-    recorded = json.loads(file.read_bytes()) if file.exists() else []
+    here = str(Path.cwd())  # A reply may quote it, and it differs in each run.
+    recorded = json.loads(file.read_text("utf-8").replace(FOLDER, here)) if file.exists() else []
     with closing(Recorder(UPSTREAM) if UPSTREAM else Player(recorded)) as server:
         yield server
     if UPSTREAM and server.replies:
-        file.write_text(json.dumps(server.replies, indent=1, ensure_ascii=False) + "\n", "utf-8")
+        text = json.dumps(server.replies, indent=1, ensure_ascii=False)
+        file.write_text(f"{text.replace(here, FOLDER)}\n", "utf-8")
 
 
 @pytest.mark.usefixtures("weather")
