@@ -26,7 +26,7 @@ ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/weather"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SETTINGS = f'model = "{MODEL}"\n[search]\nbackend = "off"\n[packages]\nadvisories = false\n'
-FOLDER = "<project>"
+FOLDER = "<environment>"
 UPSTREAM = os.environ.get("RECORD")
 
 
@@ -66,7 +66,7 @@ def weather(libraries, tmp_path, monkeypatch):
 @contextmanager
 def model_for(page):
     file = Path(__file__).with_name("replies") / f"{page.stem.lower()}.json"
-    here = str(Path.cwd())  # A reply may quote it, and it differs in each run.
+    here = str(Path(".venv").resolve())  # A reply may quote it, and it differs in each run.
     recorded = json.loads(file.read_text("utf-8").replace(FOLDER, here)) if file.exists() else []
     with closing(Recorder(UPSTREAM) if UPSTREAM else Player(recorded)) as server:
         yield server
