@@ -39,7 +39,7 @@ def proved(draft: Draft, dialect: Dialect) -> Example | None:
 
 
 def _outcome(statements: list[Statement], dialect: Dialect) -> Outcome:
-    cache = Cache("examples-1")
+    cache = Cache("examples-2")
     key = dialect.installation, [each.text for each in statements]
     if not (outcome := cache.load(key, Outcome)):
         cache.store(key, outcome := dialect.run(statements))

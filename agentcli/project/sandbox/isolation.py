@@ -29,6 +29,7 @@ _LINUX = """/usr /bin /sbin /lib /lib32 /lib64 /nix/store /sys/devices/system/cp
     /etc/fonts /etc/group /etc/hosts /etc/ld.so.cache /etc/localtime /etc/matplotlibrc
     /etc/mime.types /etc/os-release /etc/passwd /etc/pki/ca-trust /etc/ssl/certs
     /etc/timezone""".split()
+_MADE_ANEW = ("/tmp", "/dev/shm", "/proc")
 _LOCAL_TIME = "/etc/localtime"
 _UNSHARE = "--unshare-all --cap-drop ALL --die-with-parent --new-session --proc /proc --dev /dev"
 
@@ -82,11 +83,13 @@ def bubblewrap(program: str, layout: Layout) -> Isolation:
     """Return the isolation for Linux.
 
     The copy is mounted at the real project's path, so that an editable install leads to the copy.
+    A folder that the sandbox needs for itself, such as /tmp, is the exception.
     """
     temporary = layout.scratch / "tmp"
     arguments: list[str | Path] = [program, *_UNSHARE.split(), *_system_mounts()]
     arguments += ["--bind", temporary, "/tmp", "--bind", temporary, "/dev/shm"]
-    root = layout.root if layout.root.name else Path("/project")
+    would_hide = any(Path(it).is_relative_to(layout.root) for it in (*_LINUX, *_MADE_ANEW))
+    root = Path("/project") if would_hide else layout.root
     inside = [path for path in layout.readable if path.is_relative_to(root)]
     arguments += _mounts([path for path in layout.readable if path not in inside])
     arguments += ["--bind", layout.scratch / "project", root, *_mounts(inside)]

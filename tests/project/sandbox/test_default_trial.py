@@ -1,5 +1,6 @@
 """Every answer is tried in the sandbox that sees no project, and blamed only for its own faults."""
 
+import os
 import venv
 
 import pytest
@@ -56,6 +57,14 @@ def test_the_trial_sees_nothing_of_the_project(ask, project):
     listing = f"import glob\nprint(glob.glob('*.txt'), glob.glob({str(project / '*')!r}))"
     assert ask(listing).json["run"]["output"] == "[] []"
     assert ask("import own").json["run"]["status"] == "unfinished"
+
+
+@pytest.mark.parametrize("folder", ["/tmp", "/usr", "/etc", "/dev", "/"])
+def test_a_trial_works_from_a_folder_that_the_sandbox_needs(ask, monkeypatch, folder):
+    if not os.path.isdir(folder):
+        pytest.skip("This system has no such folder.")
+    monkeypatch.chdir(folder)
+    assert ask("print(6 * 7)").json["run"]["output"] == "42"
 
 
 def test_a_secret_of_the_project_is_hidden_in_an_error_and_in_values(ask, ollama, project):
