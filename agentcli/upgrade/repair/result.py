@@ -79,15 +79,13 @@ def _why(case: Case, loop: Loop, end: State) -> str:
         reason = "It lies in an assertion, and those are never changed here."
         reason += " `agent check --fix` has a fix." * any(each.fix for each in found)
     elif guess := end.unproven.get(failure.key[:3]):
-        reason = (
-            f"This ends it, but no more tests pass with it, so it was not kept: {guess.summary}"
-        )
+        reason = f"A guess was tried and dropped, since no more tests passed: {guess.summary}"
     elif needed := next((each.fix.needs for each in found if each.fix and each.fix.needs), ""):
         reason = f"Install {needed}, and run this again."
     elif failure.name == "ModuleNotFoundError" and not ("." in failure.missing or notes):
         reason = "If that is a package, install it."
     else:
-        reason = "No change that has evidence ends it."
+        reason = "No change was found that mends it."
     return " ".join([reason, *notes])
 
 

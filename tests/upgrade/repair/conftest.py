@@ -32,6 +32,10 @@ class Table:
         """Deprecated: use `values` instead."""
         return compiled(self)
     def sort(self): return 1
+    def take(self, end=None):
+        if end is not None:
+            warn("`end` is deprecated. Use table.first() or table.last() instead.")
+        return compiled(self, end)
     def items_list(self): return compiled(self)
 def load(text, reader=None):
     if reader is None:
@@ -57,6 +61,9 @@ class Safe: ...
 class Table:
     def __init__(self, rows=()): self.rows = list(rows)
     def items(self): return self.rows
+    def take(self): return self.rows
+    def first(self): return self.rows[0]
+    def last(self): return self.rows[-1]
     def __setitem__(self, key, value): self.rows[key] = value
     @property
     def values(self): return self.rows

@@ -145,6 +145,9 @@ def test_a_change_goes_no_further_than_it_is_known_to_fit(fix, tested, other, ex
     ("old", "new", "expected"),
     [
         ("kit.error(4, squared=False)", "kit.root_error(4)", 2),
+        ("kit.Table([1, 2]).take(end='first')", "kit.Table([1, 2]).first()", 1),
+        ("kit.Table([1, 1]).take(end='last')", "kit.Table([1, 1]).last()", 1),  # Both would pass.
+        ("kit.Table([1, 2]).take(end=-1)", "kit.Table([1, 2]).last()", 2),
         ("kit.read(stop_at_bad=False)", 'kit.read(at_bad="skip")', "'skip'"),
     ],
 )

@@ -130,15 +130,23 @@ class LostKeyword:
         given, absence = keywords_of(self.call.site)[self.name], self.absence
         if given.text == f"{self.name}={default_of(self._old, self.name)}":
             return
+        value = given.text.partition("=")[2].strip("'\" ")
+        sites = self._sites(lambda keyword: keyword.text == given.text)
         for note in self._old_notes:
-            for new in calls_advised(self.call.package, absence.missing, note.text):
+            advised = calls_advised(self.call.package, absence.missing, note.text)
+            # Where each value has a function of its own, the value may name it.
+            fitting = [name for name in advised if name.endswith(f".{value}")] or advised
+            basis: Basis = "guess" if fitting[1:] else "library"
+            for new in fitting:
                 summary = f"Replace {self.call.function.name}({given.text}) with {new}()."
-                sites = self._sites(lambda keyword: keyword.text == given.text)
-                yield Proposal(summary, str(note), "library", sites, partial(self._calling, new))
+                yield Proposal(summary, str(note), basis, sites, partial(self._calling, new))
 
     def _calling(self, function: str, keyword: Site) -> list[TextEdit]:
         if not isinstance(call := keyword.parent, ast.Call):
             return []
+        owner, _, leaf = function.rpartition(".")
+        if (symbol := self.library.api.find(owner)) and symbol.kind == "class":
+            return [TextEdit(keyword.at(call.func).span, leaf), *without_keyword(keyword)]
         text, imports = keyword.spelling(function, self.library.api)
         return [*imports, keyword.at(call.func).replaced(text), *without_keyword(keyword)]
 
