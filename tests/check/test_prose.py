@@ -38,3 +38,21 @@ def test_a_missing_name_in_inline_code_is_a_warning(agent, ollama, said, warned)
         bool(warned),
         warned,
     )
+
+
+@pytest.mark.parametrize(
+    ("said", "warnings"),
+    [
+        ("Give `spaced=True`.", 1),
+        ("Call `load(path, spaced=True)`, with `spaced=True`.", 1),
+        ("It no longer takes `spaced=True`.", 0),
+        ("Give `separator=' '`.", 0),
+    ],
+)
+def test_a_repaired_keyword_in_inline_code_is_a_warning(agent, ollama, said, warnings):
+    code = "```python\nimport acme\nacme.load('a', spaced=True)\n```"
+    ollama.will(f"{said}\n\n{code}", "=' ')\n```")
+    run = agent("ask", "--json", "Go")
+    assert "acme.load('a', separator=' ')" in run.json["answer"]
+    assert [it["severity"] for it in run.json["findings"]] == ["warning"] * warnings
+    assert ("✓" in run.err) != bool(warnings)

@@ -16,6 +16,7 @@ from agentcli.languages.protocol import Documentation
 
 MAX_LOOK_UPS = 8
 _INLINE_NAME = lazy_regex(r"(?<!`)`\.?([A-Za-z_]\w*(?:\.\w+)*)(?:\([^`\n]*\))?`(?!`)")
+_INLINE_CODE = lazy_regex(r"`[^`\n]+`")
 _FILE_NAME = lazy_regex(r"\.(?:\w{2}|json|toml|ya?ml|conf|cfg|ini|log|txt|csv)$")
 # A sentence about a name's history is right to use the old name.
 _HISTORY = lazy_regex(
@@ -31,7 +32,7 @@ def with_agreeing_prose(run: Run, candidate: Candidate) -> Candidate:
     lines, code = candidate.text.split("\n"), main_code(candidate.text)
     warnings: dict[str, Reference] = {}
     looked_up: set[str] = set()
-    for number, mention in reversed(list(_mentions(candidate.text))):
+    for number, mention in reversed(list(_mentions(candidate.text, _INLINE_NAME))):
         name, (start, end) = mention[1], mention.span(1)
         if re.search(rf"\b{re.escape(name)}\b", code):  # It has been checked there.
             continue
@@ -43,12 +44,26 @@ def with_agreeing_prose(run: Run, candidate: Candidate) -> Candidate:
             looked_up.add(name)
             if reference := _check(name, Span(number, start, number, end), docs):
                 warnings[name] = reference
-    report = Report([*candidate.report.references, *reversed(warnings.values())])
+    found = [*reversed(warnings.values()), *_lost_keywords(candidate, code)]
+    report = Report([*candidate.report.references, *found])
     return replace(candidate, text="\n".join(lines), report=report)
 
 
-def _mentions(answer: str) -> Iterator[tuple[int, re.Match[str]]]:
-    """Yield each name in inline code with its line's number, unless its history is being told."""
+def _lost_keywords(candidate: Candidate, code: str) -> Iterator[Reference]:
+    """Warn where a sentence still passes a keyword that a repair has taken out of the code."""
+    lost = {it.old.rpartition("(")[2].rstrip(")"): it for it in candidate.repairs}
+    for number, mention in _mentions(candidate.text, _INLINE_CODE):
+        for keyword in re.findall(r"\w+=", mention[0]):
+            if keyword not in code and (repair := lost.pop(keyword, None)):
+                span = Span(number, mention.start(), number, mention.end())
+                finding = Finding(
+                    ANSWER, span, repair.old, "unknown-keyword", "warning", repair.reason
+                )
+                yield Reference.of(finding, "")
+
+
+def _mentions(answer: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
+    """Yield each match in a sentence with its line's number, unless a history is being told."""
     in_code = {
         block.line + offset
         for block in (code_blocks(answer) if "`" in answer else ())
@@ -56,7 +71,7 @@ def _mentions(answer: str) -> Iterator[tuple[int, re.Match[str]]]:
     }
     for number, line in enumerate(answer.split("\n"), 1):
         if number not in in_code and not _HISTORY.search(_INLINE_NAME.sub("", line)):
-            yield from ((number, mention) for mention in _INLINE_NAME.finditer(line))
+            yield from ((number, mention) for mention in pattern.finditer(line))
 
 
 def _renamed(name: str, repairs: tuple[Repair, ...]) -> str:
