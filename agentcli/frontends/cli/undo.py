@@ -40,7 +40,8 @@ def undo(
             record.undo(edits, screen)
     else:
         what = "of those paths" if paths else f"in {root}"
-        raise UsageError(f"No change {what} is on record.", "Run it where the change was made.")
+        hint = "If `agent` wrote one in another project, run this there."
+        raise UsageError(f"No change {what} is left to undo.", hint)
     show_edits(screen, shown)
     if screen.would_ask and not screen.ask_user(f"{in_words(shown)}?"):
         screen.notice("Nothing was undone.")

@@ -7,6 +7,7 @@ from msgspec import Struct
 from agentcli.base.errors import ServiceError
 from agentcli.base.feedback import Feedback
 from agentcli.base.http import RefusalError, remote_host
+from agentcli.base.text import listed
 from agentcli.models.profile import SMALL_BILLIONS, billions_of
 from agentcli.models.setup import huggingface
 from agentcli.models.setup.api import InstalledModel, ModelInfo, Ollama, Progress
@@ -14,6 +15,7 @@ from agentcli.models.setup.gpu import gpu_bytes
 
 RECOMMENDED = "qwen3:4b-instruct"
 FALLBACK = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+MAX_LISTED = 5
 # The weights may take this much. The window needs room too, and so do other programs.
 _SHARE_OF_RAM, _SHARE_OF_GPU = 0.6, 0.85
 _NEEDS_NEWER = re.compile(r"manifest: 412\b|newer version of Ollama")
@@ -89,7 +91,9 @@ def obtain_model(ollama: Ollama, name: str, feedback: Feedback) -> Model:
     if name.startswith(huggingface.PREFIX):
         huggingface.import_model(ollama, name, feedback)
     elif name:
-        _pull(ollama, name, f"The model {name} is not installed. Download it?", feedback)
+        others = listed([entry.name for entry in ollama.installed()], MAX_LISTED)
+        have = f" You have {others}." if others else ""
+        _pull(ollama, name, f"The model {name} is not installed.{have} Download it?", feedback)
     else:
         try:
             question = f"No chat model is installed. Download {RECOMMENDED} (about 2.5 GB)?"

@@ -112,6 +112,11 @@ def test_with_no_model_the_recommended_one_is_pulled_with_consent(agent, ollama)
     assert ollama.chats[0]["model"] == "qwen3:4b-instruct"
 
 
+def test_a_missing_model_is_told_with_those_that_are_installed(agent, ollama):
+    run = agent("ask", "-m", "tinny", "Go")
+    assert "tinny is not installed. You have tiny:1b." in run.err and run.code == 3
+
+
 def test_an_unreachable_registry_falls_back_to_hugging_face_once(agent, ollama, hub):
     ollama.models.clear()
     ollama.routes["/api/pull"] = lambda _: lines({"status": "pulling manifest"}, UNREACHABLE)

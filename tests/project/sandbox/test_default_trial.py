@@ -1,7 +1,7 @@
 """Every answer is tried in the sandbox that sees no project, and blamed only for its own faults."""
 
-import os
 import venv
+from pathlib import Path
 
 import pytest
 
@@ -61,7 +61,7 @@ def test_the_trial_sees_nothing_of_the_project(ask, project):
 
 @pytest.mark.parametrize("folder", ["/tmp", "/usr", "/etc", "/dev", "/"])
 def test_a_trial_works_from_a_folder_that_the_sandbox_needs(ask, monkeypatch, folder):
-    if not os.path.isdir(folder):
+    if not Path(folder).is_dir():
         pytest.skip("This system has no such folder.")
     monkeypatch.chdir(folder)
     assert ask("print(6 * 7)").json["run"]["output"] == "42"
