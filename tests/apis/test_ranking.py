@@ -43,3 +43,11 @@ def test_an_earlier_look_up_in_another_library_changes_no_result(ship, agent):
     first = agent("docs", "--json", "weave a rug").json
     assert "Weaving" in agent("docs", "kiln weave a rug").out
     assert agent("docs", "--json", "weave a rug").json == first != []
+
+
+@pytest.mark.parametrize("name", ["weave_rug", "weaveRug", "weaverug"])
+@pytest.mark.parametrize("question", ["loom weave rug", "Weave a rug with loom"])
+def test_a_name_that_is_spelt_out_comes_first(site, agent, name, question):
+    rival = 'def weave(rug):\n    """Weave a rug. Any rug that a loom can weave will do."""\n'
+    install(site, "loom", "1.0", {"loom/__init__.py": f"{rival}def {name}(): ...\n"})
+    assert agent("docs", "--json", "--offline", question).json[0]["name"] == f"loom.{name}"

@@ -12,7 +12,12 @@ from agentcli.apis.search.excerpts import rough_excerpt
 from agentcli.apis.search.index import Facts, SearchIndex
 from agentcli.apis.search.meaning import Meaning
 from agentcli.apis.search.terms import Terms
-from agentcli.apis.search.words import question_words, split_names, stems_with_synonyms
+from agentcli.apis.search.words import (
+    names_spelt_out,
+    question_words,
+    split_names,
+    stems_with_synonyms,
+)
 
 FIELD_WEIGHTS = {
     "leaf": 3.0,
@@ -33,6 +38,7 @@ FOREMOST = 15
 MEANING_WEIGHT = 2.0
 FAME_WEIGHT = 0.1
 CODE_WEIGHT = 0.3  # for a text that shows code, in a library that is asked about
+SPELT_WEIGHT = 1.0  # for a name that the question spells out, times its share of the question
 PRIOR_WEIGHT = 0.15  # Only beside meaning, which knows nothing of how much a name is used.
 # What is enough for relevance: the share of the question's words, or else the similarity plus half
 # of that share. Words that the libraries never use tell of another subject, and count against it.
@@ -93,7 +99,8 @@ class Ranking:
         # The meaning may fit where no word does, so the most used names are weighed too.
         likely = query.favoured or self._indexes
         foremost = [(index, row) for index in likely for row in index.foremost(FOREMOST)]
-        pairs = product(likely, query.names)
+        spelt = names_spelt_out(query.text)
+        pairs = product(likely, [*query.names, *spelt])
         named = [(index, row) for index, name in pairs for row, _ in index.rows_named(name)[:2]]
         keys = list(dict.fromkeys([*self._keys[:RERANKED], *foremost[:RERANKED], *named]))
         entries = [index.entry(row) for index, row in keys]
@@ -107,6 +114,9 @@ class Ranking:
             score += FAME_WEIGHT * math.log1p(fame * is_asked_for)
             entry, part = entries[position], facts[position]
             score += CODE_WEIGHT * (index in query.favoured and entry.has_code)
+            leaf = entry.name.rpartition(".")[2].lower()
+            if entry.kind == "api" and is_asked_for and leaf in spelt:
+                score += SPELT_WEIGHT * self.terms.share_in(spelt[leaf])
             text = f"{entry.name} {entry.signature[:1000]} {entry.text[part.start : part.stop]}"
             relevance = (coverage := self.terms.coverage_by(text)) / ENOUGH_WORDS
             if similarities:

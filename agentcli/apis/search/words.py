@@ -75,6 +75,14 @@ def question_words(question: str) -> list[str]:
     return []
 
 
+def names_spelt_out(question: str) -> dict[str, str]:
+    """Map each name that two or three words in a row would make, such as `read_csv`, to them."""
+    words = re.findall(r"[^\W_]+", split_names(question).lower())
+    words = [word for word in words if word not in ("a", "an", "the")][:MAX_WORDS]
+    runs = (words[at : at + size] for size in (2, 3) for at in range(len(words) - size + 1))
+    return {joint.join(run): " ".join(run) for run in runs for joint in ("_", "")}
+
+
 def stems_with_synonyms(words: list[str]) -> list[list[str]]:
     """Return a list for each word: its stem, and then the stems of its synonyms."""
     adjectives = [word.removesuffix("ly") for word in words if word[6:]]
