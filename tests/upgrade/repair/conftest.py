@@ -32,6 +32,8 @@ class Table:
         """Deprecated: use `values` instead."""
         return compiled(self)
     def sort(self): return 1
+    def first(self): return self.rows[0]
+    def last(self): return self.rows[-1]
     def take(self, end=None):
         if end is not None:
             warn("`end` is deprecated. Use table.first() or table.last() instead.")
