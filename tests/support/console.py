@@ -11,6 +11,7 @@ from tests.support.terminal import lines_of
 
 ROWS, COLUMNS = 50, 300  # so wide that no word is broken
 _COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+_OF_TEST_RUN = ("CI", "COLUMNS", "LINES")
 _KEYS = r"\[[\w/,?]+\]"
 # What a person types: a line at the REPL's prompt, or a key after a list of keys.
 _TYPED = re.compile(rf"^(?:(>) (.+)|.*({_KEYS}) (\w))$", re.MULTILINE)
@@ -23,7 +24,7 @@ def commands_in(block):
 
 def run(command, shown, seconds):
     """Answer each prompt as `shown` does, and return what the screen holds in the end."""
-    variables = {name: value for name, value in os.environ.items() if name != "CI"}
+    variables = {name: value for name, value in os.environ.items() if name not in _OF_TEST_RUN}
     process = pexpect.spawn(
         "sh", ["-c", command], dimensions=(ROWS, COLUMNS), env=variables | {"TERM": "xterm"}
     )

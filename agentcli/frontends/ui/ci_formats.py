@@ -36,6 +36,7 @@ def show_for_ci(
     if format == "sarif":
         screen.json(_sarif(report, remarks, project))
         return
+    screen.clear_status()
     for finding in report.findings:
         place = _region(finding)
         fields = {

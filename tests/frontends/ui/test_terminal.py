@@ -74,3 +74,11 @@ def test_a_character_reference_sends_no_control_code(ollama, form):
     ollama.will(form.format("&#x202e;&#27;]0;title&#7;"))
     output = spawn("ask", "Go").read()
     assert "\u202e".encode() not in output and b"\x1b]0;" not in output
+
+
+@pytest.mark.parametrize("format", ["text", "json", "github", "sarif"])
+def test_a_report_does_not_run_into_the_status_line(project, registry, format):
+    registry.routes["/simple/slow/"] = lambda _: time.sleep(1) or Reply(b"", 404)
+    (project / "a.py").write_text("import slow\n")
+    screen = "".join(scrollback(spawn("check", "--format", format, "a.py").read()))
+    assert "slow" in screen and not re.search("[\u2800-\u28ff]", screen)  # the spinner's dots
