@@ -51,6 +51,8 @@ def with_agreeing_prose(run: Run, candidate: Candidate) -> Candidate:
 
 def _lost_keywords(candidate: Candidate, code: str) -> Iterator[Reference]:
     """Warn where a sentence still passes a keyword that a repair has taken out of the code."""
+    if not candidate.repairs:
+        return
     lost = {it.old.rpartition("(")[2].rstrip(")"): it for it in candidate.repairs}
     for number, mention in _mentions(candidate.text, _INLINE_CODE):
         for keyword in re.findall(r"\w+=", mention[0]):
