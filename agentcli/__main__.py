@@ -1,3 +1,3 @@
-from agentcli.frontends.cli.main import run
+from agentcli.frontends.cli.process import run
 
 run()

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -35,12 +36,22 @@ def decode(data: bytes, name: str) -> str:
 
 def encoding_of(data: bytes, name: str) -> str:
     """Return the encoding that the bytes declare or suggest. Raise if they are not text."""
-    from chardet import detect
-
-    encoding = detect(data.translate(_LOG_CODES), max_bytes=MAX_FILE_BYTES)["encoding"]
-    if encoding is None:
+    if not (encoding := _remembered_encodings()(data)):
         raise UsageError(f"{name} is binary, not text.", "Give a text file.")
     return encoding
+
+
+@cache
+def _remembered_encodings() -> Callable[[bytes], str]:
+    from agentcli.base.memo import Memo
+
+    return Memo("encodings-1", _detect)  # Loading chardet would be a third of a short run.
+
+
+def _detect(data: bytes) -> str:
+    from chardet import detect
+
+    return detect(data.translate(_LOG_CODES), max_bytes=MAX_FILE_BYTES)["encoding"] or ""
 
 
 def read_text(path: Path, name: str = "") -> str:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from agentcli.base.errors import UsageError
 from agentcli.languages.protocol import OwnUses
-from agentcli.languages.python.docs.documentation import PythonDocumentation
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.registries.spec import Ecosystem
 
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from agentcli.base.feedback import Feedback
     from agentcli.base.language_names import LanguageName
     from agentcli.check.analyzer import Analyzer
-    from agentcli.languages.protocol import Editor, Runtime, Tutor, Upgrader
+    from agentcli.languages.protocol import Documentation, Editor, Runtime, Tutor, Upgrader
     from agentcli.project.code.versions import Versions
     from agentcli.project.project import Project
     from agentcli.registries.checker import PackageChecker
@@ -41,7 +40,6 @@ class Python:
         self._project = project
         self._packages = packages
         self._libraries = PythonLibraries(project, releases, meaning, feedback)
-        self.docs = PythonDocumentation(self._libraries)
 
     def analyzer(self, pinned: Sequence[PackageSpec], question: str) -> Analyzer:
         from agentcli.languages.python.check.analyzer import PythonAnalyzer
@@ -59,6 +57,12 @@ class Python:
 
         found = [*Importers(versions, is_library).broken(), *stale_keywords(versions)]
         return OwnUses(found, self.suffixes)
+
+    @cached_property
+    def docs(self) -> Documentation:
+        from agentcli.languages.python.docs.documentation import PythonDocumentation
+
+        return PythonDocumentation(self._libraries)
 
     @cached_property
     def tutor(self) -> Tutor:

@@ -2,9 +2,10 @@
 
 import ast
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
+
+from agentcli.languages.python.marked_lines import MarkedLines
 
 Node = TypeVar("Node", bound=ast.AST)
 
@@ -82,28 +83,18 @@ def move(tree: ast.AST, lines: int, columns: int) -> None:
 
 
 def replace_nodes(
-    tree: Node, replacement: Callable[[ast.expr | ast.stmt], ast.AST], lines: Sequence[int] = ()
+    tree: Node, replacement: Callable[[ast.expr | ast.stmt], ast.AST], lines: Iterable[int] = ()
 ) -> Node:
     """Put `replacement(node)` in place of each expression and statement, the innermost first.
 
-    To save time, it enters only the statements that hold one of the sorted `lines`.
+    To save time, it enters only the statements that hold one of the `lines`.
     """
 
     def replaced(child: object) -> object:
         return replacement(child) if isinstance(child, ast.expr | ast.stmt) else child
 
-    nodes: list[ast.AST] = [tree]
-    for node in nodes:  # The list grows as it is read.
-        nodes += (child for child in ast.iter_child_nodes(node) if _may_hold(child, lines))
-    for node in reversed(nodes):
+    for node in reversed(MarkedLines(lines).nodes_in(tree)):
         for name, value in ast.iter_fields(node):
             is_list = isinstance(value, list)
             setattr(node, name, list(map(replaced, value)) if is_list else replaced(value))
     return tree
-
-
-def _may_hold(node: ast.AST, lines: Sequence[int]) -> bool:
-    if not isinstance(node, ast.stmt):
-        return True
-    first = [*getattr(node, "decorator_list", ()), node][0]
-    return bisect_left(lines, first.lineno) < bisect_right(lines, node.end_lineno or node.lineno)

@@ -50,7 +50,7 @@ class NewerSource:
     def tree(self) -> ast.Module:
         """Build the tree, once. It adds nested uses to `features`, and may raise `SyntaxError`."""
         tree = ast.parse(self.masked_text)
-        lines = sorted(self._position(offset)[0] for _, offset in self._grafts)
+        lines = [self._position(offset)[0] for _, offset in self._grafts]
         newer_nodes.replace_nodes(tree, self._graft, lines)
         for _, offset in self._grafts:  # The construct stood where it may not.
             raise self.error("invalid syntax", offset)

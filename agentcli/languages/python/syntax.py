@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 MAX_NEWER_SYNTAX_SIZE = 2 * MEGABYTE  # Larger files are read only with our own Python's grammar.
+PATCHED = lazy_regex(  # the attribute that a call replaces
+    r"""(?:patch(?:\.object)?|setattr)\(\s*(?:[\w.]+,\s*)?["'](?:[\w.]+\.)?(\w+)"""
+)
 _OLDEST_GRAMMAR = (3, 11)
 _SIGN_OF_NEWER_SYNTAX = lazy_regex(
     r"""\b(?:(?:def|class)[\s\\]+[^\s(:\[]+[\s\\]*\[|type[\s\\]+[^\s=\[]+[\s\\]*[=\[]"""

@@ -45,4 +45,4 @@ def add_rival(first: Definition, other: Definition, statement: ast.stmt) -> None
     elif not is_for_type_checkers(statement):
         first.has_rival |= other.kind != "import" or other.has_rival
         if other.kind == "import":
-            first.rival_targets = [*first.rival_targets, other.target, *other.rival_targets]
+            first.rival_targets += (other.target, *other.rival_targets)

@@ -9,9 +9,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from agentcli.languages.python.api.outline import Definition
+from agentcli.languages.python.marked_lines import MarkedLines
 from agentcli.languages.python.syntax import callee, dotted, nodes_in
 
 _SIGNS = (b"globals()", b"locals()", b"vars()", b"[__name__]", b"global_enum", b", __name__")
+_WORDS = (b"globals", b"locals", b"vars", b"__name__", b"global_enum", b"setattr")
 _LISTING = re.compile(rb"\b(?:dir|vars|getmembers\w*)\(|\.__(?:dict|members)__")
 _LISTERS = ("dir", "vars", "getmembers", "getmembers_static")
 _LISTS = ("__dict__", "__all__", "__members__")
@@ -24,26 +26,23 @@ _READERS = frozenset(
 _NAMESPACES = ("globals", "locals", "vars")
 
 
-def may_have_lenders(source: bytes) -> bool:
-    """Search the plain text, since walking all of a module's tree is slow."""
-    return any(sign in source for sign in _SIGNS) or bool(
-        b"setattr(" in source and _LISTING.search(source)
-    )
-
-
-def add_lenders(tree: ast.Module, top: Definition) -> None:
+def add_lenders(tree: ast.Module, source: bytes, top: Definition) -> None:
     """Record the lenders of a module and of its classes on their definitions."""
-    statements = {statement: nodes_in(statement) for statement in _unbranched(tree.body)}
-    namespaces = _names_for_namespace(chain(*statements.values()))
-    for statement, nodes in statements.items():
-        listed = list(_listed_in(nodes))
-        if _fills_module(statement, nodes, namespaces):
-            top.lenders = [*top.lenders, *listed, *[""] * _hands_globals_over(statement)]
-            top.possible_lenders = [*top.possible_lenders, *_handed_over(statement, nodes)]
-        for name in _classes_filled(statement, nodes) if listed else ():
+    has_sign = any(sign in source for sign in _SIGNS)
+    if not (has_sign or (b"setattr(" in source and _LISTING.search(source))):
+        return
+    namespaces = _names_for_namespace(MarkedLines.having(_WORDS, source).nodes_in(tree))
+    lines = MarkedLines.having([*_WORDS, *map(str.encode, filter(None, namespaces))], source)
+    for statement in filter(lines.are_in, _unbranched(tree.body)):
+        marked = lines.nodes_in(statement)
+        if _fills_module(statement, marked, namespaces):
+            nodes = nodes_in(statement)
+            top.lenders += (*_listed_in(nodes), *[""] * _hands_globals_over(statement))
+            top.possible_lenders += tuple(_handed_over(statement, nodes))
+        for name in _classes_filled(statement, marked):
             if (owner := top.members.get(name)) and owner.kind == "class":
                 # An instance's `__dict__` holds only data, which the proofs allow for anyway.
-                owner.lenders = [*owner.lenders, *_listed_in(nodes, has_methods=True)]
+                owner.lenders += tuple(_listed_in(nodes_in(statement), has_methods=True))
 
 
 def fills_own_globals(tree: ast.Module) -> bool:

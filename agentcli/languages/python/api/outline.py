@@ -10,7 +10,10 @@ Kind = Literal["module", "class", "function", "property", "value", "import"]
 
 
 class Definition(Struct, omit_defaults=True):
-    """What the text of a module says about one name."""
+    """What the text of a module says about one name.
+
+    A check loads some hundred thousand. Unlike empty lists, empty tuples cost them nothing.
+    """
 
     kind: Kind
     line: int = 0
@@ -18,24 +21,24 @@ class Definition(Struct, omit_defaults=True):
     doc_from: str = ""  # a name whose docstring a decorator may copy to this definition
     parameter_docs: str = ""  # from `Annotated[..., Doc(...)]`
     deprecated: str = ""  # the library's deprecation note
-    signatures: list[Signature] = []  # several if it is overloaded
-    decorators: list[str] = []
+    signatures: tuple[Signature, ...] = ()  # several if it is overloaded
+    decorators: tuple[str, ...] = ()
     keyword_notes: dict[str, str] = {}  # deprecation notes, by parameter
     members: dict[str, "Definition"] = {}
-    bases: list[str] = []
+    bases: tuple[str, ...] = ()
     metaclass: str = ""
     target: str = ""  # `module:name` or `module` of an import; the other name of an alias
     type: str = ""  # of a value: its annotation, or what was called to make it
     argument: str = ""  # the last name passed to that call
     is_reexport: bool = False
     fallback: str = ""  # the target of the import that is tried if this one fails
-    rival_targets: list[str] = []  # those of the imports in the other branches of an `if`
+    rival_targets: tuple[str, ...] = ()  # those of the imports in the other branches of an `if`
     is_async: bool = False
     is_annotated: bool = False  # `type` is an annotation
     alias: str = ""  # the type expression that a value is, such as `list[int]`
-    generic_bases: list[str] = []  # the bases that have type arguments, as written
-    lenders: list[str] = []  # the objects whose members a module or a class lists and copies
-    possible_lenders: list[str] = []  # those that are only at hand where it sets names
+    generic_bases: tuple[str, ...] = ()  # the bases that have type arguments, as written
+    lenders: tuple[str, ...] = ()  # the objects whose members a module or a class copies
+    possible_lenders: tuple[str, ...] = ()  # those that are only at hand where it sets names
     has_rival: bool = False  # Another branch defines it too, and only running tells which.
     is_hidden: bool = False  # It stands under `if not TYPE_CHECKING`.
     is_only_declared: bool = False  # It stands under `if TYPE_CHECKING`, and so never runs.

@@ -3,7 +3,6 @@
 import ast
 import inspect
 import re
-from bisect import bisect_left
 
 from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.api import deprecations, lenders
@@ -11,6 +10,7 @@ from agentcli.languages.python.api.branches import add_rival, branches_of, is_fo
 from agentcli.languages.python.api.other_docs import of_parameters, of_variable
 from agentcli.languages.python.api.outline import Definition, Outline
 from agentcli.languages.python.bindings import bound_names, names_bound_by
+from agentcli.languages.python.marked_lines import MarkedLines
 from agentcli.languages.python.syntax import (
     Function,
     callee,
@@ -35,8 +35,7 @@ _NAMESPACES = (
 _MAKES_NAMES = lazy_regex(
     rb"(?:globals|^ {0,4}(?:locals|vars))\(\)(?:\.update|\.setdefault|\[.*\] ?= )|globals\(\)\r?$"
     rb"|sys\.modules\[__name__\]|^ *(?:\w+ = )?[\w.]+\(.*globals\(\)|^ *sys\.modules\[.*\] ?= "
-    rb"|^ *__path__(?: \+?= |\.\w+\()|^ {0,4}sys\.meta_path\.|^ {0,8}exec\(",
-    re.MULTILINE,
+    rb"|^ *__path__(?: \+?= |\.\w+\()|^ {0,4}sys\.meta_path\.|^ {0,8}exec\("
 )
 _EXPORTS_A_VARIABLE = lazy_regex(rb"__all__\.(?:append|extend)\([A-Za-z_]")  # also in a function
 _DEPRECATION_WORDS = (b"deprecat", b"renam", b"futurewarning", b"be removed")
@@ -74,18 +73,13 @@ class _Outliner:
         self._version = version
         self._consulted: set[str] = set()  # the names that the module's `__getattr__` reads
         self._outline = Outline(Definition("module", 1))
-        may_make_names = any(word in source for word in _NAMESPACES)  # far quicker than the regex
-        self._outline.sets_globals = may_make_names and bool(_MAKES_NAMES.search(source))
+        self._source = source
+        self._outline.sets_globals = _makes_names(source)
         self._has_doc_calls = b"Doc(" in source
         self._commented_lines = source.splitlines() if b"#: " in source else []
-        self._may_copy = lenders.may_have_lenders(source)
         self._outline.exports_more = bool(_EXPORTS_A_VARIABLE.search(source))
         # Few functions are deprecated, and walking the bodies of the rest would triple the time.
-        self._deprecation_lines = [
-            number
-            for number, line in enumerate(source.lower().splitlines(), 1)
-            if b"re" in line and any(map(line.__contains__, _DEPRECATION_WORDS))
-        ]
+        self._deprecation_lines = MarkedLines.having(_DEPRECATION_WORDS, source.lower())
 
     def read(self, tree: ast.Module) -> Outline:
         top = self._outline.top
@@ -94,9 +88,8 @@ class _Outliner:
             top.deprecated = deprecations.of_definition(tree, top.doc)
         self._consulted = _consulted_by_getters(tree)
         self._block(tree.body, top.members)
-        if self._may_copy:
-            lenders.add_lenders(tree, top)
-            self._outline.sets_globals |= bool(top.lenders)
+        lenders.add_lenders(tree, self._source, top)
+        self._outline.sets_globals |= bool(top.lenders)
         self._outline.is_dynamic = self._outline.sets_globals or "__getattr__" in top.members
         return self._outline
 
@@ -175,11 +168,11 @@ class _Outliner:
             return
         is_property = any(re.search("property|readonly", name, re.I) for name in decorators)
         new = Definition("property" if is_property else "function", node.lineno, _doc(node))
-        new.signatures, new.decorators = [signature(node)], decorators
+        new.signatures, new.decorators = (signature(node),), decorators
         new.is_async = isinstance(node, ast.AsyncFunctionDef)
         new.doc_from = "" if new.doc else _doc_source(node)
         new.parameter_docs = _clean_doc(of_parameters(node)) if self._has_doc_calls else ""
-        if self._may_be_deprecated(node):
+        if self._deprecation_lines.are_in(node):
             new.deprecated = deprecations.of_definition(node, new.doc)
             new.keyword_notes = deprecations.of_keywords(node, new.doc)
         if earlier and "overload" in earlier.decorators:
@@ -205,14 +198,14 @@ class _Outliner:
             scope.setdefault(name, imported[name])
 
     def read_class(self, node: ast.ClassDef) -> Definition:
-        new = Definition("class", node.lineno, _doc(node), bases=list(map(dotted, node.bases)))
+        new = Definition("class", node.lineno, _doc(node), bases=tuple(map(dotted, node.bases)))
         new.decorators = _decorator_names(node)
-        new.generic_bases = [
+        new.generic_bases = tuple(
             source_of(base) for base in node.bases if isinstance(base, ast.Subscript)
-        ]
+        )
         new.metaclass = _metaclass(node)
         self._block(node.body, new.members)
-        if self._may_be_deprecated(node):
+        if self._deprecation_lines.are_in(node):
             constructors = filter(None, map(new.members.get, ("__init__", "__new__")))
             notes = [deprecations.of_definition(node, new.doc)]
             notes += [constructor.deprecated for constructor in constructors]
@@ -268,7 +261,7 @@ class _Outliner:
             new.type, new.target, new.alias = source_of(node.annotation), "", ""
             new.is_annotated = True
         if name in scope and name == new.argument:  # `f = wrap(f)` is f with a decorator.
-            scope[name].decorators = [*scope[name].decorators, new.type.rpartition(".")[2]]
+            scope[name].decorators += (new.type.rpartition(".")[2],)
             scope[name].has_rival |= scope[name].kind == "import"
         elif not (name in scope and name == new.target):
             scope[name] = new
@@ -314,12 +307,12 @@ class _Outliner:
         elif note and not is_served:
             self._outline.removed[name] = note
 
-    def _may_be_deprecated(self, node: Function | ast.ClassDef) -> bool:
-        """Return whether any line of the definition has a word that suggests deprecation."""
-        first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
-        index = bisect_left(self._deprecation_lines, first)
-        last = node.end_lineno or first
-        return index < len(self._deprecation_lines) and self._deprecation_lines[index] <= last
+
+def _makes_names(source: bytes) -> bool:
+    """The pattern is slow, so it gets only the lines that have one of its words."""
+    words = [word for word in _NAMESPACES if word in source]
+    lines = source.split(b"\n") if words else ()
+    return any(_MAKES_NAMES.search(line) for word in words for line in lines if word in line)
 
 
 def _consulted_by_getters(tree: ast.Module) -> set[str]:
@@ -361,8 +354,8 @@ def _metaclass(node: ast.ClassDef) -> str:
     return dotted(named[0]) if named else ""
 
 
-def _decorator_names(node: Function | ast.ClassDef) -> list[str]:
-    return [callee(decorator).rpartition(".")[2] for decorator in node.decorator_list]
+def _decorator_names(node: Function | ast.ClassDef) -> tuple[str, ...]:
+    return tuple(callee(decorator).rpartition(".")[2] for decorator in node.decorator_list)
 
 
 def _doc(node: Function | ast.ClassDef | ast.Module) -> str:

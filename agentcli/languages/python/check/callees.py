@@ -83,7 +83,7 @@ def _makers(view: Node) -> list[Node | None]:
     return []
 
 
-def _accepted(function: Node) -> list[Signature]:
+def _accepted(function: Node) -> tuple[Signature, ...]:
     """Return the signature that runs, or all overloads if only they are written down."""
     signatures = function.definition.signatures
     return signatures if "overload" in function.definition.decorators else signatures[:1]

@@ -108,7 +108,7 @@ class CallCheck:
         use = MissingKeyword(target, name.keyword, is_lost, self._tracer, self._evidence, self._own)
         place = Place(active, target.certainty, program.is_fragment)
         note = self._tracer.refusal(target, name.keyword)
-        fix = self._changes.keyword_fix(node, target) if node in program.parents else None
+        fix = self._changes.keyword_fix(node, target)
         missing = Missing(node, package, name, keyword_proof(use), place, note, fallback=fix)
         record_missing(missing, self._evidence, self._recorder)
 

@@ -58,8 +58,8 @@ class ChangedCalls:
         return bool(is_gone) and not re.search(rf"\b{keyword}\b", text_of(target.functions[0]))
 
     def keyword_fix(self, node: ast.keyword, target: Target) -> Fix | None:
-        change = self._change_of(target)
-        return keyword_fix(change, node, self._recorder.program) if change else None
+        change, program = self._change_of(target), self._recorder.program
+        return keyword_fix(change, node, program) if change and node in program.parents else None
 
     def fix_from_history(self, node: ast.Call, target: Target) -> Fix | None:
         """Adapt a call to today's signature, from the last release that took its arguments."""

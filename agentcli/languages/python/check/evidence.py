@@ -17,9 +17,7 @@ from agentcli.languages.python.api.modules import ModuleFile
 from agentcli.languages.python.api.resolver import ModuleNode, Node
 from agentcli.languages.python.api.trees import FolderTree
 from agentcli.languages.python.check.provided_names import ANY
-from agentcli.languages.python.check.targets import Target
 from agentcli.languages.python.check.vocabulary import Vocabulary, vocabulary_of
-from agentcli.languages.python.inference.members import Members
 from agentcli.languages.python.inference.project_modules import ProjectModules, is_own
 from agentcli.languages.python.libraries import PythonLibraries
 from agentcli.languages.python.package import STDLIB, PythonPackage
@@ -27,7 +25,9 @@ from agentcli.project.environments.distributions import normalise
 from agentcli.project.project import Project
 from agentcli.registries.import_names import distribution_of
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # A check of unchanged files infers nothing.
+    from agentcli.languages.python.check.targets import Target
+    from agentcli.languages.python.inference.members import Members
     from agentcli.languages.python.releases.providers import Providers
 
 MAX_SEARCHED_MODULES = 40  # for the subclasses that have a name
@@ -55,7 +55,6 @@ class Evidence:
         self.earlier = earlier
         self.libraries = libraries
         self.api = libraries.api_with(pinned)
-        self.members = Members(self.api)
         self.project = ProjectModules(project, self.api.modules, libraries.environment.sites)
         self.pinned = tuple(pinned)
         self.wheels = list(pinned)  # It grows by the packages that are imported but not installed.
@@ -72,6 +71,12 @@ class Evidence:
         """Return what tells this evidence from that of another check of the same project."""
         earlier = self.earlier.versions if self.earlier else []
         return [self.api.modules.version, [package.origin for package in self.pinned], *earlier]
+
+    @cached_property
+    def members(self) -> Members:
+        from agentcli.languages.python.inference.members import Members
+
+        return Members(self.api)
 
     @cached_property
     def providers(self) -> Providers:

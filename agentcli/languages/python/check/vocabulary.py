@@ -13,17 +13,17 @@ from msgspec import Struct
 
 from agentcli.base.regex import lazy_regex
 from agentcli.languages.python.check.provided_names import provided_by
-from agentcli.languages.python.inference.expressions import PATCHED
+from agentcli.languages.python.syntax import PATCHED
 
-_STORED = lazy_regex(r"(\w*)[\])]?\.(\w+)(?=(?:, [\w.]+)* = )")
+_STORED = lazy_regex(r"(\w*+)[\])]?\.(\w++)(?=(?:, [\w.]++)* = )")
 _ANNOTATION = lazy_regex(r"(?<=\w): [^=]*")
 _ONE_LINE_BLOCK = lazy_regex(r"\s*(?:if|elif|else|try|except|finally|for|while|with)\b")
 _MAX_TARGETS_LENGTH = 300
-_MEMBER = lazy_regex(r"^(?:[ \t]+(?:async def|def|class) |    |\t)(\w+)(?=[(:]| = )", re.MULTILINE)
-_QUOTED = lazy_regex(r"""["'.:]([A-Za-z_]\w*)["']""")
-_DECLARED = lazy_regex(r"""["'](\w+)(?:\(.*\))?: """)  # as in "slow: marks a test as slow"
-_BASES = lazy_regex(r"\bclass \w+(?:\[.*\])?\(([^:]{0,500})\):")
-_KEYWORD = lazy_regex(r"[(,*]\s*(\w+)(?=: |=| = )")
+_MEMBER = lazy_regex(r"\n(?:[ \t]++(?:async def|def|class) |    |\t)(\w++)(?=[(:]| = )")
+_QUOTED = lazy_regex(r"""["'.:]([A-Za-z_]\w*+)["']""")
+_DECLARED = lazy_regex(r"""["'](\w++)(?:\(.*\))?: """)  # as in "slow: marks a test as slow"
+_BASES = lazy_regex(r"class(?<!\wclass) \w++(?:\[.*\])?\(([^:]{0,500})\):")
+_KEYWORD = lazy_regex(r"[(,*]\s*+(\w++)(?=: |=| = )")
 _TEMPLATE = lazy_regex(r"""["']((?:\w|%s|\{[\w.]*\})+)["']""")
 _OTHER_MODULE = lazy_regex(r"sys\.modules\[(?!__name__)")
 _INSTALLER = lazy_regex(r"^ *(?:from (\w+)[\w.]* import .*\binstall\b|(\w+)\.install\()", re.M)

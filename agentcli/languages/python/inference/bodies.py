@@ -22,11 +22,12 @@ from agentcli.languages.python.inference.facts import (
 )
 from agentcli.languages.python.inference.terms import Term, term_of
 from agentcli.languages.python.inference.wrappers import extra_keywords, warns_of_unknown
+from agentcli.languages.python.marked_lines import MarkedLines
 from agentcli.languages.python.syntax import Function, callee, dotted, nodes_in, parse, source_of
 
 Variables = dict[str, list[Term]]
 
-_RARE_WORDS = re.compile(r"setattr|__dict__|(?:vars|locals)\(|yield|:=")
+_RARE_WORDS = (b"setattr", b"__dict__", b"vars(", b"locals(", b"yield", b":=")
 _RESTORERS = ("__setstate__", "__setattr__", "__copy__", "__deepcopy__", "copy")
 _NAMES_A_CLASS = re.compile(
     r"|\w*(?:cls|[ck]lass|owner|target|type)\w*|[ct]|[A-Z]\w*|\w+\.__class__"
@@ -37,11 +38,11 @@ _SETTERS = ("setattr", "object.__setattr__", "type.__setattr__")
 def facts_of_source(source: bytes | None) -> ModuleFacts:
     if source is None or isinstance(tree := parse(source), SyntaxError):
         return ModuleFacts()
-    return facts_of_tree(tree, source.decode(errors="replace"))
+    return facts_of_tree(tree, source)
 
 
-def facts_of_tree(tree: ast.Module, text: str) -> ModuleFacts:
-    reader = _Reader(text)
+def facts_of_tree(tree: ast.Module, source: bytes) -> ModuleFacts:
+    reader = _Reader(source)
     try:
         reader.read_module(tree)
     except RecursionError:
@@ -50,11 +51,10 @@ def facts_of_tree(tree: ast.Module, text: str) -> ModuleFacts:
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, source: bytes) -> None:
         self.facts = ModuleFacts(defaultdict(list))
         # Few functions have these words, and walking every expression of the rest is slow.
-        lines = enumerate(re.split(r"\r\n?|\n", text), 1)
-        self._rare_lines = {number for number, line in lines if _RARE_WORDS.search(line)}
+        self._rare_lines = MarkedLines.having(_RARE_WORDS, source)
 
     def read_module(self, tree: ast.Module) -> None:
         self._read_scope(tree.body, self.facts.variables, None)
@@ -147,8 +147,7 @@ class _Reader:
 
     def _nodes(self, node: ast.stmt) -> list[ast.AST]:
         """Return all nodes of a statement that has one of the rare words, and else none."""
-        lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
-        return [] if self._rare_lines.isdisjoint(lines) else nodes_in(node)
+        return nodes_in(node) if self._rare_lines.are_in(node) else []
 
 
 def _decorators(node: Function | ast.ClassDef) -> list[str]:

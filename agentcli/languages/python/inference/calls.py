@@ -183,7 +183,11 @@ class Calls:
         return None if value is Marker.NONE else value
 
     def _candidates(
-        self, signatures: list[Signature], node: Node, is_method: bool, arguments: Arguments | None
+        self,
+        signatures: tuple[Signature, ...],
+        node: Node,
+        is_method: bool,
+        arguments: Arguments | None,
     ) -> list[tuple[Signature, Match]]:
         if arguments is None:
             return [(signature, Match()) for signature in signatures]
@@ -241,7 +245,7 @@ def function_views(symbol: Symbol) -> list[Node]:
     ]
 
 
-def overloads(node: Node) -> list[Signature]:
+def overloads(node: Node) -> tuple[Signature, ...]:
     """Return a function's overloads, or its one signature if it has none."""
     signatures = node.definition.signatures
     has_implementation = len(signatures) > 1 and "overload" not in node.definition.decorators

@@ -1,7 +1,6 @@
 """Walks the expressions of a program, and works out the value of each."""
 
 import ast
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -25,13 +24,10 @@ from agentcli.languages.python.inference.values import (
     at_most,
     join,
 )
-from agentcli.languages.python.syntax import dotted
+from agentcli.languages.python.syntax import PATCHED, dotted
 
 MAX_JOINED_ITEMS = 20  # of a literal, whose class is taken for that of all
 # What a test swaps for a mock is no longer the library's object.
-PATCHED = re.compile(
-    r"""(?:patch(?:\.object)?|setattr)\(\s*(?:[\w.]+,\s*)?["'](?:[\w.]+\.)?(\w+)"""
-)
 _TYPE_TESTS = frozenset({"isinstance", "issubclass", "hasattr", "getattr", "callable", "type"})
 _OPERATORS = {
     ast.Add: "__add__",

@@ -78,7 +78,7 @@ class OwnModule:
         modules.outlines[self._file] = outline_of_tree(
             self._tree, source, self.package, modules.version
         )
-        self._members.facts.given[self._file] = partial(facts_of_tree, self._tree, self._text)
+        self._members.facts.given[self._file] = partial(facts_of_tree, self._tree, source)
         name = f"{self.package}.<{self.path.stem}>"
         symbol = Symbol(
             name, tuple(ModuleNode(view, name, self._file) for view in self._members.api.views)

@@ -24,6 +24,7 @@ class ProjectModules:
         self._modules = modules
         self._sites = sites
         self._mounts: dict[Path, str] = {}
+        self._held: dict[Path, bool] = {}
         self._trees: dict[object, Path] = {}
         self._search_paths: dict[Path, list[Path]] = {}
         modules.redirect = self._redirect
@@ -84,11 +85,13 @@ class ProjectModules:
 
     def holds(self, folder: Path) -> bool:
         """Return whether a folder of the search path is the project's own code."""
-        real = folder.resolve()
-        stdlib_or_site = (
-            real in self._sites or (real / "os.py").exists() or "site-packages" in real.parts
-        )
-        return real.is_relative_to(self._project.root) and not stdlib_or_site
+        if folder not in self._held:  # Each import asks.
+            real = folder.resolve()
+            is_library = (
+                real in self._sites or (real / "os.py").exists() or "site-packages" in real.parts
+            )
+            self._held[folder] = real.is_relative_to(self._project.root) and not is_library
+        return self._held[folder]
 
     def _search_path(self, folder: Path) -> list[Path]:
         """Return the folders that the imports of a file may start from, the nearest first."""
