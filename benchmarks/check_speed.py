@@ -17,6 +17,7 @@ import time
 from bisect import bisect
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate, count
 from pathlib import Path
 from typing import NamedTuple
@@ -37,6 +38,7 @@ from benchmarks.timing import AGENT, compile_bytecode
 TARGETS = {"warm": 3, "nothing changed": 1, "a body changed": 1, "a function added": 1}
 MEMORY_TARGET_MEGABYTES = 400
 SAMPLE_SECONDS = 0.05
+OF_THE_PROJECT = ["results-*", "encodings-*", "fix-levels-*"]  # caches that an edit outdates
 
 
 class Cost(NamedTuple):
@@ -59,6 +61,12 @@ def cost_of(command, folder, variables):
         raise RuntimeError(f"{command[0]} ended with {code} in {folder}.")
     peak = max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
     return Cost(usage.ru_utime + usage.ru_stime, peak / 1e6)
+
+
+def forget(caches, variables):
+    for pattern in caches:
+        for folder in Path(variables["AGENTCLI_HOME"], "cache").glob(pattern):
+            shutil.rmtree(folder)
 
 
 class Changes:
@@ -123,11 +131,7 @@ def measure(project, rounds):
     changes = Changes(project)
     print(f"{project.name}: a body in {changes.edited}, a function in {changes.imported}")
     with fresh_home() as variables:
-
-        def forget_results():
-            for folder in Path(variables["AGENTCLI_HOME"], "cache").glob("results-*"):
-                shutil.rmtree(folder)
-
+        forget_results = partial(forget, OF_THE_PROJECT, variables)
         steps = (forget_results, lambda: None, changes.change_body, changes.add_function)
         ours, theirs = [AGENT, "check", *project.paths], [TY, "check", *project.paths]
         run_check(project.root, project.paths, variables)  # This fills the caches.

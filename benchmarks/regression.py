@@ -8,7 +8,6 @@ projects are the tuning set of `check_projects`, in FOLDER. This needs Linux or 
 
 import argparse
 import os
-import shutil
 import sys
 import tempfile
 from collections import Counter
@@ -20,7 +19,7 @@ from unittest.mock import patch
 
 from benchmarks.answers.installs import agent_at, commit_id
 from benchmarks.check_setup import fresh_home, prepare_projects
-from benchmarks.check_speed import cost_of
+from benchmarks.check_speed import OF_THE_PROJECT, cost_of, forget
 from benchmarks.speed.processes import in_pipe, in_terminal
 from benchmarks.speed.start_up import CODE, PROSE
 from benchmarks.timing import medians
@@ -60,7 +59,7 @@ def start_up(programs):
 
 def checking(programs, projects, rounds):
     """Yield each case, with the CPU seconds of each program for all the projects."""
-    cases = {"check, cold": "*", "check, libraries read": "results-*", "check, unchanged": "none"}
+    cases = {"check, cold": ["*"], "check, libraries read": OF_THE_PROJECT, "check, unchanged": []}
     totals = {case: Counter() for case in cases}
     for project in projects:
         with fresh_home() as earlier, fresh_home() as later:
@@ -72,8 +71,7 @@ def checking(programs, projects, rounds):
 
 
 def check(program, project, variables, forgotten):
-    for folder in Path(variables["AGENTCLI_HOME"], "cache").glob(forgotten):
-        shutil.rmtree(folder)
+    forget(forgotten, variables)
     return cost_of([program, "check", *project.paths], project.root, variables).seconds
 
 

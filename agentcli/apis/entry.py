@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
+
+from msgspec import Struct
 
 from agentcli.apis.markup.inline import plain
 from agentcli.apis.signatures import shortened
@@ -89,8 +91,7 @@ class Entry:
         )
 
 
-@dataclass
-class Docs:
+class Docs(Struct):
     """What a query found."""
 
     entries: list[Entry]
@@ -98,8 +99,8 @@ class Docs:
     is_match: bool = True  # False if there is nothing, or only guesses
     is_certain: bool = True  # False if the name may still exist at run time
     is_settled: bool = False  # The query names its library, so no other place is worth a search.
-    searched: list[str] = field(default_factory=list)
-    gaps: list[str] = field(default_factory=list)  # what could not be looked at
+    searched: list[str] = []
+    gaps: list[str] = []  # what could not be looked at
     environment: str = ""  # where the packages are installed
     uninstalled: str = ""  # a library that the query names
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
+from msgspec import Struct
 
 from agentcli.base.atomic import write_users_file
 from agentcli.base.errors import UsageError
@@ -33,10 +33,9 @@ class _Saved(_Header):
     findings: dict[str, dict[str, dict[str, Annotated[int, msgspec.Meta(ge=0)]]]]
 
 
-@dataclass(frozen=True)
-class Baseline:
+class Baseline(Struct, frozen=True):
     root: Path  # the folder of the baseline's file
-    counts: dict[str, Counts] = field(default_factory=dict)  # by path from there
+    counts: dict[str, Counts] = {}  # by path from there
 
     @classmethod
     def read(cls, path: Path, may_be_new: bool = False) -> Baseline:

@@ -1,5 +1,6 @@
 """The code in a Python file, a Markdown text or a notebook, on the lines where it stands."""
 
+import hashlib
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -37,6 +38,11 @@ class Document:
         if self.format == "notebook":
             return sum(len(block.code) for block in self.blocks)
         return len(self.text)
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Of its text, to tell whether a cached result is still its own."""
+        return hashlib.sha256(self.text.encode(errors="surrogatepass")).digest()[:12]
 
     @property
     def is_too_large(self) -> bool:

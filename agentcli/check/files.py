@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from agentcli.base.errors import UsageError
 from agentcli.base.paths import relative_name
@@ -37,13 +38,12 @@ class NothingToCheckError(UsageError):
     """A folder has no file that an analyzer reads."""
 
 
-@dataclass
-class Files:
+class Files(Struct):
     """What became of the files that the user asked to check."""
 
-    documents: list[Document] = field(default_factory=list)
-    unreadable: list[Reference] = field(default_factory=list)
-    passed_over: list[Reference] = field(default_factory=list)  # code that no analyzer reads
+    documents: list[Document] = []
+    unreadable: list[Reference] = []
+    passed_over: list[Reference] = []  # code that no analyzer reads
 
 
 def read_files(

@@ -65,13 +65,12 @@ class Fixer:
 
     def promises(self) -> Report:
         """Return the report with only those fixes that `fix` makes, each at its true level."""
-        levels: dict[_Place, Safety] = {}
-        for policy in (SAFE, UNSAFE):
-            unmade = (each for each in self._report.findings if _place(each) not in levels)
-            names = {each.path for each in unmade if each.fix and each.fix.has_evidence}
-            for mended in self._fix(policy, names, TrialCache(self._gate.root)).values():
-                for finding in mended.findings:
-                    levels.setdefault(_place(finding), policy.levels[-1])
+        cache, findings = TrialCache(self._gate.root, "fix-levels-1"), self._report.findings
+        names, documents = {each.path for each in findings if each.fix}, self._documents.values()
+        rewritable = [it.name for it in documents if it.name in names and self._may_rewrite(it)]
+        inputs = findings, self._report.origins, rewritable, self._neighbours.state
+        shape = list[tuple[_Place, Safety]]
+        levels = dict(cache.get(self._may_add_packages, inputs, shape, self._levels))
 
         def promised(finding: Finding) -> Finding:
             level = levels.get(_place(finding))
@@ -82,6 +81,17 @@ class Fixer:
             structs.replace(each, finding=promised(each.finding)) if each.finding else each
             for each in self._report.references
         )
+
+    def _levels(self) -> list[tuple[_Place, Safety]]:
+        """Return each finding that can be fixed, with the safest level at which it is."""
+        levels: dict[_Place, Safety] = {}
+        for policy in (SAFE, UNSAFE):
+            unmade = (each for each in self._report.findings if _place(each) not in levels)
+            names = {each.path for each in unmade if each.fix and each.fix.has_evidence}
+            for mended in self._fix(policy, names, TrialCache(self._gate.root)).values():
+                for finding in mended.findings:
+                    levels.setdefault(_place(finding), policy.levels[-1])
+        return list(levels.items())
 
     def _fix(self, policy: Policy, names: Container[str], cache: TrialCache) -> dict[str, Mended]:
         policy = replace(policy, may_add_packages=self._may_add_packages)

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.base.paths import holds_home, relative_name
+from agentcli.base.paths import file_stamp, holds_home, relative_name
 from agentcli.check.documents import Document
 from agentcli.project.files.gate import Gate
 
@@ -48,21 +48,29 @@ class Neighbours:
         users = (each for name in _changed_names(before, after) for each in self.mentioning(name))
         return [each for each in dict.fromkeys(users) if each.name in importers]
 
+    @property
+    def state(self) -> object:
+        """Return what changes whenever the code does, without reading any file."""
+        texts = [(each.name, each.digest) for each in self._known]
+        return texts, [(str(path), file_stamp(str(path))) for path in self._other_paths]
+
     @cached_property
     def _documents(self) -> list[Document]:
         return [each for each in (*self._known, *self._others()) if each.format != "markdown"]
 
     def _others(self) -> Iterator[Document]:
+        for path in self._other_paths:
+            with suppress(UsageError):
+                yield from filter(None, [self._read(path, relative_name(path, self._gate.folder))])
+
+    @cached_property
+    def _other_paths(self) -> list[Path]:
         from agentcli.project.files.walk import walk
 
-        gate, known = self._gate, {document.path for document in self._known}
-        if holds_home(gate.root):  # A home folder is no project.
-            return
-        for path in islice(walk(gate.root), MAX_FILES):
-            if path not in known:
-                with suppress(UsageError):
-                    name = relative_name(path, gate.folder)
-                    yield from filter(None, [self._read(path, name)])
+        root, known = self._gate.root, {document.path for document in self._known}
+        if holds_home(root):  # A home folder is no project.
+            return []
+        return [path for path in islice(walk(root), MAX_FILES) if path not in known]
 
 
 def _changed_names(before: Document, after: Document) -> Iterator[str]:

@@ -14,9 +14,9 @@ T = TypeVar("T")
 class TrialCache:
     """With no `root`, it keeps nothing."""
 
-    def __init__(self, root: Path | None) -> None:
+    def __init__(self, root: Path | None, name: str = "fix-trials-1") -> None:
         self._root = root
-        self._cache = Cache("fix-trials-1")
+        self._cache = Cache(name)
 
     def get(self, key: object, inputs: object, shape: type[T], work: Callable[[], T]) -> T:
         """Return the outcome of `work`. Each key keeps that of its latest inputs."""

@@ -1,7 +1,8 @@
 """What a model on a server can do."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from agentcli.base.config.schema import ProviderSettings
 from agentcli.models.families import Family
@@ -10,8 +11,7 @@ SMALL_BILLIONS = 7
 _SIZE = re.compile(r"(?<![a-z\d.])e?(\d{1,4}(?:\.\d+)?)([bm])(?![a-z])")
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(Struct, frozen=True):
     """The abilities of one model on one server. Where it runs says nothing about them."""
 
     billions: float  # of parameters in all, or 0 if unknown

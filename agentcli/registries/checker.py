@@ -15,10 +15,8 @@ from agentcli.base.http import host_of
 from agentcli.base.text import duration, one_line
 from agentcli.project.environments.installed import locked_crates, node_version_of
 from agentcli.project.project import Project
-from agentcli.registries import judgement, requires_python, spelling
-from agentcli.registries.advisories import Osv, distinct
+from agentcli.registries import requires_python
 from agentcli.registries.fetcher import Fetcher
-from agentcli.registries.import_names import distribution_of
 from agentcli.registries.index import public_index, public_page
 from agentcli.registries.records import Advisory, Package
 from agentcli.registries.spec import Ecosystem, PackageSpec
@@ -26,6 +24,7 @@ from agentcli.registries.stdlib import is_built_in
 from agentcli.registries.verdict import Reason, Status, Verdict
 
 if TYPE_CHECKING:  # Most questions need no registry, and so do not wait for these.
+    from agentcli.registries.advisories import Osv
     from agentcli.registries.finder import Found
     from agentcli.registries.routing.python_indexes import PythonIndexes
     from agentcli.registries.routing.routes import Routes
@@ -46,7 +45,6 @@ class PackageChecker:
         self._environments = project.environments
         self._folder = folder or project.folder
         self._settings, self._project, self._declared = settings, project, declared
-        self._osv = Osv(fetcher) if settings.advisories else None
 
     def find(self, spec: PackageSpec, *, cached_only: bool = False) -> Found:
         """Find the release that an installer would choose from the project's indexes."""
@@ -57,6 +55,8 @@ class PackageChecker:
 
     def check(self, spec: PackageSpec) -> Verdict:
         """Return the verdict on a package. Its status is UNKNOWN if the registry fails."""
+        from agentcli.registries import judgement
+
         if verdict := self._as_built_in(spec):
             return verdict
         verdict = Verdict(spec, installed=self._installed_version(spec))
@@ -73,8 +73,8 @@ class PackageChecker:
         verdict.exists = found.package is not None
         if found.package:
             _add_facts(verdict, found, found.package)
-        verdict.warnings += _judge(spec, found, self._python_version(spec))
-        _judge_name(verdict, found.package)
+        verdict.warnings += judgement.of_found(spec, found, self._python_version(spec))
+        judgement.judge_name(verdict, found.package)
         verdict.warnings += self._advisories(spec, found)
         if found.package and (rival := self._routes.rival_of(found.index, spec)):
             message = (
@@ -136,6 +136,12 @@ class PackageChecker:
         return Routes(self._settings, self._project, self._folder, declared)
 
     @cached_property
+    def _osv(self) -> Osv | None:
+        from agentcli.registries.advisories import Osv
+
+        return Osv(self._fetcher) if self._settings.advisories else None
+
+    @cached_property
     def _locked_crates(self) -> dict[str, str]:
         return locked_crates(self._folder)
 
@@ -144,6 +150,9 @@ class PackageChecker:
 
         OSV is also asked about a name that does not exist: it may have been removed as malware.
         """
+        from agentcli.registries.advisories import distinct
+        from agentcli.registries.judgement import of_advisories
+
         version = found.release.version if found.release else None
         if found.package and found.package.releases and not version:
             return
@@ -159,7 +168,7 @@ class PackageChecker:
                     "they are not in the cache" if self._fetcher.offline else "OSV is unavailable"
                 )
                 yield _remark("unchecked", f"Advisories were not checked: {cause}.")
-        yield from judgement.of_advisories(distinct(known), version)
+        yield from of_advisories(distinct(known), version)
 
     def _registry_advisories(self, spec: PackageSpec, found: Found) -> list[Advisory]:
         from agentcli.registries import pypi
@@ -184,36 +193,6 @@ def _add_facts(verdict: Verdict, found: Found, package: Package) -> None:
         verdict.summary = one_line(about.summary) or None
         verdict.license = one_line(about.license) or None
         verdict.links = about.links
-
-
-def _judge(spec: PackageSpec, found: Found, python: tuple[int, int] | None) -> Iterator[Reason]:
-    package, where = found.package, found.index.label(spec.ecosystem)
-    if package is None:
-        yield Reason("not-found", f"{spec.name} does not exist on {where}.", Status.MISSING)
-        return
-    yield from judgement.of_package(package)
-    if found.release:
-        yield from judgement.of_release(spec, package, found.release)
-        if python and not found.is_compatible:
-            yield judgement.of_other_python(found.release, python)
-    elif package.releases:
-        message = f"No release satisfies {spec.whole_constraint}; the latest is {package.latest}."
-        yield Reason("no-matching-version", message, Status.MISSING)
-
-
-def _judge_name(verdict: Verdict, package: Package | None) -> None:
-    """Add warnings and suggestions if the name looks like a mistake for another one."""
-    spec = verdict.wanted
-    if spec.ecosystem is Ecosystem.PYPI and (meant := distribution_of(spec.name)):
-        message = f"`import {spec.name}` usually comes from the package {meant}."
-        verdict.warnings.append(Reason("import-name", message))
-        verdict.suggestions = [meant]
-    elif package is None or not package.releases:
-        verdict.suggestions = spelling.suggestions(spec)
-    elif not judgement.is_established(spec, package) and (meant := spelling.imitated_name(spec)):
-        message = f"Its name is one slip away from the popular {meant}."
-        verdict.warnings.append(Reason("near-miss", message))
-        verdict.suggestions = [meant]
 
 
 def _canonical_name(spec: PackageSpec, package: Package | None) -> str:

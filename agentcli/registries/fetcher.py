@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
+from msgspec import Struct
 
 from agentcli.base.cache import Cache
 from agentcli.base.errors import ServiceError
@@ -31,8 +32,7 @@ class _Entry(msgspec.Struct):
     value: msgspec.Raw
 
 
-@dataclass(frozen=True)
-class Fetched(Generic[T]):
+class Fetched(Struct, Generic[T], frozen=True):
     """A parsed reply and its age."""
 
     value: T | None  # `None` if the registry says that there is no such thing

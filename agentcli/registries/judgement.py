@@ -1,13 +1,16 @@
-"""Warnings about a package that exists: yanked, deprecated, new, vulnerable and so on."""
+"""Warnings about a package: missing, misspelt, yanked, deprecated, new, vulnerable and so on."""
 
 from collections.abc import Iterator
 from datetime import date
 
 from agentcli.base.text import one_line, plural
+from agentcli.registries import spelling
+from agentcli.registries.finder import Found
+from agentcli.registries.import_names import distribution_of
 from agentcli.registries.popular import popular_names
 from agentcli.registries.records import Advisory, Package, Release
 from agentcli.registries.spec import Ecosystem, PackageSpec
-from agentcli.registries.verdict import Reason, Status
+from agentcli.registries.verdict import Reason, Status, Verdict
 
 NEW_FOR_DAYS = 30
 ESTABLISHED_DAYS = 365
@@ -22,6 +25,36 @@ _STATUSES = {
     "archived": (Status.WARNING, "It is archived, and will get no more releases"),
     "deprecated": (Status.WARNING, "It is deprecated"),
 }
+
+
+def of_found(spec: PackageSpec, found: Found, python: tuple[int, int] | None) -> Iterator[Reason]:
+    package, where = found.package, found.index.label(spec.ecosystem)
+    if package is None:
+        yield Reason("not-found", f"{spec.name} does not exist on {where}.", Status.MISSING)
+        return
+    yield from of_package(package)
+    if found.release:
+        yield from of_release(spec, package, found.release)
+        if python and not found.is_compatible:
+            yield of_other_python(found.release, python)
+    elif package.releases:
+        message = f"No release satisfies {spec.whole_constraint}; the latest is {package.latest}."
+        yield Reason("no-matching-version", message, Status.MISSING)
+
+
+def judge_name(verdict: Verdict, package: Package | None) -> None:
+    """Add warnings and suggestions if the name looks like a mistake for another one."""
+    spec = verdict.wanted
+    if spec.ecosystem is Ecosystem.PYPI and (meant := distribution_of(spec.name)):
+        message = f"`import {spec.name}` usually comes from the package {meant}."
+        verdict.warnings.append(Reason("import-name", message))
+        verdict.suggestions = [meant]
+    elif package is None or not package.releases:
+        verdict.suggestions = spelling.suggestions(spec)
+    elif not is_established(spec, package) and (meant := spelling.imitated_name(spec)):
+        message = f"Its name is one slip away from the popular {meant}."
+        verdict.warnings.append(Reason("near-miss", message))
+        verdict.suggestions = [meant]
 
 
 def of_package(package: Package) -> Iterator[Reason]:

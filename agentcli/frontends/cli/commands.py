@@ -3,83 +3,61 @@
 import sys
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import Annotated
 
 import typer
 
 from agentcli.base.errors import UsageError
 from agentcli.base.version import __version__
-from agentcli.frontends.cli import (
-    acp,
-    ask,
-    chat,
-    check,
-    check_pkg,
-    config,
-    docs,
-    doctor,
-    fix,
-    hook,
-    index,
-    mcp,
-    research,
-    sessions,
-    stop,
-    undo,
-    upgrade,
-)
 from agentcli.frontends.cli.groups import with_groups
 from agentcli.frontends.cli.options import examples
 
-_COMMANDS: dict[str, tuple[Callable[..., object], tuple[str, ...]]] = {
-    "ask": (ask.ask, ask.EXAMPLES),
-    "chat": (chat.chat, chat.EXAMPLES),
-    "check": (check.check, check.EXAMPLES),
-    "check-pkg": (check_pkg.check_pkg, check_pkg.EXAMPLES),
-    "fix": (fix.fix, fix.EXAMPLES),
-    "upgrade": (upgrade.upgrade, upgrade.EXAMPLES),
-    "undo": (undo.undo, undo.EXAMPLES),
-    "docs": (docs.docs, docs.EXAMPLES),
-    "index": (index.index, index.EXAMPLES),
-    "research": (research.research, research.EXAMPLES),
-    "hook": (hook.hook, hook.EXAMPLES),
-    "mcp": (mcp.mcp, mcp.EXAMPLES),
-    "acp": (acp.acp, acp.EXAMPLES),
-    "doctor": (doctor.doctor, ()),
-    "stop": (stop.stop, ()),
-}
-_GROUPS = {"config": config.app, "sessions": sessions.app}
-_NAMES = (*_COMMANDS, *_GROUPS)
+# Each has a module of its name here, with `EXAMPLES` and a function of that name, or else an `app`.
+_COMMANDS = "ask chat check check-pkg fix upgrade undo docs index research hook mcp acp doctor stop"
+_GROUPS = ("config", "sessions")
+_NAMES = (*_COMMANDS.split(), *_GROUPS)
 _OVERVIEWS = ("-h", "--help", "--version")  # They show no command's options, and run none.
 _OWN_OPTIONS = (*_OVERVIEWS, "--install-completion", "--show-completion")
-_EXAMPLES = (*chat.EXAMPLES[:2], ask.EXAMPLES[0], check_pkg.EXAMPLES[0], docs.EXAMPLES[0])
 
 
 @cache
 def command_line(first_word: str = "") -> Callable[..., int | None]:
     """Build the Typer application, with only the command `first_word` if there is one.
 
-    Typer takes a few milliseconds to build each command, so a run builds only the one it needs.
+    Each takes a few milliseconds to load and to build, so a run has only the one that it needs.
     """
     app = typer.Typer(
         name="agent",
         help="A coding agent for people who run their own models.",
-        epilog=examples(*_EXAMPLES, "agent doctor"),
+        epilog=None if first_word in _NAMES else _first_examples(),
         callback=_root,
         invoke_without_command=True,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in [first_word] if first_word in _NAMES else _NAMES:
+        module = _module_of(name)
         if name in _GROUPS:
-            app.add_typer(_GROUPS[name], name=name)
-        elif first_word in _OVERVIEWS:
-            app.command(name, help=_COMMANDS[name][0].__doc__)(lambda: None)
+            app.add_typer(module.app, name=name)
+            continue
+        function = getattr(module, name.replace("-", "_"))
+        if first_word in _OVERVIEWS:
+            app.command(name, help=function.__doc__)(lambda: None)
         else:
-            function, example_lines = _COMMANDS[name]
-            epilog = examples(*example_lines) if example_lines else None
-            app.command(name, epilog=epilog)(with_groups(function))
+            lines = getattr(module, "EXAMPLES", ())
+            app.command(name, epilog=examples(*lines) if lines else None)(with_groups(function))
     return typer.main.get_command(app)
+
+
+def _module_of(command: str) -> ModuleType:
+    return import_module(f"{__package__}.{command.replace('-', '_')}")
+
+
+def _first_examples() -> str:
+    others = (_module_of(name).EXAMPLES[0] for name in ("ask", "check-pkg", "docs"))
+    return examples(*_module_of("chat").EXAMPLES[:2], *others, "agent doctor")
 
 
 def _root(

@@ -1,15 +1,17 @@
 """One version of a Python package, or of the standard library."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentcli.apis.entry import Entry
+from msgspec import Struct
+
 from agentcli.base.errors import UsageError
 from agentcli.base.text import read_utf8
 from agentcli.languages.python.api.api import Api, Symbol
@@ -19,6 +21,7 @@ from agentcli.languages.python.api.signature import Signature
 from agentcli.project.environments.distributions import Distribution
 
 if TYPE_CHECKING:
+    from agentcli.apis.entry import Entry
     from agentcli.languages.python.releases.wheels import Wheel
 
 STDLIB = "python"
@@ -32,13 +35,12 @@ _NAME_FIELD = re.compile(r"\{(?:[\w.]*name\w*|attr)(?:![rs])?\}")  # of a messag
 _MODULE_PATH = re.compile(r"([\w/]+?)(?:/__init__)?(?:\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
 
 
-@dataclass(frozen=True, eq=False)
-class PythonPackage:
+class PythonPackage(Struct, frozen=True, eq=False, dict=True):
     name: str
     version: str
     roots: tuple[str, ...]  # the outermost modules, which users import
     api: Api
-    wheel: "Wheel | None" = None  # `None` for an installed package
+    wheel: Wheel | None = None  # `None` for an installed package
     is_published: bool = True  # False if it did not come from an index, so its name may be private
     metadata: Path | None = None  # the folder, for an installed package
 
@@ -76,6 +78,8 @@ class PythonPackage:
 
     def entry(self, symbol: Symbol, kind: str = "api") -> Entry:
         """Return the documentation entry for one of this package's symbols."""
+        from agentcli.apis.entry import Entry
+
         name = symbol.name.removeprefix("builtins.")
         lines = []
         for overload in symbol.signatures:

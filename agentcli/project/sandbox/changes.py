@@ -4,11 +4,10 @@ import os
 import stat
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from agentcli.base.errors import UsageError
 from agentcli.project.editing.content import NOTHING, Content, content_at
@@ -30,15 +29,14 @@ class Stamp(NamedTuple):
     identity: tuple[int, ...] = ()
 
 
-@dataclass
-class CopyState:
+class CopyState(Struct):
     """What is known of the copy before a command. Paths are relative to its root."""
 
-    listed: set[Path] = field(default_factory=set)  # the project's files that git does not ignore
-    saved: dict[Path, Stamp | None] = field(default_factory=dict)  # the user's, when copied
-    stamps: dict[Path, Stamp] = field(default_factory=dict)  # the copy's
-    mounts: list[Path] = field(default_factory=list)  # where the sandbox shows read-only folders
-    outputs: set[Path] = field(default_factory=set)  # ignored files that earlier commands made
+    listed: set[Path] = set()  # the project's files that git does not ignore
+    saved: dict[Path, Stamp | None] = {}  # the user's, when copied
+    stamps: dict[Path, Stamp] = {}  # the copy's
+    mounts: list[Path] = []  # where the sandbox shows read-only folders
+    outputs: set[Path] = set()  # ignored files that earlier commands made
 
 
 class Outcome(NamedTuple):

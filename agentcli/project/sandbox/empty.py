@@ -3,9 +3,11 @@
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+
+from msgspec import Struct
 
 from agentcli.base.config.schema import RunSettings
 from agentcli.base.text import MEGABYTE, one_line, read_utf8
@@ -19,13 +21,12 @@ REPORT = "report.json"  # in the temporary folder
 _probing = threading.Lock()
 
 
-@dataclass(frozen=True)
-class EmptySandbox:
+class EmptySandbox(Struct, frozen=True):
     """It has no network and no home, and the project's folder is hidden."""
 
     root: Path  # of the project
     toolchain: Toolchain
-    links: Mapping[str, Path] = field(default_factory=dict)  # to make in the working folder
+    links: Mapping[str, Path] = {}  # to make in the working folder
     settings = RunSettings(timeout=10, memory_mb=MAX_MEGABYTES)
 
     def report_of(

@@ -8,10 +8,12 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
+
+from msgspec import Struct
 
 from agentcli.base.conda import Program
 from agentcli.base.errors import AgentError, UsageError
@@ -42,14 +44,13 @@ class NotInstalledError(NoSandboxError):
     """The system could have a sandbox, but bubblewrap is not installed."""
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     """The folders of one run. `scratch` holds the subfolders `project` and `tmp`."""
 
     scratch: Path
     root: Path  # of the real project
     readable: Sequence[Path]
-    replaced: Mapping[Path, Path] = field(default_factory=dict)  # by the folder that each hides
+    replaced: Mapping[Path, Path] = {}  # by the folder that each hides
     has_room_for_caches: bool = False  # in node_modules; it costs a mount for each package
 
 

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
+from msgspec import Struct
+
 from agentcli.base.config.schema import RunSettings
 from agentcli.base.errors import DeclinedError, UsageError
 from agentcli.base.feedback import Feedback
@@ -48,14 +50,13 @@ class Toolchain(Protocol):
         """Return the environment variables, given where a program sees these two folders."""
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Struct, frozen=True):
     """One command to run."""
 
     command: Sequence[str]
     shown: str  # what the user must agree to, if there is no sandbox
     seconds: float
-    files: Mapping[str, bytes | None] = field(default_factory=dict)  # to add to the working folder
+    files: Mapping[str, bytes | None] = {}  # to add to the working folder
     marker: str = ""  # a file that the command may leave in its temporary folder
     edits: Sequence[FileEdit] = ()  # what `files` change, for a user who must agree
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO
 
 import psutil
+from msgspec import Struct
 
 from agentcli.base.text import MEGABYTE, printable, with_plain_line_ends
 
@@ -24,8 +25,7 @@ MAX_PROCESSES = 256
 POLL_SECONDS = 0.05
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(Struct, frozen=True):
     seconds: float
     megabytes: int | None  # of memory. Without it, neither disk nor processes are limited.
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from agentcli.base.language_names import LanguageName
 from agentcli.base.regex import lazy_regex
@@ -14,19 +15,18 @@ _PYTHON_ITSELF = lazy_regex(r"c?python[\d.]*(?:@.*)?|pypy[\d.]*(?:@.*)?")
 _NAMES_SOURCE = lazy_regex(r"index|registry|find-links", re.IGNORECASE)
 
 
-@dataclass
-class Install:
+class Install(Struct):
     """What a command takes from an index."""
 
     language: LanguageName
     action: Action
-    packages: list[str] = field(default_factory=list)  # in the syntax of `parse_spec`
-    requirements: list[str] = field(default_factory=list)
-    constraints: list[str] = field(default_factory=list)
+    packages: list[str] = []  # in the syntax of `parse_spec`
+    requirements: list[str] = []
+    constraints: list[str] = []
     folder: str = "."
-    indexes: list[str] = field(default_factory=list)  # what it names as its own sources
+    indexes: list[str] = []  # what it names as its own sources
     program: str = ""  # the one that it runs, if it takes that for a package's name
-    runs: list[str] = field(default_factory=list)  # the command that it starts
+    runs: list[str] = []  # the command that it starts
 
 
 def read_install(words: Sequence[str], environment: Mapping[str, str]) -> Install | None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from agentcli.languages.python.api.modules import Modules
 from agentcli.languages.python.api.outline import Kind
@@ -52,8 +53,7 @@ class Api:
         return symbol, rest if symbol else [first, *rest]
 
 
-@dataclass(frozen=True, eq=False)
-class Symbol:
+class Symbol(Struct, frozen=True, eq=False, dict=True):
     """A name as users write it, with its definitions from the source and from the stubs."""
 
     name: str

@@ -1,6 +1,8 @@
 """Turns a name that a library does not show into an outcome, with the help of its history."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from agentcli.apis.markup.inline import plain
 from agentcli.base.text import one_line
@@ -27,8 +29,7 @@ _SEVERITIES: dict[Level, Severity] = {Level.PROVEN: "error", Level.LIKELY: "warn
 _GUESSED = " The type before the dot is not known, so it may be another library's."
 
 
-@dataclass(frozen=True)
-class Missing:
+class Missing(Struct, frozen=True):
     node: Located
     package: PythonPackage
     name: MissingName

@@ -63,7 +63,7 @@ class ResultCache:
         if (
             result is None
             or result.expires < time.time()
-            or result.text != _digest((document.text, document.path))
+            or result.text != _digest((document.digest, document.path))
             or any(self._interface(name) != digest for name, digest in result.interfaces.items())
             or any(answer(self._evidence, asked) != said for asked, said in result.answers.items())
         ):
@@ -87,7 +87,7 @@ class ResultCache:
             encoded = msgspec.Raw(msgspec.msgpack.encode(references))
         except UnicodeError:  # The file's name is no text.
             return
-        text = _digest((document.text, document.path))
+        text = _digest((document.digest, document.path))
         self._saved.results[document.name] = _Result(
             text, interfaces, answers, time.time() + seconds, encoded
         )

@@ -1,7 +1,8 @@
 """The function that a call runs, with the signatures that it must fit."""
 
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.resolver import Node
@@ -10,8 +11,7 @@ from agentcli.languages.python.inference.values import Certainty, Class, Instanc
 from agentcli.languages.python.package import PythonPackage
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True, dict=True):
     symbol: Symbol  # under the name that users call it by
     package: PythonPackage | None  # `None` for the project's own
     functions: list[Node]  # from the source first, then from the stub

@@ -7,9 +7,10 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+
+from msgspec import Struct
 
 from agentcli.base.errors import UsageError
 from agentcli.base.text import MEGABYTE, listed, read_utf8
@@ -28,8 +29,7 @@ _NEEDED = re.compile(r"^Requires-Dist: ([\w.-]+)(.*)", re.MULTILINE)
 _CODE = (".py", ".pyi", ".pyx", ".pxi", ".so", ".pyd")
 
 
-@dataclass(frozen=True)
-class UnheardMethods:
+class UnheardMethods(Struct, frozen=True):
     program: Program
     question: str
     evidence: Evidence

@@ -1,7 +1,8 @@
 """Matches the arguments of a call to the parameters of a signature."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from agentcli.languages.python.api.signature import Parameter, Signature
 from agentcli.languages.python.inference.values import Value
@@ -12,20 +13,18 @@ class Argument(NamedTuple):
     literal: str = ""  # its `repr`, if it is a constant
 
 
-@dataclass
-class Arguments:
-    positional: list[Argument] = field(default_factory=list)  # those before any `*`
-    keywords: dict[str, Argument] = field(default_factory=dict)
+class Arguments(Struct):
+    positional: list[Argument] = []  # those before any `*`
+    keywords: dict[str, Argument] = {}
     has_unpacking: bool = False  # `*` or `**` may give more
 
 
-@dataclass
-class Match:
+class Match(Struct):
     """How a call fits one signature."""
 
-    pairs: list[tuple[Parameter, Argument]] = field(default_factory=list)
-    unknown_keywords: list[str] = field(default_factory=list)
-    extra_keywords: list[str] = field(default_factory=list)  # that go into `**kwargs`
+    pairs: list[tuple[Parameter, Argument]] = []
+    unknown_keywords: list[str] = []
+    extra_keywords: list[str] = []  # that go into `**kwargs`
     fault: str = ""  # about the number of arguments
 
 

@@ -1,7 +1,6 @@
 """Finds when a name was removed from a package or added to it, by bisecting its releases."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
@@ -29,8 +28,7 @@ if TYPE_CHECKING:  # A check of correct code opens no release.
     from agentcli.languages.python.releases.wheels import Wheel
 
 
-@dataclass(frozen=True)
-class MissingName:
+class MissingName(Struct, frozen=True):
     """A dotted name, or one of its keyword parameters, that a package lacks."""
 
     name: str

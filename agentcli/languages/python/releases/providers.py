@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from agentcli.apis.archives import NoUsableArchiveError
 from agentcli.base.errors import NotFoundError, ServiceError
@@ -23,8 +24,7 @@ WELL_KNOWN_RANKS = 500
 _VALID_NAME = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,200}[a-z0-9])?")
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     """A distribution that may provide an import."""
 
     name: str

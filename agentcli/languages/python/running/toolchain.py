@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from agentcli.base.errors import UsageError
 from agentcli.languages.protocol import TEST_LOG
@@ -17,8 +18,7 @@ _FOR_UPGRADES = {
 _PARTS = ("bin", "lib", "lib64", "pyvenv.cfg", "Python")  # Never pip.conf, which may hold a key.
 
 
-@dataclass(frozen=True)
-class PythonToolchain:
+class PythonToolchain(Struct, frozen=True):
     """Python's implementation of `Toolchain`."""
 
     python: PythonEnvironment

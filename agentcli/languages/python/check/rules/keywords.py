@@ -1,8 +1,9 @@
 """Decides how sure it is that a keyword is wrong, once the signature is seen to lack it."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from agentcli.check.rules import Citation, Rules, Ruling
 from agentcli.languages.python.api.resolver import Node
@@ -18,8 +19,7 @@ from agentcli.languages.python.inference.values import Certainty
 COMMON_KEYWORD_FILES = 8  # A keyword that a library uses in so many files has not been removed.
 
 
-@dataclass(frozen=True)
-class MissingKeyword:
+class MissingKeyword(Struct, frozen=True, dict=True):
     target: Target
     keyword: str
     is_lost: bool  # An upgrade takes it from the signature, and from all of its module's code.

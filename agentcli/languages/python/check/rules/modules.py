@@ -1,8 +1,9 @@
 """Decides how sure it is that a module lacks a name, once its text is seen not to define it."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from agentcli.check.rules import Rules
 from agentcli.languages.python.api.api import Symbol
@@ -17,8 +18,7 @@ from agentcli.languages.python.check.provided_names import ANY
 from agentcli.languages.python.check.vocabulary import Vocabulary
 
 
-@dataclass(frozen=True)
-class MissingGlobal:
+class MissingGlobal(Struct, frozen=True, dict=True):
     module: Symbol
     name: str
     fate: Fate  # what the module's `__getattr__` does with the name

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from agentcli.base.markdown import prose_of
 from agentcli.check.findings import Severity
@@ -18,8 +19,7 @@ from agentcli.languages.python.docs.questions import requested_function
 _RUNS_CODE = re.compile(r"^\s*exec\(", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True, dict=True):
     """What may give names to one program."""
 
     program: Program
@@ -37,8 +37,7 @@ class Scope:
         return bool(_RUNS_CODE.search(self.program.text))
 
 
-@dataclass(frozen=True)
-class UndefinedName:
+class UndefinedName(Struct, frozen=True):
     name: str
     line: int
     is_called: bool
