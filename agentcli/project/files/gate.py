@@ -13,7 +13,7 @@ from agentcli.project.files.secret_names import is_secret, plain_parts
 _WIDEN = "To allow it, list it under `allow` in [files], in your own settings."
 _NEVER_WRITTEN = frozenset({PROJECT_SETTINGS, ".hg", ".svn", ".jj"})
 _SHORT_NAME = re.compile(r".*~\d.*")  # On Windows, GIT~1 is .git.
-_STREAM_FOLDERS = (("/", "dev"), ("/", "proc"))  # /dev/stdin is a link, but no project made it.
+_STREAM = re.compile(r"/dev/stdin|/dev/stdout|/dev/stderr|/(?:dev|proc/[\w-]+)/fd/\d+")
 
 
 class Gate:
@@ -61,7 +61,7 @@ class Gate:
     def check_link(self, path: Path, name: str) -> None:
         """Check a path that the user chose. It may be anywhere, but a link must not divert it."""
         written, gate = self._as_written(path), self.around(path)
-        if written.parts[:2] in _STREAM_FOLDERS:
+        if _STREAM.fullmatch(written.as_posix()):  # It is a link, but no project made it.
             return
         steps = (written, *written.parents)
         has_link = any(

@@ -3,6 +3,9 @@
 import os
 import random
 import string
+import tempfile
+from contextlib import chdir
+from pathlib import Path
 
 import pytest
 
@@ -54,6 +57,27 @@ def test_a_fix_is_not_written_through_a_link(agent, site, project, path):
     assert (project / "link.py").read_text() == FIXABLE
     agent("check", "--fix", "--unsafe-fixes", "own.py")
     assert (project / "own.py").read_text() != FIXABLE
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="Only Linux has this folder.")
+def test_a_project_under_dev_is_guarded_like_any_other(agent, site, tmp_path):
+    write(tmp_path, {"outside.py": FIXABLE})
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder, chdir(folder):
+        Path("link.py").symlink_to(tmp_path / "outside.py")
+        Path("requirements.txt").symlink_to(tmp_path / "outside.py")
+        assert "outside the project" in agent("check-pkg", "-r", "requirements.txt").err
+        agent("check", "--fix", "--unsafe-fixes", "link.py")
+    assert (tmp_path / "outside.py").read_text() == FIXABLE
+
+
+@pytest.mark.parametrize("folder", ["/dev/fd", "/proc/self/fd"])
+def test_a_stream_that_the_shell_names_is_no_link_of_a_project(agent, registry, folder):
+    if not Path(folder).is_dir():
+        pytest.skip("This system has no such folder.")
+    registry.add_pypi("acme")
+    Path("../wanted").write_text("acme")
+    with Path("../wanted").open() as file:
+        assert agent("check-pkg", "-r", f"{folder}/{file.fileno()}").code == 0
 
 
 def test_an_export_is_not_written_through_a_link(agent, ollama, project):
