@@ -47,6 +47,15 @@ class Run:
         return json.loads(self.out)
 
 
+def pytest_xdist_auto_num_workers():
+    return (os.cpu_count() or 1) + 1  # A quarter of the time goes to waiting.
+
+
+def pytest_collection_modifyitems(items):
+    """A fork takes longer as a worker's memory grows, so the tests that fork most go first."""
+    items.sort(key=lambda item: item.path.name != "test_transaction.py")
+
+
 @pytest.fixture(autouse=True)
 def project(request, tmp_path, monkeypatch):
     """An empty project as the current folder. Unless live, nothing outside it is in reach."""

@@ -427,3 +427,18 @@ def test_all_files_are_written_together_or_not_at_all(agent, project, site, monk
     monkeypatch.setattr(Approval, "offer", after_the_user_saves)
     agent("check", "--offline", "--fix", ".")
     assert sources_of(project) == saved
+
+
+def test_the_promised_count_follows_files_that_are_not_checked(agent, project, site):
+    def is_promised():
+        return "--fix can mend 1 finding." in agent("check", "--offline", "a.py").err
+
+    install(site, "kit", "2.0", {"kit.py": BOTH + LATER})
+    write(project, {"a.py": "import kit\nkit.later(1)\n"})
+    assert is_promised() and is_promised()
+    write(project, {"test_a.py": "from unittest.mock import patch\npatch('kit.later')\n"})
+    assert not is_promised()
+    write(project, {"test_a.py": "from unittest.mock import patch\npatch('kit.area')\n"})
+    assert is_promised()
+    (project / "a.py").chmod(0o444)
+    assert not is_promised()

@@ -38,6 +38,18 @@ def test_a_plain_question_loads_only_what_it_needs(ollama):
     assert not loaded & {b"rich", b"pathspec", b"numpy", b"agentcli.project.sandbox"}
 
 
+def test_an_encoding_is_detected_once_for_the_same_bytes(project, site, settings):
+    settings("[packages]\nadvisories = false")
+    code = "# Größe für Straßen\nimport json\njson.größe\n"
+    loads = []
+    for encoding in ("utf-8", "utf-8", "utf-16", "utf-16", "utf-8"):
+        (project / "a.py").write_text(code, encoding)
+        shown, loaded = output_and_imports("check", "--offline", "a.py")
+        assert "json.größe" in shown.decode()
+        loads.append(b"chardet" in loaded)
+    assert loads == [True, False, True, False, False]
+
+
 def test_shell_completion(monkeypatch):
     monkeypatch.setenv("_AGENT_COMPLETE", "complete_bash")
     monkeypatch.setenv("COMP_WORDS", "agent doc")
