@@ -4,6 +4,7 @@ import ast
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -114,6 +115,14 @@ def test_what_cannot_be_run_is_marked(example_of, monkeypatch, code, note):
     )
     example = example_of(code)
     assert (example["ran"], example["note"]) == (False, note)
+
+
+def test_an_interpreter_that_did_not_start_is_not_remembered(example_of, best, monkeypatch):
+    with monkeypatch.context() as broken:
+        path = "agentcli.languages.python.running.toolchain.interpreter_of"
+        broken.setattr(path, lambda _: Path("/bin/false"))
+        assert example_of("kiln.glaze('cup')") is None
+    assert best("kiln stoneware")["example"]["ran"]
 
 
 def test_a_function_that_is_only_defined_gets_no_tick(example_of, agent):

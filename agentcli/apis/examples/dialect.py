@@ -9,6 +9,7 @@ from msgspec import Struct
 if TYPE_CHECKING:
     from agentcli.project.sandbox.watch import Finished
 
+NO_REPORT = "It left no report."
 MAX_SECONDS = 5  # for one example
 
 
@@ -45,7 +46,7 @@ class Outcome(Struct):
         try:
             outcome = msgspec.json.decode(finished.marker_text, type=cls)
         except msgspec.DecodeError:
-            return cls(error="It left no report.")
+            return cls(error=NO_REPORT)
         if finished.code and not (outcome.error or outcome.lacks):
             return cls(error=f"It ended with exit code {finished.code}.")
         return outcome

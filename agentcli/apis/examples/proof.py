@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agentcli.apis.entry import Example
 from agentcli.apis.examples.cutting import Draft
-from agentcli.apis.examples.dialect import Dialect, Outcome, Statement
+from agentcli.apis.examples.dialect import NO_REPORT, Dialect, Outcome, Statement
 from agentcli.base.cache import Cache
 from agentcli.base.errors import UsageError
 from agentcli.base.text import listed, one_line, printable
@@ -39,10 +39,12 @@ def proved(draft: Draft, dialect: Dialect) -> Example | None:
 
 
 def _outcome(statements: list[Statement], dialect: Dialect) -> Outcome:
-    cache = Cache("examples-2")
+    cache = Cache("examples-3")
     key = dialect.installation, [each.text for each in statements]
     if not (outcome := cache.load(key, Outcome)):
-        cache.store(key, outcome := dialect.run(statements))
+        outcome = dialect.run(statements)
+        if outcome.error != NO_REPORT:  # The interpreter may not have started, which can be mended.
+            cache.store(key, outcome)
     return outcome
 
 
