@@ -113,6 +113,7 @@ class PythonAnalyzer:
         program = Program(document, evidence.libraries.environment.version)
         judge = Judge(program, path, evidence, self._packages, self._question)
         references += minding_labels(with_fixes_of_ruff(judge.references(), program), program)
+        program.close()
         has_failed = any(reference.has_failed for reference in references)
         if cache and evidence is self._evidence and not has_failed:
             seconds = FRESH_SECONDS_IF_ABSENT if judge.absent.has_asked_registry else math.inf

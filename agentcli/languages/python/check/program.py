@@ -40,6 +40,11 @@ class Program:
     def parents(self) -> dict[ast.AST, ast.AST]:
         return {child: node for node in nodes_in(self.tree) for child in ast.iter_child_nodes(node)}
 
+    def close(self) -> None:
+        """Free the syntax tree. Its walkers refer to each other, so it would await a collection."""
+        self.tree.body.clear()
+        vars(self).pop("parents", None)
+
     def is_indented(self, line: int) -> bool:
         """Return whether a line's block is a piece of a class or a function that is not shown."""
         blocks = [block for block in self.document.blocks if block.line <= line]

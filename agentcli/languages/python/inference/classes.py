@@ -1,6 +1,7 @@
 """Gives each class one symbol, under the name by which users import it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.api.resolver import Node
@@ -57,6 +58,7 @@ def has_unread_base(symbol: Symbol) -> bool:
     return all(any(None in ancestor.bases for ancestor in view.lineage) for view in views)
 
 
+@lru_cache(maxsize=1024)  # Each argument of an overloaded call asks.
 def is_interface(symbol: Symbol) -> bool:
     """Return whether a class has no instances of its own, being abstract or structural."""
     members = (
