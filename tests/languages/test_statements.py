@@ -102,6 +102,11 @@ COPIES = [
     "globals().update({n: f for n, f in inspect.getmembers(engine)})",
     "this = sys.modules[__name__]\nfor n in Engine.__dict__: setattr(this, n, getattr(engine, n))",
     "def export():\n  for n in dir(engine): globals()[n] = getattr(engine, n)\nexport()",
+    "def put(n, f): globals()[n] = f\nfor n in dir(engine): put(n, getattr(engine, n))",
+    "me = importlib.import_module(__name__)\nfor n in dir(engine): setattr(me, n, vars(engine)[n])",
+    "me = sys.modules.get(__name__)\nfor n in dir(engine): setattr(me, n, getattr(engine, n))",
+    "globals(\n).update(vars(Engine))",
+    "ns = sys.modules[\n__name__].__dict__\rfor n in dir(engine): ns[n] = getattr(engine, n)",
     "export(Engine, __name__)",
     "def __getattr__(name): return getattr(engine, name)",
     "from .copied import *",
@@ -129,6 +134,8 @@ def test_names_that_are_copied_from_the_unknown_are_no_errors(acme, outcome):
         "class Proxy: ...\nfor n in dir(Engine): setattr(Proxy, n, getattr(Engine, n))",
         "class Proxy:\n  def __init__(self, real=None):\n"
         "    for n in dir(real): setattr(self, n, getattr(real, n))",
+        "def lend(to):\n  for n in dir(Engine): setattr(to, n, getattr(Engine, n))\n  return to\n"
+        "@lend\nclass Proxy: ...",
     ],
 )
 def test_methods_that_a_class_copies_have_not_left(docs, acme, outcome, copy):
@@ -137,6 +144,12 @@ def test_methods_that_a_class_copies_have_not_left(docs, acme, outcome, copy):
     )
     assert outcome("acme.Proxy().scale()") == []
     assert "may provide it at run time" in docs("acme.Proxy.scale")[0]["text"]
+
+
+def test_a_decorator_that_wraps_a_classs_own_methods_lends_it_nothing(acme, outcome):
+    wrap = "def timed(to):\n  for n in dir(to): setattr(to, n, getattr(to, n))\n  return to\n"
+    acme(f"{wrap}@timed\nclass Proxy: ...", {"1.0": ENGINE.replace("Engine", "Proxy")})
+    assert [severity for severity, _ in outcome("acme.Proxy().scale()")] == ["error"]
 
 
 def test_a_name_that_never_existed_is_not_cited(agent, acme, ollama):

@@ -12,7 +12,10 @@ from agentcli.languages.python.api.outline import Definition
 from agentcli.languages.python.marked_lines import MarkedLines
 from agentcli.languages.python.syntax import callee, dotted, nodes_in
 
-_SIGNS = (b"globals()", b"locals()", b"vars()", b"[__name__]", b"global_enum", b", __name__")
+_SIGNS = (
+    *(b"globals(", b"locals()", b"vars()", b"global_enum"),
+    *(b"sys.modules", b"[__name__]", b", __name__", b"import_module(__name__"),
+)
 _WORDS = (b"globals", b"locals", b"vars", b"__name__", b"global_enum", b"setattr")
 _LISTING = re.compile(rb"\b(?:dir|vars|getmembers\w*)\(|\.__(?:dict|members)__")
 _LISTERS = ("dir", "vars", "getmembers", "getmembers_static")
@@ -33,16 +36,33 @@ def add_lenders(tree: ast.Module, source: bytes, top: Definition) -> None:
         return
     namespaces = _names_for_namespace(MarkedLines.having(_WORDS, source).nodes_in(tree))
     lines = MarkedLines.having([*_WORDS, *map(str.encode, filter(None, namespaces))], source)
-    for statement in filter(lines.are_in, _unbranched(tree.body)):
-        marked = lines.nodes_in(statement)
-        if _fills_module(statement, marked, namespaces):
-            nodes = nodes_in(statement)
-            top.lenders += (*_listed_in(nodes), *[""] * _hands_globals_over(statement))
-            top.possible_lenders += tuple(_handed_over(statement, nodes))
-        for name in _classes_filled(statement, marked):
-            if (owner := top.members.get(name)) and owner.kind == "class":
-                # An instance's `__dict__` holds only data, which the proofs allow for anyway.
-                owner.lenders += tuple(_listed_in(nodes_in(statement), has_methods=True))
+    statements = list(_unbranched(tree.body))
+    marked = {it: lines.nodes_in(it) for it in statements if lines.are_in(it)}
+    filling = [it for it in marked if _fills_module(it, marked[it], namespaces)]
+    for statement in filling:
+        nodes = nodes_in(statement)
+        top.lenders += (*_listed_in(nodes), *[""] * _hands_globals_over(statement))
+        top.possible_lenders += tuple(_handed_over(statement, nodes))
+    if helpers := {it.name for it in filling if isinstance(it, ast.FunctionDef)}:
+        for nodes in (nodes_in(it) for it in statements if isinstance(it, ast.For)):
+            top.lenders += tuple(_listed_in(nodes) if helpers & set(map(callee, nodes)) else ())
+    for statement, nodes in marked.items():
+        _lend_to_classes(statement, _setattr_targets(nodes), top)
+
+
+def _lend_to_classes(statement: ast.stmt, targets: set[str], top: Definition) -> None:
+    """Give what a statement lists to the classes on whose behalf it calls `setattr`."""
+    classes = (
+        {name: it for name, it in top.members.items() if it.kind == "class"} if targets else {}
+    )
+    if isinstance(statement, ast.ClassDef) and not targets.isdisjoint(("self", "cls")):
+        targets = {statement.name}
+    for name, owner in classes.items():
+        is_decorated = isinstance(statement, ast.FunctionDef) and statement.name in owner.decorators
+        if name in targets or is_decorated:
+            # An instance's `__dict__` holds only data, which the proofs allow for anyway.
+            listed = _listed_in(nodes_in(statement), has_methods=True)
+            owner.lenders += tuple(it for it in listed if name in targets or it not in targets)
 
 
 def fills_own_globals(tree: ast.Module) -> bool:
@@ -138,13 +158,11 @@ def _is_own_namespace(node: ast.expr, names: set[str], is_in_function: bool = Fa
             return _is_own_namespace(owner, names)
         case ast.Subscript(table, ast.Name("__name__")):
             return dotted(table).endswith("modules")
+        case ast.Call(finder, [ast.Name("__name__")]):
+            return dotted(finder).endswith(("import_module", "modules.get"))
     return isinstance(node, ast.Name) and node.id in names
 
 
-def _classes_filled(statement: ast.stmt, nodes: list[ast.AST]) -> set[str]:
-    """Return the classes on which, or on whose instances, a statement calls `setattr`."""
+def _setattr_targets(nodes: list[ast.AST]) -> set[str]:
     calls = (node for node in nodes if isinstance(node, ast.Call) and callee(node) == "setattr")
-    targets = {dotted(target) for call in calls for target in call.args[:1]}
-    if isinstance(statement, ast.ClassDef) and not targets.isdisjoint(("self", "cls")):
-        return {statement.name}
-    return targets
+    return {dotted(target) for call in calls for target in call.args[:1]}

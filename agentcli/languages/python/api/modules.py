@@ -48,7 +48,7 @@ class Modules:
         self.redirect: Callable[[str, ModuleFile], str] = lambda name, _: name
         self._trees = list(trees)
         self._stubs = stubs
-        self._cache = Cache("outlines-22")
+        self._cache = Cache("outlines-23")
         self._found: dict[str, tuple[list[ModuleFile], list[ModuleFile]]] = {}
 
     def add_tree(self, tree: Tree) -> None:

@@ -33,7 +33,7 @@ _NAMESPACES = (
     b"exec(",
 )
 _MAKES_NAMES = lazy_regex(
-    rb"(?:globals|^ {0,4}(?:locals|vars))\(\)(?:\.update|\.setdefault|\[.*\] ?= )|globals\(\)\r?$"
+    rb"(?:globals|^ {0,4}(?:locals|vars))\(\)(?:\.update|\.setdefault|\[.*\] ?= )|globals\(\)$"
     rb"|sys\.modules\[__name__\]|^ *(?:\w+ = )?[\w.]+\(.*globals\(\)|^ *sys\.modules\[.*\] ?= "
     rb"|^ *__path__(?: \+?= |\.\w+\()|^ {0,4}sys\.meta_path\.|^ {0,8}exec\("
 )
@@ -311,7 +311,7 @@ class _Outliner:
 def _makes_names(source: bytes) -> bool:
     """The pattern is slow, so it gets only the lines that have one of its words."""
     words = [word for word in _NAMESPACES if word in source]
-    lines = source.split(b"\n") if words else ()
+    lines = source.splitlines() if words else ()
     return any(_MAKES_NAMES.search(line) for word in words for line in lines if word in line)
 
 
