@@ -2,6 +2,7 @@
 
 import atexit
 import hashlib
+import zlib
 from collections.abc import Callable
 
 from agentcli.base.cache import Cache
@@ -15,7 +16,8 @@ class Memo:
     def __init__(self, name: str, function: Callable[[bytes], str]) -> None:
         self._function = function
         self._cache = Cache(name)
-        self._results = self._cache.load("", dict[bytes, str]) or {}
+        checksum, results = self._cache.load("", tuple[int, dict[bytes, str]]) or (0, {})
+        self._results = results if checksum == _checksum(results) else {}
         self._saved_count = len(self._results)
         atexit.register(self._save)
 
@@ -27,4 +29,10 @@ class Memo:
 
     def _save(self) -> None:
         if len(self._results) > self._saved_count:
-            self._cache.store("", dict(list(self._results.items())[-MAX_RESULTS:]))
+            newest = dict(list(self._results.items())[-MAX_RESULTS:])
+            self._cache.store("", (_checksum(newest), newest))
+
+
+def _checksum(results: dict[bytes, str]) -> int:
+    """A damaged text would still be read as one."""
+    return zlib.crc32("\n".join(results.values()).encode())

@@ -8,7 +8,7 @@ from agentcli.base.feedback import Feedback
 from agentcli.check.documents import Document
 from agentcli.check.vendored import origin_of
 from agentcli.project.editing.saved import SavedFile
-from agentcli.project.files.gate import Gate, real_path, require_writable
+from agentcli.project.files.gate import Gate, is_stream, real_path, require_writable
 
 
 class Rewritable:
@@ -46,6 +46,8 @@ def file_to_rewrite(document: Document, gate: Gate) -> SavedFile:
     """Return the document's file. Raise `UsageError` if it must be left as it is."""
     name, root = document.name, gate.root
     path, real = Path(os.path.normpath(gate.folder / name)), real_path(gate.folder / name)
+    if is_stream(path):
+        raise UsageError(f"{name} is a stream, so it was not fixed.", "Give a file.")
     try:
         gate.check_link(Path(name), name)
     except UsageError as error:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from agentcli.base.errors import UsageError
-from agentcli.base.paths import file_stamp, holds_home, relative_name
+from agentcli.base.paths import holds_home, relative_name
 from agentcli.check.documents import Document
 from agentcli.project.files.gate import Gate
 
@@ -52,7 +52,7 @@ class Neighbours:
     def state(self) -> object:
         """Return what changes whenever the code does, without reading any file."""
         texts = [(each.name, each.digest) for each in self._known]
-        return texts, [(str(path), file_stamp(str(path))) for path in self._other_paths]
+        return texts, self._gate.allowed, [_stamp(path) for path in self._other_paths]
 
     @cached_property
     def _documents(self) -> list[Document]:
@@ -71,6 +71,14 @@ class Neighbours:
         if holds_home(root):  # A home folder is no project.
             return []
         return [path for path in islice(walk(root), MAX_FILES) if path not in known]
+
+
+def _stamp(path: Path) -> object:
+    """Its `ctime` also tells of a `chmod`, and of a copy that has kept its dates."""
+    with suppress(OSError):
+        status = path.stat()
+        return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
 
 
 def _changed_names(before: Document, after: Document) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A fix keeps behaviour. Each program runs on kit 1.0, and after its fix on kit 2.0."""
 
 import json
+import os
 
 import pytest
 
@@ -438,7 +439,31 @@ def test_the_promised_count_follows_files_that_are_not_checked(agent, project, s
     assert is_promised() and is_promised()
     write(project, {"test_a.py": "from unittest.mock import patch\npatch('kit.later')\n"})
     assert not is_promised()
-    write(project, {"test_a.py": "from unittest.mock import patch\npatch('kit.area')\n"})
-    assert is_promised()
+    before = (project / "test_a.py").stat()
+    write(project, {"test_a.py": "from unittest.mock import patch\npatch('kit.other')\n"})
+    os.utime(project / "test_a.py", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert is_promised() or os.name == "nt"  # There, `ctime` is the time of creation.
     (project / "a.py").chmod(0o444)
     assert not is_promised()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Links need privileges on Windows.")
+def test_the_promised_count_follows_what_may_be_read(agent, project, site, settings):
+    install(site, "kit", "2.0", {"kit.py": BOTH + LATER})
+    write(project, {"a.py": "import kit\nkit.later(1)\n", "../b.py": "patch('kit.later')\n"})
+    (project / "b.py").symlink_to("../b.py")
+    assert "can mend" in agent("check", "--offline", "a.py").err
+    settings('[files]\nallow = ["../b.py"]')
+    assert "can mend" not in agent("check", "--offline", "a.py").err
+
+
+@pytest.mark.parametrize("is_editable", [False, True])
+def test_a_fix_follows_a_library_that_changes_within_its_version(agent, project, site, is_editable):
+    old = "def old(a):\n    warn('old is deprecated. Use new.', DeprecationWarning)\n"
+    write(project, {"a.py": "import kit\nkit.old(a=1)\n"})
+    origin = {"kit-2.0.dist-info/direct_url.json": '{"url": "file:///kit"}'} if is_editable else {}
+    for parameter in ("first", "renamed"):
+        files = {"kit.py": f"def new({parameter}): ...\n{old}    return new(a)\n"} | origin
+        is_there = is_editable and (site / "kit.py").exists()
+        write(site, files) if is_there else install(site, "kit", "2.0", files)
+        assert f"+kit.new({parameter}=1)" in agent("check", "--offline", "--diff", "a.py").err

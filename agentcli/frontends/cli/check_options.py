@@ -47,7 +47,7 @@ class IgnoreOptions(NamedTuple):
         Option("--exclude", metavar="GLOB", help="Leave out these files or folders."),
     ] = None
     force_exclude: Annotated[
-        bool, Option("--force-exclude", help="Leave them out even if they are named.")
+        bool, Option("--force-exclude", help="Exclude even the files that are named.")
     ] = False
     baseline: Annotated[
         Path | None, Option("--baseline", metavar="FILE", help="Ignore the findings in this file.")

@@ -26,7 +26,7 @@ app = typer.Typer(
     ),
 )
 _SHORTEST_ID_TO_DELETE = 4
-Everywhere = Annotated[bool, Option("-a", "--all", help="Those of every project.")]
+Everywhere = Annotated[bool, Option("-a", "--all", help="Every project's conversations.")]
 Id = Annotated[
     str | None, Argument(metavar="[ID]", help="An id, or its start; else this project's last.")
 ]

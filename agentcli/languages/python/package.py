@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from agentcli.base.errors import UsageError
+from agentcli.base.paths import file_stamp
 from agentcli.base.text import read_utf8
 from agentcli.languages.python.api.api import Api, Symbol
 from agentcli.languages.python.api.run_time_names import is_only_promised
@@ -47,6 +48,11 @@ class PythonPackage(Struct, frozen=True, eq=False, dict=True):
     @property
     def origin(self) -> str:
         return f"{self.name} {self.version}"
+
+    @cached_property
+    def build(self) -> tuple[str, str]:
+        """Return its origin, with what changes when that same version is installed again."""
+        return self.origin, file_stamp(str(self.metadata / "RECORD")) if self.metadata else ""
 
     @property
     def readme(self) -> str:

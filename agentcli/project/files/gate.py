@@ -22,7 +22,7 @@ class Gate:
     def __init__(self, root: Path, allowed: Iterable[str] = (), folder: Path | None = None) -> None:
         self.root = real_path(root)
         self.folder = folder or self.root  # where the user works
-        self._allowed = [real_path(self.root / expanded(name)) for name in allowed]
+        self.allowed = [real_path(self.root / expanded(name)) for name in allowed]
 
     def resolve(self, name: str) -> Path:
         """Return the real path of a name, or raise `UsageError` if it may not be read."""
@@ -39,9 +39,9 @@ class Gate:
     def check(self, path: Path, name: str) -> None:
         """Raise `UsageError` if the path is outside the project or may hold secrets."""
         real = real_path(path)
-        if real in self._allowed:
+        if real in self.allowed:
             return
-        if not any(map(real.is_relative_to, (self.root, *self._allowed))):
+        if not any(map(real.is_relative_to, (self.root, *self.allowed))):
             raise UsageError(f"{name} is outside the project.", _WIDEN)
         if is_secret(real) or is_secret(real_path(path.parent) / path.name):
             raise UsageError(f"{name} may hold secrets, so it is not read.", _WIDEN)
@@ -49,7 +49,7 @@ class Gate:
     @property
     def named_files(self) -> list[Path]:
         """The files that the user has allowed one by one. Their secrets are not hidden."""
-        return [path for path in self._allowed if os.path.isfile(path)]  # noqa: PTH113 - never raises
+        return [path for path in self.allowed if os.path.isfile(path)]  # noqa: PTH113 - never raises
 
     def allows(self, path: Path) -> bool:
         try:
@@ -61,7 +61,7 @@ class Gate:
     def check_link(self, path: Path, name: str) -> None:
         """Check a path that the user chose. It may be anywhere, but a link must not divert it."""
         written, gate = self._as_written(path), self.around(path)
-        if _STREAM.fullmatch(written.as_posix()):  # It is a link, but no project made it.
+        if is_stream(written):  # It is a link, but no project made it.
             return
         steps = (written, *written.parents)
         has_link = any(
@@ -81,7 +81,7 @@ class Gate:
         is_own_clone = (own_root / ".git").exists() and not (self.root / ".git").exists()
         if is_inside and not holds_home(self.root) and not is_own_clone:
             return self
-        return Gate(own_root, map(str, self._allowed), self.folder)
+        return Gate(own_root, map(str, self.allowed), self.folder)
 
     def check_write(self, path: Path, name: str) -> None:
         """Raise `UsageError` unless a model may write the file at this real path."""
@@ -100,6 +100,11 @@ class Gate:
 
     def _as_written(self, path: Path) -> Path:
         return Path(os.path.normpath(self.folder / path))
+
+
+def is_stream(path: Path) -> bool:
+    """Return whether this is a shell's name for an open file, such as /dev/stdin."""
+    return bool(_STREAM.fullmatch(path.as_posix()))
 
 
 def require_writable(path: Path, name: str) -> None:

@@ -48,6 +48,9 @@ def test_an_encoding_is_detected_once_for_the_same_bytes(project, site, settings
         assert "json.größe" in shown.decode()
         loads.append(b"chardet" in loaded)
     assert loads == [True, False, True, False, False]
+    [saved] = settings.path.parent.glob("cache/encodings-*/*")
+    saved.write_bytes(saved.read_bytes().replace(b"utf-8", b"utf-9"))
+    assert "json.größe" in output_and_imports("check", "--offline", "a.py")[0].decode()
 
 
 def test_shell_completion(monkeypatch):

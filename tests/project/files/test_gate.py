@@ -80,6 +80,30 @@ def test_a_stream_that_the_shell_names_is_no_link_of_a_project(agent, registry, 
         assert agent("check-pkg", "-r", f"{folder}/{file.fileno()}").code == 0
 
 
+@pytest.mark.parametrize(
+    ("link", "text"),
+    [
+        ("helpers.py", "import builtins\nbuiltins.shop = 1\n"),
+        ("__builtins__.pyi", "shop: int\n"),
+        ("setup.cfg", "[flake8]\nbuiltins = shop\n"),
+    ],
+)
+def test_a_check_learns_nothing_through_a_link(agent, site, project, settings, link, text):
+    write(project, {"../outside": text, "a.py": "print(shop)\n"})
+    (project / link).symlink_to("../outside")
+    assert agent("check", "--offline", "a.py").code == 1
+    settings('[files]\nallow = ["../outside"]')
+    assert agent("check", "--offline", "a.py").code == 0
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="This system has no such folder.")
+def test_a_stream_is_not_fixed(agent, site, project):
+    write(project, {"a.py": FIXABLE})
+    with (project / "a.py").open() as file:
+        assert "is a stream" in agent("check", "--fix", f"/dev/fd/{file.fileno()}").err
+    assert (project / "a.py").read_text() == FIXABLE
+
+
 def test_an_export_is_not_written_through_a_link(agent, ollama, project):
     write(project, {"../profile": "mine"})
     (project / "out.md").symlink_to("../profile")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from agentcli.base.cache import Cache
 from agentcli.base.paths import file_stamp
+from agentcli.base.text import with_plain_line_ends
 from agentcli.languages.python.api.api import Symbol
 from agentcli.languages.python.api.module_getattr import ModuleGetters
 from agentcli.languages.python.api.modules import ModuleFile
@@ -61,7 +62,7 @@ class Evidence:
         self.failed_histories: dict[str, str] = {}  # why, by package
         self.targets: dict[object, Target | None] = {}
         self.getters = ModuleGetters()
-        self._root = project.root
+        self._own_files = FolderTree(project.root, admits=project.files.allows)
         self._packages: dict[str, PythonPackage | None] = {}
         self._roots: dict[Node, str] = {}
         self._vocabularies: dict[str, Vocabulary] = {}
@@ -150,10 +151,10 @@ class Evidence:
     @cached_property
     def own_vocabulary(self) -> Vocabulary:
         """Return the vocabulary of the project's saved files."""
-        tree, files = FolderTree(self._root), self.project.files
+        tree, files = self._own_files, self.project.files
         stamps = [(str(file), file_stamp(str(file))) for file in files]
         return _cached(
-            str(self._root), repr(stamps), (("", _text(tree.read(str(file)))) for file in files)
+            str(tree.root), repr(stamps), (("", _text(tree.read(str(file)))) for file in files)
         )
 
     @cached_property
@@ -164,7 +165,7 @@ class Evidence:
     @cached_property
     def provided_names(self) -> set[str]:
         """Return the names that the project puts in its files' scope, or tells its linters of."""
-        own, stub = self.own_vocabulary, _text(FolderTree(self._root).read("__builtins__.pyi"))
+        own, stub = self.own_vocabulary, "".join(self._texts_in_root("__builtins__.pyi"))
         declared = [found for text in self._settings for found in _DECLARED_BUILT_INS.findall(text)]
         listed = re.findall(r"\w+", " ".join([*declared, stub]))
         return {*own.built_ins, *own.given_globals, *listed, *self.built_ins_of(own.installers)}
@@ -177,8 +178,11 @@ class Evidence:
 
     @cached_property
     def _settings(self) -> list[str]:
-        tree = FolderTree(self._root)
-        return [_text(tree.read(name)) for name in tree.entries("") if name.endswith(_SETTINGS)]
+        return self._texts_in_root(*_SETTINGS)
+
+    def _texts_in_root(self, *endings: str) -> list[str]:
+        tree = self._own_files
+        return [_text(tree.read(name)) for name in tree.entries("") if name.endswith(endings)]
 
     def is_in_binaries(self, node: Node, name: str) -> bool:
         """Return whether a compiled module of the library has a name. True if that is not known."""
@@ -230,7 +234,7 @@ class Evidence:
 
 
 def _cached(key: object, stamp: str, texts: Iterator[tuple[str, str]]) -> Vocabulary:
-    cache = Cache("vocabularies-7")
+    cache = Cache("vocabularies-8")
     cached = cache.load(key, tuple[str, Vocabulary])
     if not cached or cached[0] != stamp:
         cache.store(key, cached := (stamp, vocabulary_of(texts)))
@@ -249,4 +253,4 @@ def text_of(node: Node) -> str:
 
 
 def _text(data: bytes | None) -> str:
-    return (data or b"").decode(errors="replace")
+    return with_plain_line_ends((data or b"").decode(errors="replace"))

@@ -43,7 +43,7 @@ def entry_of(libraries: PythonLibraries, package: PythonPackage, name: str) -> E
 
     An `absent` entry has the words with which the library refuses the name.
     """
-    cache, key = Cache("run-time-1"), (str(package.metadata), package.origin, name)
+    cache, key = Cache("run-time-1"), (str(package.metadata), package.build, name)
     if (rows := cache.load(key, list[_Row])) is None:
         with suppress(UsageError):
             cache.store(key, rows := _ask(libraries, package, [name], []))

@@ -51,7 +51,7 @@ def backport_of(absence: Absence, libraries: PythonLibraries) -> Backport:
         is_same = succession.is_same or (is_value and not succession.body)
         return succession.new if is_same and not (succession.forward or succession.is_apart) else ""
 
-    cache, key = Cache("backports-4"), (package.name, package.version, name, version)
+    cache, key = Cache("backports-4"), (package.build, name, version)
     if (found := cache.load(key, Backport)) is None:
         try:
             old_api = libraries.history.api_at(package, version, old_code.READING_SECONDS)

@@ -50,7 +50,7 @@ def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
     if not version:
         return _by_note(absence)
     cache = Cache("successions-11")
-    key = package.name, package.version, str(absence.missing), version, new
+    key = package.build, str(absence.missing), version, new
     if (found := cache.load(key, Succession)) is None:
         try:
             old_api = last_api(absence, libraries)
@@ -59,7 +59,8 @@ def succession_of(absence: Absence, libraries: PythonLibraries) -> Succession:
             found = comparison.succession() if comparison else _by_note(absence)
         except (ServiceError, SyntaxError, RecursionError):
             return Succession(new)
-        cache.store(key, found)
+        if package.is_published:  # Any other may be edited in place.
+            cache.store(key, found)
     return found
 
 

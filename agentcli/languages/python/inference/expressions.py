@@ -27,7 +27,6 @@ from agentcli.languages.python.inference.values import (
 from agentcli.languages.python.syntax import PATCHED, dotted
 
 MAX_JOINED_ITEMS = 20  # of a literal, whose class is taken for that of all
-# What a test swaps for a mock is no longer the library's object.
 _TYPE_TESTS = frozenset({"isinstance", "issubclass", "hasattr", "getattr", "callable", "type"})
 _OPERATORS = {
     ast.Add: "__add__",
@@ -51,6 +50,7 @@ class ExpressionWalker:
         self.unresolved: list[tuple[ast.Name, Scope, Guards]] = []
         self.rebound: set[str] = set()  # by `global` or `nonlocal`
         self.passed: dict[tuple[str, int], Value] = {}  # to the program's functions, by position
+        # What a test swaps for a mock is no longer the library's object.
         self._patched = set(PATCHED.findall(text))
         self._tested: set[str] = set()  # by the `hasattr` calls of the current test
         self._handlers: dict[type, Callable[[Any], Value]] = {

@@ -37,7 +37,8 @@ class ProjectModules:
         root = self._project.root
         if Path.home().resolve().is_relative_to(root):
             return []
-        return [path for path in islice(walk(root), MAX_FILES) if path.suffix == ".py"]
+        files = (path for path in islice(walk(root), MAX_FILES) if path.suffix == ".py")
+        return [path for path in files if not path.is_symlink() or self._project.files.allows(path)]
 
     def package_of(self, folder: Path) -> str:
         """Return the name of the package that the files in a folder belong to."""
