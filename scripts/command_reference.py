@@ -13,7 +13,7 @@ PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
 INTRODUCTION = """\
 # Commands
 
-This is each command's `--help`, as `scripts/command_reference.py` writes it. Options go after the
+`scripts/command_reference.py` writes this page from each command's `--help`. Options go after the
 command, and those that commands share are explained [once](#shared-options).
 [Asking](asking.md#in-scripts) gives the exit codes, and each command's page its JSON.
 """
