@@ -96,6 +96,12 @@ def test_a_check_learns_nothing_through_a_link(agent, site, project, settings, l
     assert agent("check", "--offline", "a.py").code == 0
 
 
+@pytest.mark.parametrize(("stub", "code"), [("__builtins__.pyi", 0), ("old__builtins__.pyi", 1)])
+def test_only_the_stub_of_that_very_name_declares_built_ins(agent, site, project, stub, code):
+    write(project, {stub: "shop: int\n", "a.py": "print(shop)\n"})
+    assert agent("check", "--offline", "a.py").code == code
+
+
 @pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="This system has no such folder.")
 def test_a_stream_is_not_fixed(agent, site, project):
     write(project, {"a.py": FIXABLE})

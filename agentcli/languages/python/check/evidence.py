@@ -33,6 +33,7 @@ if TYPE_CHECKING:  # A check of unchanged files infers nothing.
 
 MAX_SEARCHED_MODULES = 40  # for the subclasses that have a name
 _SETTINGS = (".toml", ".cfg", ".ini", ".flake8", "pylintrc")
+_BUILT_INS_STUB = "__builtins__.pyi"
 _DECLARED_BUILT_INS = re.compile(r"builtins ?= ?(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)")
 _NOT_IMPORTED = re.compile(r"tests?")
 
@@ -165,7 +166,8 @@ class Evidence:
     @cached_property
     def provided_names(self) -> set[str]:
         """Return the names that the project puts in its files' scope, or tells its linters of."""
-        own, stub = self.own_vocabulary, "".join(self._texts_in_root("__builtins__.pyi"))
+        own, tree = self.own_vocabulary, self._own_files
+        stub = _text(tree.read(_BUILT_INS_STUB)) if _BUILT_INS_STUB in tree.entries("") else ""
         declared = [found for text in self._settings for found in _DECLARED_BUILT_INS.findall(text)]
         listed = re.findall(r"\w+", " ".join([*declared, stub]))
         return {*own.built_ins, *own.given_globals, *listed, *self.built_ins_of(own.installers)}
@@ -178,11 +180,8 @@ class Evidence:
 
     @cached_property
     def _settings(self) -> list[str]:
-        return self._texts_in_root(*_SETTINGS)
-
-    def _texts_in_root(self, *endings: str) -> list[str]:
         tree = self._own_files
-        return [_text(tree.read(name)) for name in tree.entries("") if name.endswith(endings)]
+        return [_text(tree.read(name)) for name in tree.entries("") if name.endswith(_SETTINGS)]
 
     def is_in_binaries(self, node: Node, name: str) -> bool:
         """Return whether a compiled module of the library has a name. True if that is not known."""
