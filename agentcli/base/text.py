@@ -45,7 +45,7 @@ def encoding_of(data: bytes, name: str) -> str:
 def _remembered_encodings() -> Callable[[bytes], str]:
     from agentcli.base.memo import Memo
 
-    return Memo("encodings-1", _detect)  # Loading chardet would be a third of a short run.
+    return Memo("encodings-1", _detect)  # Loading chardet would be a quarter of a short run.
 
 
 def _detect(data: bytes) -> str:

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-from msgspec import Struct
 
 from agentcli.base.atomic import write_users_file
 from agentcli.base.errors import UsageError
@@ -33,7 +32,7 @@ class _Saved(_Header):
     findings: dict[str, dict[str, dict[str, Annotated[int, msgspec.Meta(ge=0)]]]]
 
 
-class Baseline(Struct, frozen=True):
+class Baseline(msgspec.Struct, frozen=True):
     root: Path  # the folder of the baseline's file
     counts: dict[str, Counts] = {}  # by path from there
 

@@ -74,7 +74,10 @@ class Neighbours:
 
 
 def _stamp(path: Path) -> object:
-    """Its `ctime` also tells of a `chmod`, and of a copy that has kept its dates."""
+    """Return more than `file_stamp`: `ctime` tells of a `chmod`, or a copy that kept its dates.
+
+    That would not do for libraries, where it changes whenever an installer links to their files.
+    """
     with suppress(OSError):
         status = path.stat()
         return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns

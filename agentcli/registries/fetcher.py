@@ -8,7 +8,6 @@ from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
-from msgspec import Struct
 
 from agentcli.base.cache import Cache
 from agentcli.base.errors import ServiceError
@@ -32,7 +31,7 @@ class _Entry(msgspec.Struct):
     value: msgspec.Raw
 
 
-class Fetched(Struct, Generic[T], frozen=True):
+class Fetched(msgspec.Struct, Generic[T], frozen=True):
     """A parsed reply and its age."""
 
     value: T | None  # `None` if the registry says that there is no such thing

@@ -464,6 +464,8 @@ def test_a_fix_follows_a_library_that_changes_within_its_version(agent, project,
     origin = {"kit-2.0.dist-info/direct_url.json": '{"url": "file:///kit"}'} if is_editable else {}
     for parameter in ("first", "renamed"):
         files = {"kit.py": f"def new({parameter}): ...\n{old}    return new(a)\n"} | origin
-        is_there = is_editable and (site / "kit.py").exists()
-        write(site, files) if is_there else install(site, "kit", "2.0", files)
+        if is_editable and (site / "kit.py").exists():
+            write(site, files)
+        else:
+            install(site, "kit", "2.0", files)
         assert f"+kit.new({parameter}=1)" in agent("check", "--offline", "--diff", "a.py").err

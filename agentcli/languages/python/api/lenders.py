@@ -12,10 +12,17 @@ from agentcli.languages.python.api.outline import Definition
 from agentcli.languages.python.marked_lines import MarkedLines
 from agentcli.languages.python.syntax import callee, dotted, nodes_in
 
-_SIGNS = (
-    *(b"globals(", b"locals()", b"vars()", b"global_enum"),
-    *(b"sys.modules", b"[__name__]", b", __name__", b"import_module(__name__"),
+_SIGNS = (  # A module with none of these is passed over, unless it lists and sets attributes.
+    b"globals(",
+    b"locals()",
+    b"vars()",
+    b"global_enum",
+    b"sys.modules",
+    b"[__name__]",
+    b", __name__",
+    b"import_module(__name__",
 )
+# Only the statements that have one of these are walked.
 _WORDS = (b"globals", b"locals", b"vars", b"__name__", b"global_enum", b"setattr")
 _LISTING = re.compile(rb"\b(?:dir|vars|getmembers\w*)\(|\.__(?:dict|members)__")
 _LISTERS = ("dir", "vars", "getmembers", "getmembers_static")
@@ -38,31 +45,36 @@ def add_lenders(tree: ast.Module, source: bytes, top: Definition) -> None:
     lines = MarkedLines.having([*_WORDS, *map(str.encode, filter(None, namespaces))], source)
     statements = list(_unbranched(tree.body))
     marked = {it: lines.nodes_in(it) for it in statements if lines.are_in(it)}
-    filling = [it for it in marked if _fills_module(it, marked[it], namespaces)]
+    filling = [it for it, nodes in marked.items() if _fills_module(it, nodes, namespaces)]
+    _lend_to_module(filling, statements, top)
+    for statement, nodes in marked.items():
+        if targets := _setattr_targets(statement, nodes):
+            _lend_to_classes(statement, targets, top)
+
+
+def _lend_to_module(filling: list[ast.stmt], statements: list[ast.stmt], top: Definition) -> None:
+    """Give it what is listed by the statements that fill it, and by the loops that call those."""
     for statement in filling:
         nodes = nodes_in(statement)
         top.lenders += (*_listed_in(nodes), *[""] * _hands_globals_over(statement))
         top.possible_lenders += tuple(_handed_over(statement, nodes))
     if helpers := {it.name for it in filling if isinstance(it, ast.FunctionDef)}:
         for nodes in (nodes_in(it) for it in statements if isinstance(it, ast.For)):
-            top.lenders += tuple(_listed_in(nodes) if helpers & set(map(callee, nodes)) else ())
-    for statement, nodes in marked.items():
-        _lend_to_classes(statement, _setattr_targets(nodes), top)
+            if not helpers.isdisjoint(map(callee, nodes)):
+                top.lenders += tuple(_listed_in(nodes))
 
 
 def _lend_to_classes(statement: ast.stmt, targets: set[str], top: Definition) -> None:
-    """Give what a statement lists to the classes on whose behalf it calls `setattr`."""
-    classes = (
-        {name: it for name, it in top.members.items() if it.kind == "class"} if targets else {}
-    )
-    if isinstance(statement, ast.ClassDef) and not targets.isdisjoint(("self", "cls")):
-        targets = {statement.name}
-    for name, owner in classes.items():
-        is_decorated = isinstance(statement, ast.FunctionDef) and statement.name in owner.decorators
-        if name in targets or is_decorated:
-            # An instance's `__dict__` holds only data, which the proofs allow for anyway.
-            listed = _listed_in(nodes_in(statement), has_methods=True)
-            owner.lenders += tuple(it for it in listed if name in targets or it not in targets)
+    """Give what a statement lists to the classes that it fills, or that it decorates."""
+    # An instance's `__dict__` holds only data, which the proofs allow for anyway.
+    listed = tuple(_listed_in(nodes_in(statement), has_methods=True))
+    for name, owner in top.members.items():
+        if owner.kind != "class":
+            continue
+        if name in targets:
+            owner.lenders += listed
+        elif isinstance(statement, ast.FunctionDef) and statement.name in owner.decorators:
+            owner.lenders += tuple(it for it in listed if it not in targets)  # not its own names
 
 
 def fills_own_globals(tree: ast.Module) -> bool:
@@ -163,6 +175,10 @@ def _is_own_namespace(node: ast.expr, names: set[str], is_in_function: bool = Fa
     return isinstance(node, ast.Name) and node.id in names
 
 
-def _setattr_targets(nodes: list[ast.AST]) -> set[str]:
+def _setattr_targets(statement: ast.stmt, nodes: list[ast.AST]) -> set[str]:
+    """Return the names on which a statement calls `setattr`. A class stands for its instances."""
     calls = (node for node in nodes if isinstance(node, ast.Call) and callee(node) == "setattr")
-    return {dotted(target) for call in calls for target in call.args[:1]}
+    targets = {dotted(target) for call in calls for target in call.args[:1]}
+    if isinstance(statement, ast.ClassDef) and not targets.isdisjoint(("self", "cls")):
+        return {statement.name}
+    return targets

@@ -12,7 +12,7 @@ Kind = Literal["module", "class", "function", "property", "value", "import"]
 class Definition(Struct, omit_defaults=True):
     """What the text of a module says about one name.
 
-    A check loads some hundred thousand. Unlike empty lists, empty tuples cost them nothing.
+    A check loads very many. Each would get its own empty lists, while empty tuples are shared.
     """
 
     kind: Kind

@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from agentcli.base.paths import holds_home
 from agentcli.languages.python.api.modules import ModuleFile, Modules
 from agentcli.languages.python.api.trees import FolderTree
 from agentcli.project.project import Project
@@ -35,7 +36,7 @@ class ProjectModules:
         from agentcli.project.files.walk import walk
 
         root = self._project.root
-        if Path.home().resolve().is_relative_to(root):
+        if holds_home(root):
             return []
         files = (path for path in islice(walk(root), MAX_FILES) if path.suffix == ".py")
         return [path for path in files if not path.is_symlink() or self._project.files.allows(path)]
